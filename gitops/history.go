@@ -1,0 +1,150 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Commit is one commit and its whole message.
+type Commit struct {
+	ID      OID
+	Message string
+}
+
+// Resolve returns the commit that rev names, or the zero OID if it names none.
+func (r *Repo) Resolve(ctx context.Context, rev string) (OID, error) {
+	id, err := r.oid(ctx, call{args: []string{"rev-parse", "--quiet", "--verify", "--end-of-options", rev + "^{commit}"}})
+	if answeredNo(err) {
+		return "", nil
+	}
+	return id, err
+}
+
+// CurrentBranch names the checked-out branch. It is empty when HEAD is detached.
+func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
+	out, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if answeredNo(err) {
+		return "", nil
+	}
+	return strings.TrimPrefix(strings.TrimSpace(out), "refs/heads/"), err
+}
+
+// IsAncestor reports whether ancestor is commit or in its history.
+func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit OID) (bool, error) {
+	_, err := r.git(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
+	if answeredNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MergeBases returns every best common ancestor: none for unrelated histories, and several after
+// criss-cross merges.
+func (r *Repo) MergeBases(ctx context.Context, a, b OID) ([]OID, error) {
+	out, err := r.git(ctx, "merge-base", "--all", string(a), string(b))
+	if err != nil && !answeredNo(err) {
+		return nil, err
+	}
+	return parseOIDs(out)
+}
+
+// Commits lists what head has and none of the others do, newest first.
+func (r *Repo) Commits(ctx context.Context, head OID, others ...OID) ([]Commit, error) {
+	out, err := r.output(ctx, call{
+		args:  []string{"rev-list", "--stdin", "--topo-order", "--no-commit-header", "--format=%H%n%B%x00"},
+		stdin: revisionLines([]OID{head}, others),
+	})
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for _, entry := range fields(strings.TrimSuffix(out, "\n")) {
+		hex, message, _ := strings.Cut(strings.TrimPrefix(entry, "\n"), "\n")
+		id, err := ParseOID(hex)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, Commit{id, message})
+	}
+	return commits, nil
+}
+
+// Unchanged returns the tips that add nothing to base: they are on it, or their own commits leave
+// the tree as it was where they left it.
+func (r *Repo) Unchanged(ctx context.Context, base OID, tips []OID) (map[OID]bool, error) {
+	out, err := r.output(ctx, call{
+		args:  []string{"rev-list", "--stdin", "--boundary", "--no-commit-header", "--format=%m %H %T %P"},
+		stdin: revisionLines(tips, []OID{base}),
+	})
+	if err != nil {
+		return nil, err
+	}
+	trees, parents := map[OID]OID{}, map[OID][]OID{} // only commits off the base have parents here
+	for line := range strings.Lines(out) {
+		ids, err := parseOIDs(line[1:])
+		if err != nil || len(ids) < 2 {
+			return nil, fmt.Errorf("git rev-list printed %q", line)
+		}
+		trees[ids[0]] = ids[1]
+		if line[0] != '-' {
+			parents[ids[0]] = ids[2:]
+		}
+	}
+	unchanged := map[OID]bool{}
+	for _, tip := range tips {
+		seen := map[OID]bool{tip: true}
+		for queue := []OID{tip}; len(queue) > 0 && !unchanged[tip]; queue = queue[1:] {
+			next, own := parents[queue[0]]
+			unchanged[tip] = !own && trees[queue[0]] == trees[tip]
+			for _, parent := range next {
+				if !seen[parent] {
+					seen[parent] = true
+					queue = append(queue, parent)
+				}
+			}
+		}
+	}
+	return unchanged, nil
+}
+
+// AlreadyMade returns the paths of the changes whose very result some commit in from..to has too.
+func (r *Repo) AlreadyMade(ctx context.Context, from, to OID, changes []Change) ([]string, error) {
+	commits, err := r.git(ctx, "rev-list", string(to), "^"+string(from))
+	if err != nil || commits == "" {
+		return nil, err
+	}
+	c := r.withoutAttributes("diff-tree", "--stdin", "-r", "-z", "--no-commit-id", "--no-renames")
+	c.stdin = commits
+	out, err := r.output(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	made, err := parseRawDiff(out)
+	if err != nil {
+		return nil, err
+	}
+	results := map[string][]Entry{}
+	for _, change := range made {
+		results[change.Path] = append(results[change.Path], change.New)
+	}
+	var paths []string
+	for _, change := range changes {
+		if slices.Contains(results[change.Path], change.New) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths, nil
+}
+
+func revisionLines(include, exclude []OID) string {
+	var lines strings.Builder
+	for _, id := range include {
+		fmt.Fprintf(&lines, "%s\n", id)
+	}
+	for _, id := range exclude {
+		fmt.Fprintf(&lines, "^%s\n", id)
+	}
+	return lines.String()
+}

@@ -1,0 +1,182 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Origin is where the branches under review live: a remote, a URL, or the repository's own
+// branches. It remembers the tips that it last saw. It is not safe for concurrent use.
+type Origin struct {
+	repo    *Repo
+	address string // a remote's name or a URL; empty for local branches
+	token   func(context.Context) (string, error)
+
+	tips          map[string]OID
+	defaultBranch string
+	created       []string // refs that Pin made
+}
+
+// Remotes lists the names of the clone's remotes.
+func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "remote")
+	return strings.Fields(out), err
+}
+
+// Remote lists the branches of a configured remote, with the user's own credentials.
+func (r *Repo) Remote(ctx context.Context, name string) (*Origin, error) {
+	remotes, err := r.Remotes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(remotes, name) {
+		mend := "pass --local to review local branches"
+		if len(remotes) > 0 {
+			mend = "pass --remote " + strings.Join(remotes, " or --remote ") + ", or " + mend
+		}
+		return nil, &InputError{fmt.Sprintf("this clone has no remote named %q", name), mend}
+	}
+	o := &Origin{repo: r, address: name}
+	return o, o.Refresh(ctx)
+}
+
+// URL lists the branches at an HTTP address. Token is asked before each use, and what it returns
+// is offered to that address alone.
+func (r *Repo) URL(ctx context.Context, url string, token func(context.Context) (string, error)) (*Origin, error) {
+	o := &Origin{repo: r, address: url, token: token}
+	return o, o.Refresh(ctx)
+}
+
+// Local lists the repository's own branches.
+func (r *Repo) Local(ctx context.Context) (*Origin, error) {
+	o := &Origin{repo: r}
+	return o, o.Refresh(ctx)
+}
+
+// Repo is the repository that the origin's branches are pinned in.
+func (o *Origin) Repo() *Repo { return o.repo }
+
+// IsLocal reports whether the branches are the repository's own.
+func (o *Origin) IsLocal() bool { return o.address == "" }
+
+// String names the origin for people.
+func (o *Origin) String() string {
+	switch {
+	case o.IsLocal():
+		return "this clone"
+	case o.token != nil:
+		return "the remote"
+	}
+	return o.address
+}
+
+// Branches lists the branch names in order.
+func (o *Origin) Branches() []string { return slices.Sorted(maps.Keys(o.tips)) }
+
+// Tip returns the branch's tip as last seen, or the zero OID if there is no such branch.
+func (o *Origin) Tip(branch string) OID { return o.tips[branch] }
+
+// DefaultBranch names the default branch. It is empty when that can't be told.
+func (o *Origin) DefaultBranch() string { return o.defaultBranch }
+
+// Refresh asks for the branches again.
+func (o *Origin) Refresh(ctx context.Context) error {
+	list := o.listRemote
+	if o.IsLocal() {
+		list = o.listLocal
+	}
+	tips, candidates, err := list(ctx)
+	if err != nil {
+		return err
+	}
+	o.tips, o.defaultBranch = tips, ""
+	for _, name := range append(candidates, "main", "master", "trunk") {
+		if tips[name] != "" {
+			o.defaultBranch = name
+			break
+		}
+	}
+	return nil
+}
+
+func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
+	out, err := o.contact(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", "refs/heads/*"}})
+	if err != nil {
+		return nil, nil, fmt.Errorf("list the branches of %s: %w", o, err)
+	}
+	// ls-remote matches patterns against the end of a name, so every name is compared whole.
+	for line := range strings.Lines(out) {
+		if target, ok := strings.CutSuffix(line, "\tHEAD\n"); ok {
+			if name, ok := strings.CutPrefix(target, "ref: refs/heads/"); ok {
+				defaults = append(defaults, name)
+			}
+		}
+	}
+	return parseRefs(out, "refs/heads/"), defaults, nil
+}
+
+func (o *Origin) listLocal(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
+	if tips, err = o.repo.refs(ctx, "refs/heads/"); err != nil {
+		return nil, nil, err
+	}
+	out, err := o.repo.git(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+	return tips, strings.Fields(out), err
+}
+
+// contact runs a git command that talks to the origin.
+func (o *Origin) contact(ctx context.Context, c call) (string, error) {
+	if o.token != nil {
+		token, err := o.token(ctx)
+		if err != nil {
+			return "", err
+		}
+		c.token = token
+		c.config = []setting{
+			{"credential." + o.address + ".helper", `!f() { printf 'username=x-access-token\npassword=%s\n' "$` + tokenVariable + `"; }; f`},
+			{"http.lowSpeedLimit", "1"},
+			{"http.lowSpeedTime", "60"},
+		}
+	}
+	return o.repo.output(ctx, c)
+}
+
+// refs maps the refs under prefix, without it, to their values.
+func (r *Repo) refs(ctx context.Context, prefix string) (map[string]OID, error) {
+	out, err := r.git(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", prefix)
+	return parseRefs(out, prefix), err
+}
+
+func parseRefs(listing, prefix string) map[string]OID {
+	refs := map[string]OID{}
+	for line := range strings.Lines(listing) {
+		hex, ref, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		name, under := strings.CutPrefix(ref, prefix)
+		if id, err := ParseOID(hex); err == nil && under {
+			refs[name] = id
+		}
+	}
+	return refs
+}
+
+// CheckBranchName returns an InputError unless name could be a branch's.
+func CheckBranchName(name string) error {
+	if strings.HasPrefix(name, "-") {
+		return &InputError{
+			fmt.Sprintf("%q looks like a flag, and git allows no such branch name", name),
+			"check the spelling, or rename the branch so that it doesn't start with a dash",
+		}
+	}
+	bad := name == "@" || name == "HEAD" || strings.HasSuffix(name, ".") ||
+		strings.Contains(name, "..") || strings.Contains(name, "@{") ||
+		strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || strings.ContainsRune("~^:?*[\\\x7f", c) })
+	for part := range strings.SplitSeq(name, "/") {
+		bad = bad || part == "" || strings.HasPrefix(part, ".") || strings.HasSuffix(part, ".lock")
+	}
+	if bad {
+		return &InputError{fmt.Sprintf("%q is not a branch name", name), `name a branch as "git branch" lists it`}
+	}
+	return nil
+}

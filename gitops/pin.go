@@ -1,0 +1,140 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	reviewRefs  = "refs/review/"
+	pinAttempts = 4
+)
+
+// ErrNoBranch means that the origin doesn't have the branch.
+var ErrNoBranch = errors.New("no such branch")
+
+// Pin asks for Branch to be held at refs/review/<Name>. Origin.Pin fills in Tip or Err.
+type Pin struct {
+	Branch string
+	Name   string
+
+	Tip OID
+	Err error
+}
+
+// Pin brings each branch into its ref. A pin gets its Tip only when the ref equals the tip that the
+// origin named; what the fetch itself reports decides nothing. A tip that moves meanwhile is asked
+// for again, and one branch that fails doesn't cost the others.
+func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
+	pending := slices.Clone(pins)
+	err := o.repo.locked(ctx, func() error {
+		held, err := o.repo.refs(ctx, reviewRefs)
+		if err != nil {
+			return err
+		}
+		for _, pin := range pins {
+			if held[pin.Name] == "" {
+				o.created = append(o.created, reviewRefs+pin.Name)
+			}
+		}
+		for attempt := range pinAttempts {
+			if attempt > 0 {
+				if err := o.Refresh(ctx); err != nil {
+					return err
+				}
+			}
+			if pending = o.settle(pending, held); len(pending) == 0 {
+				return nil
+			}
+			// One bad branch fails a fetch of many, so the last attempt takes them singly.
+			size := len(pending)
+			if attempt == pinAttempts-1 {
+				size = 1
+			}
+			for batch := range slices.Chunk(pending, size) {
+				o.bring(ctx, batch)
+			}
+			if held, err = o.repo.refs(ctx, reviewRefs); err != nil {
+				return err
+			}
+			if pending = o.settle(pending, held); len(pending) == 0 {
+				return nil
+			}
+		}
+		return errors.New("the fetched commit kept differing from the branch's tip")
+	})
+	for _, pin := range pending {
+		if pin.Err == nil {
+			pin.Err = err
+		}
+	}
+}
+
+// settle ends the pins whose branch is gone or whose ref is at the tip, and returns the others.
+func (o *Origin) settle(pins []*Pin, held map[string]OID) []*Pin {
+	return slices.DeleteFunc(pins, func(pin *Pin) bool {
+		switch tip := o.tips[pin.Branch]; tip {
+		case "":
+			pin.Err = ErrNoBranch
+		case held[pin.Name]:
+			pin.Tip, pin.Err = tip, nil
+		default:
+			return false
+		}
+		return true
+	})
+}
+
+// bring updates the pins' refs. A failure is kept only to explain a ref that stays unconfirmed.
+func (o *Origin) bring(ctx context.Context, pins []*Pin) {
+	var lines strings.Builder
+	for _, pin := range pins {
+		if o.IsLocal() {
+			fmt.Fprintf(&lines, "update %s%s %s\n", reviewRefs, pin.Name, o.tips[pin.Branch])
+		} else {
+			fmt.Fprintf(&lines, "+refs/heads/%s:%s%s\n", pin.Branch, reviewRefs, pin.Name)
+		}
+	}
+	args := []string{
+		"fetch", "--quiet", "--stdin", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune",
+		"--no-recurse-submodules", "--no-auto-maintenance", "--", o.address,
+	}
+	if o.IsLocal() {
+		args = []string{"update-ref", "--no-deref", "--stdin"}
+	}
+	_, err := o.contact(ctx, call{args: args, stdin: lines.String()})
+	for _, pin := range pins {
+		pin.Err = err
+	}
+}
+
+// Forget deletes the refs that Pin made, for a review that turned out to have bad input.
+func (o *Origin) Forget(ctx context.Context) error {
+	if len(o.created) == 0 {
+		return nil
+	}
+	slices.Sort(o.created)
+	lines := "delete " + strings.Join(slices.Compact(o.created), "\ndelete ") + "\n"
+	o.created = nil
+	return o.repo.updateRefs(ctx, lines)
+}
+
+// PinCommit holds a commit that the repository already has at refs/review/<name>.
+func (o *Origin) PinCommit(ctx context.Context, name string, commit OID) error {
+	if held, err := o.repo.Resolve(ctx, reviewRefs+name); err != nil {
+		return err
+	} else if held == "" {
+		o.created = append(o.created, reviewRefs+name)
+	}
+	return o.repo.updateRefs(ctx, fmt.Sprintf("update %s%s %s\n", reviewRefs, name, commit))
+}
+
+func (r *Repo) updateRefs(ctx context.Context, instructions string) error {
+	return r.locked(ctx, func() error {
+		_, err := r.output(ctx, call{args: []string{"update-ref", "--no-deref", "--stdin"}, stdin: instructions})
+		return err
+	})
+}

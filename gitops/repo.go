@@ -1,0 +1,146 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Repo is a user's clone or a bare store. It is safe for concurrent use, across processes too.
+type Repo struct {
+	dir    string // where git is started: the top of the work tree, or the bare repository
+	store  string // the git directory that all worktrees share
+	format string // sha1 or sha256
+	env    []string
+	config []setting
+}
+
+// Open opens the clone that holds dir. It refuses a shallow one, where merge bases can't be trusted.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	return open(ctx, dir, userEnv())
+}
+
+// OpenStore opens the bare store at dir, making it if need be. A store ignores the machine's git
+// configuration.
+func OpenStore(ctx context.Context, dir string) (*Repo, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("make the git store: %w", err)
+	}
+	fresh := &Repo{dir: dir, store: dir, env: storeEnv()}
+	// World-readable, for the sandbox's user. The state folder around it is private.
+	err := fresh.locked(ctx, func() error {
+		_, err := fresh.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", ".")
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, dir, fresh.env)
+}
+
+func open(ctx context.Context, dir string, env []string) (*Repo, error) {
+	if _, err := Version(ctx); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("find the repository: %w", err)
+	}
+	notRepo := &InputError{dir + " is not a git repository", "run wavegate inside a clone, or name one with --repo"}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, notRepo
+	}
+
+	r := &Repo{dir: dir, env: env, config: slices.Clone(neutralSettings)}
+	out, err := r.git(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format",
+		"--is-inside-work-tree", "--path-format=absolute", "--git-common-dir")
+	if failure, ok := errors.AsType[*runError](err); ok {
+		if !strings.Contains(failure.stderr, "not a git repository") {
+			notRepo = &InputError{"git can't open " + dir + ": " + failure.stderr, `make "git status" work there first`}
+		}
+		return nil, notRepo
+	} else if err != nil {
+		return nil, err
+	}
+	facts := strings.SplitN(strings.TrimSuffix(out, "\n"), "\n", 4)
+	if len(facts) != 4 {
+		return nil, fmt.Errorf("git rev-parse printed %q", out)
+	}
+	if facts[0] == "true" {
+		return nil, &InputError{
+			dir + " is a shallow clone, so the commit that a branch started from can't be found",
+			`run "git fetch --unshallow" (in a workflow, check out with fetch-depth: 0)`,
+		}
+	}
+	r.format, r.store, r.dir = facts[1], facts[3], facts[3]
+	if facts[2] == "true" {
+		top, err := r.output(ctx, call{args: []string{"rev-parse", "--show-toplevel"}, dir: dir})
+		if err != nil {
+			return nil, err
+		}
+		r.dir = strings.TrimSuffix(top, "\n")
+	}
+	return r, r.disarmDrivers(ctx)
+}
+
+// Version returns the installed git's version, or an InputError if there is none that will do.
+func Version(ctx context.Context) (string, error) {
+	const mend = "install git 2.39 or newer, and put it first on PATH"
+	out, err := (&Repo{env: userEnv()}).git(ctx, "version")
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", &InputError{"git is not installed", mend}
+	} else if err != nil {
+		return "", err
+	}
+	version := strings.TrimSpace(strings.TrimPrefix(out, "git version "))
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || (major == 2 && minor < 39) {
+		return "", &InputError{"git " + version + " is too old to predict merges", mend}
+	}
+	return version, nil
+}
+
+// Dir is the top of the clone's work tree, or the bare repository itself.
+func (r *Repo) Dir() string { return r.dir }
+
+// Store is the git directory that all of the repository's worktrees share.
+func (r *Repo) Store() string { return r.store }
+
+// ObjectDirs lists the folders that hold the repository's objects: its own, then its alternates.
+func (r *Repo) ObjectDirs(ctx context.Context) ([]string, error) {
+	dirs := []string{filepath.Join(r.store, "objects")}
+	if _, err := os.Stat(filepath.Join(dirs[0], "info", "alternates")); errors.Is(err, os.ErrNotExist) {
+		return dirs, nil
+	}
+	out, err := r.git(ctx, "count-objects", "-v")
+	for line := range strings.Lines(out) {
+		if dir, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "alternate: "); ok {
+			if unquoted, err := strconv.Unquote(dir); err == nil {
+				dir = unquoted
+			}
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, err
+}
+
+// locked runs change while no other wavegate changes the store's refs or worktree entries.
+// Concurrent fetches of one ref fail on git's own lock, and a fetch trips over a half-made worktree
+// entry. The lock is held on the folder itself, so it leaves no file in the user's clone.
+func (r *Repo) locked(ctx context.Context, change func() error) error {
+	lock := flock.New(r.store, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("lock %s: %w", r.store, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+	return change()
+}

@@ -1,0 +1,97 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Entry is what a tree holds at one path. The zero Entry is an absent file.
+type Entry struct {
+	Mode string
+	ID   OID
+}
+
+// Tree maps paths to entries.
+type Tree map[string]Entry
+
+func newEntry(mode, id string) Entry {
+	if mode == "000000" {
+		return Entry{}
+	}
+	return Entry{mode, OID(id)}
+}
+
+// Exists reports whether there is anything at the path.
+func (e Entry) Exists() bool { return e.ID != "" }
+
+// IsFile reports whether the entry is a regular file, not a link or a submodule.
+func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// Tree lists a commit's files: all of them, or those at the given paths.
+func (r *Repo) Tree(ctx context.Context, commit OID, paths ...string) (Tree, error) {
+	out, err := r.output(ctx, call{
+		args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...),
+		env:  []string{"GIT_LITERAL_PATHSPECS=1"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	tree := Tree{}
+	for _, line := range fields(out) {
+		meta, path, _ := strings.Cut(line, "\t")
+		parts := strings.Fields(meta)
+		if len(parts) != 3 {
+			return nil, fmt.Errorf("git ls-tree printed %q", line)
+		}
+		tree[path] = newEntry(parts[0], parts[2])
+	}
+	return tree, nil
+}
+
+// Blob returns a file's content.
+func (r *Repo) Blob(ctx context.Context, id OID) ([]byte, error) {
+	out, err := r.git(ctx, "cat-file", "blob", string(id))
+	return []byte(out), err
+}
+
+// Overlay returns a commit on no branch whose tree is base's with files laid over it. A zero entry
+// removes its path. The same arguments give the same commit.
+func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
+	if len(files) == 0 {
+		return base, nil
+	}
+	scratch, err := os.MkdirTemp("", "wavegate-index-")
+	if err != nil {
+		return "", fmt.Errorf("make a scratch index: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		env = append(env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
+	}
+
+	var removals, additions strings.Builder
+	for path, entry := range files {
+		if entry.Exists() {
+			fmt.Fprintf(&additions, "%s %s\t%s\x00", entry.Mode, entry.ID, path)
+		} else {
+			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(base)), path)
+		}
+	}
+	for _, c := range []call{
+		{args: []string{"read-tree", string(base)}, env: env},
+		{args: []string{"update-index", "-z", "--index-info"}, env: env, stdin: removals.String() + additions.String()},
+	} {
+		if _, err := r.output(ctx, c); err != nil {
+			return "", err
+		}
+	}
+	tree, err := r.oid(ctx, call{args: []string{"write-tree", "--missing-ok"}, env: env})
+	if err != nil {
+		return "", err
+	}
+	return r.oid(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-p", string(base), "-m", "wavegate probe tree", string(tree)}, env: env})
+}
