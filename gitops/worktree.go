@@ -185,3 +185,9 @@ func RemoveAll(path string) error {
 	}
 	return nil
 }
+
+// IsWorktree reports whether some repository still has an entry for the worktree at path.
+func IsWorktree(path string) bool {
+	entry, err := readPointer(filepath.Join(path, ".git"))
+	return err == nil && pathOf(entry) != ""
+}

@@ -1,0 +1,116 @@
+package probe
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"wavegate/gitops"
+)
+
+const (
+	// cacheLife is how long a cache is used before it is built anew, to follow the code and toolchains.
+	cacheLife = 7 * 24 * time.Hour
+	// cachesKept is how many a repository keeps. Rows on different anchors can need different ones.
+	cachesKept = 3
+)
+
+// Warm gives the session's worktrees a warm home folder.
+//
+// If the repository has no cache under key, fill is run in a worktree at the trusted commit, and
+// what it leaves in the home folder becomes the cache. Every later worktree sees that through a
+// layer of its own, which is thrown away. So only trusted code ever writes what another run reads,
+// and not even a row's own earlier push can plant something for its next. Fill reports whether the
+// cache is worth keeping. Call Warm before Checkout. Without a sandbox it does nothing.
+func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill func(*Worktree) (bool, error)) error {
+	if !s.runner.sandbox.IsConfined() {
+		return nil
+	}
+	shelf := filepath.Join(s.runner.home, "caches", digest(s.repo.Store()))
+	if err := os.MkdirAll(shelf, 0o700); err != nil {
+		return fmt.Errorf("make the cache folder: %w", err)
+	}
+	prefix := filepath.Join(shelf, digest(key)+"-")
+	if s.useCache(prefix) {
+		return nil
+	}
+	// Reviews that start together wait for one of them to fill the cache.
+	filling := lease(shelf)
+	if _, err := filling.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return fmt.Errorf("wait for the build cache: %w", err)
+	}
+	defer func() { _ = filling.Unlock() }()
+	if s.useCache(prefix) {
+		return nil
+	}
+
+	w, err := s.Checkout(ctx, trusted)
+	if err != nil {
+		return err
+	}
+	if keep, err := fill(w); err != nil || !keep {
+		return err
+	}
+	if err := os.Rename(w.site.Home(), prefix+time.Now().UTC().Format(cacheTime)); err != nil {
+		return fmt.Errorf("keep the build cache: %w", err)
+	}
+	s.useCache(prefix)
+	return evictCaches(shelf)
+}
+
+const cacheTime = "20060102T150405.000000000"
+
+// useCache takes hold of the newest cache with the prefix, if it is still fresh.
+func (s *Session) useCache(prefix string) bool {
+	entries, _ := os.ReadDir(filepath.Dir(prefix))
+	for _, entry := range slices.Backward(entries) {
+		dir := filepath.Join(filepath.Dir(prefix), entry.Name())
+		if len(dir) <= len(prefix) || dir[:len(prefix)] != prefix {
+			continue
+		}
+		if built, err := time.Parse(cacheTime, dir[len(prefix):]); err != nil || time.Since(built) > cacheLife {
+			return false
+		}
+		hold := lease(dir)
+		if held, _ := hold.TryRLock(); !held {
+			return false
+		}
+		// The time of last use orders eviction. Failing to set it means the cache has just been evicted.
+		if err := os.Chtimes(dir, time.Time{}, time.Now()); err != nil {
+			_ = hold.Unlock()
+			return false
+		}
+		s.cache = hold
+		return true
+	}
+	return false
+}
+
+// evictCaches removes all but the most recently used caches, and none that is in use.
+func evictCaches(shelf string) error {
+	entries, err := os.ReadDir(shelf)
+	used := map[string]time.Time{}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			used[entry.Name()] = info.ModTime()
+		}
+	}
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return used[b.Name()].Compare(used[a.Name()]) })
+	for _, entry := range entries[min(len(entries), cachesKept):] {
+		dir := filepath.Join(shelf, entry.Name())
+		hold := lease(dir)
+		if idle, _ := hold.TryLock(); idle {
+			// Renamed first, so that a crash can't leave half a cache under a name that would be used.
+			doomed := filepath.Join(shelf, "evicted-"+digest(entry.Name()))
+			err = errors.Join(err, os.Rename(dir, doomed), gitops.RemoveAll(doomed), hold.Unlock())
+		}
+	}
+	return err
+}
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }

@@ -1,0 +1,157 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"wavegate/probe/internal/results"
+	"wavegate/probe/internal/sandbox"
+)
+
+// What could be read of a run.
+type (
+	// Results is the tests, counts and failures of one run.
+	Results = results.Results
+	// Test is one test that a runner named.
+	Test = results.Test
+	// Failure is one thing that went wrong in a run.
+	Failure = results.Failure
+)
+
+// How a test ended.
+const (
+	Passed  = results.Passed
+	Failed  = results.Failed
+	Skipped = results.Skipped
+)
+
+// What sort of thing a Failure is.
+const (
+	TestFailure = results.TestFailure
+	Diagnostic  = results.Diagnostic
+	BuildError  = results.BuildError
+	Crash       = results.Crash
+)
+
+// Command is one thing to run in a worktree.
+type Command struct {
+	Line     string   // run by sh, unless Args is set
+	Args     []string // run without a shell
+	Dir      string
+	Env      map[string]string
+	Setup    bool // may use the network
+	Timeout  time.Duration
+	Services []Service
+	JUnit    string // a glob, relative to Dir, for the reports that the command writes
+}
+
+// Result is how a command ended.
+type Result struct {
+	Results
+	ExitCode int
+	Duration time.Duration
+	TimedOut bool
+	Flooded  bool   // stopped for printing more than the limit
+	Output   string // the decisive part
+	// Problem says why the run can't count as a pass whatever its exit code, such as a missing report.
+	Problem string
+}
+
+// OK reports whether the command succeeded. A failed test outweighs an exit code of zero, which a
+// pipe or "|| true" can fake.
+func (r Result) OK() bool {
+	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && r.Failed == 0 && len(r.Failures) == 0 && r.Problem == ""
+}
+
+// Run runs a command to its end. An error means that wavegate couldn't; a command that fails or
+// can't be found is a Result.
+func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
+	args := command.Args
+	if args == nil {
+		args = []string{"/bin/sh", "-ec", command.Line}
+	}
+	// A report that the branch committed, or an earlier command wrote, says nothing of this run.
+	restore, err := w.setReportsAside(command)
+	if err != nil {
+		return Result{}, err
+	}
+	exit, err := w.sandbox.Run(ctx, w.site, sandbox.Command{
+		Args: withServices(command.Services, args), Dir: command.Dir, Env: command.Env, Setup: command.Setup, Timeout: command.Timeout,
+	})
+	if err != nil {
+		return Result{}, errors.Join(err, restore())
+	}
+
+	root := w.sandbox.Root(w.site)
+	result := Result{
+		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded,
+		Output: results.Excerpt(exit.Output, root),
+	}
+	switch {
+	case command.JUnit == "":
+		result.Results = results.Read(exit.Output, root, exit.Code)
+	default:
+		reports, err := w.readReports(command)
+		if err == nil {
+			result.Results, err = results.ReadJUnit(reports, exit.Output, root, exit.Code)
+		}
+		if err != nil {
+			result.Problem = command.JUnit + ": " + err.Error()
+		}
+	}
+	if service, failed := failedService(command.Services, exit); failed {
+		result.Results = Results{MissingTool: service}
+	}
+	return result, restore()
+}
+
+func reportPaths(root *os.Root, command Command) ([]string, error) {
+	return doublestar.Glob(root.FS(), path.Join(command.Dir, command.JUnit), doublestar.WithNoFollow())
+}
+
+func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
+	err = w.inRoot(func(root *os.Root) error {
+		paths, err := reportPaths(root, command)
+		for _, path := range paths {
+			report, err := readRegular(root, path)
+			if err != nil {
+				return err
+			}
+			reports = append(reports, report)
+		}
+		return err
+	})
+	return reports, err
+}
+
+// setReportsAside deletes the command's reports, and returns the function that puts them back.
+func (w *Worktree) setReportsAside(command Command) (restore func() error, err error) {
+	if command.JUnit == "" {
+		return func() error { return nil }, nil
+	}
+	earlier := map[string][]byte{}
+	err = w.inRoot(func(root *os.Root) error {
+		paths, err := reportPaths(root, command)
+		for _, path := range paths {
+			if content, err := readRegular(root, path); err == nil {
+				earlier[path] = content
+			}
+			err = errors.Join(err, root.RemoveAll(path))
+		}
+		return err
+	})
+	return func() error {
+		return w.inRoot(func(root *os.Root) error {
+			for path, content := range earlier {
+				// If this fails the worktree shows as dirty, which is all that is at stake.
+				_ = errors.Join(root.RemoveAll(path), root.WriteFile(path, content, 0o644))
+			}
+			return nil
+		})
+	}, err
+}

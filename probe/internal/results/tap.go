@@ -1,0 +1,77 @@
+package results
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	tapPlan    = regexp.MustCompile(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
+	tapPoint   = regexp.MustCompile(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
+	tapSubtest = regexp.MustCompile(`^( *)# Subtest: (.*)$`)
+	// Node reports a file without tests as one test that passed, under the file's name.
+	scriptName = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+)
+
+// readTAP reads the Test Anything Protocol, with subtests as Node prints them.
+func (r *Results) readTAP(lines []string) {
+	if !slices.ContainsFunc(lines, tapPlan.MatchString) {
+		return
+	}
+	r.Readable = true
+	var (
+		parents       []string
+		previousDepth int
+		previousEnd   int
+		failedAt      = map[int]bool{} // by depth, among the current parent's children
+	)
+	for i, line := range lines {
+		if m := tapSubtest.FindStringSubmatch(line); m != nil {
+			parents = append(parents[:min(len(parents), len(m[1])/4)], m[2])
+		} else if strings.HasPrefix(line, "Bail out!") {
+			r.Failures = append(r.Failures, Failure{Kind: Crash, Message: line})
+		}
+		m := tapPoint.FindStringSubmatch(line)
+		if m == nil || i < previousEnd {
+			continue
+		}
+		depth, details := len(m[1])/4, tapDetails(lines[i+1:])
+		test := Test{Name: strings.Join(append(slices.Clone(parents[:min(len(parents), depth)]), m[3]), " > "), Status: Passed}
+		if m[4] != "" {
+			test.Status = Skipped
+		} else if m[2] != "" {
+			test.Status = Failed
+		}
+		if test.Name == "" {
+			test.Name = strings.TrimPrefix(line, "not ")
+		}
+		isGroup := previousDepth > depth || slices.ContainsFunc(details, func(l string) bool { return strings.TrimSpace(l) == "type: 'suite'" })
+		failedByItself := test.Status == Failed && !failedAt[depth+1]
+
+		switch {
+		case scriptName.MatchString(m[3]) && !isGroup:
+			if failedByItself {
+				r.Failures = append(r.Failures, loadFailure(m[3], lines[previousEnd:i]))
+			}
+		case failedByItself:
+			r.add(test)
+			r.Failures = append(r.Failures, testFailure(test, details))
+		case !isGroup || test.Status == Skipped:
+			r.add(test)
+		}
+		failedAt[depth], failedAt[depth+1] = failedAt[depth] || test.Status == Failed, false
+		previousDepth, previousEnd = depth, i+1+len(details)
+	}
+}
+
+// tapDetails returns the YAML block or the comments that follow a test's line.
+func tapDetails(lines []string) []string {
+	if len(lines) > 0 && strings.TrimSpace(lines[0]) == "---" {
+		return lines[:slices.Index(lines, strings.Replace(lines[0], "---", "...", 1))+1]
+	}
+	end := slices.IndexFunc(lines, func(line string) bool {
+		return !strings.HasPrefix(strings.TrimSpace(line), "#") || tapSubtest.MatchString(line)
+	})
+	return lines[:max(end, 0)]
+}

@@ -1,0 +1,141 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// systemDirs hold the machine's programs and libraries.
+var systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}
+
+// etcShown is the part of /etc that toolchains read. The rest can hold keys and registry tokens.
+var etcShown = []string{
+	"alternatives", "ld.so.*", "localtime", "timezone", "os-release", "debian_version", "nsswitch.conf",
+	"protocols", "services", "mime.types", "magic", "fonts", "terminfo", "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf",
+	"ca-certificates", "pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "crypto-policies",
+	"java*", "maven/m2.conf", "maven/logging", "python3*", "perl", "php", "R", "mono", "ruby", "texmf", "chromium.d",
+}
+
+const tmpSize = 4 << 30
+
+// mounts builds bubblewrap's arguments.
+//
+// Root must give up its uid before bubblewrap confines anything, or the command can undo the mounts.
+// But that uid can't reach a toolchain in root's home. So for root a first bubblewrap only lays such
+// folders out under /tmp, and the one that confines takes them from there.
+type mounts struct {
+	staged  bool
+	staging []string
+	args    []string
+}
+
+func (m *mounts) add(args ...string) { m.args = append(m.args, args...) }
+
+// reach returns a path by which the confining bubblewrap can get at source.
+func (m *mounts) reach(source string) string {
+	if !m.staged {
+		return source
+	}
+	stage := "/tmp/" + strconv.Itoa(len(m.staging))
+	m.staging = append(m.staging, "--bind", source, stage)
+	return stage
+}
+
+// confine returns the command line that runs what follows it in the site.
+func (s *Sandbox) confine(site *Site, setup bool) []string {
+	m := &mounts{staged: s.setpriv != ""}
+	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
+	m.addSystem()
+	private := m.reach(site.Dir)
+	for _, name := range []string{"passwd", "group"} {
+		m.add("--ro-bind", filepath.Join(private, name), "/etc/"+name)
+	}
+	m.addView(site, filepath.Join(private, "empty"))
+
+	// The git view is the site's own, so setup may write to it, as submodules and hook installers do.
+	gitBind, hosts := "--ro-bind", filepath.Join(private, "hosts")
+	if setup {
+		gitBind, hosts = "--bind", "/etc/hosts"
+		m.add("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
+	}
+	m.add("--ro-bind-try", hosts, "/etc/hosts")
+	m.add(gitBind, filepath.Join(private, "git"), insideGit)
+	m.add("--bind", filepath.Join(private, filepath.Base(site.Work)), insideWork)
+	m.add("--ro-bind", filepath.Join(private, "pointer"), insideWork+"/.git")
+	if home := filepath.Join(private, "home"); site.Cache != "" && s.overlay {
+		m.add("--overlay-src", m.reach(site.Cache), "--overlay", home, filepath.Join(private, "overlay"), insideHome)
+	} else {
+		m.add("--bind", home, insideHome)
+	}
+	m.add("--remount-ro", "/", "--chdir", insideWork, "--")
+
+	if !m.staged {
+		return m.args
+	}
+	id := strconv.Itoa(nobody)
+	return slices.Concat(
+		[]string{s.bwrap, "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"}, m.staging,
+		[]string{"--ro-bind", s.bwrap, "/tmp/bwrap", "--ro-bind", s.setpriv, "/tmp/setpriv", "--chdir", "/", "--"},
+		[]string{"/tmp/setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps=-all", "--", "/tmp/bwrap"}, m.args[1:],
+	)
+}
+
+func (m *mounts) addSystem() {
+	for _, dir := range systemDirs {
+		if target, err := os.Readlink(dir); err == nil {
+			m.add("--symlink", target, dir)
+		} else {
+			m.add("--ro-bind-try", dir, dir)
+		}
+	}
+	for _, pattern := range etcShown {
+		paths, _ := filepath.Glob("/etc/" + pattern)
+		for _, path := range paths {
+			m.add("--ro-bind-try", path, path)
+		}
+	}
+	m.add("--proc", "/proc", "--dev", "/dev")
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+		m.add("--perms", "1777", "--size", strconv.Itoa(tmpSize), "--tmpfs", dir)
+	}
+	m.add("--remount-ro", "/dev")
+}
+
+func (m *mounts) addView(site *Site, emptyFile string) {
+	for _, path := range site.view.shown {
+		m.add("--ro-bind", m.reach(path), path)
+	}
+	for _, path := range site.view.masked {
+		if isDir(path) {
+			m.add("--tmpfs", path)
+		} else {
+			m.add("--ro-bind", emptyFile, path)
+		}
+	}
+	// At their own paths, because an alternates file names them so.
+	for _, dir := range site.ObjectDirs {
+		m.add("--ro-bind", m.reach(dir), dir)
+	}
+}
+
+// within reports whether path is dir or lies under it.
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// certificateVariables name the files by which a company's own certificates are trusted.
+var certificateVariables = []string{
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+	"PIP_CERT", "REQUESTS_CA_BUNDLE", "CARGO_HTTP_CAINFO",
+}
+
+// toolchainVariables choose among installed toolchains.
+var toolchainVariables = []string{"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN"}
+
+// mirrorVariables say where packages come from. Only setup gets them, and none that holds a login.
+var mirrorVariables = []string{
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "NPM_CONFIG_REGISTRY", "npm_config_registry",
+	"COREPACK_NPM_REGISTRY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX",
+}
+
+// defaults keep tools from waiting for a person, and make their output readable.
+var defaults = map[string]string{
+	"CI": "true", "LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0", "HUSKY": "0",
+	// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
+	"PYTHONDONTWRITEBYTECODE": "1",
+	// Name the tests that passed too.
+	"PYTEST_ADDOPTS": "-rfEp",
+}
+
+// goFlags go after any GOFLAGS of the policy's. Go's test cache can't see a script that a test runs,
+// and without -v a skipped test looks like a pass. Go's other verbs ignore both.
+const goFlags = "-count=1 -test.v=true"
+
+// environment returns a command's whole environment.
+func (s *Sandbox) environment(site *Site, command Command) []string {
+	env := maps.Clone(defaults)
+	maps.Copy(env, site.view.env)
+	inherit := slices.Concat(toolchainVariables, certificateVariables)
+	if command.Setup {
+		inherit = append(inherit, mirrorVariables...)
+	}
+	if s.IsConfined() {
+		env["HOME"], env["USER"] = insideHome, "wavegate"
+		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = insideWork, insideHome+"/.cache"
+	} else {
+		inherit = append(inherit, "HOME", "USER", "TMPDIR", "GOCACHE", "GOMODCACHE", "GOPATH", "CARGO_HOME")
+		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = site.Work, site.Home()
+	}
+	for _, name := range inherit {
+		if value := site.view.host[name]; value != "" && (!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
+			env[name] = value
+		}
+	}
+
+	given := maps.Clone(env)
+	for name, value := range command.Env {
+		env[name] = os.Expand(value, func(name string) string {
+			if value, ok := given[name]; ok {
+				return value
+			}
+			return "$" + name
+		})
+	}
+	env["GOFLAGS"] = strings.TrimSpace(env["GOFLAGS"] + " " + goFlags)
+
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		entries = append(entries, name+"="+env[name])
+	}
+	return entries
+}
+
+// Root is the worktree's path as commands see it.
+func (s *Sandbox) Root(site *Site) string {
+	if s.IsConfined() {
+		return insideWork
+	}
+	return site.Work
+}

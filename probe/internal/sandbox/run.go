@@ -1,0 +1,146 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Command is one program to run in a site.
+type Command struct {
+	Args    []string
+	Dir     string // relative to the worktree
+	Env     map[string]string
+	Setup   bool // may use the network
+	Timeout time.Duration
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Code     int
+	TimedOut bool
+	Flooded  bool // stopped for printing too much
+	Duration time.Duration
+	Output   string // stdout and stderr, interleaved
+}
+
+var (
+	errTimedOut = errors.New("timed out")
+	errFlooded  = errors.New("printed too much")
+)
+
+// Run runs the command and kills all that it started. An error means that the sandbox failed or ctx
+// ended; whatever the command does is an Exit.
+func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, error) {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	timer := time.AfterFunc(command.Timeout, func() { stop(errTimedOut) })
+	defer timer.Stop()
+
+	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(site, command), command.Args)
+	if s.IsConfined() {
+		args = append(s.confine(site, command.Setup), args...)
+	}
+	cmd := exec.CommandContext(running, args[0], args[1:]...)
+	// Bubblewrap's own environment stays readable from inside, in /proc/1/environ.
+	cmd.Dir, cmd.Env = site.Work, []string{"PATH=/usr/bin:/bin"}
+	// A session of its own has no terminal to type into, and can be killed as one group.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+
+	output := &cappedBuffer{limit: s.options.Limits.Output, full: func() { stop(errFlooded) }}
+	start := time.Now()
+	launched, err := supervise(cmd, output)
+	exit := Exit{Duration: time.Since(start), Output: output.buffer.String()}
+	cause := context.Cause(running)
+	exit.TimedOut, exit.Flooded = errors.Is(cause, errTimedOut), errors.Is(cause, errFlooded)
+
+	switch {
+	case ctx.Err() != nil:
+		return Exit{}, ctx.Err()
+	case cmd.ProcessState == nil:
+		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
+	case !launched && !exit.TimedOut:
+		return Exit{}, fmt.Errorf("the sandbox didn't start: %s", cmp.Or(strings.TrimSpace(exit.Output), cmd.ProcessState.String()))
+	}
+	exit.Code = cmd.ProcessState.ExitCode()
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		exit.Code = 128 + int(status.Signal())
+	}
+	return exit, nil
+}
+
+// launcher is the script that sets the limits and becomes the command. The byte on descriptor 3
+// tells a sandbox that failed from a command that did: both exit with 1.
+func (s *Sandbox) launcher() string {
+	script := "{ ulimit -c 0"
+	if memory := s.options.Limits.Memory; memory > 0 {
+		script += fmt.Sprintf("; ulimit -d %d", memory/1024)
+	}
+	// Outside a user namespace the count would take in all of the user's other processes.
+	if processes := s.options.Limits.Processes; processes > 0 && s.IsConfined() {
+		script += fmt.Sprintf("; ulimit -u %[1]d || ulimit -p %[1]d", processes)
+	}
+	return script + `; } 2>/dev/null; printf . >&3; exec 3>&-; cd "$1" || exit 127; shift; exec /usr/bin/env -i "$@"`
+}
+
+// supervise runs cmd to its end, kills its process group, and collects what was printed.
+func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
+	printed, printEnd, err := os.Pipe()
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = printed.Close() }()
+	signal, signalEnd, err := os.Pipe()
+	if err != nil {
+		return false, errors.Join(err, printEnd.Close())
+	}
+	defer func() { _ = signal.Close() }()
+
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = printEnd, printEnd, []*os.File{signalEnd}
+	err = cmd.Start()
+	_, _ = printEnd.Close(), signalEnd.Close()
+	if err != nil {
+		return false, err
+	}
+	drained := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(output, printed)
+		close(drained)
+	}()
+	err = cmd.Wait()
+	// The group holds the sandbox's init, whose death takes every process in it along.
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+
+	// Unconfined, a daemon can leave the group and keep the pipes open.
+	deadline := time.Now().Add(2 * time.Second)
+	_, _ = printed.SetReadDeadline(deadline), signal.SetReadDeadline(deadline)
+	n, _ := signal.Read(make([]byte, 1))
+	<-drained
+	return n == 1, err
+}
+
+// cappedBuffer keeps what fits in limit, and calls full when more comes.
+type cappedBuffer struct {
+	buffer bytes.Buffer
+	limit  uint64
+	size   uint64
+	full   func()
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.size += uint64(len(p)); b.limit > 0 && b.size > b.limit {
+		b.full()
+		return len(p), nil
+	}
+	return b.buffer.Write(p)
+}

@@ -1,0 +1,171 @@
+// Package sandbox runs untrusted commands under bubblewrap, or plainly where there is none.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Paths inside the sandbox. They are the same in every worktree, so build caches keep hitting.
+const (
+	insideWork = "/wavegate/work"
+	insideHome = "/wavegate/home"
+	insideGit  = "/wavegate/git"
+)
+
+// nobody is the user and group that commands run as when wavegate runs as root.
+const nobody = 65534
+
+// Limits bounds one command. Zero means no limit.
+type Limits struct {
+	Memory    uint64 // bytes of data, for each process
+	Processes int    // processes and threads, in all
+	Output    uint64 // bytes printed
+}
+
+// Options says what a sandbox shows and allows.
+type Options struct {
+	Limits Limits
+	Hide   []string // never shown, even inside a folder that is
+	Expose []string // shown read-only, beside the toolchains found on PATH
+}
+
+// Sandbox runs commands in sites. It is safe for concurrent use.
+type Sandbox struct {
+	options Options
+	bwrap   string // empty when unconfined
+	setpriv string // set when we are root
+	overlay bool
+	version string
+}
+
+// Site is a worktree and the private folder around it, where its home and git view live.
+type Site struct {
+	Dir        string
+	Work       string
+	Cache      string   // seeds the home folder and is never written; may be empty
+	ObjectDirs []string // the repository's objects
+	RepoDirs   []string // the user's checkout and git store, which stay out of view
+
+	view view
+}
+
+// Home is where the site's own writes to the home folder are kept.
+func (s *Site) Home() string { return filepath.Join(s.Dir, "home") }
+
+// GitView is the git directory that commands see.
+func (s *Site) GitView() string { return filepath.Join(s.Dir, "git") }
+
+// Unconfined returns a sandbox that only cleans the environment and keeps to the limits that it can.
+func Unconfined(options Options) *Sandbox { return &Sandbox{options: options} }
+
+// Confined returns a bubblewrap sandbox, or the reason why this machine has none. It tries one out
+// in scratch, which must be on the file system that will hold the sites.
+func Confined(ctx context.Context, options Options, scratch string) (*Sandbox, error) {
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, errors.New("bubblewrap is not installed")
+	}
+	s := &Sandbox{options: options, bwrap: bwrap}
+	if os.Geteuid() == 0 {
+		if s.setpriv, err = exec.LookPath("setpriv"); err != nil {
+			return nil, errors.New("setpriv (from util-linux) is not installed, and root needs it to give up its powers")
+		}
+	}
+	version, err := exec.CommandContext(ctx, bwrap, "--version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("bubblewrap doesn't start: %w", err)
+	}
+	s.version = strings.TrimSpace(string(version))
+
+	// Old bubblewrap has no overlays, and some file systems can't hold one.
+	for _, s.overlay = range []bool{true, false} {
+		if err = s.tryOut(ctx, scratch); err == nil {
+			return s, nil
+		}
+	}
+	return nil, err
+}
+
+func (s *Sandbox) tryOut(ctx context.Context, scratch string) error {
+	dir, err := os.MkdirTemp(scratch, "trial-")
+	if err != nil {
+		return fmt.Errorf("try the sandbox: %w", err)
+	}
+	site := &Site{Dir: dir, Work: filepath.Join(dir, "work"), Cache: filepath.Join(dir, "cache")}
+	defer func() {
+		_ = os.Chmod(filepath.Join(dir, "overlay", "work"), 0o700) //nolint:gosec // The kernel leaves it with mode 0.
+		_ = os.RemoveAll(dir)
+	}()
+	err = errors.Join(os.Mkdir(site.Work, 0o700), os.Mkdir(site.Cache, 0o700), os.Mkdir(site.GitView(), 0o700), s.Prepare(ctx, site))
+	if err != nil {
+		return err
+	}
+	exit, err := s.Run(ctx, site, Command{Args: []string{"true"}, Timeout: time.Minute})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("nothing runs in the sandbox: %s", exit.Output)
+	}
+	return err
+}
+
+// IsConfined reports whether commands run under bubblewrap.
+func (s *Sandbox) IsConfined() bool { return s.bwrap != "" }
+
+// HasOverlay reports whether caches are shared through an overlay, and not copied for each site.
+func (s *Sandbox) HasOverlay() bool { return s.overlay }
+
+// Version names the bubblewrap in use.
+func (s *Sandbox) Version() string { return s.version }
+
+// Prepare readies a site whose worktree and git view are in place.
+func (s *Sandbox) Prepare(ctx context.Context, site *Site) error {
+	site.view = discover(os.Environ(), s.options, site.RepoDirs)
+	err := errors.Join(os.Mkdir(site.Home(), 0o700), os.Mkdir(filepath.Join(site.Dir, "overlay"), 0o700))
+	if err == nil && s.IsConfined() {
+		err = s.furnish(ctx, site)
+	}
+	if err != nil {
+		return fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	return nil
+}
+
+// furnish writes the files that stand in for the machine's own, and hands the site to its user.
+func (s *Sandbox) furnish(ctx context.Context, site *Site) error {
+	if site.Cache != "" && !s.overlay {
+		if out, err := exec.CommandContext(ctx, "cp", "-a", site.Cache+"/.", site.Home()).CombinedOutput(); err != nil {
+			return fmt.Errorf("copy the build cache: %w: %s", err, out)
+		}
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	if s.setpriv != "" {
+		uid, gid = nobody, nobody
+	}
+	for name, content := range map[string]string{
+		"passwd":  fmt.Sprintf("wavegate:x:%d:%d::%s:/bin/sh\n", uid, gid, insideHome),
+		"group":   fmt.Sprintf("wavegate:x:%d:\n", gid),
+		"hosts":   "127.0.0.1 localhost\n::1 localhost\n",
+		"pointer": "gitdir: " + insideGit + "\n",
+		"empty":   "",
+	} {
+		if err := os.WriteFile(filepath.Join(site.Dir, name), []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	if s.setpriv == "" {
+		return nil
+	}
+	return filepath.WalkDir(site.Dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return os.Lchown(path, nobody, nobody) //nolint:gosec // Nothing has run in the site yet, so nothing races this walk.
+	})
+}

@@ -1,0 +1,97 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"wavegate/gitops"
+	"wavegate/probe/internal/sandbox"
+)
+
+// Session holds the worktrees of one review. Checkout is safe for concurrent use.
+type Session struct {
+	runner *Runner
+	repo   *gitops.Repo
+	stamp  Stamp
+	cache  *flock.Flock // held shared, so that the cache isn't evicted; nil when there is none
+
+	mu        sync.Mutex
+	worktrees []*Worktree
+}
+
+// Session starts a review's work in a repository. The caller must Close it.
+func (r *Runner) Session(repo *gitops.Repo, stamp Stamp) *Session {
+	return &Session{runner: r, repo: repo, stamp: stamp}
+}
+
+// Checkout makes a probe worktree at commit. It stays locked until the session is closed.
+func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, error) {
+	dir, err := os.MkdirTemp(worktreesDir(s.runner.home), "")
+	if err != nil {
+		return nil, fmt.Errorf("make a probe worktree: %w", err)
+	}
+	w := &Worktree{sandbox: s.runner.sandbox, lease: lease(dir), site: &sandbox.Site{
+		Dir: dir, Work: filepath.Join(dir, s.stamp.String()), RepoDirs: []string{s.repo.Dir(), s.repo.Store()},
+	}}
+	if s.cache != nil {
+		w.site.Cache = s.cache.Path()
+	}
+	if err = errors.Join(w.lease.Lock(), os.WriteFile(filepath.Join(dir, commitFile), []byte(commit), 0o600)); err == nil {
+		w.tree, err = s.repo.AddWorktree(ctx, w.site.Work, commit, lockReason)
+	}
+	if err != nil {
+		return nil, errors.Join(err, gitops.RemoveAll(dir), w.lease.Unlock())
+	}
+	s.mu.Lock()
+	s.worktrees = append(s.worktrees, w)
+	s.mu.Unlock()
+
+	if w.site.ObjectDirs, err = s.repo.ObjectDirs(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.tree.WriteView(ctx, w.site.GitView(), commit, w.site.ObjectDirs); err != nil {
+		return nil, err
+	}
+	return w, w.sandbox.Prepare(ctx, w.site)
+}
+
+// Dirty is a worktree in which a command changed files that the commit holds.
+type Dirty struct {
+	Path  string
+	Files []string
+}
+
+// Close deletes the untracked files that commands made, unlocks every worktree, and returns those
+// that still aren't clean. It removes none: that is the sweep's job. With keep, worktrees stay just
+// as their commands left them, and the sweeps that follow other reviews pass them by.
+func (s *Session) Close(ctx context.Context, keep bool) ([]Dirty, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+
+	var dirty []Dirty
+	var errs []error
+	for _, w := range s.worktrees {
+		status, err := w.tree.Status(ctx)
+		if len(status.Modified) > 0 {
+			dirty = append(dirty, Dirty{w.Path(), status.Modified})
+		}
+		if keep {
+			err = errors.Join(err, os.WriteFile(filepath.Join(w.site.Dir, keepFile), nil, 0o600))
+		} else {
+			err = errors.Join(err, w.remove(status.Untracked))
+		}
+		errs = append(errs, err, w.tree.Unlock(), w.lease.Unlock())
+	}
+	s.worktrees = nil
+	if s.cache != nil {
+		errs = append(errs, s.cache.Unlock())
+	}
+	return dirty, errors.Join(errs...)
+}

@@ -1,0 +1,105 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"wavegate/gitops"
+	"wavegate/probe/internal/sandbox"
+)
+
+// Worktree is a probe worktree. It runs one command at a time.
+//
+// Commands can turn any of its paths into a link that leads outside, so its files are only ever
+// reached through an os.Root.
+type Worktree struct {
+	sandbox *sandbox.Sandbox
+	site    *sandbox.Site
+	tree    *gitops.Worktree
+	lease   *flock.Flock
+	marked  gitops.Status
+}
+
+// Path is where the worktree is on this machine.
+func (w *Worktree) Path() string { return w.site.Work }
+
+// Mark notes the worktree's present state, for Rewind.
+func (w *Worktree) Mark(ctx context.Context) (err error) {
+	w.marked, err = w.tree.Status(ctx)
+	return err
+}
+
+// Rewind deletes the files that have appeared since Mark, so that one command's leavings can't help
+// the next. It reports false if that isn't enough, because a tracked file has been changed.
+func (w *Worktree) Rewind(ctx context.Context) (bool, error) {
+	status, err := w.tree.Status(ctx)
+	if err != nil || !slices.Equal(status.Modified, w.marked.Modified) {
+		return false, err
+	}
+	before := slices.Concat(w.marked.Untracked, w.marked.Ignored)
+	appeared := slices.DeleteFunc(slices.Concat(status.Untracked, status.Ignored), func(path string) bool {
+		return slices.Contains(before, path)
+	})
+	return w.remove(appeared) == nil, nil
+}
+
+// Edit replaces the content of a regular file, and returns the function that puts it back.
+func (w *Worktree) Edit(path string, content []byte) (undo func() error, err error) {
+	var original []byte
+	write := func(content []byte) error {
+		return w.inRoot(func(root *os.Root) error {
+			if _, err := readRegular(root, path); err != nil {
+				return err
+			}
+			return root.WriteFile(path, content, 0o600)
+		})
+	}
+	err = w.inRoot(func(root *os.Root) (err error) {
+		original, err = readRegular(root, path)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() error { return write(original) }, write(content)
+}
+
+func (w *Worktree) remove(paths []string) error {
+	return w.inRoot(func(root *os.Root) (err error) {
+		for _, path := range paths {
+			err = errors.Join(err, root.RemoveAll(path))
+		}
+		return err
+	})
+}
+
+func (w *Worktree) inRoot(use func(*os.Root) error) error {
+	root, err := os.OpenRoot(w.Path())
+	if err == nil {
+		err = errors.Join(use(root), root.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("in the probe worktree: %w", err)
+	}
+	return nil
+}
+
+const largestFile = 64 << 20
+
+// readRegular refuses a link, a pipe that would block for ever, and a file too large to hold.
+func readRegular(root *os.Root, path string) ([]byte, error) {
+	info, err := root.Lstat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > largestFile:
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file of at most 64 MiB")}
+	}
+	return root.ReadFile(path)
+}
