@@ -1,8 +1,10 @@
 package gitops
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +59,34 @@ func (r *Repo) Blob(ctx context.Context, id OID) ([]byte, error) {
 	return []byte(out), err
 }
 
+// Blobs returns the contents of many files, through one git process. One over limit bytes is left out.
+func (r *Repo) Blobs(ctx context.Context, ids []OID, limit int) (map[OID]string, error) {
+	contents := map[OID]string{}
+	if len(ids) == 0 {
+		return contents, nil
+	}
+	return contents, r.stream(ctx, call{args: []string{"cat-file", "--batch"}, stdin: revisionLines(ids, nil)}, func(stdout io.Reader) error {
+		batch := bufio.NewReader(stdout)
+		for _, id := range ids {
+			var size int
+			if _, err := fmt.Fscanf(batch, string(id)+" blob %d\n", &size); err != nil {
+				return fmt.Errorf("object %s: %w", id, err)
+			}
+			if size <= limit {
+				content := make([]byte, size)
+				if _, err := io.ReadFull(batch, content); err != nil {
+					return err
+				}
+				contents[id], size = string(content), 0
+			}
+			if _, err := batch.Discard(size + 1); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // Overlay returns a commit on no branch whose tree is base's with files laid over it. A zero entry
 // removes its path. The same arguments give the same commit.
 func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
@@ -94,4 +124,9 @@ func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
 		return "", err
 	}
 	return r.oid(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-p", string(base), "-m", "wavegate probe tree", string(tree)}, env: env})
+}
+
+// WriteBlob stores content, for Overlay.
+func (r *Repo) WriteBlob(ctx context.Context, content string) (OID, error) {
+	return r.oid(ctx, call{args: []string{"hash-object", "-w", "--no-filters", "--stdin"}, stdin: content})
 }

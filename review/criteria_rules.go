@@ -1,0 +1,309 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/probe"
+	"wavegate/review/internal/source"
+)
+
+// contrast is what a probe's run on the control shows.
+type contrast int
+
+const (
+	controlFails contrast = iota + 1
+	controlPasses
+	controlFlaky
+	controlUnbuilt   // it doesn't build, or lacks the test
+	controlUnended   // it timed out
+	controlOtherwise // it fails, but through another runner than the head's, and names no test
+)
+
+func (c contrast) needsMutant() bool { return c >= controlUnbuilt }
+
+func (e *experiment) controlShows(d *diff) contrast {
+	head, control := e.head.last(), e.control.last()
+	onlyDiagnostics := len(control.Failures) > 0 && !slices.ContainsFunc(control.Failures, func(f probe.Failure) bool {
+		return f.Kind != probe.Diagnostic || d.policy.TestFiles.Match(f.Path)
+	})
+	switch {
+	case e.control.flaky():
+		return controlFlaky
+	case control.unfinished():
+		return controlUnended
+	case control.brokenSetup != "" || control.MissingTool != "":
+		return controlUnbuilt
+	case control.OK() && head.Readable && control.Passed+control.Skipped < head.Passed+head.Skipped, control.ranNoTest():
+		return controlUnbuilt
+	case control.OK():
+		return controlPasses
+	case len(e.witnesses(e.control)) > 0:
+		return controlFails
+	case onlyDiagnostics && !head.Readable && !e.byBranch: // the issue's probe is a compiler or a linter
+		return controlFails
+	case control.Unbuilt || len(control.Failures) > 0:
+		return controlUnbuilt
+	case e.byBranch && d.changesRunner():
+		return controlOtherwise
+	}
+	return controlFails
+}
+
+// witnesses returns the tests that failed in earnest in every run, and that passed at the head.
+func (e *experiment) witnesses(runs attempts) []probe.Failure {
+	passes, complete := e.head.last().passes()
+	return slices.DeleteFunc(runs.failures(), func(f probe.Failure) bool {
+		if f.Unbuilt || runs.last().brokenSetup != "" {
+			return true
+		}
+		if f.Kind != probe.TestFailure {
+			return false
+		}
+		ran := slices.ContainsFunc(passes, func(test probe.Test) bool {
+			return test.Suite == f.Suite && source.Test{Name: f.Name}.Is(test.Name)
+		})
+		return !ran && (complete || !e.head.last().Readable)
+	})
+}
+
+// ruling is what is found of one criterion.
+type ruling struct {
+	status   Status
+	evidence string
+	weak     bool   // met, on evidence that a person should know is thin
+	problem  string // why wavegate couldn't tell
+	blamed   bool   // the cause is a finding of its own
+	failure  *probe.Failure
+	output   string
+}
+
+func partial(format string, args ...any) ruling {
+	return ruling{status: Partial, evidence: fmt.Sprintf(format, args...)}
+}
+
+func met(format string, args ...any) ruling {
+	return ruling{status: Met, evidence: fmt.Sprintf(format, args...)}
+}
+
+// rule is the design's Criteria table.
+func (f *facts) rule(c choice) ruling {
+	switch {
+	case c.deferred != "":
+		return ruling{status: Deferred, evidence: "Not checked: " + c.deferred + "."}
+	case f.lab == nil:
+		return ruling{status: Partial, evidence: "Not checked: the review stopped before its commands ran.", blamed: true}
+	case c.job == nil && c.criterion.IsPreserved():
+		return f.ruleByVerify(c)
+	case c.job == nil:
+		return partial("No probe: %s.", cmp.Or(c.refused, "neither the issue nor a Proves: line names one"))
+	}
+	e := f.lab.experiments[c.key()]
+	r := f.ruleByProbe(c, e)
+	chooser := "the issue"
+	if c.chosenBy == byBranch {
+		chooser = "the branch in " + c.commit
+	}
+	r.evidence = fmt.Sprintf("`%s`, chosen by %s, %s", e.job.line, chooser, r.evidence)
+	if head := e.head.last(); !head.Readable && r.problem == "" && len(head.Failures) == 0 && head.brokenSetup == "" {
+		r.evidence += " It printed no test results, so its exit code decided."
+	}
+	return r
+}
+
+func (f *facts) ruleByProbe(c choice, e *experiment) ruling {
+	head := e.head.last()
+	switch {
+	case head.brokenSetup != "":
+		r := partial("wasn't run: the setup command %q failed.", head.brokenSetup)
+		if r.output = head.Output; e.anchor.last().brokenSetup != "" {
+			r.problem = fmt.Sprintf("The setup command %q fails at the anchor too:\n%s", head.brokenSetup, head.Output)
+		}
+		return r
+	case head.MissingTool != "":
+		r := partial("wasn't run: this machine lacks %s.", head.MissingTool)
+		r.problem = fmt.Sprintf("The probe %q needs %s, which is missing or doesn't start on this machine.", e.job.line, head.MissingTool)
+		return r
+	case head.ranNoTest():
+		return partial("exercised nothing at the head: %s.", head)
+	case e.head.flaky():
+		return partial("failed at the head and then passed, and a flaky probe is no evidence.")
+	case e.head.failed():
+		r := ruling{status: NotMet, evidence: fmt.Sprintf("fails at the head: %s%s.", head, naming(head.Failures)), output: head.Output}
+		if len(head.Failures) > 0 {
+			r.failure = &head.Failures[0]
+		}
+		return r
+	}
+	passes := "passes at the head"
+	if head.Readable {
+		passes += " (" + head.String() + ")"
+	}
+	if c.criterion.IsPreserved() {
+		return met("%s. The criterion is preserved, so no control is needed.", passes)
+	}
+	r := f.ruleByContrast(c, e)
+	r.evidence = passes + r.evidence
+	return r
+}
+
+func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
+	shows := e.controlShows(f.diff)
+	switch {
+	case shows == controlFails:
+		return met(" and fails on the control%s.", naming(e.witnesses(e.control)))
+	case shows == controlFlaky:
+		return partial(", but on the control it failed and then passed, and a flaky probe is no evidence.")
+	case f.diff.changesOnlyTests() && f.runsNewTests(e):
+		r := met(". The branch changes only tests, and these are among them.")
+		r.weak = !slices.ContainsFunc(source.NameParts(c.criterion.Text), func(word string) bool {
+			return strings.Contains(word, "test") || strings.HasPrefix(word, "cover") || word == "spec" || word == "specs"
+		})
+		return r
+	case shows == controlPasses:
+		return partial(", but on the control too, so it doesn't show the change.")
+	}
+
+	control := map[contrast]string{
+		controlUnbuilt:   ". The control doesn't build or lacks the test, which proves little",
+		controlUnended:   ". On the control it timed out, which proves nothing",
+		controlOtherwise: ". It fails on the control, but the branch changed what it runs",
+	}[shows]
+	switch h := e.hunt; {
+	case h.caught != "":
+		return met("%s; but it fails%s on a mutant, %s.", control, naming(h.caughtBy), h.caught)
+	case len(e.witnesses(e.anchor)) > 0:
+		return met("%s; but it fails at the anchor%s.", control, naming(e.witnesses(e.anchor)))
+	case h.survived > 0:
+		r := partial("%s, and the branch's tests notice none of %s of its code", control, counted(h.survived, "mutant"))
+		if h.untried > 0 {
+			r.evidence += fmt.Sprintf(" (%d more weren't tried)", h.untried)
+		}
+		r.evidence += "."
+		return r
+	case shows == controlUnbuilt:
+		r := met("%s, and no mutant could be tried, so the evidence is weak.", control)
+		r.weak = true
+		return r
+	}
+	return partial("%s, and no mutant could be tried.", control)
+}
+
+// runsNewTests reports whether the probe passed a test that the branch wrote.
+func (f *facts) runsNewTests(e *experiment) bool {
+	if passes, complete := e.head.last().passes(); complete {
+		return slices.ContainsFunc(passes, func(test probe.Test) bool { return f.diff.wrote(test.Name) })
+	}
+	return f.diff.has(func(file *file) bool { return len(file.added()) > 0 && (file.isTest || len(file.touchedTests()) > 0) })
+}
+
+// ruleByVerify settles a preserved criterion that has no probe.
+func (f *facts) ruleByVerify(c choice) ruling {
+	var passed []string
+	counts, tests := false, 0
+	for _, check := range f.lab.checks {
+		switch j := check.judge(f.diff); j.standing {
+		case notRun:
+		case passing:
+			passed = append(passed, check.step.Name)
+			counts, tests = counts || check.lacksTests(), tests+check.head.last().Passed
+		case failing, emptied, unclear, unstartable, preExisting:
+			r := partial("It rests on verify, and %q didn't pass: %s.", check.step.Name, check.head.last())
+			if r.blamed = j.standing == unstartable || j.standing == unclear; j.standing == failing && c.criterion.OnlySaysChecksPass() {
+				r.status = NotMet
+			}
+			return r
+		}
+	}
+	switch {
+	case len(passed) == 0:
+		return partial("It is preserved, but has no probe, and no verify command ran.")
+	case counts && tests == 0:
+		return partial("It is preserved, but has no probe, and verify ran no test.")
+	}
+	return met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
+}
+
+// criteria rules on every criterion of the contract, in order.
+func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems []string) {
+	criteria = []Criterion{}
+	for i, criterion := range f.contract.Criteria {
+		c := choice{criterion: criterion}
+		if i < len(f.choices) {
+			c = f.choices[i]
+		}
+		r := f.rule(c)
+		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy}
+		if c.job != nil {
+			result.Probe = c.job.line
+		}
+		about := func(verb string) string {
+			return fmt.Sprintf("Criterion %d, %q, %s. %s", i+1, criterion.Text, verb, r.evidence)
+		}
+		switch {
+		case r.problem != "":
+			problems = append(problems, r.problem)
+		case r.blamed:
+		case r.status == Deferred:
+			findings = append(findings, found(ruleCriterionDeferred, criterion.Text, about("is deferred"), "Check it when that becomes possible."))
+		case r.weak:
+			findings = append(findings, found(ruleWeakEvidence, criterion.Text, about("is met on weak evidence"), "Read the test, and see that it checks the criterion."))
+		case r.status == NotMet:
+			finding := found(ruleCriterionFailed, criterion.Text, about("is not met"), "Make it pass: "+cmp.Or(result.Probe, "the verify commands")).showing(r.output)
+			if r.failure != nil {
+				finding = finding.at(f.diff.locate(*r.failure, cmp.Or(c.job.Dir, ".")), r.failure.Line)
+			}
+			findings = append(findings, finding)
+		case r.status == Partial:
+			finding := f.unproven(c, i+1, about("is unproven")).showing(r.output)
+			if line := f.suggestedLines(c, i+1); len(line) > 0 {
+				result.Evidence += " Add to a commit message: " + line[0]
+			}
+			findings = append(findings, finding)
+		}
+		if f.lab != nil && c.job != nil && f.lab.experiments[c.key()].head.flaky() {
+			findings = append(findings, found(ruleFlaky, "probe "+result.Probe, fmt.Sprintf("The probe %q failed, and then passed when run again.", result.Probe), "Make it deterministic."))
+		}
+		criteria = append(criteria, result)
+	}
+	return criteria, findings, problems
+}
+
+func (f *facts) unproven(c choice, number int, message string) Finding {
+	mend := "Make the issue's probe fail without the change and pass with it, or mark the criterion (preserved) if it held before."
+	if lines := f.suggestedLines(c, number); len(f.lab.suggestions) > 0 && len(lines) > 0 {
+		mend = "These new tests fail on the control. Add the line of the one that shows this criterion to a commit message:\n" + strings.Join(lines, "\n")
+	} else if len(lines) > 0 {
+		mend = "Write a test that fails without the change, and name it in a commit message:\n" + lines[0]
+	}
+	finding := found(ruleCriterionUnproven, c.criterion.Text, message, mend)
+	switch {
+	case f.policy.DiscloseUnproven:
+		return finding.as(Disclosure)
+	case f.diff.changesOnlyDocsOrConfig():
+		finding.Recommendation = "The branch changes only docs or configuration, which no test can prove. Read the change, or give the criterion a probe in the issue."
+		return finding.as(Question)
+	}
+	return finding
+}
+
+// suggestedLines returns the Proves: lines that the branch could add, the likeliest first.
+func (f *facts) suggestedLines(c choice, number int) (lines []string) {
+	if c.chosenBy == byIssue || f.diff.changesOnlyDocsOrConfig() {
+		return nil
+	}
+	commands := slices.Clone(f.lab.suggestions)
+	likeness := func(command string) float64 {
+		return source.Similarity(source.NameParts(command), source.NameParts(c.criterion.Text))
+	}
+	slices.SortStableFunc(commands, func(a, b string) int { return cmp.Compare(likeness(b), likeness(a)) })
+	if len(commands) == 0 {
+		commands = []string{f.likeliestTestCommand() + " <the test>"}
+	}
+	for _, command := range commands[:min(len(commands), 3)] {
+		lines = append(lines, fmt.Sprintf("Proves: %d %s", number, command))
+	}
+	return lines
+}

@@ -1,0 +1,156 @@
+// Package contract reads what an issue asks for: its criteria, allowed files, risk class and base.
+package contract
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"wavegate/review/internal/input"
+)
+
+// Contract is what an issue asks for.
+type Contract struct {
+	Criteria []Criterion `json:"criteria"`
+	Files    []string    `json:"files"`
+	Risk     Risk        `json:"risk"`
+	Base     string      `json:"base,omitempty"`
+	// Notes name what looked like part of the contract and wasn't read as such.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Parse reads an issue's Markdown and labels. When it can't tell what the criteria are, it returns
+// an InputError, never an empty list.
+func Parse(file input.File, labels []string) (Contract, error) {
+	c := Contract{Criteria: []Criterion{}, Files: []string{}}
+	text, err := file.Text()
+	if err != nil {
+		return c, err
+	}
+	fail := func(near, problem, mend string) (Contract, error) {
+		line := 0
+		if at := strings.Index(text, near); at >= 0 && near != "" {
+			line = strings.Count(text[:at], "\n") + 1
+		}
+		return Contract{Criteria: []Criterion{}, Files: []string{}}, file.Error(line, problem, mend)
+	}
+
+	sections := split(outline(text))
+	for _, s := range sections {
+		var f *fault
+		switch s.topic {
+		case topicCriteria:
+			c.Criteria = append(c.Criteria, s.criteria()...)
+		case topicFiles:
+			f = c.readFiles(s)
+		case topicRisk:
+			f = c.readRisk(s.firstText())
+		case topicBase:
+			if name := strings.Trim(s.firstText(), "`*_ "); !strings.Contains(name, " ") {
+				c.Base = name
+			}
+		case topicUnknown, topicWishes, topicAside:
+		}
+		if f != nil {
+			return fail(f.near, f.problem, f.mend)
+		}
+	}
+	if f := c.settleCriteria(sections); f != nil {
+		return fail(f.near, f.problem, f.mend)
+	}
+	for _, label := range labels {
+		if name, ok := strings.CutPrefix(strings.ToLower(label), "risk/"); ok {
+			if risk, ok := ParseRisk(name); ok && risk.Exceeds(c.Risk) {
+				c.Risk = risk
+			}
+		}
+	}
+	return c, nil
+}
+
+// fault is why an issue can't be read. Near is text on the line at fault.
+type fault struct{ near, problem, mend string }
+
+// settleCriteria looks elsewhere when no heading named the criteria, and notes the checklists that
+// were passed over when one did.
+func (c *Contract) settleCriteria(sections []section) *fault {
+	const mend = `list the criteria under a heading "## Acceptance criteria"`
+	var checklists []section
+	for _, s := range sections {
+		if s.topic != topicCriteria && s.topic != topicFiles {
+			checklists = append(checklists, s.checklists()...)
+		}
+	}
+	if i := slices.IndexFunc(sections, func(s section) bool { return s.topic == topicCriteria }); i >= 0 {
+		if len(c.Criteria) == 0 {
+			return &fault{sections[i].title, fmt.Sprintf("the section %q holds no criterion", sections[i].title), "list the criteria there, or remove the heading"}
+		}
+	} else if candidates := slices.DeleteFunc(slices.Clone(checklists), func(s section) bool { return s.topic == topicAside }); len(candidates) > 1 {
+		return &fault{candidates[1].firstText(), fmt.Sprintf("there are %d checklists, and no heading says which holds the criteria", len(candidates)), mend}
+	} else if len(candidates) == 1 {
+		c.Criteria = append(c.Criteria, candidates[0].criteria()...)
+		checklists = slices.DeleteFunc(checklists, func(s section) bool { return s.topic != topicAside })
+	} else {
+		for _, s := range sections {
+			if s.topic == topicWishes && s.hasList() {
+				c.Criteria = append(c.Criteria, s.criteria()...)
+			}
+		}
+	}
+	for _, s := range checklists {
+		c.Notes = append(c.Notes, fmt.Sprintf("the checklist that starts %q was not read as criteria", s.firstText()))
+	}
+	return nil
+}
+
+var (
+	codeSpan = regexp.MustCompile("`+([^`]+)`+")
+	pathLike = regexp.MustCompile(`/|\*|\.\w`)
+)
+
+func (c *Contract) readFiles(s section) *fault {
+	for _, entry := range s.entries() {
+		globs := pathsIn(entry)
+		if len(globs) == 0 {
+			c.Notes = append(c.Notes, fmt.Sprintf("%q, under %q, names no file", entry, s.title))
+		}
+		for _, glob := range globs {
+			glob = strings.NewReplacer(`\*`, "*", `\_`, "_", `\`, "/").Replace(glob)
+			glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+			if !doublestar.ValidatePattern(glob) {
+				return &fault{entry, fmt.Sprintf("%q is not a valid file pattern", glob), "close its brackets and braces"}
+			}
+			c.Files = append(c.Files, glob)
+		}
+	}
+	return nil
+}
+
+// pathsIn finds the paths in a line such as "`a.go`, `b.go` (new)" or "cart/ - the totals".
+func pathsIn(entry string) (paths []string) {
+	for _, span := range codeSpan.FindAllStringSubmatch(entry, -1) {
+		if pathLike.MatchString(span[1]) || strings.HasPrefix(entry, span[0]) {
+			paths = append(paths, strings.TrimSpace(span[1]))
+		}
+	}
+	if paths != nil {
+		return paths
+	}
+	words := strings.Fields(entry)
+	for _, word := range words {
+		if word = strings.TrimRight(word, ",;:."); pathLike.MatchString(word) || len(words) == 1 {
+			paths = append(paths, word)
+		}
+	}
+	return paths
+}
+
+// Allows reports whether the contract lets the branch change the file. A folder allows all in it.
+func (c Contract) Allows(path string) bool {
+	return len(c.Files) == 0 || slices.ContainsFunc(c.Files, func(glob string) bool {
+		return glob == path || doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/**", path)
+	})
+}

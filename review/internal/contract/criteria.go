@@ -1,0 +1,297 @@
+package contract
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Criterion is one thing that must hold.
+type Criterion struct {
+	Text    string   `json:"text"`
+	Probe   string   `json:"probe"`
+	Markers []string `json:"markers"`
+}
+
+const (
+	markerPreserved = "preserved"
+	markerNeeds     = "needs: "
+)
+
+// Gate returns the marker by which the issue puts the criterion off, if it has one.
+func (c Criterion) Gate() string {
+	for _, marker := range c.Markers {
+		if strings.HasSuffix(marker, "-gated") {
+			return marker
+		}
+	}
+	return ""
+}
+
+// Needs lists the capabilities that the criterion's probe needs.
+func (c Criterion) Needs() (capabilities []string) {
+	for _, marker := range c.Markers {
+		if name, ok := strings.CutPrefix(marker, markerNeeds); ok {
+			capabilities = append(capabilities, name)
+		}
+	}
+	return capabilities
+}
+
+// IsPreserved reports whether the criterion asks for something to stay as it is.
+func (c Criterion) IsPreserved() bool {
+	return slices.Contains(c.Markers, markerPreserved) || c.OnlySaysChecksPass()
+}
+
+var (
+	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt`)
+	successWord = wordSet(`pass(es|ing|ed)? green succeeds? successful(ly)? clean(ly)? compiles? builds errors warnings failures regressions`)
+	fillerWord  = wordSet(`all the and existing current other unit integration full whole entire project code still must should continues? to remains? stays?
+		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on`)
+)
+
+func wordSet(words string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
+}
+
+// OnlySaysChecksPass reports whether the criterion says no more than that the tests, the build or the
+// linter pass. One word about anything else makes it a criterion like any other.
+func (c Criterion) OnlySaysChecksPass() bool {
+	folded := fold(strings.NewReplacer("(", " ", ")", " ").Replace(c.Text))
+	words := strings.Fields(folded)
+	return slices.ContainsFunc(words, checkWord.MatchString) && slices.ContainsFunc(words, successWord.MatchString) &&
+		!strings.Contains(strings.ReplaceAll(folded, "no new", ""), "new") && !slices.ContainsFunc(words, func(word string) bool {
+		return !checkWord.MatchString(word) && !successWord.MatchString(word) && !fillerWord.MatchString(word)
+	})
+}
+
+var (
+	marker      = regexp.MustCompile("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
+	struck      = regexp.MustCompile(`~~.*?~~|<(del|s)>.*?</(del|s)>`)
+	probeLine   = regexp.MustCompile(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
+	inlineProbe = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?")
+	scenario    = regexp.MustCompile(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
+	nextStep    = regexp.MustCompile(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
+)
+
+// criteria reads the section. Beside a list, prose introduces; without one, it is the criteria.
+func (s section) criteria() []Criterion {
+	var found []Criterion
+	for _, group := range s.groups() {
+		before := len(found)
+		for _, b := range group.blocks {
+			switch b.kind {
+			case listBlock:
+				found = append(found, fromItems(joinSteps(b.items), "", nil)...)
+			case tableBlock:
+				found = append(found, fromTable(b.rows)...)
+			case proseBlock, codeBlock:
+				for _, lines := range statements(b) {
+					if m := probeLine.FindStringSubmatch(lines[0]); m != nil && len(found) > 0 {
+						found[len(found)-1].addProbe(m[1])
+					} else if scenario.MatchString(lines[0]) || group.isProse(b, s) {
+						found = append(found, fromItems([]item{{lines: lines}}, "", nil)...)
+					}
+				}
+			case titleBlock:
+			}
+		}
+		if len(found) == before && len(group.blocks) == 0 && numberedCriterion.MatchString(group.title) {
+			found = append(found, fromItems([]item{{lines: []string{group.title}}}, "", nil)...)
+		}
+	}
+	return found
+}
+
+// groups splits the section at its subtitles.
+func (s section) groups() []section {
+	groups := []section{{}}
+	for _, b := range s.blocks {
+		if b.kind == titleBlock {
+			groups = append(groups, section{title: b.lines[0]})
+		} else {
+			groups[len(groups)-1].blocks = append(groups[len(groups)-1].blocks, b)
+		}
+	}
+	return groups
+}
+
+// isProse reports whether a block of the group states criteria, and isn't an introduction or an example.
+func (s section) isProse(b block, whole section) bool {
+	if s.hasList() || (s.title == "" && whole.hasList()) {
+		return false
+	}
+	if b.kind == codeBlock {
+		return !slices.ContainsFunc(s.blocks, func(other block) bool { return other.kind == proseBlock }) && !slices.ContainsFunc(b.lines, scenario.MatchString)
+	}
+	return true
+}
+
+// statements splits prose or code into runs of lines that each say one thing.
+func statements(b block) [][]string {
+	var runs [][]string
+	open := false
+	for _, line := range b.lines {
+		if line = strings.TrimSpace(line); line == "" {
+			open = false
+			continue
+		}
+		first, _ := utf8.DecodeRuneInString(line)
+		continues := open && !listStart.MatchString(line) && (nextStep.MatchString(line) || unicode.IsLower(first) || first == '|' ||
+			(len(runs[len(runs)-1]) == 1 && strings.HasPrefix(fold(runs[len(runs)-1][0]), "scenario") && strings.HasPrefix(fold(line), "given")))
+		if !continues {
+			runs = append(runs, nil)
+		}
+		line = checkbox.ReplaceAllString(listStart.ReplaceAllString(line, ""), "$3")
+		runs[len(runs)-1], open = append(runs[len(runs)-1], line), true
+	}
+	return runs
+}
+
+// joinSteps makes one item of a scenario whose steps were each given a bullet.
+func joinSteps(items []item) (joined []item) {
+	for _, it := range items {
+		last := len(joined) - 1
+		if last >= 0 && !it.checkbox && scenario.MatchString(squeeze(joined[last].lines...)) && nextStep.MatchString(squeeze(it.lines...)) &&
+			!strings.Contains(fold(squeeze(it.lines...)), " then ") && !numberedCriterion.MatchString(squeeze(joined[last].lines...)) {
+			joined[last].lines, joined[last].children = slices.Concat(joined[last].lines, it.lines), slices.Concat(joined[last].children, it.children)
+		} else {
+			joined = append(joined, it)
+		}
+	}
+	return joined
+}
+
+// fromItems reads a list. Nested boxes are criteria of their own, under their parent's markers.
+// Nested bullets are details of their parent.
+func fromItems(items []item, prefix string, inherited []string) (found []Criterion) {
+	for _, it := range items {
+		c := Criterion{Markers: append([]string{}, inherited...)}
+		own := c.read(it)
+		if isBlank(own) && struck.MatchString(squeeze(it.lines...)) {
+			continue
+		}
+		var details []string
+		var nested []item
+		for _, child := range it.children {
+			if child.checkbox || hasCheckbox(child.children) || hasProbe(child.children) {
+				nested = append(nested, child)
+			} else {
+				details = append(details, c.readDetail(child)...)
+			}
+		}
+		heads := len(nested) > 0 && len(details) == 0 && c.Probe == "" && (!it.checkbox || strings.HasSuffix(strings.Trim(own, "*"), ":"))
+		under := prefix
+		if own = strings.TrimSpace(own); heads && !isBlank(own) {
+			under += strings.Trim(own, "*:") + ": "
+		} else if len(details) > 0 {
+			own = strings.TrimLeft(strings.TrimRight(own, ":.")+": "+strings.Join(details, "; "), ": ")
+		}
+		if c.Text = prefix + own; !heads && !isBlank(own) {
+			found = append(found, c)
+		}
+		found = append(found, fromItems(nested, under, c.Markers)...)
+	}
+	return found
+}
+
+func hasProbe(items []item) bool {
+	return slices.ContainsFunc(items, func(it item) bool { return slices.ContainsFunc(it.lines, probeLine.MatchString) })
+}
+
+func (c *Criterion) readDetail(it item) (details []string) {
+	if text := c.read(it); !isBlank(text) {
+		details = append(details, text)
+	}
+	for _, child := range it.children {
+		details = append(details, c.readDetail(child)...)
+	}
+	return details
+}
+
+// read takes an item's probe and markers, and returns the text that is left.
+func (c *Criterion) read(it item) string {
+	var lines []string
+	for i, line := range it.lines {
+		if m := probeLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
+			c.addProbe(cmp.Or(strings.TrimSpace(strings.Join(append([]string{m[1]}, it.lines[i+1:]...), " ")), it.code))
+			break
+		}
+		lines = append(lines, line)
+	}
+	text := struck.ReplaceAllString(strings.Join(lines, " "), "")
+	if m := inlineProbe.FindStringSubmatch(text); m != nil {
+		c.addProbe(m[1])
+		text = strings.Replace(text, m[0], "", 1)
+	}
+	return squeeze(marker.ReplaceAllStringFunc(text, func(match string) string {
+		list := marker.FindStringSubmatch(match)[1]
+		if list == "" {
+			return match
+		}
+		c.addMarkers(list)
+		return ""
+	}))
+}
+
+func (c *Criterion) addMarkers(list string) {
+	needs := false
+	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
+		name = strings.Replace(squeeze(name), " gated", "-gated", 1)
+		if before, capability, ok := strings.Cut(name, ":"); ok && squeeze(before) == "needs" {
+			name, needs = squeeze(capability), true
+		}
+		known := slices.Contains([]string{markerPreserved, "merge-gated", "prod-gated", "human-gated"}, name)
+		if !known && needs {
+			name = markerNeeds + name
+		}
+		if (known || needs) && !slices.Contains(c.Markers, name) {
+			c.Markers = append(c.Markers, name)
+		}
+	}
+}
+
+// addProbe adds a command. All of a criterion's probes must pass.
+func (c *Criterion) addProbe(text string) {
+	if span := codeSpan.FindStringSubmatch(text); span != nil && strings.HasPrefix(text, "`") {
+		text = span[1]
+	}
+	if text = strings.TrimSpace(text); text != "" && c.Probe != "" {
+		text = "(" + c.Probe + ") && (" + text + ")"
+	}
+	c.Probe = cmp.Or(text, c.Probe)
+}
+
+var (
+	probeColumn    = wordSet(`probe command`)
+	trackingColumn = wordSet(`id no nr n ac ref done status state priority owner met`)
+)
+
+// fromTable makes a criterion of each row, from the columns that say something.
+func fromTable(rows [][]string) (found []Criterion) {
+	header := rows[0]
+	for _, row := range rows[1:] {
+		var it item
+		var probe []string
+		for i, cell := range row {
+			switch name := fold(header[i]); {
+			case isBlank(cell) || checkbox.ReplaceAllString(cell, "") == "":
+			case probeColumn.MatchString(name):
+				probe = []string{"probe: " + cell}
+			case len(row) > 1 && (trackingColumn.MatchString(name) || name == "") && len(cell) < 16:
+			case scenario.MatchString(name) || nextStep.MatchString(name):
+				it.lines = append(it.lines, header[i]+" "+cell)
+			case len(it.lines) > 0:
+				it.lines = append(it.lines, "— "+cell)
+			default:
+				it.lines = append(it.lines, cell)
+			}
+		}
+		it.lines = append(it.lines, probe...)
+		found = append(found, fromItems([]item{it}, "", nil)...)
+	}
+	return found
+}

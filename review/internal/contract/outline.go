@@ -1,0 +1,233 @@
+package contract
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/text"
+)
+
+// block is one piece of an issue. Text is always the source's own, so "cart/**" stays a glob.
+type block struct {
+	kind  blockKind
+	level int // of a title
+	lines []string
+	items []item
+	rows  [][]string // the first is the header
+}
+
+type blockKind int
+
+const (
+	titleBlock blockKind = iota
+	proseBlock
+	codeBlock
+	listBlock
+	tableBlock
+)
+
+// labelLevel ranks a bold or plain line that serves as a heading below every real one.
+const labelLevel = 7
+
+type item struct {
+	lines    []string
+	checkbox bool
+	code     string
+	children []item
+}
+
+var (
+	fence       = regexp.MustCompile("^\\s*(`{3,}|~{3,})([^`]*)$")
+	comment     = regexp.MustCompile("(?s)`[^`\n]*`|<!--.*?-->")
+	checkbox    = regexp.MustCompile(`^(\[[ xX✓✔-]?\]|[☐☑✅⬜]\x{FE0F}?)(\s+|$)|^\[[ xX]\]([^(\[]|$)`)
+	boldLine    = regexp.MustCompile(`^[^\w*+>|-]{0,4}(?:\*\*|__)([^*]+?)(?:\*\*|__)\s*[:：]?\s*$`)
+	inlineLabel = regexp.MustCompile(`^(?:\*\*([^*]+?)\*\*[:：]?|([^:：*+>|\s-][^:：]{0,40})[:：])\s*(\S.*)$`)
+
+	// respellings turn what people type, and the HTML that editors paste, into Markdown.
+	respellings = []struct {
+		from *regexp.Regexp
+		to   string
+	}{
+		{regexp.MustCompile(`(?i)<summary>(?:<\w+>)?(.*?)(?:</\w+>)?</summary>`), "\n\n**$1**\n\n"},
+		{regexp.MustCompile(`(?i)<h[1-6][^>]*>(.*?)</h[1-6]>|^h[1-6]\. (.*)`), "\n\n## $1$2\n\n"},
+		{regexp.MustCompile(`(?i)(^|>)\s*<li>`), "$1\n- "},
+		{regexp.MustCompile(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
+		{regexp.MustCompile(`^(#{2,6})([^#\s\d])`), "$1 $2"},
+		{regexp.MustCompile(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
+		{regexp.MustCompile(`^(\s*(?:-|\d+[.)]))([\pL\[` + "`" + `])`), "$1 $2"},
+		{regexp.MustCompile(`^(\s*)[*+](\[[ xX]?\]|\pL[^*]*$)`), "$1- $2"},
+		{regexp.MustCompile(`^(\s*)(\[[ xX]?\]\s|[☐☑⬜])`), "$1- $2"},
+		{regexp.MustCompile(`^(\s*)\d{1,3}[.)] `), "${1}1. "}, // only a list that starts at 1 may follow a line of prose
+		{regexp.MustCompile(`^(\s*)(?:\(\d+\)|[a-z]\)|\d+、)\s*`), "$1- "},
+	}
+)
+
+// outline reads an issue into a flat run of blocks.
+func outline(issue string) []block {
+	source := []byte(respell(issue))
+	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
+	return blocksOf(document, source, false)
+}
+
+// respell prepares the text outside code fences for a strict Markdown parser.
+func respell(issue string) string {
+	var out, pending strings.Builder
+	flush := func() {
+		uncommented := comment.ReplaceAllStringFunc(pending.String(), func(match string) string {
+			if match[0] == '`' {
+				return match
+			}
+			return ""
+		})
+		for line := range strings.SplitSeq(strings.TrimSuffix(uncommented, "\n"), "\n") {
+			for _, r := range respellings {
+				line = r.from.ReplaceAllString(line, r.to)
+			}
+			// Without a blank line before it, a label would continue the list item above.
+			if _, _, isLabel := label(line); isLabel && !strings.HasPrefix(line, " ") {
+				out.WriteString("\n")
+			}
+			out.WriteString(line + "\n")
+		}
+		pending.Reset()
+	}
+	open := ""
+	for line := range strings.Lines(issue) {
+		m := fence.FindStringSubmatch(strings.TrimSuffix(line, "\n"))
+		inComment := strings.LastIndex(pending.String(), "<!--") > strings.LastIndex(pending.String(), "-->")
+		switch {
+		case open != "":
+			if out.WriteString(line); m != nil && strings.HasPrefix(m[1], open) && strings.TrimSpace(m[2]) == "" {
+				open = ""
+			}
+		case m != nil && !inComment:
+			flush()
+			open = m[1]
+			out.WriteString(line)
+		default:
+			pending.WriteString(line)
+		}
+	}
+	flush()
+	return out.String()
+}
+
+// label reads a line that serves as a heading, and what follows it on the same line.
+func label(line string) (title, rest string, ok bool) {
+	line = strings.TrimSpace(line)
+	if m := boldLine.FindStringSubmatch(line); m != nil {
+		return m[1], "", true
+	}
+	if m := inlineLabel.FindStringSubmatch(line); m != nil && topicOf(m[1]+m[2], false) != topicUnknown {
+		return m[1] + m[2], m[3], true
+	}
+	return line, "", line != "" && !strings.ContainsAny(line[:1], "-+#>|0123456789") && !strings.HasPrefix(line, "* ") && topicOf(line, false) != topicUnknown
+}
+
+// blocksOf reads a node's children. A quotation starts no section: it is somebody else's text.
+func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
+	var blocks []block
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Heading:
+			if !quoted {
+				blocks = append(blocks, block{kind: titleBlock, level: node.Level, lines: []string{squeeze(linesOf(node, source)...)}})
+			}
+		case *ast.Paragraph, *ast.HTMLBlock:
+			blocks = append(blocks, proseBlocks(linesOf(node, source), quoted)...)
+		case *ast.CodeBlock, *ast.FencedCodeBlock:
+			lines := linesOf(node, source)
+			if indented := node.Kind() == ast.KindCodeBlock; indented && len(lines) > 0 && listStart.MatchString(lines[0]) {
+				blocks = append(blocks, outline(strings.Join(lines, "\n"))...)
+			} else {
+				blocks = append(blocks, block{kind: codeBlock, lines: lines})
+			}
+		case *ast.List:
+			// A change of bullet starts a new list for Markdown, but not for its writer.
+			if last := len(blocks) - 1; last >= 0 && blocks[last].kind == listBlock {
+				blocks[last].items = append(blocks[last].items, itemsOf(node, source, quoted)...)
+			} else {
+				blocks = append(blocks, block{kind: listBlock, items: itemsOf(node, source, quoted)})
+			}
+		case *east.Table:
+			blocks = append(blocks, block{kind: tableBlock, rows: rowsOf(node, source)})
+		case *ast.Blockquote:
+			if n := len(blocks); n > 0 && blocks[n-1].kind == titleBlock {
+				blocks = append(blocks, blocksOf(node, source, true)...)
+			}
+		}
+	}
+	return blocks
+}
+
+var listStart = regexp.MustCompile(`^([-*+]|\d+[.)]) `)
+
+func proseBlocks(lines []string, quoted bool) []block {
+	var blocks []block
+	for i, line := range lines {
+		if title, rest, ok := label(line); ok && !quoted {
+			blocks = append(blocks, block{kind: titleBlock, level: labelLevel, lines: []string{title}})
+			if line = rest; line == "" {
+				continue
+			}
+		}
+		if i == 0 || blocks[len(blocks)-1].kind != proseBlock {
+			blocks = append(blocks, block{kind: proseBlock})
+		}
+		last := &blocks[len(blocks)-1]
+		last.lines = append(last.lines, strings.TrimSpace(line))
+	}
+	return blocks
+}
+
+func itemsOf(list ast.Node, source []byte, quoted bool) []item {
+	var items []item
+	for node := list.FirstChild(); node != nil; node = node.NextSibling() {
+		var it item
+		for part := node.FirstChild(); part != nil; part = part.NextSibling() {
+			switch part.Kind() {
+			case ast.KindList:
+				it.children = append(it.children, itemsOf(part, source, quoted)...)
+			case ast.KindFencedCodeBlock:
+				it.code = strings.TrimSpace(strings.Join(linesOf(part, source), "\n"))
+			default:
+				it.lines = append(it.lines, linesOf(part, source)...)
+			}
+		}
+		if len(it.lines) > 0 && checkbox.MatchString(it.lines[0]) {
+			it.checkbox, it.lines[0] = !quoted, checkbox.ReplaceAllString(it.lines[0], "$3")
+		}
+		items = append(items, it)
+	}
+	return items
+}
+
+func rowsOf(table ast.Node, source []byte) [][]string {
+	var rows [][]string
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var cells []string
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			cells = append(cells, strings.ReplaceAll(squeeze(linesOf(cell, source)...), `\|`, "|"))
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+func linesOf(node ast.Node, source []byte) []string {
+	lines := make([]string, node.Lines().Len())
+	for i := range lines {
+		segment := node.Lines().At(i)
+		lines[i] = strings.TrimRight(string(segment.Value(source)), " \t\n")
+	}
+	return lines
+}
+
+// squeeze joins texts, and folds their white space.
+func squeeze(texts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}

@@ -1,0 +1,93 @@
+package contract
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"wavegate/review/internal/input"
+)
+
+// topic is what a heading announces.
+type topic int
+
+const (
+	topicUnknown  topic = iota
+	topicCriteria       // the criteria, beyond doubt
+	topicWishes         // the criteria, if nothing else claims to be
+	topicFiles
+	topicRisk
+	topicBase
+	topicAside // never the criteria
+)
+
+// criteriaPhrases mean the criteria wherever they stand in a title.
+var criteriaPhrases = titles(`acceptance criteria|acceptance criterion|acceptance tests|acceptance conditions|acceptance checklist
+	definition of done|success criteria|exit criteria|completion criteria|done criteria|conditions of satisfaction
+	criterios de aceptación|criterio de aceptación|definición de hecho|definición de terminado
+	critérios de aceitação|critérios de aceite|definição de pronto|critères d'acceptation|critères de validation|critères d'acceptance
+	akzeptanzkriterien|abnahmekriterien|criteri di accettazione|acceptatiecriteria|kryteria akceptacji|akceptační kritéria
+	acceptanskriterier|akseptansekriterier|acceptkriterier|hyväksymiskriteerit|kabul kriterleri|kriteria penerimaan|tiêu chí chấp nhận
+	критерии приёмки|критерии готовности|критерії приймання|критерії прийняття|معايير القبول
+	验收标准|验收条件|驗收標準|驗收條件|完成标准|受け入れ基準|受け入れ条件|受入基準|受入条件|完了条件|完了の定義|인수 조건|인수 기준|수용 기준|완료 조건|완료 기준`)
+
+// wholeTitles mean their topic only as the whole title.
+var wholeTitles = map[topic][]string{
+	topicCriteria: titles(`acceptance|criteria|ac|acs|dod|done when|done means|this is done when|complete when`),
+	topicWishes:   titles(`requirements|expected outcome|expected outcomes|expected behavior|expected behaviour|requisitos|anforderungen|exigences|要件|需求`),
+	topicFiles:    titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
+	topicRisk:     titles(`risk|risk class|riesgo|risque|risiko|risco`),
+	topicBase:     titles(`base|base branch`),
+	topicAside: titles(`note|notes|technical notes|implementation notes|out of scope|not in scope|non goals|tasks|subtasks|implementation|implementation plan
+		references|links|related|related issues|dependencies|blocked by|context|additional context|background|questions|open questions|screenshots
+		steps to reproduce|prerequisites|preflight checklist|code of conduct|anything else|notas|tareas|tarefas|tâches|aufgaben|notizen|hinweise`),
+}
+
+func titles(list string) []string {
+	var keys []string
+	for title := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == '|' || c == '\n' }) {
+		keys = append(keys, fold(title))
+	}
+	return keys
+}
+
+var decoration = regexp.MustCompile(`\(.*?\)|（.*?）|:[a-z_]+: `)
+
+// fold reduces a title to its words: no case, accents, numbers, emoji or remarks in brackets.
+func fold(title string) string {
+	return strings.Join(strings.Fields(strings.Map(func(c rune) rune {
+		switch {
+		case unicode.Is(unicode.Mn, c):
+			return -1
+		case unicode.IsLetter(c):
+			return unicode.ToLower(c)
+		}
+		return ' '
+	}, norm.NFD.String(decoration.ReplaceAllString(title, " ")))), " ")
+}
+
+var numberedCriterion = regexp.MustCompile(`(?i)^\W*AC[- ]?\d+`)
+
+// topicOf reads a title. A heading may say more than its topic; a plain line may not, or any
+// sentence that mentions the criteria would start them.
+func topicOf(title string, isHeading bool) topic {
+	key := fold(title)
+	if numberedCriterion.MatchString(title) {
+		return topicUnknown
+	}
+	for topic, keys := range wholeTitles {
+		if slices.Contains(keys, key) {
+			return topic
+		}
+	}
+	if _, typos := input.Nearest(key, criteriaPhrases); typos <= len([]rune(key))/8 {
+		return topicCriteria
+	}
+	if isHeading && slices.ContainsFunc(criteriaPhrases, func(phrase string) bool { return strings.Contains(key, phrase) }) {
+		return topicCriteria
+	}
+	return topicUnknown
+}

@@ -1,0 +1,64 @@
+// Package input holds what the readers of issues, policies and reports share.
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"wavegate/gitops"
+)
+
+// File is a file's name, for messages, and its bytes.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// Text decodes the file as any common editor saves it: UTF-8 or UTF-16, with or without a byte
+// order mark, or Windows-1252. Lines end in "\n".
+func (f File) Text() (string, error) {
+	var decoder *encoding.Decoder
+	content := f.Content
+	switch {
+	case bytes.HasPrefix(content, []byte{0xfe, 0xff}), len(content) > 1 && content[0] == 0 && content[1] != 0:
+		decoder = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()
+	case bytes.HasPrefix(content, []byte{0xff, 0xfe}), len(content) > 1 && content[0] != 0 && content[1] == 0:
+		decoder = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()
+	case !utf8.Valid(content):
+		decoder = charmap.Windows1252.NewDecoder()
+	}
+	var err error
+	if decoder != nil {
+		content, err = decoder.Bytes(content)
+	}
+	if err != nil || bytes.IndexByte(content, 0) >= 0 {
+		return "", f.Error(0, "this is not a text file", "save it as UTF-8")
+	}
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "").Replace(string(content)), nil
+}
+
+// Error reports a fault at a line of the file. Line 0 stands for the file as a whole.
+func (f File) Error(line int, problem, mend string) *gitops.InputError {
+	place := f.Name
+	if line > 0 {
+		place += fmt.Sprintf(":%d", line)
+	}
+	return &gitops.InputError{Problem: place + ": " + problem, Mend: mend}
+}
+
+// Nearest returns the choice that word most resembles, and how many edits lie between them.
+func Nearest(word string, choices []string) (nearest string, distance int) {
+	for i, choice := range choices {
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); i == 0 || d < distance {
+			nearest, distance = choice, d
+		}
+	}
+	return nearest, distance
+}

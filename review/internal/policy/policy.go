@@ -1,0 +1,120 @@
+// Package policy reads a repository's .github/wavegate.yml, and says what each of its files is for.
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"wavegate/probe"
+)
+
+// Path is where a repository keeps its policy.
+const Path = ".github/wavegate.yml"
+
+// DefaultTimeout bounds a command that has no timeout of its own.
+const DefaultTimeout = 10 * time.Minute
+
+// Policy is a repository's rules, with the defaults filled in.
+type Policy struct {
+	Branches     []string
+	Observe      bool
+	Env          map[string]string
+	Setup        []Step
+	Services     []probe.Service
+	Verify       []Step
+	TestFiles    Globs
+	TestCommands []string
+	ProbeTimeout time.Duration
+	Protected    Globs
+	PublicAPI    Globs
+	UserFacing   Globs
+	Falsify      time.Duration
+	// DiscloseUnproven turns criterion-unproven into a disclosure.
+	DiscloseUnproven bool
+	StrictPRs        bool
+	Maintainers      []string
+	FixRounds        int
+	Confirm          Confirm
+}
+
+// Confirm says when a person must accept a row before its pull request opens.
+type Confirm string
+
+// The values of confirm.
+const (
+	ConfirmAlways    Confirm = "always"
+	ConfirmPublicAPI Confirm = "public-api"
+	ConfirmNever     Confirm = "never"
+)
+
+// Step is one command of setup or verify.
+type Step struct {
+	Name       string
+	Run        string
+	Dir        string
+	Paths      Globs
+	Timeout    time.Duration
+	First      bool
+	UserFacing bool   // runs only for a change of high risk
+	HasResults bool   // the policy says that it reports tests
+	JUnit      string // where, if in files
+}
+
+// Default is the policy of a repository that has none.
+func Default() *Policy {
+	return &Policy{
+		Branches:     []string{"wave/{id}-*", "claude/issue-{id}-*"},
+		TestFiles:    defaultTestFiles,
+		TestCommands: defaultTestCommands,
+		ProbeTimeout: DefaultTimeout,
+		Protected:    Globs{Path, ".github/workflows/**"},
+		UserFacing:   defaultUserFacing,
+		Falsify:      time.Minute,
+		FixRounds:    3,
+		Confirm:      ConfirmPublicAPI,
+	}
+}
+
+// Globs is a set of doublestar patterns over paths from the repository's root.
+type Globs []string
+
+// Match reports whether a pattern matches the path, or a folder that holds it.
+func (g Globs) Match(path string) bool {
+	return slices.ContainsFunc(g, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, path) || (!strings.HasSuffix(glob, "*") && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/*/**", path))
+	})
+}
+
+// Row reports whether the branch is a row's, and returns the issue number in its name, if the
+// pattern has one.
+func (p *Policy) Row(branch string) (issue string, isRow bool) {
+	for _, pattern := range p.Branches {
+		expression := strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern))
+		if m := regexp.MustCompile("^" + expression + "$").FindStringSubmatch(branch); len(m) > 1 {
+			return m[1], true
+		} else if m != nil {
+			isRow = true
+		}
+	}
+	return "", isRow
+}
+
+// IsTestCommand reports whether args start with one of the policy's test commands, word for word.
+func (p *Policy) IsTestCommand(args []string) bool {
+	return slices.ContainsFunc(p.TestCommands, func(command string) bool {
+		words := strings.Fields(command)
+		return len(args) >= len(words) && slices.Equal(args[:len(words)], words)
+	})
+}
+
+var testWord = regexp.MustCompile(`(?i)\b(tests?|specs?)\b`)
+
+// RunsTests reports whether the step looks meant to run tests, whatever it does at some commit.
+func (p *Policy) RunsTests(step Step) bool {
+	return step.HasResults || testWord.MatchString(step.Name+" "+strings.TrimPrefix(step.Run, "test ")) ||
+		slices.ContainsFunc(p.TestCommands, func(command string) bool { return strings.Contains(step.Run, command) })
+}

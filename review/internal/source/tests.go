@@ -1,0 +1,69 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Test is where a file declares a test.
+type Test struct {
+	Name  string
+	Line  int // of its declaration
+	First int // its first line, which may be a decorator's
+	Lines []string
+}
+
+var (
+	testStart = regexp.MustCompile(`^\s*(?:func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(|(?:async )?def (test\w*)\(` +
+		`|(?:await )?(?:x?it|test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`))")
+	rustFunction = regexp.MustCompile(`^\s*(?:async )?fn (\w+)\(`)
+	decorator    = regexp.MustCompile(`^\s*(@|#\[)`)
+)
+
+// Tests finds the tests that a file declares, in Go, Python, JavaScript or Rust. A test ends where
+// the indentation returns to that of its declaration.
+func Tests(file, content string) (tests []Test) {
+	lines, masked := strings.Split(content, "\n"), strings.Split(mask(file, content), "\n")
+	for i, line := range lines {
+		first := i
+		for first > 0 && decorator.MatchString(lines[first-1]) {
+			first--
+		}
+		m := testStart.FindStringSubmatch(line)
+		if m == nil && strings.Contains(strings.Join(lines[first:i], ""), "test]") {
+			m = rustFunction.FindStringSubmatch(line)
+		}
+		if m == nil || strings.Trim(masked[i], " \t\x01") == "" {
+			continue
+		}
+		end := i + 1
+		for next := end; next < len(lines); next++ {
+			code := strings.TrimSpace(masked[next])
+			if code == "" || code[0] == inString {
+				continue
+			}
+			if indent(masked[next]) <= indent(line) && !strings.ContainsRune("})]`", rune(code[0])) || indent(masked[next]) < indent(line) {
+				break
+			}
+			end = next + 1
+		}
+		name := strings.NewReplacer(`\'`, `'`, `\"`, `"`).Replace(strings.Join(m[1:], ""))
+		tests = append(tests, Test{Name: name, Line: i + 1, First: first + 1, Lines: lines[first:end]})
+	}
+	return tests
+}
+
+func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// Is reports whether a runner's name for a test, such as "TestA/case", "Cart::test_a[1]" or
+// "cart > adds", is this test or one of its cases.
+func (t Test) Is(reported string) bool {
+	for _, separator := range []string{"", "::", " > ", " › ", "/"} {
+		_, rest, found := strings.Cut(reported, separator+t.Name)
+		if found && (separator != "" || strings.HasPrefix(reported, t.Name)) &&
+			(rest == "" || rest[0] == '/' || rest[0] == '[' || strings.HasPrefix(rest, " > ")) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,157 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/review/internal/contract"
+	"wavegate/review/internal/input"
+	"wavegate/review/internal/policy"
+)
+
+// PolicyPath is where a repository keeps its policy.
+const PolicyPath = policy.Path
+
+type (
+	// File is an issue, a policy or a report: its name, for messages, and its bytes.
+	File = input.File
+	// Contract is what an issue asks for.
+	Contract = contract.Contract
+)
+
+// ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
+func ReadIssue(issue File, labels []string) (Contract, error) { return contract.Parse(issue, labels) }
+
+// Project is an origin with the policy that governs it. It is not safe for concurrent use.
+type Project struct {
+	origin     *gitops.Origin
+	repo       *gitops.Repo
+	defaultTip gitops.OID
+	policy     *policy.Policy
+	hasPolicy  bool
+	policyErr  error // the default branch's policy is broken, and the defaults stand in for it
+}
+
+// Open reads the policy from the origin's default branch, unless override is given in its place.
+func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project, error) {
+	p := &Project{origin: origin, repo: origin.Repo(), policy: policy.Default()}
+	var err error
+	if override != nil {
+		if p.policy, err = policy.Parse(*override); err != nil {
+			return nil, err
+		}
+		p.hasPolicy = true
+	}
+	branch := origin.DefaultBranch()
+	if branch == "" {
+		return nil, &gitops.InputError{
+			Problem: fmt.Sprintf("%s has no default branch to take the policy from", origin),
+			Mend:    `push one, or for local branches name it main, master or trunk`,
+		}
+	}
+	if p.defaultTip, err = p.pinBase(ctx, branch); err != nil || override != nil {
+		return p, err
+	}
+	file, err := p.policyAt(ctx, p.defaultTip, branch)
+	if err != nil || file == nil {
+		return p, err
+	}
+	p.hasPolicy = true
+	if parsed, err := policy.Parse(*file); err != nil {
+		p.policyErr = err
+	} else {
+		p.policy = parsed
+	}
+	return p, nil
+}
+
+// policyAt returns the commit's policy file, or nil if it has none.
+func (p *Project) policyAt(ctx context.Context, commit gitops.OID, branch string) (*File, error) {
+	tree, err := p.repo.Tree(ctx, commit, policy.Path)
+	if err != nil || !tree[policy.Path].Exists() {
+		return nil, err
+	}
+	content, err := p.repo.Blob(ctx, tree[policy.Path].ID)
+	return &File{Name: branch + ":" + policy.Path, Content: content}, err
+}
+
+func (p *Project) pinBase(ctx context.Context, branch string) (gitops.OID, error) {
+	pin := &gitops.Pin{Branch: branch, Name: "_base/" + safeName(branch)}
+	if p.origin.Pin(ctx, pin); errors.Is(pin.Err, gitops.ErrNoBranch) {
+		return "", &gitops.InputError{Problem: fmt.Sprintf("%s has no branch %q to serve as the base", p.origin, branch), Mend: p.suggestBranch(branch)}
+	} else if pin.Err != nil {
+		return "", fmt.Errorf("fetch %s: %w", branch, pin.Err)
+	}
+	return pin.Tip, nil
+}
+
+func (p *Project) suggestBranch(branch string) string {
+	if nearest, distance := input.Nearest(branch, p.origin.Branches()); nearest != "" && distance <= max(2, len(branch)/5) {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	if p.origin.IsLocal() {
+		return `name a branch that "git branch" lists`
+	}
+	return "push it, or pass --local to use this clone's branches"
+}
+
+// Row names a branch's row.
+type Row struct {
+	ID      string
+	Issue   string // the issue's number, if the branch's name holds it
+	Matches bool   // the branch matches the policy's branches
+}
+
+// Row says which row a branch is. Any branch has an id.
+func (p *Project) Row(branch string) Row {
+	issue, matches := p.policy.Row(branch)
+	if issue == "" {
+		return Row{ID: safeName(branch), Matches: matches}
+	}
+	return Row{issue, issue, true}
+}
+
+// Settings are the parts of the policy that matter outside a review.
+type Settings struct {
+	Found   bool  // there is a policy
+	Err     error // it is broken
+	Observe bool
+	Verify  []string // the verify commands
+}
+
+// Settings returns those parts of the policy.
+func (p *Project) Settings() Settings {
+	settings := Settings{Found: p.hasPolicy, Err: p.policyErr, Observe: p.policy.Observe}
+	for _, step := range p.policy.Verify {
+		settings.Verify = append(settings.Verify, step.Run)
+	}
+	return settings
+}
+
+var (
+	validID    = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
+	plainName  = regexp.MustCompile(`^[a-z][a-z0-9_]*([./-][a-z0-9_]+)*$`)
+	unsafeRuns = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+const longestID = 80
+
+// isID reports whether name can stand in a ref and a file name. Refs are paths, so "sib" would block
+// the siblings' refs.
+func isID(name string) bool {
+	return validID.MatchString(name) && len(name) <= longestID && !strings.EqualFold(name, "sib") && !strings.HasSuffix(name, ".lock")
+}
+
+// safeName gives each branch an id of its own, which is no issue's number, even on a file system
+// that ignores case.
+func safeName(branch string) string {
+	if name := strings.ReplaceAll(branch, "/", "--"); plainName.MatchString(branch) && isID(name) {
+		return name
+	}
+	name := strings.Trim(unsafeRuns.ReplaceAllString(strings.ToLower(branch), "-"), "-")
+	return strings.TrimLeft(name[:min(len(name), longestID-12)]+"---"+digest(branch)[:8], "-") + "x"
+}

@@ -1,0 +1,154 @@
+package review
+
+import (
+	"time"
+
+	"wavegate/gitops"
+)
+
+// SchemaVersion is the version of the record's JSON.
+const SchemaVersion = 1
+
+// Outcome is how a review ended. The zero Outcome is none of these, and never a pass.
+type Outcome string
+
+// The outcomes.
+const (
+	Approve           Outcome = "approve"
+	ChangesRequested  Outcome = "changes-requested"
+	QuestionsBlocking Outcome = "questions-blocking"
+	Inconclusive      Outcome = "inconclusive"
+)
+
+// Record is all that one review ran, saw and decided. Its texts can quote the branch, so whatever
+// shows them must escape them.
+type Record struct {
+	SchemaVersion int        `json:"schemaVersion"`
+	ID            string     `json:"id"`
+	Row           string     `json:"row"`
+	Wave          string     `json:"wave,omitempty"`
+	Branch        string     `json:"branch"`
+	Base          string     `json:"base"`
+	Iteration     int        `json:"iteration"`
+	Anchor        gitops.OID `json:"anchor"`
+	Head          gitops.OID `json:"head"`
+	ChangedFiles  []string   `json:"changedFiles"`
+	Outcome       Outcome    `json:"outcome"`
+	Headline      string     `json:"headline"`
+	Verdict       *Verdict   `json:"verdict"` // nil when inconclusive
+	// Problems say what kept wavegate from doing its job.
+	Problems   []string    `json:"problems,omitempty"`
+	Criteria   []Criterion `json:"criteria"`
+	Findings   []Finding   `json:"findings"`
+	Since      *Since      `json:"since,omitempty"`
+	Checks     string      `json:"checks"` // how the verify commands went
+	Notes      []string    `json:"notes,omitempty"`
+	Risk       *Risk       `json:"risk,omitempty"`
+	Runs       []Run       `json:"runs"`
+	Siblings   []Sibling   `json:"siblings"`
+	Sandbox    string      `json:"sandbox"`
+	StartedAt  time.Time   `json:"startedAt"`
+	DurationMs int64       `json:"durationMs"`
+	// Proofs holds, for each Proves: line, the criterion that its number stood for when first seen.
+	Proofs map[string]string `json:"proofs,omitempty"`
+}
+
+// Status says whether a criterion holds.
+type Status string
+
+// The statuses.
+const (
+	Met      Status = "met"
+	Partial  Status = "partial"
+	NotMet   Status = "not-met"
+	Deferred Status = "deferred"
+)
+
+// Criterion is one criterion of the contract, with what was found of it.
+type Criterion struct {
+	Text     string `json:"text"`
+	Status   Status `json:"status"`
+	Evidence string `json:"evidence"`
+	Probe    string `json:"probe,omitempty"`
+	ChosenBy string `json:"chosenBy,omitempty"` // "issue" or "branch"
+}
+
+// Effect is what a finding does to the verdict.
+type Effect string
+
+// The effects. The first two block.
+const (
+	Question   Effect = "question"
+	Change     Effect = "change"
+	Disclosure Effect = "disclosure"
+	Advice     Effect = "advice"
+)
+
+// Finding is one thing that the review saw. Its key is the same in a later review that sees it again.
+type Finding struct {
+	Key            string `json:"key"`
+	Rule           Rule   `json:"rule"`
+	Blocking       bool   `json:"blocking"`
+	Effect         Effect `json:"effect"`
+	Severity       int    `json:"severity"`
+	Path           string `json:"path"`
+	Line           int    `json:"line"`
+	Message        string `json:"message"`
+	Impact         string `json:"impact"`
+	Recommendation string `json:"recommendation"`
+	Disposition    string `json:"disposition"`
+	Decision       string `json:"decision"`
+	Output         string `json:"output,omitempty"` // the decisive part of the run behind it
+}
+
+// Since compares the findings with those of the row's previous review.
+type Since struct {
+	Iteration int       `json:"iteration"`
+	New       []string  `json:"new"`
+	Open      []string  `json:"open"`
+	Resolved  []Finding `json:"resolved"`
+	Unchecked []Finding `json:"unchecked"` // this review didn't get far enough to look again
+}
+
+// Tree names the kind of tree that a command ran in.
+type Tree string
+
+// The kinds of tree.
+const (
+	HeadTree     Tree = "head"
+	ControlTree  Tree = "control"
+	AnchorTree   Tree = "anchor"
+	MutantTree   Tree = "mutant"
+	RestoredTree Tree = "restored" // the head's code, with the anchor's tests and test runner
+)
+
+// Run is one command that the review ran.
+type Run struct {
+	Command    string  `json:"command"`
+	Dir        string  `json:"dir"`
+	Tree       Tree    `json:"tree"`
+	Purpose    string  `json:"purpose"`
+	Worktree   string  `json:"worktree"`
+	ExitCode   int     `json:"exitCode"`
+	TimedOut   bool    `json:"timedOut,omitempty"`
+	DurationMs int64   `json:"durationMs"`
+	Tests      *Counts `json:"tests,omitempty"` // nil when no results could be read
+	Output     string  `json:"output"`
+}
+
+// Counts is how a run's tests ended.
+type Counts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Exercised reports whether any command ran at the head, beyond setup.
+func (r *Record) Exercised() bool {
+	for _, run := range r.Runs {
+		if run.Tree == HeadTree && run.Purpose != purposeSetup {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,126 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/review/internal/policy"
+	"wavegate/review/internal/report"
+	"wavegate/review/internal/source"
+)
+
+var (
+	issueNumber = regexp.MustCompile(`(?:^|[#/])(\d+)$`)
+	unfinished  = regexp.MustCompile(`(?i)fail|block|partial|incomplete|abort|unachievable`)
+)
+
+// drift finds where the worker's report clearly disagrees with what the review saw.
+func (f *facts) drift() (findings []Finding) {
+	r := f.report
+	drifts := func(subject, format string, args ...any) {
+		findings = append(findings, found(ruleReportDrift, subject, fmt.Sprintf(format, args...), "Report what is true of the pushed commit."))
+	}
+	if branch := strings.TrimPrefix(string(r.Branch), "refs/heads/"); branch != "" && branch != f.request.Branch && f.request.Commit == "" {
+		drifts("branch", "The report is about the branch %q, not %q.", branch, f.request.Branch)
+	}
+	if m := issueNumber.FindStringSubmatch(string(r.Issue)); m != nil && issueNumber.MatchString(f.request.Row) && m[1] != f.request.Row {
+		drifts("issue", "The report is about issue %s, not %s.", m[1], f.request.Row)
+	}
+	if r.Files != nil && len(*r.Files) > 0 {
+		changed := f.diff.paths()
+		if invented := source.Without(*r.Files, changed); len(invented) > 0 {
+			drifts("files", "The report lists files that the branch doesn't change: %s.", listed(invented, 5))
+		}
+		var omitted []string
+		for _, file := range f.diff.files {
+			if !policy.IsLockfile(file.Path) && file.New.Exists() && !slices.Contains(*r.Files, file.Path) && !f.isDeclared(file.Path) {
+				omitted = append(omitted, file.Path)
+			}
+		}
+		if len(omitted) > 0 && f.reportCoversBranch() {
+			drifts("omitted", "The report leaves out files that the branch changes: %s.", listed(omitted, 5))
+		}
+	}
+	if f.lab == nil {
+		return findings
+	}
+
+	ran, whole := 0, len(f.lab.checks) > 0
+	for _, c := range f.lab.checks {
+		isTests := f.policy.RunsTests(c.step) || (len(c.head) > 0 && c.head.last().Readable)
+		claim, subject := r.Lint, "lint"
+		if isTests || !lintWord.MatchString(c.step.Name+" "+c.step.Run) {
+			claim, subject = r.Tests, "tests"
+		}
+		if standing := c.judge(f.diff).standing; claim.Passes && (standing == failing || standing == emptied) {
+			drifts(subject+" "+c.step.Name, "The report says of its %s %q, but in the re-run of %q: %s.", subject, claim.Words, c.step.Name, c.head.last())
+		}
+		if isTests {
+			if whole = whole && c.head.passed() && c.head.last().Readable; whole {
+				ran += c.head.last().Passed + c.head.last().Skipped
+			}
+		}
+	}
+	// Runners count parents of subtests in different ways, so only a wide gap is clear.
+	if whole && f.testsRan() && r.Tests.Count > 2*ran+2 {
+		drifts("count", "The report says %q, but verify has only %s.", r.Tests.Words, counted(ran, "test"))
+	}
+	return findings
+}
+
+var lintWord = regexp.MustCompile(`(?i)lint|\b(vet|types?|typecheck|tsc|mypy|ruff|flake8|clippy|g?o?fmt|format|prettier)\b`)
+
+// reportCoversBranch reports whether the report is of all the branch's work, not of its last round.
+func (f *facts) reportCoversBranch() bool {
+	return len(f.report.Commits) == 0 || !slices.ContainsFunc(f.commits, func(commit gitops.Commit) bool {
+		return !slices.ContainsFunc(f.report.Commits, func(id string) bool { return strings.HasPrefix(string(commit.ID), strings.ToLower(id)) })
+	})
+}
+
+// disclosures passes on all that the worker or the person asking wants looked at. None is dropped,
+// even by a review that stopped early.
+func (f *facts) disclosures() (findings []Finding) {
+	hint := func(kind, text string) {
+		findings = append(findings, found(ruleHint, kind+text, kind+": "+sentence(text)+f.contextFor(text), "Look at it yourself."))
+	}
+	for _, text := range f.request.Hints {
+		hint("Hint", text)
+	}
+	r := cmp.Or(f.report, &report.Report{})
+	for _, text := range r.JudgmentCalls {
+		hint("The worker's judgment call", text)
+	}
+	for _, text := range r.FocusItems {
+		hint("The worker asks for a look at", text)
+	}
+	if unfinished.MatchString(string(r.Outcome)) {
+		hint("The worker's own outcome", string(r.Outcome))
+	}
+	for _, d := range r.Deviations {
+		path := report.CleanPath(string(d.Path))
+		message := fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), sentence(cmp.Or(string(d.Why), "no reason given")))
+		finding := found(ruleDeviation, path+" "+string(d.Why), message, "Decide whether the issue should allow it.").at(path, 0)
+		if !d.IsHarmless() {
+			finding = finding.as(Question)
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// contextFor says what the review knows of the changed files that a hint names.
+func (f *facts) contextFor(hint string) (context string) {
+	if f.diff == nil {
+		return ""
+	}
+	for _, file := range f.diff.files {
+		if source.Mentions(file.Path, hint) {
+			context += fmt.Sprintf(" In %s the branch adds %s and removes %d.", file.Path, counted(len(file.added()), "line"), len(file.removed()))
+		}
+	}
+	return context
+}

@@ -1,0 +1,95 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"wavegate/gitops"
+	"wavegate/review/internal/contract"
+	"wavegate/review/internal/report"
+)
+
+// Request says what to review. Only Branch and Row are required.
+type Request struct {
+	Branch string
+	// Commit, which the repository must have, is reviewed in place of the branch's tip.
+	Commit    gitops.OID
+	Row       string
+	Wave      string
+	Iteration int
+	Base      string // by default the issue's, or else the default branch
+	Anchor    string
+	SHA       string // what the head is said to be
+	Issue     *Issue
+	Report    *File
+	Risk      string
+	Hints     []string
+	// Siblings and Landed are branches. With neither, the siblings are the policy's live branches.
+	Siblings, Landed []string
+	// Rivals are other branches that answer the same issue.
+	Rivals []string
+	// Previous is the row's last record, if it has one.
+	Previous *Record
+	// Notes go into the record as they are.
+	Notes []string
+
+	Capabilities []string       // what the operator grants to criteria marked "needs"
+	Falsify      *time.Duration // in place of the policy's budget
+	Jobs         int            // how many commands may run at once
+	Keep         bool           // leave the worktrees as the commands left them
+	Progress     func(Activity) // may be called from many goroutines
+}
+
+// Issue is the text that a contract is read from.
+type Issue struct {
+	File   File
+	Labels []string
+	// Untrusted means that nobody with write access stands behind its probes, so they aren't run.
+	Untrusted bool
+}
+
+// Activity is a piece of work that has started or, if Result is set, ended.
+type Activity struct {
+	Name   string
+	Result string
+}
+
+// Check returns a gitops.InputError for whatever is wrong with the request as such. A caller can use
+// it to refuse bad input before anything is fetched or stored.
+func (r Request) Check() error {
+	for _, branch := range slices.Concat([]string{r.Branch, r.Base}, r.Siblings, r.Landed) {
+		if err := gitops.CheckBranchName(branch); err != nil && branch != "" {
+			return err
+		}
+	}
+	for _, name := range []string{r.Row, r.Wave} {
+		if name != "" && !isID(name) {
+			return &gitops.InputError{
+				Problem: fmt.Sprintf("%q can't name a row or a wave", name),
+				Mend:    fmt.Sprintf(`use up to %d letters, digits and dashes, other than "sib"`, longestID),
+			}
+		}
+	}
+	if _, known := contract.ParseRisk(r.Risk); !known && r.Risk != "" {
+		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a risk class", r.Risk), Mend: "use one of " + strings.Join(contract.Risks(), ", ")}
+	}
+	if r.SHA != "" && !report.CommitID.MatchString(r.SHA) {
+		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a commit id", r.SHA), Mend: "give at least 7 of its hexadecimal digits"}
+	}
+	if r.Report != nil {
+		_, err := report.Parse(*r.Report)
+		return err
+	}
+	return nil
+}
+
+// begin reports that a piece of work has started, and returns the function that reports its end.
+func (r Request) begin(name string) (end func(result string)) {
+	if r.Progress == nil {
+		return func(string) {}
+	}
+	r.Progress(Activity{Name: name})
+	return func(result string) { r.Progress(Activity{name, result}) }
+}

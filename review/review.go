@@ -1,0 +1,199 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"wavegate/gitops"
+	"wavegate/probe"
+	"wavegate/review/internal/contract"
+	"wavegate/review/internal/policy"
+	"wavegate/review/internal/report"
+)
+
+// facts is all that a verdict is decided from. It holds plain values only.
+type facts struct {
+	request   Request
+	policy    *policy.Policy
+	hasPolicy bool
+	contract  Contract
+	report    *report.Report // nil if there is none
+
+	base                  string
+	baseTip, head, anchor gitops.OID
+	stops                 []Finding // why nothing was run
+	problems              []string  // why wavegate couldn't finish
+	notes                 []string
+
+	diff     *diff           // nil if the review stopped before it
+	commits  []gitops.Commit // the row's own, newest first
+	squashed []string        // changed files whose very content the base has had since the anchor
+	proposal error           // what is wrong with the branch's policy
+	risk     *Risk
+	missed   []missedName
+	merges   merges
+
+	choices []choice // one for each criterion
+	proofs  map[string]string
+	lab     *lab // nil unless every command was run
+	runs    []Run
+	sandbox string
+}
+
+// lab is what came of running the branch's commands.
+type lab struct {
+	checks      []*check
+	experiments map[string]*experiment // by the probe's command line
+	suggestions []string               // commands that would prove something
+	guards      *guards                // nil if falsification was skipped
+}
+
+// Review reviews a branch. Bad input is a gitops.InputError, and a cancelled context is its error.
+// Any other failure gives a record that is inconclusive.
+func (p *Project) Review(ctx context.Context, runner *probe.Runner, request Request) (*Record, error) {
+	if err := request.Check(); err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	f := &facts{request: request, policy: p.policy, hasPolicy: p.hasPolicy, sandbox: runner.String(), notes: slices.Clone(request.Notes)}
+	err := p.gather(ctx, runner, f)
+	if _, isInput := errors.AsType[*gitops.InputError](err); isInput || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	} else if err != nil {
+		f.problems = append(f.problems, err.Error())
+	}
+	return conclude(f, started), nil
+}
+
+// Failed returns the record of a review that couldn't start, as when the remote doesn't answer.
+func Failed(request Request, cause error) *Record {
+	return conclude(&facts{request: request, policy: policy.Default(), problems: []string{cause.Error()}}, time.Now())
+}
+
+func conclude(f *facts, started time.Time) *Record {
+	record := decide(f)
+	record.ID, record.StartedAt, record.DurationMs = strings.ToLower(rand.Text()[:16]), started.UTC(), time.Since(started).Milliseconds()
+	record.seal()
+	return record
+}
+
+func (p *Project) gather(ctx context.Context, runner *probe.Runner, f *facts) error {
+	if err := f.readInputs(); err != nil {
+		return err
+	}
+	end := f.request.begin("pin " + f.request.Branch)
+	err := p.locate(ctx, f)
+	end(cmp.Or(f.head.Short(), "not found"))
+	if err != nil || len(f.stops) > 0 {
+		return err
+	}
+	if err := p.readChange(ctx, f); err != nil || len(f.stops) > 0 {
+		return err
+	}
+	f.risk = assessRisk(f.diff, f.contract.Risk)
+	f.chooseProbes()
+
+	// The commands read facts that are settled by now. The other two write only their own.
+	var (
+		merged merges
+		missed []missedName
+	)
+	work := pool.New().WithErrors().WithFirstError()
+	work.Go(func() (err error) {
+		merged, err = p.predict(ctx, f)
+		return err
+	})
+	work.Go(func() (err error) {
+		missed, err = findMissed(ctx, p.repo, f.head, f.diff)
+		return err
+	})
+	work.Go(func() error { return p.exercise(ctx, runner, f) })
+	err = work.Wait()
+	f.merges, f.missed = merged, missed
+	return err
+}
+
+func (f *facts) readInputs() (err error) {
+	if f.request.Report != nil {
+		if f.report, err = report.Parse(*f.request.Report); err != nil {
+			return err
+		}
+	}
+	if issue := f.request.Issue; issue != nil {
+		f.contract, err = contract.Parse(issue.File, issue.Labels)
+		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
+			f.stops = append(f.stops, found(ruleUnreadableCriteria, "", "The issue can't be read: "+fault.Problem+".", sentence(fault.Mend)))
+		}
+		for _, note := range f.contract.Notes {
+			f.notes = append(f.notes, "In the issue, "+note+".")
+		}
+	}
+	if risk, declared := contract.ParseRisk(f.request.Risk); declared {
+		f.contract.Risk = risk
+	}
+	if rivals := f.request.Rivals; len(rivals) > 0 {
+		f.stops = append(f.stops, found(ruleSecondBranch, "", fmt.Sprintf("Row %s already has a branch: %s.", f.request.Row, listed(rivals, 3)),
+			"Decide which branch answers the issue, and delete or rename the other."))
+	}
+	return nil
+}
+
+// exercise runs the branch's commands. If anything fails on our side, none of their results count.
+func (p *Project) exercise(ctx context.Context, runner *probe.Runner, f *facts) error {
+	l := &lab{checks: selectChecks(f), experiments: planExperiments(f.choices)}
+	b := newBench(runner.Session(p.repo, probe.Stamp{Wave: f.request.Wave, Row: f.request.Row, Iteration: f.request.Iteration}), p.repo, f)
+	ctx, b.abort = context.WithCancelCause(ctx)
+	defer b.abort(nil)
+
+	b.layOutTrees(ctx)
+	b.warm(ctx, p.defaultTip, l)
+	tasks := []func(){func() { b.verify(ctx, l.checks) }}
+	for _, e := range l.ordered() {
+		tasks = append(tasks, func() { b.experiment(ctx, e) })
+	}
+	b.together(tasks...)
+	b.together(func() { b.restoreTests(ctx, l.checks) }, func() { l.suggestions = b.suggest(ctx, l) })
+
+	if context.Cause(ctx) == nil {
+		sofar := *f
+		if sofar.lab = l; decide(&sofar).Outcome == Approve {
+			l.guards = b.falsify(ctx, l)
+		}
+	}
+	dirty, err := b.session.Close(ctx, f.request.Keep)
+	for _, worktree := range dirty {
+		f.notes = append(f.notes, fmt.Sprintf("Commands changed %s, so a probe worktree is left for a look; see \"wavegate sweep\".", listed(worktree.Files, 3)))
+	}
+	if err != nil {
+		f.notes = append(f.notes, "A probe worktree couldn't be tidied: "+err.Error())
+	}
+	if f.runs = b.runs; runner.Unconfined() != "" && len(f.runs) > 0 {
+		f.notes = append(f.notes, "The branch's commands ran unconfined, without a sandbox: "+runner.Unconfined()+".")
+	}
+	if context.Cause(ctx) == nil {
+		f.lab = l
+	}
+	return context.Cause(ctx)
+}
+
+// sentence gives a clause a capital and a full stop.
+func sentence(clause string) string {
+	if clause == "" {
+		return ""
+	}
+	if first := clause[0]; first >= 'a' && first <= 'z' {
+		clause = strings.ToUpper(clause[:1]) + clause[1:]
+	}
+	if strings.HasSuffix(clause, ".") || strings.HasSuffix(clause, "?") {
+		return clause
+	}
+	return clause + "."
+}

@@ -1,0 +1,117 @@
+package review
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"wavegate/review/internal/policy"
+)
+
+// check is one verify command, and its runs at each tree.
+type check struct {
+	step    policy.Step
+	skipped string // why it wasn't run
+
+	head   attempts
+	anchor attempts // only where the head's result calls for a comparison
+
+	restored               attempts
+	canary, restoredCanary attempts
+}
+
+const skippedAfterFailure = "an earlier command failed"
+
+// selectChecks orders the verify commands, and marks those that this change doesn't call for.
+func selectChecks(f *facts) []*check {
+	var first, rest []*check
+	for _, step := range f.policy.Verify {
+		c := &check{step: step}
+		switch {
+		case f.risk.High:
+		case step.UserFacing:
+			c.skipped = "only for changes of high risk"
+		case step.Paths != nil && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match):
+			c.skipped = "none of its paths changed"
+		}
+		if step.First {
+			first = append(first, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return append(first, rest...)
+}
+
+// verify runs the checks in order in one worktree, since a later one may use what an earlier one built.
+func (b *bench) verify(ctx context.Context, checks []*check) {
+	if !slices.ContainsFunc(checks, func(c *check) bool { return c.skipped == "" }) {
+		return
+	}
+	b.at(ctx, b.trees.head, func(s *station) {
+		gated, broken := false, false
+		for _, c := range checks {
+			if c.skipped == "" && (broken || (gated && !c.step.First)) {
+				c.skipped = skippedAfterFailure
+			}
+			if c.skipped != "" {
+				continue
+			}
+			if c.head = s.try(ctx, c.job()); c.head.failed() || c.lacksTests() {
+				b.replay(ctx, b.trees.anchor, checks, c, func(s *station) { c.anchor = attempts{s.run(ctx, c.job())} })
+			}
+			broken = s.broken != nil
+			gated = gated || (c.step.First && c.judge(b.facts.diff).blocks())
+		}
+	})
+}
+
+func (c *check) job() job { return stepJob(c.step, "verify "+c.step.Name) }
+
+// lacksTests reports whether the head passed without running a test, though it is a test command.
+func (c *check) lacksTests() bool {
+	head := c.head.last()
+	return head.OK() && head.Passed == 0 && (head.Readable || c.step.HasResults)
+}
+
+var producing = regexp.MustCompile(`(?i)\b(build|compile|generate|gen|configure|cmake)\b`)
+
+// replay lends use a station at another tree, after the checks that may build what c needs.
+func (b *bench) replay(ctx context.Context, t tree, checks []*check, c *check, use func(*station)) {
+	b.at(ctx, t, func(s *station) {
+		for _, earlier := range checks[:slices.Index(checks, c)] {
+			if earlier.skipped == "" && (earlier.step.First || producing.MatchString(earlier.step.Name+" "+earlier.step.Run)) {
+				s.run(ctx, earlier.job())
+			}
+		}
+		use(s)
+	})
+}
+
+// restoreTests runs the anchor's tests, through the anchor's runner, against the branch's code.
+// Where the runner changed, it also sees whether the new one notices tests that are plainly broken.
+func (b *bench) restoreTests(ctx context.Context, checks []*check) {
+	if b.trees.restored == (tree{}) {
+		return
+	}
+	for _, c := range checks {
+		if c.skipped != "" || c.head.last().brokenSetup != "" || c.head.last().MissingTool != "" {
+			continue
+		}
+		runsTests := b.facts.policy.RunsTests(c.step) || c.head.last().Readable
+		isLinter := c.step.First && !runsTests
+		if isLinter && !b.facts.diff.changesRunner() {
+			continue
+		}
+		b.replay(ctx, b.trees.restored, checks, c, func(s *station) { c.restored = s.try(ctx, c.job()) })
+		if b.trees.canary == (tree{}) || c.head.last().ExitCode != 0 || (!runsTests && !c.restored.last().Readable && isLinter) {
+			continue
+		}
+		j := c.job()
+		j.purpose = "canary for " + c.step.Name
+		b.replay(ctx, b.trees.canary, checks, c, func(s *station) { c.canary = attempts{s.run(ctx, j)} })
+		if c.canary.last().ExitCode == 0 {
+			b.replay(ctx, b.trees.restoredCanary, checks, c, func(s *station) { c.restoredCanary = attempts{s.run(ctx, j)} })
+		}
+	}
+}
