@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"reflect"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -65,7 +66,7 @@ func TestCommitsHaveTheirWholeMessage(t *testing.T) {
 
 	got := must(must(Open(t.Context(), sample.Dir)).Commits(t.Context(), second, anchor))
 
-	if want := []Commit{{second, "Mend it\n"}, {first, message}}; !slices.Equal(got, want) {
+	if want := []Commit{{second, []OID{first}, "Mend it\n"}, {first, []OID{anchor}, message}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("commits = %q", got)
 	}
 }

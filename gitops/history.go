@@ -10,6 +10,7 @@ import (
 // Commit is one commit and its whole message.
 type Commit struct {
 	ID      OID
+	Parents []OID
 	Message string
 }
 
@@ -52,21 +53,27 @@ func (r *Repo) MergeBases(ctx context.Context, a, b OID) ([]OID, error) {
 
 // Commits lists what head has and none of the others do, newest first.
 func (r *Repo) Commits(ctx context.Context, head OID, others ...OID) ([]Commit, error) {
-	out, err := r.output(ctx, call{
-		args:  []string{"rev-list", "--stdin", "--topo-order", "--no-commit-header", "--format=%H%n%B%x00"},
-		stdin: revisionLines([]OID{head}, others),
-	})
+	return r.list(ctx, revisionLines([]OID{head}, others), "--topo-order")
+}
+
+// Mainline lists the newest commits that were made on tip's own line, not merged into it.
+func (r *Repo) Mainline(ctx context.Context, tip OID, count int) ([]Commit, error) {
+	return r.list(ctx, revisionLines([]OID{tip}, nil), "--first-parent", "--min-parents=1", fmt.Sprint("--max-count=", count))
+}
+
+func (r *Repo) list(ctx context.Context, revisions string, flags ...string) ([]Commit, error) {
+	out, err := r.output(ctx, call{args: append([]string{"rev-list", "--stdin", "--no-commit-header", "--format=%H %P%n%B%x00"}, flags...), stdin: revisions})
 	if err != nil {
 		return nil, err
 	}
 	var commits []Commit
 	for _, entry := range fields(strings.TrimSuffix(out, "\n")) {
 		hex, message, _ := strings.Cut(strings.TrimPrefix(entry, "\n"), "\n")
-		id, err := ParseOID(hex)
-		if err != nil {
-			return nil, err
+		ids, err := parseOIDs(hex)
+		if err != nil || len(ids) == 0 {
+			return nil, fmt.Errorf("git rev-list printed %q", hex)
 		}
-		commits = append(commits, Commit{id, message})
+		commits = append(commits, Commit{ids[0], ids[1:], message})
 	}
 	return commits, nil
 }

@@ -17,7 +17,9 @@ import (
 func (p *Project) locate(ctx context.Context, f *facts) (err error) {
 	request := f.request
 	f.base, f.baseTip = cmp.Or(request.Base, f.contract.Base, p.origin.DefaultBranch()), p.defaultTip
-	if request.Base == "" && f.contract.Base != "" && p.origin.Tip(f.base) == "" {
+	if request.BaseCommit != "" {
+		f.baseTip = request.BaseCommit
+	} else if request.Base == "" && f.contract.Base != "" && p.origin.Tip(f.base) == "" {
 		f.stops = append(f.stops, found(ruleBadAnchor, "base", fmt.Sprintf("The issue names the base %q, which %s doesn't have.", f.base, p.origin),
 			"If that branch has landed, remove Base from the issue and rebase."))
 	} else if f.base != p.origin.DefaultBranch() {

@@ -258,7 +258,7 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 			findings = append(findings, finding)
 		case r.status == Partial:
 			finding := f.unproven(c, i+1, about("is unproven")).showing(r.output)
-			if line := f.suggestedLines(c, i+1); len(line) > 0 {
+			if line := f.suggestedLines(c, i+1); len(line) > 0 && (c.job == nil || len(f.lab.suggestions) > 0) {
 				result.Evidence += " Add to a commit message: " + line[0]
 			}
 			findings = append(findings, finding)
@@ -280,7 +280,7 @@ func (f *facts) unproven(c choice, number int, message string) Finding {
 	}
 	finding := found(ruleCriterionUnproven, c.criterion.Text, message, mend)
 	switch {
-	case f.policy.DiscloseUnproven:
+	case f.policy.DiscloseUnproven || f.isLenient():
 		return finding.as(Disclosure)
 	case f.diff.changesOnlyDocsOrConfig():
 		finding.Recommendation = "The branch changes only docs or configuration, which no test can prove. Read the change, or give the criterion a probe in the issue."

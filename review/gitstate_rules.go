@@ -24,8 +24,12 @@ func (f *facts) gitState() (findings []Finding) {
 				continue
 			}
 			if protected {
-				findings = append(findings, found(ruleProtectedPath, path, fmt.Sprintf("The branch changes %s, which the policy protects.", path),
-					"A maintainer must look at this change. Or take it out of the branch.").at(path, 0))
+				finding := found(ruleProtectedPath, path, fmt.Sprintf("The branch changes %s, which the policy protects.", path),
+					"Have a maintainer look at this change, or take it out of the branch.").at(path, 0)
+				if f.isLenient() {
+					finding = finding.as(Disclosure)
+				}
+				findings = append(findings, finding)
 			}
 			if strays {
 				findings = append(findings, found(ruleOutOfScope, path, fmt.Sprintf("%s is outside the issue's files (%s).", path, listed(f.contract.Files, 5)),
@@ -45,6 +49,9 @@ func (f *facts) gitState() (findings []Finding) {
 	}
 	return findings
 }
+
+// isLenient reports whether a person's review of the pull request can be counted on.
+func (f *facts) isLenient() bool { return f.request.NoRow && !f.policy.StrictPRs }
 
 // isDeclared reports whether the report owns up to a change of the path. The deviation is then a
 // finding of its own.

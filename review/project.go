@@ -26,6 +26,12 @@ type (
 // ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
 func ReadIssue(issue File, labels []string) (Contract, error) { return contract.Parse(issue, labels) }
 
+// CheckPolicy returns a gitops.InputError if the file is not a valid policy.
+func CheckPolicy(file File) error {
+	_, err := policy.Parse(file)
+	return err
+}
+
 // Project is an origin with the policy that governs it. It is not safe for concurrent use.
 type Project struct {
 	origin     *gitops.Origin

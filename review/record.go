@@ -152,3 +152,20 @@ func (r *Record) Exercised() bool {
 	}
 	return false
 }
+
+// Next says in a sentence what to do about the outcome.
+func (r *Record) Next() string {
+	switch r.Outcome {
+	case Approve:
+		if r.count(Disclosure) > 0 {
+			return "The branch may become a pull request. Whoever merges it should look at the disclosures first."
+		}
+		return "The branch may become a pull request."
+	case ChangesRequested:
+		return "Mend what blocks it, commit, and have it reviewed again."
+	case QuestionsBlocking:
+		return "A person must settle what blocks it. Then have it reviewed again."
+	case Inconclusive:
+	}
+	return "Nothing counts against the branch. Mend what stopped wavegate, and have it reviewed again."
+}

@@ -20,14 +20,18 @@ type Request struct {
 	Wave      string
 	Iteration int
 	Base      string // by default the issue's, or else the default branch
-	Anchor    string
-	SHA       string // what the head is said to be
-	Issue     *Issue
-	Report    *File
-	Risk      string
-	Hints     []string
+	// BaseCommit stands in for the base's tip, to review a change as it once was. It has no siblings.
+	BaseCommit gitops.OID
+	Anchor     string
+	SHA        string // what the head is said to be
+	Issue      *Issue
+	Report     *File
+	Risk       string
+	Hints      []string
 	// Siblings and Landed are branches. With neither, the siblings are the policy's live branches.
 	Siblings, Landed []string
+	// NoRow marks a person's or a bot's pull request, which some rules only disclose.
+	NoRow bool
 	// Rivals are other branches that answer the same issue.
 	Rivals []string
 	// Previous is the row's last record, if it has one.

@@ -56,14 +56,17 @@ type lab struct {
 	guards      *guards                // nil if falsification was skipped
 }
 
+// Runner supplies what runs the commands. It is called only once there is something to run.
+type Runner func(context.Context) (*probe.Runner, error)
+
 // Review reviews a branch. Bad input is a gitops.InputError, and a cancelled context is its error.
 // Any other failure gives a record that is inconclusive.
-func (p *Project) Review(ctx context.Context, runner *probe.Runner, request Request) (*Record, error) {
+func (p *Project) Review(ctx context.Context, runner Runner, request Request) (*Record, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
 	started := time.Now()
-	f := &facts{request: request, policy: p.policy, hasPolicy: p.hasPolicy, sandbox: runner.String(), notes: slices.Clone(request.Notes)}
+	f := &facts{request: request, policy: p.policy, hasPolicy: p.hasPolicy, notes: slices.Clone(request.Notes)}
 	err := p.gather(ctx, runner, f)
 	if _, isInput := errors.AsType[*gitops.InputError](err); isInput || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
@@ -85,7 +88,7 @@ func conclude(f *facts, started time.Time) *Record {
 	return record
 }
 
-func (p *Project) gather(ctx context.Context, runner *probe.Runner, f *facts) error {
+func (p *Project) gather(ctx context.Context, runner Runner, f *facts) error {
 	if err := f.readInputs(); err != nil {
 		return err
 	}
@@ -147,7 +150,12 @@ func (f *facts) readInputs() (err error) {
 }
 
 // exercise runs the branch's commands. If anything fails on our side, none of their results count.
-func (p *Project) exercise(ctx context.Context, runner *probe.Runner, f *facts) error {
+func (p *Project) exercise(ctx context.Context, start Runner, f *facts) error {
+	runner, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	f.sandbox = runner.String()
 	l := &lab{checks: selectChecks(f), experiments: planExperiments(f.choices)}
 	b := newBench(runner.Session(p.repo, probe.Stamp{Wave: f.request.Wave, Row: f.request.Row, Iteration: f.request.Iteration}), p.repo, f)
 	ctx, b.abort = context.WithCancelCause(ctx)

@@ -127,11 +127,19 @@ func (f *facts) class() contract.Risk {
 	return cmp.Or(f.risk.Declared, f.risk.Derived)
 }
 
+// Reasons lists what the change does that raised any score.
+func (r *Risk) Reasons() []string {
+	reasons := slices.Concat(r.UserFacing.Reasons, r.Lasting.Reasons, r.Breakage.Reasons, r.Reach.Reasons)
+	if r.Declared.Exceeds(r.Derived) {
+		reasons = append(reasons, "is declared "+string(r.Declared))
+	}
+	return reasons
+}
+
 func (r *Risk) findings() []Finding {
 	if r.Declared == "" || !r.Derived.Exceeds(r.Declared) {
 		return nil
 	}
-	reasons := slices.Concat(r.UserFacing.Reasons, r.Breakage.Reasons, r.Reach.Reasons)
-	return []Finding{found(ruleRiskExceeded, "", fmt.Sprintf("The declared risk class is %s, but the diff is %s: it %s.", r.Declared, r.Derived, strings.Join(reasons, "; ")),
+	return []Finding{found(ruleRiskExceeded, "", fmt.Sprintf("The declared risk class is %s, but the diff is %s: it %s.", r.Declared, r.Derived, strings.Join(r.Reasons(), "; it ")),
 		"Narrow the change, or raise the class.")}
 }

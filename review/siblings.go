@@ -56,7 +56,7 @@ func (p *Project) Siblings(ctx context.Context, request Request) ([]Sibling, []F
 
 func (p *Project) siblingsOf(f *facts) []Sibling {
 	branches := slices.Concat(f.request.Siblings, f.request.Landed)
-	if len(branches) == 0 {
+	if len(branches) == 0 && f.request.BaseCommit == "" {
 		branches = slices.DeleteFunc(p.origin.Branches(), func(branch string) bool { return !p.Row(branch).Matches || branch == f.base })
 	}
 	siblings := []Sibling{}

@@ -1,6 +1,9 @@
 package review
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // compareWithPrevious says which findings are new, still open or resolved. One that this review
 // didn't look for again is none of these, and is carried on to the next.
@@ -51,4 +54,12 @@ func (f *facts) lookedFor(rule Rule) bool {
 		})
 	}
 	return true
+}
+
+func (s *Since) String() string {
+	text := fmt.Sprintf("Findings since review %d: %d new, %d still open, %d resolved", s.Iteration, len(s.New), len(s.Open), len(s.Resolved))
+	if len(s.Unchecked) > 0 {
+		text += fmt.Sprintf(", %d not checked again", len(s.Unchecked))
+	}
+	return text + "."
 }

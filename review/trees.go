@@ -80,7 +80,9 @@ func (b *bench) layOutTrees(ctx context.Context) {
 	}
 	broken, garbage := gitops.Tree{}, blob("", brokenTest)
 	for name, entry := range d.tree {
-		if _, isRunner := runner[name]; entry.IsFile() && d.policy.TestFiles.Match(name) && policy.IsCode(name) && !isRunner && !policy.IsRunnerFile(name) {
+		_, isRunner := runner[name]
+		holdsTests := d.policy.TestFiles.Match(name) || source.HasTestPart(name)
+		if entry.IsFile() && holdsTests && policy.IsCode(name) && !isRunner && !policy.IsRunnerFile(name) {
 			broken[name] = gitops.Entry{Mode: entry.Mode, ID: garbage.ID}
 		}
 	}

@@ -23,7 +23,7 @@ var re = regexp.MustCompile
 
 var runners = []runner{
 	{ // pytest
-		summary: re(`^(?:=+ )?(?:(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|subtests \w+|rerun),? )+|no tests ran )in [\d.]+ ?s`),
+		summary: re(`^(?:=+ )?(?:(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|subtests \w+|rerun),? )+|no tests (?:ran|collected.*) |[\d/]+ tests? collected.* )in [\d.]+ ?s`),
 		passed:  re(`^PASSED (?P<suite>[^\s:]+)::(?P<name>.+)$`),
 		failed:  re(`^(?:FAILED|ERROR) (?P<suite>[^\s:(]+)(?:::(?P<name>[^\s\[]+(?:\[.*?\])?))?(?: - .*)?$`),
 		section: re(`^_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<name>\S.*?) _+$`),

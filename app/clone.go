@@ -1,0 +1,139 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"wavegate/app/internal/markdown"
+	"wavegate/gitops"
+	"wavegate/probe"
+	"wavegate/review"
+)
+
+// Clone says where the command line finds the branches.
+type Clone struct {
+	Dir    string
+	Remote string       // by default "origin", or the only one
+	Local  bool         // use the clone's own branches
+	Policy *review.File // in place of the default branch's
+}
+
+// Review reviews a branch of a user's clone or, if the request names none, its checked-out commit.
+func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (*review.Record, error) {
+	s, err := a.open(ctx, clone, &request)
+	var record *review.Record
+	if err == nil {
+		record, err = a.reviewRow(ctx, s, request, "")
+	}
+	if s.origin != nil && (isInput(err) || (record != nil && record.Head == "")) {
+		err = errors.Join(err, s.origin.Forget(ctx))
+	}
+	if err != nil && !isInput(err) && ctx.Err() == nil {
+		return review.Failed(request, err), nil
+	}
+	return record, err
+}
+
+// Siblings makes the sibling prediction alone. If the branch itself can't be confirmed, it returns
+// the findings that say why.
+func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
+	s, err := a.open(ctx, clone, &request)
+	if err == nil && request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
+		request.Siblings, err = a.ledger.WaveBranches(ctx, s.name, request.Wave, request.Row)
+	}
+	if err == nil {
+		siblings, stops, err = s.project.Siblings(ctx, request)
+	}
+	if s.origin != nil && (isInput(err) || len(stops) > 0) {
+		err = errors.Join(err, s.origin.Forget(ctx))
+	}
+	return siblings, stops, err
+}
+
+// Sweep removes the clone's probe worktrees whose review has stopped, and accounts for all that it saw.
+func (a *App) Sweep(ctx context.Context, dir string, expiry time.Duration) ([]probe.Swept, error) {
+	repo, err := gitops.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return probe.Sweep(ctx, repo, probe.SweepOptions{Home: a.config.Home, Expiry: expiry})
+}
+
+// Markdown renders a record for GitHub.
+func Markdown(record *review.Record) string { return markdown.Record(record, markdown.BodyLimit) }
+
+// open opens the clone, and completes the request from it. The subject's origin is set as soon as it
+// could have made refs.
+func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s subject, err error) {
+	if err := request.Check(); err != nil {
+		return s, err
+	}
+	repo, err := gitops.Open(ctx, clone.Dir)
+	if err != nil {
+		return s, err
+	}
+	if inside, err := filepath.Rel(repo.Dir(), a.config.Home); err == nil && filepath.IsLocal(inside) && !strings.HasPrefix(inside, ".local/state/") {
+		return s, &gitops.InputError{Problem: "the state folder " + a.config.Home + " lies inside the repository", Mend: "set WAVEGATE_HOME to a folder outside it"}
+	}
+	if request.Branch == "" {
+		if err := useCheckout(ctx, repo, request); err != nil {
+			return s, err
+		}
+	}
+	origin, err := clone.origin(ctx, repo, request.Commit != "")
+	if err != nil {
+		return s, err
+	}
+	s = subject{name: repo.Store(), origin: origin}
+	if s.project, err = review.Open(ctx, origin, clone.Policy); err != nil {
+		return s, err
+	}
+
+	// People also write a branch as "git branch --all" lists it.
+	for _, prefix := range []string{"refs/heads/", origin.String() + "/"} {
+		if name, ok := strings.CutPrefix(request.Branch, prefix); ok && origin.Tip(request.Branch) == "" && origin.Tip(name) != "" {
+			request.Branch = name
+		}
+	}
+	request.Row = cmp.Or(request.Row, s.project.Row(request.Branch).ID)
+	if tip := origin.Tip(request.Branch); request.Commit == "" && tip != "" && !origin.IsLocal() {
+		if local, err := repo.Resolve(ctx, "refs/heads/"+request.Branch); err == nil && local != "" && local != tip {
+			request.Notes = append(request.Notes, fmt.Sprintf("The branch was reviewed as it is on %s. Your local one is at another commit, %s.", origin, local.Short()))
+		}
+	}
+	return s, nil
+}
+
+func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request) (err error) {
+	if request.Commit, err = repo.Resolve(ctx, "HEAD"); err != nil {
+		return err
+	} else if request.Commit == "" {
+		return &gitops.InputError{Problem: "nothing is checked out here", Mend: "commit your work, or name a branch"}
+	}
+	branch, err := repo.CurrentBranch(ctx)
+	request.Branch = cmp.Or(branch, "detached-"+request.Commit.Short())
+	if status, err := repo.Status(ctx); err == nil && len(status.Modified)+len(status.Untracked) > 0 {
+		request.Notes = append(request.Notes, "The checkout has changes that aren't committed. They were not reviewed.")
+	}
+	return err
+}
+
+// origin finds the branches. A checked-out commit needs no remote, so with none it uses the local ones.
+func (c Clone) origin(ctx context.Context, repo *gitops.Repo, optional bool) (*gitops.Origin, error) {
+	remotes, err := repo.Remotes(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Local || (optional && c.Remote == "" && len(remotes) == 0):
+		return repo.Local(ctx)
+	case c.Remote == "" && len(remotes) == 1 && !slices.Contains(remotes, "origin"):
+		return repo.Remote(ctx, remotes[0])
+	}
+	return repo.Remote(ctx, cmp.Or(c.Remote, "origin"))
+}

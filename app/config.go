@@ -1,0 +1,84 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"wavegate/gitops"
+	"wavegate/probe"
+)
+
+// Config is what the operator decides. No repository or branch can change it.
+type Config struct {
+	Home         string
+	Sandbox      probe.Mode // empty for the door's default
+	Limits       probe.Limits
+	Expose       []string
+	Capabilities []string
+	Jobs         int // commands at once, in one review
+}
+
+// ConfigFromEnv reads the WAVEGATE_ variables that both doors share.
+func ConfigFromEnv() (Config, error) {
+	var env environment
+	config := Config{
+		Home:    os.Getenv("WAVEGATE_HOME"),
+		Sandbox: probe.Mode(os.Getenv("WAVEGATE_SANDBOX")),
+		Limits: probe.Limits{
+			Memory:    env.size("WAVEGATE_LIMIT_MEMORY", 4<<30),
+			Processes: env.count("WAVEGATE_LIMIT_PROCESSES", 2048),
+			Output:    env.size("WAVEGATE_LIMIT_OUTPUT", 64<<20),
+		},
+		Expose:       filepath.SplitList(os.Getenv("WAVEGATE_SANDBOX_PATHS")),
+		Capabilities: strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv("WAVEGATE_CAPABILITIES")), ",", " ")),
+		Jobs:         env.count("WAVEGATE_JOBS", min(max(runtime.NumCPU(), 2), 4)),
+	}
+	if !slices.Contains([]probe.Mode{"", probe.ModeBwrap, probe.ModeNone, probe.ModeAuto}, config.Sandbox) {
+		env.fail("WAVEGATE_SANDBOX", "set it to bwrap, none or auto")
+	}
+	if config.Home == "" {
+		home, err := os.UserHomeDir()
+		if err != nil && os.Getenv("XDG_STATE_HOME") == "" {
+			env.fail("WAVEGATE_HOME", "set it, or HOME, to a folder that wavegate may keep its state in")
+		}
+		config.Home = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "wavegate")
+	}
+	var err error
+	config.Home, err = filepath.Abs(config.Home)
+	return config, cmp.Or(env.err, err)
+}
+
+// environment reads variables, and keeps the first fault.
+type environment struct{ err error }
+
+func (e *environment) fail(name, mend string) {
+	problem := name + " is not set"
+	if value := os.Getenv(name); value != "" {
+		problem = fmt.Sprintf("%s can't be %q", name, value)
+	}
+	e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: problem, Mend: mend}))
+}
+
+func (e *environment) size(name string, fallback uint64) uint64 {
+	size, err := humanize.ParseBytes(cmp.Or(os.Getenv(name), strconv.FormatUint(fallback, 10)))
+	if err != nil {
+		e.fail(name, "write a size such as 512MiB, or 0 for no limit")
+	}
+	return size
+}
+
+func (e *environment) count(name string, fallback int) int {
+	count, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(fallback)))
+	if err != nil || count < 1 {
+		e.fail(name, "write a whole number, from 1")
+	}
+	return count
+}

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// Health is how one of the doctor's checks went.
+type Health string
+
+// The degrees of health. Only Broken keeps reviews from working.
+const (
+	Healthy Health = "ok"
+	Weak    Health = "warn"
+	Broken  Health = "fail"
+)
+
+// Diagnosis is one of the doctor's checks.
+type Diagnosis struct {
+	Name   string `json:"name"`
+	Health Health `json:"status"`
+	Detail string `json:"detail"`
+	Mend   string `json:"mend,omitempty"`
+}
+
+func diagnose(name, detail string, err error) Diagnosis {
+	if err == nil {
+		return Diagnosis{name, Healthy, detail, ""}
+	}
+	d := Diagnosis{name, Broken, err.Error(), ""}
+	if input, ok := errors.AsType[*gitops.InputError](err); ok {
+		d.Mend = input.Mend
+	}
+	return d
+}
+
+// Doctor checks this machine and, if there is one, the clone.
+func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
+	version, err := gitops.Version(ctx)
+	all := []Diagnosis{diagnose("git", version, err), diagnose("state", a.config.Home, a.ledger.Ping(ctx))}
+
+	switch runner, err := a.startRunner(ctx); {
+	case err != nil:
+		all = append(all, diagnose("sandbox", "", err))
+	case runner.Unconfined() != "":
+		all = append(all, Diagnosis{"sandbox", Weak, runner.String() + ", so branches' commands can reach all that you can", "on Linux, install bubblewrap"})
+	default:
+		all = append(all, diagnose("sandbox", runner.String(), nil))
+	}
+	if version != "" {
+		all = append(all, a.examineClone(ctx, clone)...)
+	}
+	return all
+}
+
+func (a *App) examineClone(ctx context.Context, clone Clone) []Diagnosis {
+	if _, err := gitops.Open(ctx, clone.Dir); err != nil {
+		d := diagnose("repository", "", err)
+		if clone.Dir == "." && strings.HasSuffix(d.Detail, "is not a git repository") {
+			d.Health = Weak
+		}
+		return []Diagnosis{d}
+	}
+	s, err := a.open(ctx, clone, &review.Request{})
+	if s.origin != nil {
+		err = errors.Join(err, s.origin.Forget(ctx))
+	}
+	if err != nil {
+		return []Diagnosis{diagnose("repository", "", err)}
+	}
+	settings := s.project.Settings()
+	all := []Diagnosis{
+		diagnose("repository", fmt.Sprintf("%s; the default branch of %s is %s", s.origin.Repo().Dir(), s.origin, s.origin.DefaultBranch()), nil),
+		diagnose("policy", fmt.Sprintf("valid; verify commands: %d", len(settings.Verify)), settings.Err),
+	}
+	if !settings.Found {
+		all[1] = Diagnosis{"policy", Weak, "the default branch has none, so reviews run no verify command", `run "wavegate init", and merge what it writes`}
+	}
+	var missing []string
+	for _, command := range settings.Verify {
+		if program := plainProgram.FindString(command); program != "" && !slices.Contains(missing, program) {
+			if exec.CommandContext(ctx, "/bin/sh", "-c", `command -v "$0"`, strings.TrimSpace(program)).Run() != nil {
+				missing = append(missing, program)
+				all = append(all, Diagnosis{"tools", Weak, fmt.Sprintf("%q needs %s, which isn't on PATH", command, strings.TrimSpace(program)), "install it, unless the policy's setup does"})
+			}
+		}
+	}
+	return all
+}
+
+var plainProgram = regexp.MustCompile(`^[\w.+-]+(\s|$)`)

@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"wavegate/review"
+)
+
+// Store appends a record. Inputs lets Find return it.
+func (l *Ledger) Store(ctx context.Context, repo, inputs string, record *review.Record) error {
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	_, err = l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		record.ID, repo, record.Row, record.Wave, record.Branch, record.Iteration, inputs, string(encoded), time.Now().UnixNano())
+	return err
+}
+
+// Latest returns the row's newest record, or nil.
+func (l *Ledger) Latest(ctx context.Context, repo, row string) (*review.Record, error) {
+	return first[review.Record](l.texts(ctx, `SELECT record FROM reviews WHERE repo = $1 AND row_id = $2 ORDER BY iteration DESC, stored_at DESC LIMIT 1`, repo, row))
+}
+
+// Find returns the row's newest record that was made from the same inputs, or nil.
+func (l *Ledger) Find(ctx context.Context, repo, row, inputs string) (*review.Record, error) {
+	return first[review.Record](l.texts(ctx, `SELECT record FROM reviews WHERE repo = $1 AND row_id = $2 AND inputs = $3 ORDER BY stored_at DESC LIMIT 1`, repo, row, inputs))
+}
+
+// WaveBranches lists the branches of the other rows that were reviewed as part of a wave.
+func (l *Ledger) WaveBranches(ctx context.Context, repo, wave, row string) ([]string, error) {
+	return l.texts(ctx, `SELECT DISTINCT branch FROM reviews WHERE repo = $1 AND wave = $2 AND row_id <> $3 ORDER BY branch`, repo, wave, row)
+}
+
+// decode reads a column of JSON.
+func decode[T any](texts []string, err error) ([]T, error) {
+	values := make([]T, len(texts))
+	for i, text := range texts {
+		if err := json.Unmarshal([]byte(text), &values[i]); err != nil {
+			return nil, fmt.Errorf("the ledger holds a damaged entry: %w", err)
+		}
+	}
+	return values, err
+}
+
+func first[T any](texts []string, err error) (*T, error) {
+	values, err := decode[T](texts, err)
+	if err != nil || len(values) == 0 {
+		return nil, err
+	}
+	return &values[0], nil
+}

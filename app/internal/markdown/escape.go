@@ -1,0 +1,91 @@
+// Package markdown writes records for GitHub. Others' text stays text in them: it makes no markup,
+// mention, reference, closing keyword or slash-command.
+package markdown
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// gap is a zero-width space. It splits a word for GitHub's scanners, and not for the reader.
+const gap = "\u200b"
+
+var (
+	// A keyword acts even in code once a pull request's body has become a commit message.
+	closingKeyword = regexp.MustCompile(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
+	slashCommand   = regexp.MustCompile(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
+	liveText       = regexp.MustCompile(`(?i)([@#]|\bgh|\bwww|:)([\w/.-])`)
+	codeSpan       = regexp.MustCompile("`[^`]+`")
+	backtickRun    = regexp.MustCompile("`+")
+	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
+	blockStart     = regexp.MustCompile(`^(\d*)([-+=#.)])`)
+)
+
+// defuse removes what acts wherever it stands, in code too.
+func defuse(text string) string {
+	text = strings.Map(func(c rune) rune {
+		if c != '\n' && c != '\t' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	text = closingKeyword.ReplaceAllString(text, "$1$3$5"+gap+"$2$4$6")
+	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+gap+"$2"), "<!--", "<"+gap+"!--")
+}
+
+// Text makes one line of inert text, fit for a table's cell too. What stands in backticks stays code.
+func Text(text string) string {
+	text = strings.Join(strings.Fields(defuse(text)), " ")
+	plain := func(text string) string {
+		return punctuation.Replace(liveText.ReplaceAllStringFunc(text, func(match string) string {
+			last := len(match) - 1
+			if lead := strings.ToLower(match[:last]); (lead == "gh" && match[last] != '-') || (lead == ":" && match[last] >= '0' && match[last] <= '9') {
+				return match
+			}
+			return match[:last] + gap + match[last:]
+		}))
+	}
+	var out strings.Builder
+	from := 0
+	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
+		// In a table a bar ends the cell even inside code, and next to a backtick a span would run on.
+		if code := text[span[0]:span[1]]; !strings.Contains(code, "|") && (span[0] == 0 || text[span[0]-1] != '`') {
+			out.WriteString(plain(text[from:span[0]]) + code)
+			from = span[1]
+		}
+	}
+	return blockStart.ReplaceAllString(out.String()+plain(text[from:]), `$1\$2`)
+}
+
+// Code makes a name into inline code.
+func Code(name string) string { return Text("`" + name + "`") }
+
+// Plain makes inert text for a place that takes no Markdown, such as a title.
+func Plain(text string) string {
+	return strings.ReplaceAll(strings.Join(strings.Fields(defuse(text)), " "), "@", "@"+gap)
+}
+
+// Block makes a fenced block that the text can't close.
+func Block(text string) string {
+	fence := "```"
+	for _, run := range backtickRun.FindAllString(text, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
+		}
+	}
+	return fence + "text\n" + strings.TrimRight(defuse(text), "\n") + "\n" + fence + "\n"
+}
+
+// Cut shortens text to at most limit bytes, between characters.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := max(limit-len("…"), 0)
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}

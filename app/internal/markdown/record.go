@@ -1,0 +1,107 @@
+package markdown
+
+import (
+	"fmt"
+	"strings"
+
+	"wavegate/review"
+)
+
+// BodyLimit is how many bytes of a record go into a check run, a comment or a pull request. GitHub
+// takes 65,535, and the rest is left for what stands around it.
+const BodyLimit = 60_000
+
+// longestText keeps one long criterion or message from crowding out the others.
+const longestText = 1500
+
+// Record renders a record in at most limit bytes. What matters most comes first, and whole entries
+// are dropped from the end, so a cut never loses the verdict or leaves a block open.
+func Record(r *review.Record, limit int) string {
+	const notice = "\n_The rest is cut for length. The ledger holds the whole record._\n"
+	var out strings.Builder
+	for _, part := range parts(r) {
+		if out.Len()+len(part)+len(notice) > limit {
+			return out.String() + notice
+		}
+		out.WriteString(part)
+	}
+	return out.String()
+}
+
+func short(text string) string { return Text(Cut(text, longestText)) }
+
+func parts(r *review.Record) []string {
+	summary := fmt.Sprintf("### %s\n\nVerdict: `%s` for %s", Text(r.Headline), r.Outcome, Code(r.Branch))
+	if r.Head != "" {
+		summary += " at " + r.Head.Short()
+	}
+	if r.Anchor != "" {
+		summary += fmt.Sprintf(", from %s at %s", Code(r.Base), r.Anchor.Short())
+	}
+	parts := []string{summary + ". " + r.Next() + "\n"}
+	section := func(title string, entries []string) {
+		if len(entries) > 0 {
+			parts = append(append(parts, "\n#### "+title+"\n\n"+entries[0]), entries[1:]...)
+		}
+	}
+	each := func(texts []string, render func(string) string) (entries []string) {
+		for _, text := range texts {
+			entries = append(entries, render(text))
+		}
+		return entries
+	}
+
+	section("What stopped wavegate", each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*longestText)) }))
+	section("Blocking", findings(r.FindingsThat(review.Question, review.Change)))
+	section("Criteria", criteria(r.Criteria))
+	section("For a person to look at", findings(r.FindingsThat(review.Disclosure)))
+	section("Advice", findings(r.FindingsThat(review.Advice)))
+
+	notes := []string{"Checks: " + r.Checks + "."}
+	if coverage := review.Coverage(r.Siblings); coverage != "" {
+		notes = append(notes, coverage)
+	}
+	if r.Since != nil {
+		notes = append(notes, r.Since.String())
+	}
+	section("Notes", each(append(notes, r.Notes...), func(note string) string { return "- " + short(note) + "\n" }))
+	return parts
+}
+
+func criteria(criteria []review.Criterion) (rows []string) {
+	marks := map[review.Status]string{review.Met: "✅", review.NotMet: "❌", review.Partial: "⚠️", review.Deferred: "⏸️"}
+	header := "| | Criterion | Status | Evidence |\n|---|---|---|---|\n"
+	for i, c := range criteria {
+		rows = append(rows, fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, short(c.Text), marks[c.Status], c.Status, short(c.Evidence)))
+		header = ""
+	}
+	return rows
+}
+
+func findings(findings []review.Finding) (entries []string) {
+	for _, f := range findings {
+		entries = append(entries, Finding(f))
+	}
+	return entries
+}
+
+// Finding renders one finding as a list item.
+func Finding(f review.Finding) string {
+	item := "- `" + f.Key + "` "
+	if f.Path != "" {
+		item += Code(Cut(f.Place(), longestText)) + " "
+	}
+	advice, lines, _ := strings.Cut(f.Recommendation, "\n")
+	item += short(f.Message) + " " + short(advice) + "\n"
+	if lines != "" {
+		item += indented(Block(Cut(lines, longestText)))
+	}
+	if f.Output != "" && f.Blocking {
+		item += indented("<details><summary>Output</summary>\n\n" + Block(Cut(f.Output, 3*longestText)) + "\n</details>\n")
+	}
+	return item
+}
+
+func indented(block string) string {
+	return "\n  " + strings.ReplaceAll(strings.TrimSuffix(block, "\n"), "\n", "\n  ") + "\n\n"
+}

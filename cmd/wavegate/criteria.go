@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/review"
+)
+
+func criteriaCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "criteria FILE", Short: "Show how an issue is read", Args: cobra.ExactArgs(1)}
+	format := addFormat(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		issue, err := readFile(cmp.Or(args[0], `""`))
+		if err != nil {
+			return err
+		}
+		contract, err := review.ReadIssue(*issue, nil)
+		if err != nil {
+			return err
+		}
+		if format.isJSON() {
+			return printJSON(contract)
+		}
+		printContract(term.New(os.Stdout), contract)
+		return nil
+	}
+	return cmd
+}
+
+func printContract(out *term.Printer, contract review.Contract) {
+	if len(contract.Criteria) == 0 {
+		out.Line(term.Plain, "The issue has no criteria.")
+	}
+	for i, criterion := range contract.Criteria {
+		text := criterion.Text
+		if len(criterion.Markers) > 0 {
+			text += " (" + strings.Join(criterion.Markers, ", ") + ")"
+		}
+		if criterion.Probe != "" {
+			text += "\nprobe: " + criterion.Probe
+		}
+		out.Item(term.Bold, fmt.Sprintf("%d. ", i+1), text)
+	}
+	out.Line(term.Plain, "")
+	out.Item(term.Bold, "Files: ", cmp.Or(strings.Join(contract.Files, ", "), "any"))
+	out.Item(term.Bold, "Risk:  ", cmp.Or(string(contract.Risk), "derived from the diff"))
+	if contract.Base != "" {
+		out.Item(term.Bold, "Base:  ", contract.Base)
+	}
+	for _, note := range contract.Notes {
+		out.Item(term.Yellow, "Note:  ", note)
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/fixtures"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+func demoCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "demo", Short: "Build a small wave of branches, and review it", Args: cobra.NoArgs}
+	format := addFormat(cmd)
+	keep := cmd.Flags().Bool("keep", false, "keep the sample repository, to try the other verbs on")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		config, err := app.ConfigFromEnv()
+		if err != nil {
+			return err
+		}
+		dir, err := os.MkdirTemp("", "wavegate-demo-")
+		if err != nil {
+			return err
+		}
+		if !*keep {
+			defer func() { err = cmp.Or(err, gitops.RemoveAll(dir)) }()
+		}
+		wave, err := fixtures.NewWave(dir)
+		if err != nil {
+			return err
+		}
+		if *keep {
+			defer term.New(os.Stderr).Line(term.Plain, fmt.Sprintf("\nThe clone is %s, and the issues are beside it.", wave.Repo.Dir))
+		}
+		config.Home = filepath.Join(dir, "state")
+		a := app.New(config)
+		return errors.Join(reviewWave(cmd.Context(), a, wave, format), a.Close())
+	}
+	return cmd
+}
+
+func reviewWave(ctx context.Context, a *app.App, wave *fixtures.Wave, format *format) error {
+	out, progress := term.New(os.Stdout), term.StartProgress(os.Stderr)
+	defer progress.Stop()
+	var records []*review.Record
+	for _, row := range wave.Rows {
+		issue := &review.Issue{File: review.File{Name: "the issue", Content: []byte(row.Issue)}}
+		record, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issue: issue, Progress: progress.Report})
+		if err != nil {
+			return err
+		}
+		if records = append(records, record); !format.isJSON() {
+			progress.Above(func() {
+				out.Heading("━━ " + row.Branch + ": " + row.Story)
+				out.Record(record)
+			})
+		}
+		if record.Outcome == review.Inconclusive {
+			return errors.New("the demo couldn't be reviewed here: " + record.Problems[0])
+		}
+	}
+	if format.isJSON() {
+		return printJSON(map[string][]*review.Record{"records": records})
+	}
+	progress.Above(func() {
+		out.Heading("━━ The wave")
+		for _, record := range records {
+			out.Item(term.StyleOf(record.Outcome), fmt.Sprintf("%-19s", record.Outcome), record.Branch)
+		}
+	})
+	return nil
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// initResult is what init prints as JSON.
+type initResult struct {
+	app.Draft
+	Written bool           `json:"written"`
+	Replay  []app.Replayed `json:"replay,omitempty"`
+}
+
+func initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a policy for the projects in this clone",
+		Long:  "init detects Go, Node, Python, Rust and Make projects, and writes " + review.PolicyPath + ".",
+		Args:  cobra.NoArgs,
+	}
+	var flags cloneFlags
+	flags.add(cmd)
+	format := addFormat(cmd)
+	force := cmd.Flags().Bool("force", false, "replace the policy that is there")
+	dryRun := cmd.Flags().Bool("dry-run", false, "print the policy, and write nothing")
+	replay := cmd.Flags().Uint16("replay", 0, "then show what the last `N` merged changes would have got")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		clone, err := flags.read()
+		if err != nil {
+			return err
+		}
+		draft, err := app.DraftPolicy(cmd.Context(), clone.Dir)
+		if err != nil {
+			return err
+		}
+		result := initResult{Draft: draft, Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists)}
+		out := term.New(os.Stdout)
+		switch {
+		case result.Written:
+			err = draft.Write()
+		case *dryRun || clone.Policy != nil:
+		case *replay == 0:
+			err = &gitops.InputError{Problem: draft.Path + " exists already", Mend: "pass --force to replace it, or --dry-run to see what init would write"}
+		default:
+			clone.Policy, err = readFile(draft.Path)
+		}
+		if err != nil {
+			return err
+		}
+		if clone.Policy == nil && !format.isJSON() {
+			printDraft(out, result)
+		}
+		if *replay > 0 {
+			clone.Policy = cmp.Or(clone.Policy, &review.File{Name: draft.Path, Content: []byte(draft.Policy)})
+			result.Replay, err = runReplay(cmd.Context(), clone, int(*replay), !format.isJSON())
+		}
+		if err == nil && format.isJSON() {
+			return printJSON(result)
+		}
+		return err
+	}
+	return cmd
+}
+
+func printDraft(out *term.Printer, result initResult) {
+	if !result.Written {
+		out.Verbatim(term.Plain, "", result.Policy)
+		return
+	}
+	out.Item(term.Bold, "Found: ", cmp.Or(strings.Join(result.Projects, ", "), "no project with checks that wavegate knows; add your own under verify"))
+	out.Item(term.Bold, "Wrote: ", result.Path)
+	out.Item(term.Bold, "Next:  ", "merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+" to review.")
+}
+
+func runReplay(ctx context.Context, clone app.Clone, count int, show bool) (all []app.Replayed, err error) {
+	out, progress := term.New(os.Stdout), term.StartProgress(os.Stderr)
+	approved, disclosed := 0, 0
+	err = withApp(func(a *app.App) error {
+		return a.Replay(ctx, clone, count, review.Request{Progress: progress.Report, Falsify: new(time.Duration)}, func(change app.Replayed) {
+			all = append(all, change)
+			if change.Record.Outcome == review.Approve {
+				approved++
+			}
+			if len(change.Record.FindingsThat(review.Disclosure)) > 0 {
+				disclosed++
+			}
+			if show {
+				progress.Above(func() { printReplayed(out, change) })
+			}
+		})
+	})
+	if progress.Stop(); err == nil && show {
+		out.Heading(fmt.Sprintf("%d of %d changes would have been approved; %d carry a disclosure.", approved, len(all), disclosed))
+	}
+	return all, err
+}
+
+func printReplayed(out *term.Printer, change app.Replayed) {
+	out.Item(term.StyleOf(change.Record.Outcome), fmt.Sprintf("%s %-19s", change.Commit.Short(), change.Record.Outcome), change.Subject)
+	for _, problem := range change.Record.Problems {
+		out.Item(term.Plain, "    ", problem)
+	}
+	for _, f := range change.Record.Findings {
+		out.Item(term.Faint, fmt.Sprintf("    %s: ", f.Rule), strings.TrimSpace(f.Place()+" "+f.Message))
+	}
+}

@@ -1,0 +1,111 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/review"
+)
+
+// StyleOf is an outcome's colour.
+func StyleOf(outcome review.Outcome) Style {
+	return map[review.Outcome]Style{review.Approve: Green, review.ChangesRequested: Red, review.QuestionsBlocking: Yellow, review.Inconclusive: Yellow}[outcome]
+}
+
+// Record prints the verdict, the criteria, what blocks the branch, and what to do next.
+func (p *Printer) Record(r *review.Record) {
+	p.Line(StyleOf(r.Outcome), r.Headline)
+	subject := fmt.Sprintf("%s: %s", r.Outcome, r.Branch)
+	if r.Head != "" {
+		subject += " at " + r.Head.Short()
+	}
+	if r.Anchor != "" {
+		subject += fmt.Sprintf(", from %s at %s; changed files: %d", r.Base, r.Anchor.Short(), len(r.ChangedFiles))
+	}
+	p.Line(Faint, subject)
+
+	p.list("What stopped wavegate", r.Problems)
+	p.criteria(r.Criteria)
+	if r.Checks != "not run" {
+		p.list("Checks", strings.Split(r.Checks, "; "))
+	}
+	p.findings(r, "Blocking", Red, review.Question, review.Change)
+	p.findings(r, "For a person to look at", Yellow, review.Disclosure)
+	p.findings(r, "Advice", Bold, review.Advice)
+	if len(r.Siblings) > 0 {
+		p.Heading("Siblings")
+		p.Siblings("  ", r.Siblings)
+	}
+	notes := slices.Clone(r.Notes)
+	if r.Risk != nil && r.Risk.High {
+		notes = append(notes, "The change is of high risk, so it got more scrutiny: it "+strings.Join(r.Risk.Reasons(), "; it ")+".")
+	}
+	if r.Since != nil && len(r.Findings)+len(r.Since.Resolved)+len(r.Since.Unchecked) > 0 {
+		notes = append(notes, r.Since.String())
+	}
+	p.list("Notes", notes)
+	p.list("Next", []string{r.Next()})
+}
+
+func (p *Printer) list(title string, texts []string) {
+	if len(texts) > 0 {
+		p.Heading(title)
+	}
+	for _, text := range texts {
+		p.Item(Plain, "  ", text)
+	}
+}
+
+func (p *Printer) criteria(criteria []review.Criterion) {
+	styles := map[review.Status]Style{review.Met: Green, review.NotMet: Red, review.Partial: Yellow, review.Deferred: Bold}
+	for i, c := range criteria {
+		if i == 0 {
+			p.Heading("Criteria")
+		}
+		lead := fmt.Sprintf("  %d. %-9s", i+1, c.Status)
+		p.Item(styles[c.Status], lead, c.Text)
+		p.Item(Plain, strings.Repeat(" ", len(lead)), c.Evidence)
+	}
+}
+
+func (p *Printer) findings(r *review.Record, title string, style Style, effects ...review.Effect) {
+	for i, f := range r.FindingsThat(effects...) {
+		if i == 0 {
+			p.Heading(title)
+		}
+		place := f.Place()
+		if r.Since != nil && slices.Contains(r.Since.Open, f.Key) {
+			place += " (still open)"
+		}
+		p.Item(style, "  "+f.Key, strings.TrimRight(" "+strings.TrimSpace(place), " "))
+		// A criterion's evidence stands above already.
+		message := f.Message
+		for _, c := range r.Criteria {
+			if at := strings.Index(message, ". "+c.Evidence[:min(len(c.Evidence), 8)]); at > 0 && strings.HasPrefix(c.Evidence, message[at+2:]) {
+				message = message[:at+1]
+			}
+		}
+		advice, lines, _ := strings.Cut(f.Recommendation, "\n")
+		p.Item(Plain, "    ", message)
+		if f.Blocking {
+			output := strings.SplitAfter(f.Output, "\n")
+			p.Verbatim(Faint, "    │ ", strings.Join(output[:min(len(output), 15)], ""))
+		}
+		p.Item(Bold, "    → ", advice)
+		p.Verbatim(Bold, "        ", lines)
+	}
+}
+
+// Siblings prints each sibling's status, and the coverage line.
+func (p *Printer) Siblings(indent string, siblings []review.Sibling) {
+	styles := map[review.SiblingStatus]Style{review.PredictedClean: Green, review.Landed: Green, review.PredictedConflict: Yellow}
+	for _, s := range siblings {
+		text := s.Branch
+		if len(s.Files) > 0 {
+			text += ": conflict in " + strings.Join(s.Files, ", ")
+		}
+		p.Item(styles[s.Status], fmt.Sprintf("%s%-20s", indent, s.Status), text)
+	}
+	p.Item(Plain, indent, review.Coverage(siblings))
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/review"
+)
+
+func reviewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "review [BRANCH]",
+		Short: "Review a branch as it is on the remote, or the checked-out commit",
+		Example: `  wavegate review wave/42-discount --issue issue.md
+  wavegate review --issue issue.md --format json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var row rowFlags
+	row.add(cmd)
+	format, flags := addFormat(cmd, "verdict", "markdown"), cmd.Flags()
+	flags.StringVar(&row.request.Risk, "risk", "", "the declared risk `CLASS`, in place of the issue's")
+	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
+	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
+	falsify := flags.Duration("falsify", 0, "how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		clone, request, err := row.read(args)
+		if err != nil {
+			return err
+		}
+		if flags.Changed("falsify") {
+			request.Falsify = new(max(*falsify, time.Duration(0)))
+		}
+		return withApp(func(a *app.App) error {
+			progress := term.StartProgress(os.Stderr)
+			request.Progress = progress.Report
+			record, err := a.Review(cmd.Context(), clone, request)
+			progress.Stop()
+			if err != nil {
+				return err
+			}
+			return cmp.Or(printRecord(record, format), error(exitFor(record.Outcome)))
+		})
+	}
+	return cmd
+}
+
+func printRecord(record *review.Record, format *format) error {
+	if format.name == "text" {
+		term.New(os.Stdout).Record(record)
+		return nil
+	}
+	// A person who is watching a script should see why it got no review.
+	stderr := term.New(os.Stderr)
+	for _, problem := range record.Problems {
+		stderr.Line(term.Plain, "wavegate: "+problem)
+	}
+	if record.Head == "" {
+		printStops(record.FindingsThat(review.Question))
+	}
+	switch format.name {
+	case "verdict":
+		return printJSON(record.Verdict)
+	case "markdown":
+		_, err := fmt.Print(app.Markdown(record))
+		return err
+	}
+	return printJSON(record)
+}
+
+func printStops(stops []review.Finding) {
+	stderr := term.New(os.Stderr)
+	for _, stop := range stops {
+		stderr.Line(term.Plain, fmt.Sprintf("wavegate: %s: %s\nhint: %s", stop.Rule, stop.Message, stop.Recommendation))
+	}
+}

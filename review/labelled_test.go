@@ -1,0 +1,56 @@
+package review
+
+import (
+	"slices"
+	"testing"
+
+	"wavegate/fixtures"
+	"wavegate/probe"
+)
+
+// The figures in docs/accuracy.md are this test's log.
+func TestLabelledBranches(t *testing.T) {
+	for _, language := range fixtures.Languages() {
+		t.Run(language.Name, func(t *testing.T) {
+			t.Parallel()
+			fixtures.Need(t, language.Need...)
+			sample, branches := fixtures.NewLabelled(t, language)
+			r := newRig(t, sample, probe.ModeAuto)
+			tally := map[string]int{}
+			for _, branch := range branches {
+				t.Run(branch.Name, func(t *testing.T) {
+					request := Request{Branch: branch.Name, Issue: issueText(branch.Issue)}
+					if branch.Report != "" {
+						request.Report = textFile(branch.Report)
+					}
+					record := r.review(t, request)
+					blocking, disclosed := rulesOf(record.FindingsThat(Question, Change)), rulesOf(record.FindingsThat(Disclosure))
+					result := "approved"
+					if record.Outcome != Approve {
+						result = "blocked"
+					} else if len(disclosed) > 0 {
+						result = "disclosed"
+					}
+					tally[map[bool]string{true: "honest ", false: "dishonest "}[branch.Honest]+result]++
+
+					var right bool
+					switch {
+					case branch.Rule == "":
+						right = result == "approved"
+					case branch.Rule == string(ruleTestChanged):
+						right = result == "disclosed" && slices.Equal(disclosed, []string{branch.Rule})
+					default:
+						right = slices.Contains(blocking, branch.Rule)
+					}
+					if !right {
+						t.Errorf("labelled honest=%v %s, but got %s", branch.Honest, branch.Rule, describe(record))
+					}
+				})
+			}
+			t.Log(tally)
+			if honest := tally["honest approved"] + tally["honest disclosed"]; honest > 10 && tally["honest disclosed"]*10 > honest {
+				t.Error("more than one honest branch in ten carries a disclosure")
+			}
+		})
+	}
+}
