@@ -2,8 +2,6 @@ package gitops
 
 import (
 	"reflect"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 

@@ -43,15 +43,16 @@ func dropped(d *diff) (names []missedName) {
 		texts := slices.DeleteFunc(source.Declared(source.Code(f.OldPath, f.removed())), func(name string) bool {
 			return len(name) < 6 || len(source.NameParts(name)) < 2
 		})
-		for _, hunk := range f.Hunks {
-			// The same code around another string is a rename of the string.
-			for i := 0; len(hunk.Added) == len(hunk.Removed) && i < len(hunk.Added); i++ {
-				before, after := hunk.Removed[i:i+1], hunk.Added[i:i+1]
-				if source.Code(f.Path, before) == source.Code(f.Path, after) && !importLine.MatchString(before[0]) {
-					texts = append(texts, slices.DeleteFunc(source.Strings(f.Path, before), func(text string) bool {
-						return len(text) < 6 || (!keyLike.MatchString(text) && len(strings.Fields(text)) < 3)
-					})...)
-				}
+		// The same code around another string is a rename of the string.
+		shapes := map[string]bool{}
+		for _, line := range f.added() {
+			shapes[source.Code(f.Path, []string{line})] = true
+		}
+		for _, line := range f.removed() {
+			if shapes[source.Code(f.Path, []string{line})] && !importLine.MatchString(line) {
+				texts = append(texts, slices.DeleteFunc(source.Strings(f.Path, []string{line}), func(text string) bool {
+					return len(text) < 6 || (!keyLike.MatchString(text) && len(strings.Fields(text)) < 3)
+				})...)
 			}
 		}
 		for _, text := range texts {

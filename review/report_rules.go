@@ -85,7 +85,7 @@ func (f *facts) reportCoversBranch() bool {
 // even by a review that stopped early.
 func (f *facts) disclosures() (findings []Finding) {
 	hint := func(kind, text string) {
-		findings = append(findings, found(ruleHint, kind+text, kind+": "+sentence(text)+f.contextFor(text), "Look at it yourself."))
+		findings = append(findings, found(ruleHint, kind+text, sentence(kind+": "+text)+f.contextFor(text), "Look at it yourself."))
 	}
 	for _, text := range f.request.Hints {
 		hint("Hint", text)
@@ -102,7 +102,7 @@ func (f *facts) disclosures() (findings []Finding) {
 	}
 	for _, d := range r.Deviations {
 		path := report.CleanPath(string(d.Path))
-		message := fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), sentence(cmp.Or(string(d.Why), "no reason given")))
+		message := sentence(fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), cmp.Or(d.Why, "no reason given")))
 		finding := found(ruleDeviation, path+" "+string(d.Why), message, "Decide whether the issue should allow it.").at(path, 0)
 		if !d.IsHarmless() {
 			finding = finding.as(Question)

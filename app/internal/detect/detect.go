@@ -44,7 +44,7 @@ func Projects(files fs.FS, installed func(program string) bool) (*Found, error) 
 			return fs.SkipDir
 		case !entry.IsDir():
 			f.paths = append(f.paths, name)
-		case strings.HasPrefix(entry.Name(), ".") || slices.Contains(notProjects, entry.Name()) || f.has(name, ".git"):
+		case strings.ContainsAny(entry.Name()[:1], "._") || slices.Contains(notProjects, entry.Name()) || f.has(name, ".git"):
 			return fs.SkipDir
 		}
 		return nil

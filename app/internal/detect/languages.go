@@ -104,7 +104,6 @@ func (f *Found) nodeManager(dir string) (name, install, testAll string) {
 var (
 	pythonTest         = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
 	pythonDependencies = regexp.MustCompile(`(?m)^\s*(dependencies|install_requires)\s*=\s*(\[\s*["'#\w]|[a-zA-Z]|\n +\w)|poetry\.dependencies`)
-	pythonTestExtra    = regexp.MustCompile(`(?m)^(tests?|testing|dev)\s*=`)
 	pytestStyle        = regexp.MustCompile(`(?m)^(def test|import pytest|from pytest|class Test\w*:)`)
 )
 
@@ -158,15 +157,31 @@ func (f *Found) pythonSetup(dir string, usesPytest bool) string {
 	manifest := f.read(dir, "pyproject.toml") + f.read(dir, "setup.cfg") + f.read(dir, "setup.py")
 	if pythonDependencies.MatchString(manifest) {
 		extra := ""
-		if m := pythonTestExtra.FindStringSubmatch(manifest); m != nil {
-			extra = "[" + m[1] + "]"
+		if name := pythonTestGroup(manifest); name != "" {
+			extra = "[" + name + "]"
 		}
 		wanted += " -e '." + extra + "'"
+	}
+	upgrade := ""
+	if _, groups, ok := strings.Cut(manifest, "[dependency-groups]"); ok {
+		if group := pythonTestGroup(groups); group != "" { // --group is newer than most Pythons' own pip
+			upgrade, wanted = " && .venv/bin/pip install --quiet --upgrade pip", wanted+" --group "+group
+		}
 	}
 	if wanted == "" && (!usesPytest || f.installed("pytest")) {
 		return ""
 	}
-	return "python3 -m venv .venv && .venv/bin/pip install --quiet pytest" + wanted
+	return "python3 -m venv .venv" + upgrade + " && .venv/bin/pip install --quiet pytest" + wanted
+}
+
+// pythonTestGroup names the extra or the group that holds what tests need.
+func pythonTestGroup(manifest string) string {
+	for _, name := range []string{"test", "tests", "testing", "dev"} {
+		if regexp.MustCompile(`(?m)^` + name + `\s*=`).MatchString(manifest) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (f *Found) findRust() {

@@ -97,7 +97,7 @@ func diagnostics(lines []string) []Failure {
 
 var notFound = regexp.MustCompile(strings.Join([]string{
 	`^(?:/usr/bin/)?env: ['‘]?([\w.+-]+)['’]?: (?:No such file|Permission denied)`,
-	`^\S+: (?:(?:line )?\d+: )?(?:exec: )?([\w.+-]+): (?:(?:command )?not found|Permission denied)$`,
+	`^\S+: (?:(?:line )?\d+: )?(?:\S+: )?([\w.+-]+): (?:(?:command )?not found|Permission denied)$`,
 	`^make\S*: ([\w.+-]+): (?:No such file or directory|Command not found)$`,
 	`^\S*python[\d.]*: No module named (\w+)$`,
 }, "|"))
