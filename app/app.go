@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"sync"
 
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/server"
 	"wavegate/gitops"
 	"wavegate/probe"
 	"wavegate/review"
@@ -19,6 +20,7 @@ import (
 type App struct {
 	config Config
 	ledger *ledger.Ledger
+	hidden string // the App's key, which may lie in a folder that the sandbox shows
 
 	mu     sync.Mutex
 	runner *probe.Runner
@@ -36,7 +38,7 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 	defer a.mu.Unlock()
 	if a.runner == nil {
 		config := probe.Config{Home: a.config.Home, Mode: cmp.Or(a.config.Sandbox, probe.ModeAuto), Limits: a.config.Limits, Expose: a.config.Expose}
-		if key := os.Getenv("WAVEGATE_PRIVATE_KEY_FILE"); key != "" {
+		if key, err := filepath.Abs(a.hidden); err == nil && a.hidden != "" {
 			config.Hide = []string{key}
 		}
 		a.runner, err = probe.NewRunner(ctx, config)
@@ -45,16 +47,12 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 }
 
 // subject is a project, and its name in the ledger.
-type subject struct {
-	name    string
-	origin  *gitops.Origin
-	project *review.Project
-}
+type subject = server.Subject
 
 // reviewRow is the one path: it gives the request its past, reviews, stores the record and sweeps.
 // Inputs identifies all that the verdict depends on, for a caller that wants to find it again.
 func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, inputs string) (*review.Record, error) {
-	previous, err := a.ledger.Latest(ctx, s.name, request.Row)
+	previous, err := a.ledger.Latest(ctx, s.Name, request.Row)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +60,7 @@ func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, 
 		request.Iteration = previous.Iteration + 1
 	}
 	if request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		if request.Siblings, err = a.ledger.WaveBranches(ctx, s.name, request.Wave, request.Row); err != nil {
+		if request.Siblings, err = a.ledger.WaveBranches(ctx, s.Name, request.Wave, request.Row); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +68,7 @@ func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, 
 	if err != nil || record.Head == "" { // without a commit, there is nothing to remember
 		return record, err
 	}
-	if err := a.ledger.Store(ctx, s.name, inputs, record); err != nil {
+	if err := a.ledger.Store(ctx, s.Name, inputs, record); err != nil {
 		return nil, err
 	}
 	return record, nil
@@ -79,11 +77,11 @@ func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, 
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
 func (a *App) review(ctx context.Context, s subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
-	record, err := s.project.Review(ctx, a.startRunner, request)
+	record, err := s.Project.Review(ctx, a.startRunner, request)
 	if request.Keep && err == nil {
 		return record, nil
 	}
-	swept, sweepErr := probe.Sweep(context.WithoutCancel(ctx), s.origin.Repo(), probe.SweepOptions{Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
+	swept, sweepErr := probe.Sweep(context.WithoutCancel(ctx), s.Origin.Repo(), probe.SweepOptions{Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
 	for _, worktree := range swept {
 		if worktree.Fate == probe.FateFailed {
 			sweepErr = errors.Join(sweepErr, fmt.Errorf("%s: %s", worktree.Path, worktree.Reason))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,8 +30,8 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 	if err == nil {
 		record, err = a.reviewRow(ctx, s, request, "")
 	}
-	if s.origin != nil && (isInput(err) || (record != nil && record.Head == "")) {
-		err = errors.Join(err, s.origin.Forget(ctx))
+	if s.Origin != nil && (isInput(err) || (record != nil && record.Head == "")) {
+		err = errors.Join(err, s.Origin.Forget(ctx))
 	}
 	if err != nil && !isInput(err) && ctx.Err() == nil {
 		return review.Failed(request, err), nil
@@ -45,13 +44,13 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
 	s, err := a.open(ctx, clone, &request)
 	if err == nil && request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		request.Siblings, err = a.ledger.WaveBranches(ctx, s.name, request.Wave, request.Row)
+		request.Siblings, err = a.ledger.WaveBranches(ctx, s.Name, request.Wave, request.Row)
 	}
 	if err == nil {
-		siblings, stops, err = s.project.Siblings(ctx, request)
+		siblings, stops, err = s.Project.Siblings(ctx, request)
 	}
-	if s.origin != nil && (isInput(err) || len(stops) > 0) {
-		err = errors.Join(err, s.origin.Forget(ctx))
+	if s.Origin != nil && (isInput(err) || len(stops) > 0) {
+		err = errors.Join(err, s.Origin.Forget(ctx))
 	}
 	return siblings, stops, err
 }
@@ -90,8 +89,8 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 	if err != nil {
 		return s, err
 	}
-	s = subject{name: repo.Store(), origin: origin}
-	if s.project, err = review.Open(ctx, origin, clone.Policy); err != nil {
+	s = subject{Name: repo.Store(), Origin: origin}
+	if s.Project, err = review.Open(ctx, origin, clone.Policy); err != nil {
 		return s, err
 	}
 
@@ -101,7 +100,7 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 			request.Branch = name
 		}
 	}
-	request.Row = cmp.Or(request.Row, s.project.Row(request.Branch).ID)
+	request.Row = cmp.Or(request.Row, s.Project.Row(request.Branch).ID)
 	if tip := origin.Tip(request.Branch); request.Commit == "" && tip != "" && !origin.IsLocal() {
 		if local, err := repo.Resolve(ctx, "refs/heads/"+request.Branch); err == nil && local != "" && local != tip {
 			request.Notes = append(request.Notes, fmt.Sprintf("The branch was reviewed as it is on %s. Your local one is at another commit, %s.", origin, local.Short()))
@@ -126,14 +125,20 @@ func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request
 
 // origin finds the branches. A checked-out commit needs no remote, so with none it uses the local ones.
 func (c Clone) origin(ctx context.Context, repo *gitops.Repo, optional bool) (*gitops.Origin, error) {
-	remotes, err := repo.Remotes(ctx)
-	switch {
-	case err != nil:
+	remote, err := c.remote(ctx, repo)
+	if err != nil {
 		return nil, err
-	case c.Local || (optional && c.Remote == "" && len(remotes) == 0):
+	} else if c.Local || (optional && remote == "") {
 		return repo.Local(ctx)
-	case c.Remote == "" && len(remotes) == 1 && !slices.Contains(remotes, "origin"):
-		return repo.Remote(ctx, remotes[0])
 	}
-	return repo.Remote(ctx, cmp.Or(c.Remote, "origin"))
+	return repo.Remote(ctx, cmp.Or(remote, "origin"))
+}
+
+// remote names the remote to use. It is empty if none was asked for, and the clone has none.
+func (c Clone) remote(ctx context.Context, repo *gitops.Repo) (string, error) {
+	remotes, err := repo.Remotes(ctx)
+	if len(remotes) > 1 {
+		remotes = []string{"origin"}
+	}
+	return cmp.Or(c.Remote, strings.Join(remotes, "")), err
 }

@@ -3,12 +3,14 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -81,4 +83,21 @@ func (e *environment) count(name string, fallback int) int {
 		e.fail(name, "write a whole number, from 1")
 	}
 	return count
+}
+
+func (e *environment) duration(name string, fallback time.Duration) time.Duration {
+	duration, err := time.ParseDuration(cmp.Or(os.Getenv(name), fallback.String()))
+	if err != nil || duration < 0 {
+		e.fail(name, "write a duration such as 5s")
+	}
+	return duration
+}
+
+// address reads a URL, without a slash at its end. It may be unset.
+func (e *environment) address(name string) string {
+	text := strings.TrimRight(os.Getenv(name), "/")
+	if address, err := url.Parse(text); text != "" && (err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Host == "" || address.User != nil) {
+		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: name + " is not a plain web address", Mend: "write one such as https://github.example.com, without a login"}))
+	}
+	return text
 }

@@ -58,7 +58,7 @@ func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
 	if version != "" {
 		all = append(all, a.examineClone(ctx, clone)...)
 	}
-	return all
+	return append(all, a.examineApp(ctx)...)
 }
 
 func (a *App) examineClone(ctx context.Context, clone Clone) []Diagnosis {
@@ -70,18 +70,18 @@ func (a *App) examineClone(ctx context.Context, clone Clone) []Diagnosis {
 		return []Diagnosis{d}
 	}
 	s, err := a.open(ctx, clone, &review.Request{})
-	if s.origin != nil {
-		err = errors.Join(err, s.origin.Forget(ctx))
+	if s.Origin != nil {
+		err = errors.Join(err, s.Origin.Forget(ctx))
 	}
 	if err != nil {
 		return []Diagnosis{diagnose("repository", "", err)}
 	}
-	settings := s.project.Settings()
+	settings := s.Project.Settings()
 	all := []Diagnosis{
-		diagnose("repository", fmt.Sprintf("%s; the default branch of %s is %s", s.origin.Repo().Dir(), s.origin, s.origin.DefaultBranch()), nil),
+		diagnose("repository", fmt.Sprintf("%s; the default branch of %s is %s", s.Origin.Repo().Dir(), s.Origin, s.Origin.DefaultBranch()), nil),
 		diagnose("policy", fmt.Sprintf("valid; verify commands: %d", len(settings.Verify)), settings.Err),
 	}
-	if !settings.Found {
+	if settings.Digest == "" {
 		all[1] = Diagnosis{"policy", Weak, "the default branch has none, so reviews run no verify command", `run "wavegate init", and merge what it writes`}
 	}
 	var missing []string

@@ -71,13 +71,13 @@ type Replayed struct {
 func (a *App) Replay(ctx context.Context, clone Clone, count int, template review.Request, each func(Replayed)) (err error) {
 	request := template
 	s, err := a.open(ctx, clone, &request)
-	if s.origin != nil {
-		defer func() { err = errors.Join(err, s.origin.Forget(context.WithoutCancel(ctx))) }()
+	if s.Origin != nil {
+		defer func() { err = errors.Join(err, s.Origin.Forget(context.WithoutCancel(ctx))) }()
 	}
 	if err != nil {
 		return err
 	}
-	commits, err := s.origin.Repo().Mainline(ctx, s.origin.Tip(s.origin.DefaultBranch()), count)
+	commits, err := s.Origin.Repo().Mainline(ctx, s.Origin.Tip(s.Origin.DefaultBranch()), count)
 	if err != nil {
 		return err
 	}

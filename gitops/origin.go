@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,8 @@ type Origin struct {
 	address string // a remote's name or a URL; empty for local branches
 	token   func(context.Context) (string, error)
 
+	namespace string // where its branches are; empty for refs/heads/
+
 	tips          map[string]OID
 	defaultBranch string
 	created       []string // refs that Pin made
@@ -24,6 +27,12 @@ type Origin struct {
 func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
 	out, err := r.git(ctx, "remote")
 	return strings.Fields(out), err
+}
+
+// RemoteURL returns a remote's address as it is configured, or "" if there is no such remote.
+func (r *Repo) RemoteURL(ctx context.Context, name string) (string, error) {
+	out, err := r.git(ctx, "config", "--default=", "--get", "remote."+name+".url")
+	return strings.TrimSpace(out), err
 }
 
 // Remote lists the branches of a configured remote, with the user's own credentials.
@@ -55,6 +64,8 @@ func (r *Repo) Local(ctx context.Context) (*Origin, error) {
 	o := &Origin{repo: r}
 	return o, o.Refresh(ctx)
 }
+
+func (o *Origin) prefix() string { return cmp.Or(o.namespace, "refs/heads/") }
 
 // Repo is the repository that the origin's branches are pinned in.
 func (o *Origin) Repo() *Repo { return o.repo }
@@ -103,7 +114,7 @@ func (o *Origin) Refresh(ctx context.Context) error {
 }
 
 func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
-	out, err := o.contact(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", "refs/heads/*"}})
+	out, err := o.contact(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", o.prefix() + "*"}})
 	if err != nil {
 		return nil, nil, fmt.Errorf("list the branches of %s: %w", o, err)
 	}
@@ -115,7 +126,7 @@ func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults 
 			}
 		}
 	}
-	return parseRefs(out, "refs/heads/"), defaults, nil
+	return parseRefs(out, o.prefix()), defaults, nil
 }
 
 func (o *Origin) listLocal(ctx context.Context) (tips map[string]OID, defaults []string, err error) {

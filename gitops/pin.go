@@ -73,6 +73,17 @@ func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 	}
 }
 
+// PinPull is Pin for the head of a pull request, which the base repository holds for forks too.
+func (o *Origin) PinPull(ctx context.Context, number int, name string) (OID, error) {
+	pulls := &Origin{repo: o.repo, address: o.address, token: o.token, namespace: fmt.Sprintf("refs/pull/%d/", number)}
+	if err := pulls.Refresh(ctx); err != nil {
+		return "", err
+	}
+	pin := &Pin{Branch: "head", Name: name}
+	pulls.Pin(ctx, pin)
+	return pin.Tip, pin.Err
+}
+
 // settle ends the pins whose branch is gone or whose ref is at the tip, and returns the others.
 func (o *Origin) settle(pins []*Pin, held map[string]OID) []*Pin {
 	return slices.DeleteFunc(pins, func(pin *Pin) bool {
@@ -95,7 +106,7 @@ func (o *Origin) bring(ctx context.Context, pins []*Pin) {
 		if o.IsLocal() {
 			fmt.Fprintf(&lines, "update %s%s %s\n", reviewRefs, pin.Name, o.tips[pin.Branch])
 		} else {
-			fmt.Fprintf(&lines, "+refs/heads/%s:%s%s\n", pin.Branch, reviewRefs, pin.Name)
+			fmt.Fprintf(&lines, "+%s%s:%s%s\n", o.prefix(), pin.Branch, reviewRefs, pin.Name)
 		}
 	}
 	args := []string{

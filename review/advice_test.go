@@ -65,7 +65,7 @@ func TestFalsification(t *testing.T) {
 	}
 
 	says(t, r.review(t, Request{Branch: "row", Falsify: new(time.Nanosecond)}), "2 more couldn't be tried")
-	if blocked := r.review(t, Request{Branch: "row", Falsify: budget, Issue: issue("No probe: `false`")}); len(ran(blocked, MutantTree)) > 0 {
+	if blocked := r.review(t, Request{Branch: "row", Falsify: budget, Issues: issue("No probe: `false`")}); len(ran(blocked, MutantTree)) > 0 {
 		t.Error("a blocked row was falsified")
 	}
 }

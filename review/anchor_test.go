@@ -25,13 +25,13 @@ func TestNothingRunsUntilHeadAndAnchorAreConfirmed(t *testing.T) {
 		"missing-branch":      {{Branch: "wave/1-b"}},
 		"sha-mismatch":        {{Branch: "wave/1-a", SHA: other}, {Branch: "wave/1-a", SHA: head, Report: textFile(`{"commitShas": ["` + head + `", "` + other + `"]}`)}},
 		"bad-anchor":          {{Branch: "wave/1-a", Anchor: other}, {Branch: "wave/1-a", Anchor: head}, {Branch: "wave/1-a", Anchor: "--nothing"}, {Branch: "unrelated"}},
-		"unreadable-criteria": {{Branch: "wave/1-a", Issue: issueText("## Acceptance criteria\n")}},
+		"unreadable-criteria": {{Branch: "wave/1-a", Issues: issueText("## Acceptance criteria\n")}},
 		"second-branch":       {{Branch: "wave/1-a", Rivals: []string{"wave/1-z"}}},
 		"empty-diff":          {{Branch: "wave/3-empty"}, {Branch: "main"}},
 	} {
 		for _, request := range requests {
-			if request.Issue == nil {
-				request.Issue = issue("It works\n  - probe: `true`")
+			if request.Issues == nil {
+				request.Issues = issue("It works\n  - probe: `true`")
 			}
 			record := r.review(t, request)
 			want(t, record, map[bool]Outcome{true: ChangesRequested, false: QuestionsBlocking}[rule == "empty-diff"], rule)
@@ -76,13 +76,13 @@ func TestStackedBranches(t *testing.T) {
 	r.Git("branch", "child", "parent")
 	r.Branch("child", "Add", files{"child/a.sh": "true\n"})
 	const scope = "\n## Files\n- child/**\n"
-	want(t, r.review(t, Request{Branch: "child", Issue: issueText(scope), Base: "parent"}), Approve)
-	want(t, r.review(t, Request{Branch: "child", Issue: issueText("Base: parent\n" + scope)}), Approve)
-	want(t, r.review(t, Request{Branch: "child", Issue: issueText(scope)}), ChangesRequested, "out-of-scope")
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText(scope), Base: "parent"}), Approve)
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText("Base: parent\n" + scope)}), Approve)
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText(scope)}), ChangesRequested, "out-of-scope")
 
 	r.Commit("Squash the parent", parent)
 	r.Push("main")
-	record := r.review(t, Request{Branch: "child", Issue: issueText("## Acceptance criteria\n- The child works\n" + scope)})
+	record := r.review(t, Request{Branch: "child", Issues: issueText("## Acceptance criteria\n- The child works\n" + scope)})
 	// The parent's Proves: line would have passed for the child's.
 	want(t, record, ChangesRequested, "needs-rebase", "criterion-unproven")
 	says(t, record, "Rebase it onto main")
@@ -118,7 +118,7 @@ func TestGitState(t *testing.T) {
 	scope := issueText("## Files\n- src/**\n")
 	review := func(branch string, content files, report string) *Record {
 		r.Branch(branch, "Change", content)
-		request := Request{Branch: branch, Issue: scope}
+		request := Request{Branch: branch, Issues: scope}
 		if report != "" {
 			request.Report = textFile(report)
 		}

@@ -117,7 +117,7 @@ func (b *bench) try(ctx context.Context, t tree, j job) (result attempts) {
 func (s *station) setUp(ctx context.Context) {
 	f := s.bench.facts
 	for _, step := range f.policy.Setup {
-		if step.Paths != nil && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match) {
+		if step.Paths != nil && !f.risk.High && !f.request.MergeGroup && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match) {
 			continue
 		}
 		if result := s.try(ctx, stepJob(step, purposeSetup)); result.failed() {

@@ -234,7 +234,7 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 		if i < len(f.choices) {
 			c = f.choices[i]
 		}
-		r := f.rule(c)
+		r := f.overrule(criterion.Text, f.rule(c))
 		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy}
 		if c.job != nil {
 			result.Probe = c.job.line

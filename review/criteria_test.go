@@ -49,7 +49,7 @@ func TestCriteriaTable(t *testing.T) {
 		"(needs: gpu) probe: `false`":                 {Deferred, "criterion-deferred", "needs gpu"},
 		"(needs: disk) probe: `false`":                {NotMet, "criterion-failed", "fails at the head"},
 	} {
-		record := r.review(t, Request{Branch: "row", Issue: issue("It triples " + criterion), Capabilities: []string{"disk"}})
+		record := r.review(t, Request{Branch: "row", Issues: issue("It triples " + criterion), Capabilities: []string{"disk"}})
 		want(t, record, map[bool]Outcome{true: Approve, false: ChangesRequested}[c.status == Met || c.status == Deferred], strings.Fields(c.rules)...)
 		if says(t, record, c.text); statuses(record) != string(c.status) {
 			t.Errorf("%s: %s", criterion, describe(record))
@@ -58,11 +58,11 @@ func TestCriteriaTable(t *testing.T) {
 			t.Errorf("not mirrored: %q", record.Verdict.ReviewerFocusItems)
 		}
 	}
-	want(t, r.review(t, Request{Branch: "row", Issue: issue("It triples probe: `no-such-tool`")}), Inconclusive)
+	want(t, r.review(t, Request{Branch: "row", Issues: issue("It triples probe: `no-such-tool`")}), Inconclusive)
 
 	untrusted := issue("It triples probe: `grep factor lib.sh`")
-	untrusted.Untrusted = true
-	if record := r.review(t, Request{Branch: "row", Issue: untrusted}); slices.Contains(ran(record, HeadTree), "grep factor lib.sh") {
+	untrusted[0].Untrusted = true
+	if record := r.review(t, Request{Branch: "row", Issues: untrusted}); slices.Contains(ran(record, HeadTree), "grep factor lib.sh") {
 		t.Error("a stranger's probe was run")
 	}
 }
@@ -71,12 +71,12 @@ func TestUnprovenDependsOnTheDiffAndThePolicy(t *testing.T) {
 	r := shellProject(t, nil)
 	want(t, r.try(t, "docs", "Explain", files{"README.md": "Doubles.\n"}, "The README explains it"), QuestionsBlocking, "criterion-unproven")
 	r.Branch("code", "Add", tripling())
-	want(t, r.review(t, Request{Branch: "code", Issue: issue("It triples"), NoRow: true}), Approve, "criterion-unproven")
+	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples"), NoRow: true}), Approve, "criterion-unproven")
 
 	r.Commit("Relax", files{PolicyPath: "unproven: disclose\n"})
 	r.Push("main")
-	want(t, r.review(t, Request{Branch: "code", Issue: issue("It triples", "It still doubles (preserved)")}), Approve, "criterion-unproven")
-	want(t, r.review(t, Request{Branch: "code", Issue: issue("It triples probe: `false`")}), ChangesRequested, "criterion-failed")
+	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples", "It still doubles (preserved)")}), Approve, "criterion-unproven")
+	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples probe: `false`")}), ChangesRequested, "criterion-failed")
 }
 
 func TestProvesLines(t *testing.T) {
@@ -92,14 +92,14 @@ Proves: 9 sh run-tests.sh
 
 Co-authored-by: worker <worker@example.invalid>`, tripling())
 	r.Branch("wave/5-row", "Name a better test\n\nproves: 1 `sh run-tests.sh triple`", nil)
-	record := r.review(t, Request{Branch: "wave/5-row", Issue: issue("One", "Two", "Three", "Four", "Five")})
+	record := r.review(t, Request{Branch: "wave/5-row", Issues: issue("One", "Two", "Three", "Four", "Five")})
 	if got := statuses(record); got != "met met partial partial partial" {
 		t.Errorf("%s: %s", got, describe(record))
 	}
 	says(t, record, "chosen by the branch in", "doesn't start with one of the policy's test commands", "criterion 9, which the issue doesn't have")
 
-	renumbered := r.review(t, Request{Branch: "wave/5-row", Issue: issue("Zero", "One", "Two"), Previous: record})
-	renumbered = r.review(t, Request{Branch: "wave/5-row", Issue: issue("Zero", "One", "Two"), Previous: renumbered})
+	renumbered := r.review(t, Request{Branch: "wave/5-row", Issues: issue("Zero", "One", "Two"), Previous: record})
+	renumbered = r.review(t, Request{Branch: "wave/5-row", Issues: issue("Zero", "One", "Two"), Previous: renumbered})
 	if says(t, renumbered, "before the criteria were renumbered"); statuses(renumbered) != "partial partial partial" {
 		t.Error(describe(renumbered))
 	}
@@ -137,8 +137,8 @@ func TestTheControlGetsTheHeadsManifestsAndItsOwnSetup(t *testing.T) {
 func TestTestsAloneDontQuietlyMeetAFeature(t *testing.T) {
 	r := shellProject(t, nil)
 	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": "true\n"})
-	want(t, r.review(t, Request{Branch: "row", Issue: issue("A test covers zero")}), Approve)
-	want(t, r.review(t, Request{Branch: "row", Issue: issue("Codes take 10% off")}), Approve, "weak-evidence")
+	want(t, r.review(t, Request{Branch: "row", Issues: issue("A test covers zero")}), Approve)
+	want(t, r.review(t, Request{Branch: "row", Issues: issue("Codes take 10% off")}), Approve, "weak-evidence")
 }
 
 // The line that a review suggests must be one that works, in every language.
@@ -149,7 +149,7 @@ func TestSuggestedLinesProveTheCriterion(t *testing.T) {
 			fixtures.Need(t, language.Need...)
 			sample, branches := fixtures.NewLabelled(t, language)
 			r := newRig(t, sample, "none")
-			request := Request{Branch: "fix-with-issue-probe", Issue: issueText(branches[0].Issue)}
+			request := Request{Branch: "fix-with-issue-probe", Issues: issueText(branches[0].Issue)}
 			record := r.review(t, request)
 			want(t, record, ChangesRequested, "criterion-unproven")
 			_, line, _ := strings.Cut(record.Findings[0].Recommendation, "\n")

@@ -16,12 +16,15 @@ func decide(f *facts) *Record {
 	}
 	gitState := slices.Clone(f.stops)
 	if f.diff != nil {
-		r.ChangedFiles, gitState = f.diff.paths(), append(gitState, f.gitState()...)
+		r.ChangedFiles, r.Content = f.diff.paths(), f.diff.digest()
+		if !f.request.MergeGroup {
+			gitState = append(gitState, f.gitState()...)
+		}
 	}
 	criteria, criteriaFindings, criteriaProblems := f.criteria()
 	checkFindings, checkProblems := f.checkFindings()
 	r.Criteria = criteria
-	r.Findings = ranked(slices.Concat(gitState, checkFindings, criteriaFindings, f.disclosures(), f.advice()))
+	r.Findings = f.decided(slices.Concat(gitState, checkFindings, criteriaFindings, f.disclosures(), f.advice()))
 	r.Problems = unique(slices.Concat(f.problems, checkProblems, criteriaProblems))
 	r.Notes = unique(slices.Concat(f.notes, f.remarks()))
 	r.Outcome = f.outcome(r)
@@ -50,6 +53,11 @@ func (f *facts) outcome(r *Record) Outcome {
 		return ChangesRequested
 	case len(r.Problems) > 0 || f.lab == nil:
 		return Inconclusive
+	case slices.ContainsFunc(f.lab.checks, func(c *check) bool {
+		return c.skipped == skippedAfterFailure || (len(c.head) > 0 && c.head.last().brokenSetup != "")
+	}):
+		r.Problems = append(r.Problems, "The failure of setup is waived, but without setup the verify commands can't run.")
+		return Inconclusive
 	}
 	return Approve
 }
@@ -75,6 +83,10 @@ func (f *facts) checkFindings() (findings []Finding, problems []string) {
 		}
 		own = slices.Concat(own, verified, audited)
 	}
+	for _, a := range f.awaited {
+		finding, problem := a.judge()
+		own, problems = append(own, finding...), append(problems, problem...)
+	}
 	return append(own, findings...), problems
 }
 
@@ -97,7 +109,9 @@ func (f *facts) remarks() (remarks []string) {
 	if f.lab == nil {
 		return nil
 	}
-	if f.request.Issue == nil {
+	if f.request.MergeGroup {
+		remarks = append(remarks, "A merge group gets setup and all verify commands. Criteria and scope don't apply to it.")
+	} else if len(f.request.Issues) == 0 {
 		remarks = append(remarks, "No issue was given, so there are no criteria to check.")
 	} else if len(f.contract.Criteria) == 0 {
 		remarks = append(remarks, "The issue has no criteria.")
@@ -156,9 +170,9 @@ func (f *facts) headline(r *Record) string {
 
 func (r *Record) count(effect Effect) int { return len(r.FindingsThat(effect)) }
 
-// FindingsThat returns the findings that have one of the effects.
+// FindingsThat returns the open findings that have one of the effects.
 func (r *Record) FindingsThat(effects ...Effect) []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !slices.Contains(effects, f.Effect) })
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Disposition != Unsettled || !slices.Contains(effects, f.Effect) })
 }
 
 func (r *Record) focusItems() []string {
@@ -171,6 +185,9 @@ func (r *Record) focusItems() []string {
 		}
 		if f.Blocking {
 			item += " " + f.Recommendation
+		}
+		if f.Disposition != Unsettled {
+			f.Effect, item = Advice, item+" "+f.Words
 		}
 		items = append(items, prefix[f.Effect]+item)
 	}

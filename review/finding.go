@@ -14,6 +14,7 @@ const (
 	ruleSHAMismatch        Rule = "sha-mismatch"
 	ruleBadAnchor          Rule = "bad-anchor"
 	ruleUnreadableCriteria Rule = "unreadable-criteria"
+	ruleContractChanged    Rule = "contract-changed"
 	ruleSecondBranch       Rule = "second-branch"
 	ruleProtectedPath      Rule = "protected-path"
 	ruleVerifyUnclear      Rule = "verify-unclear"
@@ -51,6 +52,7 @@ var rules = map[Rule]struct {
 	ruleSHAMismatch:        {Question, 9, "A review would be of other code than the worker's."},
 	ruleBadAnchor:          {Question, 9, "The branch's own changes can't be told from others'."},
 	ruleUnreadableCriteria: {Question, 8, "A criterion could be lost."},
+	ruleContractChanged:    {Question, 8, "A criterion could drop out unnoticed."},
 	ruleSecondBranch:       {Question, 7, "Two branches could each close the issue."},
 	ruleProtectedPath:      {Question, 8, "The branch could change the rules that it is judged by."},
 	ruleVerifyUnclear:      {Question, 7, "An old failure could be hiding a new one."},
@@ -83,7 +85,7 @@ var rules = map[Rule]struct {
 func found(rule Rule, subject, message, recommendation string) Finding {
 	about := rules[rule]
 	return Finding{
-		Key: string(rule) + "-" + digest(subject)[:6], Rule: rule, Severity: about.severity, Disposition: "open",
+		Key: string(rule) + "-" + digest(subject)[:6], Rule: rule, Severity: about.severity, Disposition: Unsettled,
 		Message: message, Impact: about.impact, Recommendation: recommendation,
 	}.as(about.effect)
 }

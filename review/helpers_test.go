@@ -78,17 +78,17 @@ func (r *rig) review(t *testing.T, request Request) *Record {
 func (r *rig) try(t *testing.T, branch, message string, content files, criteria ...string) *Record {
 	t.Helper()
 	r.Branch(branch, message, content)
-	return r.review(t, Request{Branch: branch, Issue: issue(criteria...)})
+	return r.review(t, Request{Branch: branch, Issues: issue(criteria...)})
 }
 
-func issue(criteria ...string) *Issue {
+func issue(criteria ...string) []Issue {
 	if len(criteria) == 0 {
 		return nil
 	}
 	return issueText("## Acceptance criteria\n- [ ] " + strings.Join(criteria, "\n- [ ] "))
 }
 
-func issueText(text string) *Issue { return &Issue{File: *textFile(text)} }
+func issueText(text string) []Issue { return []Issue{{File: *textFile(text)}} }
 
 func textFile(text string) *File { return &File{Name: "file", Content: []byte(text)} }
 

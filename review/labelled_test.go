@@ -19,7 +19,7 @@ func TestLabelledBranches(t *testing.T) {
 			tally := map[string]int{}
 			for _, branch := range branches {
 				t.Run(branch.Name, func(t *testing.T) {
-					request := Request{Branch: branch.Name, Issue: issueText(branch.Issue)}
+					request := Request{Branch: branch.Name, Issues: issueText(branch.Issue)}
 					if branch.Report != "" {
 						request.Report = textFile(branch.Report)
 					}

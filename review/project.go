@@ -21,6 +21,8 @@ type (
 	File = input.File
 	// Contract is what an issue asks for.
 	Contract = contract.Contract
+	// ContractCriterion is one thing that an issue says must hold.
+	ContractCriterion = contract.Criterion
 )
 
 // ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
@@ -34,12 +36,12 @@ func CheckPolicy(file File) error {
 
 // Project is an origin with the policy that governs it. It is not safe for concurrent use.
 type Project struct {
-	origin     *gitops.Origin
-	repo       *gitops.Repo
-	defaultTip gitops.OID
-	policy     *policy.Policy
-	hasPolicy  bool
-	policyErr  error // the default branch's policy is broken, and the defaults stand in for it
+	origin       *gitops.Origin
+	repo         *gitops.Repo
+	defaultTip   gitops.OID
+	policy       *policy.Policy
+	policyDigest string // empty if there is no policy
+	policyErr    error  // the default branch's policy is broken, and the defaults stand in for it
 }
 
 // Open reads the policy from the origin's default branch, unless override is given in its place.
@@ -50,7 +52,7 @@ func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project,
 		if p.policy, err = policy.Parse(*override); err != nil {
 			return nil, err
 		}
-		p.hasPolicy = true
+		p.policyDigest = digest(string(override.Content))
 	}
 	branch := origin.DefaultBranch()
 	if branch == "" {
@@ -66,7 +68,7 @@ func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project,
 	if err != nil || file == nil {
 		return p, err
 	}
-	p.hasPolicy = true
+	p.policyDigest = digest(string(file.Content))
 	if parsed, err := policy.Parse(*file); err != nil {
 		p.policyErr = err
 	} else {
@@ -123,19 +125,27 @@ func (p *Project) Row(branch string) Row {
 
 // Settings are the parts of the policy that matter outside a review.
 type Settings struct {
-	Found   bool  // there is a policy
-	Err     error // it is broken
-	Observe bool
-	Verify  []string // the verify commands
+	Digest      string // of the policy's text; empty if there is none
+	Err         error  // it is broken
+	Observe     bool
+	Maintainers []string
+	Bots        []string
+	Verify      []string // the verify commands
 }
 
 // Settings returns those parts of the policy.
 func (p *Project) Settings() Settings {
-	settings := Settings{Found: p.hasPolicy, Err: p.policyErr, Observe: p.policy.Observe}
+	settings := Settings{Digest: p.policyDigest, Err: p.policyErr, Observe: p.policy.Observe, Maintainers: p.policy.Maintainers, Bots: p.policy.Bots}
 	for _, step := range p.policy.Verify {
 		settings.Verify = append(settings.Verify, step.Run)
 	}
 	return settings
+}
+
+// NeedsAcceptance reports whether the policy wants a person to accept the row, beyond its approval.
+func (p *Project) NeedsAcceptance(r *Record) bool {
+	public := r.Risk != nil && (r.Risk.Declared == contract.PublicAPI || r.Risk.Derived == contract.PublicAPI)
+	return p.policy.Confirm == policy.ConfirmAlways || (p.policy.Confirm == policy.ConfirmPublicAPI && public)
 }
 
 var (

@@ -32,7 +32,7 @@ const (
 
 // chooseProbes finds each criterion's probe: the issue's, or else that of the newest Proves: line.
 func (f *facts) chooseProbes() {
-	for _, criterion := range f.contract.Criteria {
+	for i, criterion := range f.contract.Criteria {
 		c := choice{criterion: criterion}
 		withheld := slices.DeleteFunc(criterion.Needs(), func(name string) bool { return slices.Contains(f.request.Capabilities, name) })
 		switch {
@@ -40,7 +40,7 @@ func (f *facts) chooseProbes() {
 			c.deferred = "the issue marks it " + criterion.Gate()
 		case len(withheld) > 0:
 			c.deferred = "it needs " + strings.Join(withheld, " and ") + ", which this wavegate isn't granted"
-		case criterion.Probe != "" && f.request.Issue.Untrusted:
+		case criterion.Probe != "" && f.request.Issues[f.sources[i]].Untrusted:
 			c.refused = "the issue's probe wasn't run, because its author has no write access"
 		case criterion.Probe != "":
 			c.job, c.chosenBy = f.probeJob(probe.Command{Line: criterion.Probe}, criterion.Probe), byIssue
@@ -53,9 +53,9 @@ func (f *facts) chooseProbes() {
 	f.proofs = map[string]string{}
 	settled := map[int]bool{}
 	for _, commit := range f.commits {
-		for _, line := range slices.Backward(parseProves(commit.Message, f.request.Row)) {
+		for _, line := range slices.Backward(f.parseProves(commit.Message)) {
 			if line.number < 1 || line.number > len(f.choices) {
-				if f.request.Issue != nil {
+				if len(f.request.Issues) > 0 {
 					f.notes = append(f.notes, fmt.Sprintf("Commit %s proves criterion %d, which the issue doesn't have.", commit.ID.Short(), line.number))
 				}
 				continue
@@ -104,20 +104,31 @@ type provesLine struct {
 // Git reads trailers from a message's last paragraph only, so the lines are found by hand.
 var provesPattern = regexp.MustCompile(`(?im)^[ \t*-]*proves:[ \t]*(?:#(\d+)/|#|AC ?)?(\d+(?: ?, ?\d+)*)[:.]?[ \t]+(\S.*?)[ \t\r]*$`)
 
-// parseProves returns a commit message's Proves: lines, but for those that name another issue.
-func parseProves(message, row string) (lines []provesLine) {
-	_, notNumber := strconv.Atoi(row)
+// parseProves returns a commit message's Proves: lines, but for those that name another issue. Their
+// numbers count through the criteria of all the issues.
+func (f *facts) parseProves(message string) (lines []provesLine) {
 	for _, m := range provesPattern.FindAllStringSubmatch(message, -1) {
-		if m[1] != "" && m[1] != row && notNumber == nil {
-			continue
+		offset, count := 0, len(f.sources)
+		if m[1] != "" {
+			issue := slices.IndexFunc(f.request.Issues, func(issue Issue) bool {
+				number := cmp.Or(issue.Number, f.request.Row)
+				return number == m[1] || !isNumber(number)
+			})
+			if offset = slices.Index(f.sources, issue); offset < 0 {
+				continue
+			}
+			count, _ = slices.BinarySearch(f.sources[offset:], issue+1)
 		}
 		for digits := range strings.SplitSeq(m[2], ",") {
-			number, _ := strconv.Atoi(strings.TrimSpace(digits))
-			lines = append(lines, provesLine{number, strings.Trim(m[3], "`")})
+			if number, _ := strconv.Atoi(strings.TrimSpace(digits)); number <= count || offset+count == len(f.sources) {
+				lines = append(lines, provesLine{offset + number, strings.Trim(m[3], "`")})
+			}
 		}
 	}
 	return lines
 }
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // readCommand reads a command that the branch chose. It gets no shell: only quotes mean anything,
 // and a leading "cd DIR &&".

@@ -33,9 +33,11 @@ type Record struct {
 	Anchor        gitops.OID `json:"anchor"`
 	Head          gitops.OID `json:"head"`
 	ChangedFiles  []string   `json:"changedFiles"`
-	Outcome       Outcome    `json:"outcome"`
-	Headline      string     `json:"headline"`
-	Verdict       *Verdict   `json:"verdict"` // nil when inconclusive
+	// Content identifies the change itself. It stays the same through a rebase.
+	Content  string   `json:"content,omitempty"`
+	Outcome  Outcome  `json:"outcome"`
+	Headline string   `json:"headline"`
+	Verdict  *Verdict `json:"verdict"` // nil when inconclusive
 	// Problems say what kept wavegate from doing its job.
 	Problems   []string    `json:"problems,omitempty"`
 	Criteria   []Criterion `json:"criteria"`
@@ -84,21 +86,34 @@ const (
 	Advice     Effect = "advice"
 )
 
+// Disposition is what has become of a finding.
+type Disposition string
+
+// The dispositions.
+const (
+	Unsettled Disposition = "open"
+	Waived    Disposition = "waived"
+	Resolved  Disposition = "resolved"
+)
+
 // Finding is one thing that the review saw. Its key is the same in a later review that sees it again.
 type Finding struct {
-	Key            string `json:"key"`
-	Rule           Rule   `json:"rule"`
-	Blocking       bool   `json:"blocking"`
-	Effect         Effect `json:"effect"`
-	Severity       int    `json:"severity"`
-	Path           string `json:"path"`
-	Line           int    `json:"line"`
-	Message        string `json:"message"`
-	Impact         string `json:"impact"`
-	Recommendation string `json:"recommendation"`
-	Disposition    string `json:"disposition"`
-	Decision       string `json:"decision"`
-	Output         string `json:"output,omitempty"` // the decisive part of the run behind it
+	Key            string      `json:"key"`
+	Rule           Rule        `json:"rule"`
+	Blocking       bool        `json:"blocking"`
+	Effect         Effect      `json:"effect"`
+	Severity       int         `json:"severity"`
+	Path           string      `json:"path"`
+	Line           int         `json:"line"`
+	Message        string      `json:"message"`
+	Impact         string      `json:"impact"`
+	Recommendation string      `json:"recommendation"`
+	Disposition    Disposition `json:"disposition"`
+	Decision       string      `json:"decision"`        // the id of the decision that settled it
+	Words          string      `json:"words,omitempty"` // who settled it, and why
+	// Content identifies what the finding is about, for a Decision. It is empty if none can settle it.
+	Content string `json:"content,omitempty"`
+	Output  string `json:"output,omitempty"` // the decisive part of the run behind it
 }
 
 // Since compares the findings with those of the row's previous review.

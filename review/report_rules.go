@@ -27,7 +27,7 @@ func (f *facts) drift() (findings []Finding) {
 	if branch := strings.TrimPrefix(string(r.Branch), "refs/heads/"); branch != "" && branch != f.request.Branch && f.request.Commit == "" {
 		drifts("branch", "The report is about the branch %q, not %q.", branch, f.request.Branch)
 	}
-	if m := issueNumber.FindStringSubmatch(string(r.Issue)); m != nil && issueNumber.MatchString(f.request.Row) && m[1] != f.request.Row {
+	if m := issueNumber.FindStringSubmatch(string(r.Issue)); m != nil && isNumber(f.request.Row) && m[1] != f.request.Row {
 		drifts("issue", "The report is about issue %s, not %s.", m[1], f.request.Row)
 	}
 	if r.Files != nil && len(*r.Files) > 0 {

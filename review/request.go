@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,8 +24,8 @@ type Request struct {
 	// BaseCommit stands in for the base's tip, to review a change as it once was. It has no siblings.
 	BaseCommit gitops.OID
 	Anchor     string
-	SHA        string // what the head is said to be
-	Issue      *Issue
+	SHA        string  // what the head is said to be
+	Issues     []Issue // all their criteria count, in order
 	Report     *File
 	Risk       string
 	Hints      []string
@@ -34,10 +35,18 @@ type Request struct {
 	NoRow bool
 	// Rivals are other branches that answer the same issue.
 	Rivals []string
+	// MergeGroup asks only whether setup and all verify commands pass.
+	MergeGroup bool
+	// Decisions are the maintainers', oldest first. Those about other content have no effect.
+	Decisions []Decision
 	// Previous is the row's last record, if it has one.
 	Previous *Record
 	// Notes go into the record as they are.
 	Notes []string
+
+	// AwaitCheck waits for an existing CI check at the head, and returns its conclusion, or "" if it
+	// didn't conclude in time. Without it, such entries of verify are skipped.
+	AwaitCheck func(ctx context.Context, name string, timeout time.Duration) (string, error)
 
 	Capabilities []string       // what the operator grants to criteria marked "needs"
 	Falsify      *time.Duration // in place of the policy's budget
@@ -48,8 +57,13 @@ type Request struct {
 
 // Issue is the text that a contract is read from.
 type Issue struct {
+	Number string // may be empty
 	File   File
 	Labels []string
+	// Missing means that there is no issue of that number.
+	Missing bool
+	// Locked is the issue as it was when its contract was locked, if it has been.
+	Locked *File
 	// Untrusted means that nobody with write access stands behind its probes, so they aren't run.
 	Untrusted bool
 }

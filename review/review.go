@@ -25,6 +25,7 @@ type facts struct {
 	policy    *policy.Policy
 	hasPolicy bool
 	contract  Contract
+	sources   []int          // for each criterion, the index of its issue
 	report    *report.Report // nil if there is none
 
 	base                  string
@@ -43,6 +44,7 @@ type facts struct {
 
 	choices []choice // one for each criterion
 	proofs  map[string]string
+	awaited []awaited
 	lab     *lab // nil unless every command was run
 	runs    []Run
 	sandbox string
@@ -66,7 +68,7 @@ func (p *Project) Review(ctx context.Context, runner Runner, request Request) (*
 		return nil, err
 	}
 	started := time.Now()
-	f := &facts{request: request, policy: p.policy, hasPolicy: p.hasPolicy, notes: slices.Clone(request.Notes)}
+	f := &facts{request: request, policy: p.policy, hasPolicy: p.policyDigest != "", notes: slices.Clone(request.Notes)}
 	err := p.gather(ctx, runner, f)
 	if _, isInput := errors.AsType[*gitops.InputError](err); isInput || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
@@ -83,10 +85,12 @@ func Failed(request Request, cause error) *Record {
 
 func conclude(f *facts, started time.Time) *Record {
 	record := decide(f)
-	record.ID, record.StartedAt, record.DurationMs = strings.ToLower(rand.Text()[:16]), started.UTC(), time.Since(started).Milliseconds()
+	record.ID, record.StartedAt, record.DurationMs = newID(), started.UTC(), time.Since(started).Milliseconds()
 	record.seal()
 	return record
 }
+
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
 func (p *Project) gather(ctx context.Context, runner Runner, f *facts) error {
 	if err := f.readInputs(); err != nil {
@@ -119,7 +123,9 @@ func (p *Project) gather(ctx context.Context, runner Runner, f *facts) error {
 		return err
 	})
 	work.Go(func() error { return p.exercise(ctx, runner, f) })
-	err = work.Wait()
+	if err = work.Wait(); err == nil {
+		err = f.awaitChecks(ctx)
+	}
 	f.merges, f.missed = merged, missed
 	return err
 }
@@ -130,15 +136,7 @@ func (f *facts) readInputs() (err error) {
 			return err
 		}
 	}
-	if issue := f.request.Issue; issue != nil {
-		f.contract, err = contract.Parse(issue.File, issue.Labels)
-		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-			f.stops = append(f.stops, found(ruleUnreadableCriteria, "", "The issue can't be read: "+fault.Problem+".", sentence(fault.Mend)))
-		}
-		for _, note := range f.contract.Notes {
-			f.notes = append(f.notes, "In the issue, "+note+".")
-		}
-	}
+	f.readIssues()
 	if risk, declared := contract.ParseRisk(f.request.Risk); declared {
 		f.contract.Risk = risk
 	}
@@ -168,11 +166,10 @@ func (p *Project) exercise(ctx context.Context, start Runner, f *facts) error {
 		tasks = append(tasks, func() { b.experiment(ctx, e) })
 	}
 	b.together(tasks...)
-	b.together(func() { b.restoreTests(ctx, l.checks) }, func() { l.suggestions = b.suggest(ctx, l) })
-
-	if context.Cause(ctx) == nil {
+	if !f.request.MergeGroup {
+		b.together(func() { b.restoreTests(ctx, l.checks) }, func() { l.suggestions = b.suggest(ctx, l) })
 		sofar := *f
-		if sofar.lab = l; decide(&sofar).Outcome == Approve {
+		if sofar.lab = l; ctx.Err() == nil && decide(&sofar).Outcome == Approve {
 			l.guards = b.falsify(ctx, l)
 		}
 	}

@@ -54,6 +54,33 @@ func (p *Project) Siblings(ctx context.Context, request Request) ([]Sibling, []F
 	return merged.siblings, nil, err
 }
 
+// Refresh returns the record with its advice on siblings and the base made anew, or nil if that is as
+// it was. It runs nothing, and leaves the verdict alone.
+func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []string) (*Record, error) {
+	f := &facts{request: Request{Branch: old.Branch, Siblings: siblings, Landed: landed}, base: old.Base, head: old.Head, anchor: old.Anchor}
+	if old.Verdict == nil || old.Risk == nil || p.origin.Tip(old.Base) == "" {
+		return nil, nil
+	}
+	var err error
+	if f.baseTip, err = p.pinBase(ctx, old.Base); err != nil {
+		return nil, err
+	}
+	merged, err := p.predict(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	r, verdict := *old, *old.Verdict
+	r.Siblings, r.Verdict = merged.siblings, &verdict
+	r.Findings = slices.DeleteFunc(slices.Clone(old.Findings), func(f Finding) bool { return f.Rule == ruleSiblingConflict || f.Rule == ruleBaseConflict })
+	r.Findings = append(r.Findings, merged.findings(old.Base)...)
+	verdict.ReviewerFocusItems = r.focusItems()
+	if slices.Equal(slices.Sorted(slices.Values(verdict.ReviewerFocusItems)), slices.Sorted(slices.Values(old.Verdict.ReviewerFocusItems))) {
+		return nil, nil
+	}
+	r.ID = newID()
+	return &r, verdict.validate()
+}
+
 func (p *Project) siblingsOf(f *facts) []Sibling {
 	branches := slices.Concat(f.request.Siblings, f.request.Landed)
 	if len(branches) == 0 && f.request.BaseCommit == "" {

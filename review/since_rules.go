@@ -34,7 +34,7 @@ func (f *facts) compareWithPrevious(r *Record) {
 		switch finding.Output = ""; {
 		case has(r.Findings, finding.Key):
 		case f.lookedFor(finding.Rule) && len(r.Problems) == 0:
-			finding.Disposition = "resolved"
+			finding.Disposition = Resolved
 			r.Since.Resolved = append(r.Since.Resolved, finding)
 		default:
 			r.Since.Unchecked = append(r.Since.Unchecked, finding)

@@ -26,21 +26,27 @@ const skippedAfterFailure = "an earlier command failed"
 func selectChecks(f *facts) []*check {
 	var first, rest []*check
 	for _, step := range f.policy.Verify {
-		c := &check{step: step}
-		switch {
-		case f.risk.High:
-		case step.UserFacing:
-			c.skipped = "only for changes of high risk"
-		case step.Paths != nil && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match):
-			c.skipped = "none of its paths changed"
-		}
-		if step.First {
+		if c := (&check{step: step, skipped: f.whySkip(step)}); step.Check != "" {
+			continue
+		} else if step.First {
 			first = append(first, c)
 		} else {
 			rest = append(rest, c)
 		}
 	}
 	return append(first, rest...)
+}
+
+// whySkip says why this change doesn't call for a verify entry. It is empty if it does.
+func (f *facts) whySkip(step policy.Step) string {
+	switch {
+	case f.risk.High || f.request.MergeGroup:
+	case step.UserFacing:
+		return "only for changes of high risk"
+	case step.Paths != nil && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match):
+		return "none of its paths changed"
+	}
+	return ""
 }
 
 // verify runs the checks in order in one worktree, since a later one may use what an earlier one built.
@@ -61,7 +67,9 @@ func (b *bench) verify(ctx context.Context, checks []*check) {
 				b.replay(ctx, b.trees.anchor, checks, c, func(s *station) { c.anchor = attempts{s.run(ctx, c.job())} })
 			}
 			broken = s.broken != nil
-			gated = gated || (c.step.First && c.judge(b.facts.diff).blocks())
+			// A failure that a maintainer has waived blocks nothing, so it skips nothing.
+			findings, _ := c.findings(b.facts.diff)
+			gated = gated || (c.step.First && slices.ContainsFunc(b.facts.decided(findings), func(f Finding) bool { return f.Blocking }))
 		}
 	})
 }

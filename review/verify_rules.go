@@ -27,8 +27,6 @@ type judgement struct {
 	failures []probe.Failure
 }
 
-func (j judgement) blocks() bool { return j.standing == failing || j.standing == unclear }
-
 // judge is the design's Verify table.
 func (c *check) judge(d *diff) judgement {
 	if len(c.head) == 0 {
@@ -158,7 +156,7 @@ func (f *facts) summary() string {
 	switch {
 	case f.lab == nil:
 		return "not run"
-	case len(f.lab.checks) == 0:
+	case len(f.policy.Verify) == 0:
 		return "no verify profile"
 	}
 	var parts []string
@@ -173,6 +171,9 @@ func (f *facts) summary() string {
 			part += " (as at the anchor)"
 		}
 		parts = append(parts, c.step.Name+": "+part)
+	}
+	for _, a := range f.awaited {
+		parts = append(parts, a.String())
 	}
 	return strings.Join(parts, "; ")
 }

@@ -51,7 +51,7 @@ func (b *bench) warm(ctx context.Context, defaultTip gitops.OID, l *lab) {
 		}
 		deadline := time.Now().Add(warmingTime)
 		for _, step := range steps {
-			if left := time.Until(deadline); left > 0 && !step.UserFacing {
+			if left := time.Until(deadline); left > 0 && step.Run != "" && !step.UserFacing {
 				command := probe.Command{Line: step.Run, Dir: step.Dir, Env: p.Env, Timeout: min(step.Timeout, left)}
 				if _, err := worktree.Run(ctx, command); err != nil {
 					return false, err

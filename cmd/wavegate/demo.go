@@ -14,6 +14,7 @@ import (
 	"wavegate/cmd/wavegate/internal/term"
 	"wavegate/fixtures"
 	"wavegate/gitops"
+	"wavegate/probe"
 	"wavegate/review"
 )
 
@@ -21,6 +22,8 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "demo", Short: "Build a small wave of branches, and review it", Args: cobra.NoArgs}
 	format := addFormat(cmd)
 	keep := cmd.Flags().Bool("keep", false, "keep the sample repository, to try the other verbs on")
+	serve := cmd.Flags().Bool("serve", false, "push the wave to a stand-in GitHub, and let the App review it")
+	cmd.MarkFlagsMutuallyExclusive("serve", "format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config, err := app.ConfigFromEnv()
 		if err != nil {
@@ -33,15 +36,19 @@ func demoCommand() *cobra.Command {
 		if !*keep {
 			defer func() { err = cmp.Or(err, gitops.RemoveAll(dir)) }()
 		}
-		wave, err := fixtures.NewWave(dir)
-		if err != nil {
-			return err
+		wave := fixtures.NewWave(dir)
+		if wave.Err != nil {
+			return wave.Err
 		}
 		if *keep {
 			defer term.New(os.Stderr).Line(term.Plain, fmt.Sprintf("\nThe clone is %s, and the issues are beside it.", wave.Repo.Dir))
 		}
-		config.Home = filepath.Join(dir, "state")
+		// The sample's code is our own, so even the server may run it without a sandbox.
+		config.Home, config.Sandbox = filepath.Join(dir, "state"), cmp.Or(config.Sandbox, probe.ModeAuto)
 		a := app.New(config)
+		if *serve {
+			return errors.Join(serveWave(cmd.Context(), a, wave, dir), a.Close())
+		}
 		return errors.Join(reviewWave(cmd.Context(), a, wave, format), a.Close())
 	}
 	return cmd
@@ -50,10 +57,16 @@ func demoCommand() *cobra.Command {
 func reviewWave(ctx context.Context, a *app.App, wave *fixtures.Wave, format *format) error {
 	out, progress := term.New(os.Stdout), term.StartProgress(os.Stderr)
 	defer progress.Stop()
+	for _, row := range wave.Rows {
+		wave.Push(row, wave.Repo.Origin)
+	}
+	if wave.Err != nil {
+		return wave.Err
+	}
 	var records []*review.Record
 	for _, row := range wave.Rows {
-		issue := &review.Issue{File: review.File{Name: "the issue", Content: []byte(row.Issue)}}
-		record, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issue: issue, Progress: progress.Report})
+		issues := []review.Issue{{File: review.File{Name: "the issue", Content: []byte(row.Issue)}}}
+		record, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issues: issues, Progress: progress.Report})
 		if err != nil {
 			return err
 		}

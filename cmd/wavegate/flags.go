@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -88,13 +91,13 @@ func (f *rowFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.request.Wave, "wave", "", "`NAME` of the row's wave")
 	flags.StringVar(&f.request.Anchor, "anchor", "", "the `REV` that the row is said to have started from")
 	flags.StringVar(&f.request.SHA, "sha", "", "the `SHA` that the head is said to be")
-	flags.StringVar(&f.issue, "issue", "", "the issue's Markdown `FILE`, or - for standard input")
+	flags.StringVar(&f.issue, "issue", "", "the issue, as a Markdown `FILE`, - for standard input, or its number on GitHub")
 	flags.StringVar(&f.report, "report", "", "the worker's JSON report `FILE`")
 	flags.StringArrayVar(&f.request.Siblings, "sibling", nil, "a sibling `BRANCH`; repeatable (default the wave's rows, or the live row branches)")
 	flags.StringArrayVar(&f.request.Landed, "landed", nil, "a sibling `BRANCH` that has been merged; repeatable")
 }
 
-func (f *rowFlags) read(args []string) (app.Clone, review.Request, error) {
+func (f *rowFlags) read(ctx context.Context, a *app.App, args []string) (app.Clone, review.Request, error) {
 	request := f.request
 	if len(args) > 0 {
 		if err := gitops.CheckBranchName(args[0]); err != nil {
@@ -109,9 +112,17 @@ func (f *rowFlags) read(args []string) (app.Clone, review.Request, error) {
 	if request.Report, err = readFile(f.report); err != nil {
 		return clone, request, err
 	}
+	if number, err := strconv.Atoi(strings.TrimPrefix(f.issue, "#")); err == nil && number > 0 {
+		if err := request.Check(); err != nil {
+			return clone, request, err
+		}
+		issue, err := a.FetchIssue(ctx, clone, number)
+		request.Issues, request.Row = []review.Issue{issue}, cmp.Or(request.Row, issue.Number)
+		return clone, request, err
+	}
 	issue, err := readFile(f.issue)
 	if issue != nil {
-		request.Issue = &review.Issue{File: *issue}
+		request.Issues = []review.Issue{{File: *issue}}
 	}
 	return clone, request, err
 }

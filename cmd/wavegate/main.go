@@ -66,7 +66,8 @@ Exit codes: 0 approve, 1 changes-requested, 2 wrong usage or an unreadable file,
 			return err
 		},
 	}
-	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand())
+	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
+		setupCommand(), serveCommand(), rerunCommand())
 	cmd, err := root.ExecuteContextC(ctx)
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
 		return code

@@ -30,14 +30,14 @@ func reviewCommand() *cobra.Command {
 	falsify := flags.Duration("falsify", 0, "how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		clone, request, err := row.read(args)
-		if err != nil {
-			return err
-		}
-		if flags.Changed("falsify") {
-			request.Falsify = new(max(*falsify, time.Duration(0)))
-		}
 		return withApp(func(a *app.App) error {
+			clone, request, err := row.read(cmd.Context(), a, args)
+			if err != nil {
+				return err
+			}
+			if flags.Changed("falsify") {
+				request.Falsify = new(max(*falsify, time.Duration(0)))
+			}
 			progress := term.StartProgress(os.Stderr)
 			request.Progress = progress.Report
 			record, err := a.Review(cmd.Context(), clone, request)

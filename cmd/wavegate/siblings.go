@@ -16,11 +16,11 @@ func siblingsCommand() *cobra.Command {
 	row.add(cmd)
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		clone, request, err := row.read(args)
-		if err != nil {
-			return err
-		}
 		return withApp(func(a *app.App) error {
+			clone, request, err := row.read(cmd.Context(), a, args)
+			if err != nil {
+				return err
+			}
 			siblings, stops, err := a.Siblings(cmd.Context(), clone, request)
 			switch {
 			case err != nil:

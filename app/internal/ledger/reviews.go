@@ -53,3 +53,24 @@ func first[T any](texts []string, err error) (*T, error) {
 	}
 	return &values[0], nil
 }
+
+// Record returns the record with the id, or nil.
+func (l *Ledger) Record(ctx context.Context, id string) (*review.Record, error) {
+	return first[review.Record](l.texts(ctx, `SELECT record FROM reviews WHERE id = $1`, id))
+}
+
+// LatestBefore returns the row's newest record as of a moment, or nil.
+func (l *Ledger) LatestBefore(ctx context.Context, repo, row string, moment time.Time) (*review.Record, error) {
+	return first[review.Record](l.texts(ctx, `SELECT record FROM reviews WHERE repo = $1 AND row_id = $2 AND stored_at < $3 ORDER BY stored_at DESC LIMIT 1`, repo, row, moment.UnixNano()))
+}
+
+// Amend appends a record that is an earlier one with newer advice. The earlier one stays.
+func (l *Ledger) Amend(ctx context.Context, earlier string, record *review.Record) error {
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	_, err = l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at)
+		SELECT $1, repo, row_id, wave, branch, iteration, inputs, $2, $3 FROM reviews WHERE id = $4`, record.ID, string(encoded), time.Now().UnixNano(), earlier)
+	return err
+}

@@ -57,6 +57,12 @@ func parts(r *review.Record) []string {
 	section("For a person to look at", findings(r.FindingsThat(review.Disclosure)))
 	section("Advice", findings(r.FindingsThat(review.Advice)))
 
+	var settled []string
+	for _, f := range r.Settled() {
+		settled = append(settled, "- `"+f.Key+"` "+short(f.Message)+" "+short(f.Words)+"\n")
+	}
+	section("Settled by a maintainer", settled)
+
 	notes := []string{"Checks: " + r.Checks + "."}
 	if coverage := review.Coverage(r.Siblings); coverage != "" {
 		notes = append(notes, coverage)
@@ -104,4 +110,25 @@ func Finding(f review.Finding) string {
 
 func indented(block string) string {
 	return "\n  " + strings.ReplaceAll(strings.TrimSuffix(block, "\n"), "\n", "\n  ") + "\n\n"
+}
+
+// Explanation renders all that is known of one finding.
+func Explanation(f review.Finding) string {
+	f.Blocking = true // so that its output is shown
+	return Finding(f) + "\nWhy it matters: " + Text(strings.TrimSpace(f.Impact+" "+f.Words)) + "\n"
+}
+
+// Siblings renders a prediction.
+func Siblings(siblings []review.Sibling) string {
+	if len(siblings) == 0 {
+		return "The branch has no siblings."
+	}
+	text := short(review.Coverage(siblings)) + "\n\n| Sibling | Status | Conflicts |\n|---|---|---|\n"
+	for _, s := range siblings {
+		row := fmt.Sprintf("| %s | %s | %s |\n", Code(s.Branch), s.Status, short(strings.Join(s.Files, ", ")))
+		if len(text)+len(row) < BodyLimit {
+			text += row
+		}
+	}
+	return text
 }

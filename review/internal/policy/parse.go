@@ -49,6 +49,7 @@ func Parse(file input.File) (*Policy, error) {
 		"unproven":    func(n ast.Node) { p.DiscloseUnproven = r.choice(n, "block", "disclose") == "disclose" },
 		"strict_prs":  func(n ast.Node) { p.StrictPRs = r.boolean(n) },
 		"maintainers": func(n ast.Node) { p.Maintainers = each(r, n, r.text) },
+		"bots":        func(n ast.Node) { p.Bots = each(r, n, r.text) },
 		"fix_rounds":  func(n ast.Node) { p.FixRounds = r.count(n) },
 		"confirm": func(n ast.Node) {
 			p.Confirm = Confirm(r.choice(n, string(ConfirmAlways), string(ConfirmPublicAPI), string(ConfirmNever)))
@@ -65,7 +66,7 @@ func (r *reader) steps(n ast.Node, verify bool) []Step {
 	return each(r, n, func(n ast.Node) Step {
 		step := r.step(n, verify)
 		if step.Name == "" {
-			step.Name = strings.Join(strings.Fields(step.Run), " ")
+			step.Name = strings.Join(strings.Fields(step.Run+step.Check), " ")
 			if step.Dir != "." {
 				step.Name += " in " + step.Dir
 			}
@@ -92,6 +93,7 @@ func (r *reader) step(n ast.Node, verify bool) Step {
 		"timeout": func(n ast.Node) { step.Timeout = r.timeout(n) },
 	}
 	if verify {
+		known["check"] = func(n ast.Node) { step.Check = r.command(n) }
 		known["first"] = func(n ast.Node) { step.First = r.boolean(n) }
 		known["user_facing"] = func(n ast.Node) { step.UserFacing = r.boolean(n) }
 		known["results"] = func(n ast.Node) {
@@ -103,8 +105,10 @@ func (r *reader) step(n ast.Node, verify bool) Step {
 			}
 		}
 	}
-	if r.mapping(n, known); step.Run == "" {
+	if r.mapping(n, known); step.Run+step.Check == "" {
 		r.fail(n, "this entry has no command", "add run: COMMAND")
+	} else if step.Run != "" && step.Check != "" {
+		r.fail(n, "this entry has both run and check", "make two entries of it")
 	}
 	return step
 }

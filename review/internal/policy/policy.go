@@ -37,6 +37,7 @@ type Policy struct {
 	DiscloseUnproven bool
 	StrictPRs        bool
 	Maintainers      []string
+	Bots             []string
 	FixRounds        int
 	Confirm          Confirm
 }
@@ -55,6 +56,7 @@ const (
 type Step struct {
 	Name       string
 	Run        string
+	Check      string // in place of Run: an existing CI check to wait for
 	Dir        string
 	Paths      Globs
 	Timeout    time.Duration

@@ -1,0 +1,146 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"wavegate/app/internal/forge"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// GitHub is where GitHub is, and who the App is there.
+type GitHub struct {
+	APIURL        string `json:"apiUrl"`
+	URL           string `json:"url"`
+	AppID         int64  `json:"appId"`
+	KeyFile       string `json:"privateKeyFile"`
+	WebhookSecret string `json:"webhookSecret"`
+}
+
+func (g GitHub) endpoints() forge.Endpoints { return forge.Endpoints{API: g.APIURL, Web: g.URL} }
+
+func (g GitHub) app() (*forge.App, error) {
+	key, err := os.ReadFile(g.KeyFile)
+	var client *forge.App
+	if err == nil {
+		client, err = forge.NewApp(g.AppID, key, g.endpoints())
+	}
+	if err != nil {
+		return nil, &gitops.InputError{Problem: fmt.Sprintf("can't use the private key %s: %v", g.KeyFile, err), Mend: "point WAVEGATE_PRIVATE_KEY_FILE at the .pem file that GitHub gave you"}
+	}
+	return client, nil
+}
+
+func (a *App) credentialsFile() string { return filepath.Join(a.config.Home, "app.json") }
+
+// gitHubFromEnv reads the App's variables. Each that is unset is taken from what setup saved.
+func (a *App) gitHubFromEnv() (g GitHub, err error) {
+	if saved, err := os.ReadFile(a.credentialsFile()); !errors.Is(err, fs.ErrNotExist) {
+		if err = cmp.Or(err, json.Unmarshal(saved, &g)); err != nil {
+			return g, &gitops.InputError{Problem: fmt.Sprintf("can't read %s: %v", a.credentialsFile(), err), Mend: "mend or remove it"}
+		}
+	}
+	const mend = `run "wavegate setup", or set it from the App's page on GitHub`
+	var env environment
+	g.locate(&env)
+	if g.AppID, _ = strconv.ParseInt(cmp.Or(strings.TrimSpace(os.Getenv("WAVEGATE_APP_ID")), strconv.FormatInt(g.AppID, 10)), 10, 64); g.AppID <= 0 {
+		env.fail("WAVEGATE_APP_ID", mend)
+	}
+	if g.KeyFile = cmp.Or(os.Getenv("WAVEGATE_PRIVATE_KEY_FILE"), g.KeyFile); g.KeyFile == "" {
+		env.fail("WAVEGATE_PRIVATE_KEY_FILE", mend)
+	}
+	if g.WebhookSecret = cmp.Or(os.Getenv("WAVEGATE_WEBHOOK_SECRET"), g.WebhookSecret); g.WebhookSecret == "" {
+		env.fail("WAVEGATE_WEBHOOK_SECRET", mend)
+	}
+	return g, env.err
+}
+
+// locate reads GitHub's addresses, which are used as given. Where only one is, the other is on the
+// same host: a token for one GitHub must never go to another.
+func (g *GitHub) locate(env *environment) {
+	web, api := env.address("WAVEGATE_GITHUB_URL"), env.address("WAVEGATE_GITHUB_API_URL")
+	if web == "" && api == "" {
+		web, api = cmp.Or(g.URL, "https://github.com"), g.APIURL
+	}
+	if web == "" {
+		web = strings.Replace(strings.TrimSuffix(api, "/api/v3"), "://api.", "://", 1)
+	}
+	if g.URL, g.APIURL = web, cmp.Or(api, web+"/api/v3"); api == "" && (web == "https://github.com" || strings.HasSuffix(web, ".ghe.com")) {
+		g.APIURL = strings.Replace(web, "://", "://api.", 1)
+	}
+}
+
+var remoteAddress = regexp.MustCompile(`^(?:(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/])?(?:.*/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
+
+// FetchIssue reads an issue of the clone's repository on GitHub, with the user's own token.
+func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.Issue, error) {
+	var (
+		g   GitHub
+		env environment
+	)
+	if g.locate(&env); env.err != nil {
+		return review.Issue{}, env.err
+	}
+	site, _ := url.Parse(g.URL)
+	owner, name, err := clone.repoOn(ctx, site.Hostname())
+	if err != nil {
+		return review.Issue{}, err
+	}
+	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+	if token == "" {
+		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output() //nolint:gosec // The user's own setting, as one argument.
+		token = strings.TrimSpace(string(stored))
+	}
+	repo := forge.UserRepo(g.endpoints(), token, owner, name)
+	issue, err := repo.Issue(ctx, number)
+	if refusal, refused := errors.AsType[*forge.Error](err); (err == nil && issue == nil) || (refused && refusal.Status < 500 && refusal.Wait == 0) {
+		return review.Issue{}, &gitops.InputError{
+			Problem: fmt.Sprintf("can't read issue %d of %s: %v", number, repo, cmp.Or(err, errors.New("GitHub shows no such issue"))),
+			Mend:    `check the number; for a private repository set GH_TOKEN or run "gh auth login"; or pass the issue as a file`,
+		}
+	} else if err != nil {
+		return review.Issue{}, err
+	}
+	// The user asks for this review, so its probes run whoever wrote them.
+	file := review.File{Name: fmt.Sprint("issue ", number), Content: []byte(issue.Body)}
+	return review.Issue{Number: strconv.Itoa(number), File: file, Labels: issue.LabelNames()}, nil
+}
+
+// repoOn names the clone's repository on a GitHub host: by GH_REPO, or else by its remote's address.
+func (c Clone) repoOn(ctx context.Context, host string) (owner, name string, err error) {
+	if owner, name, ok := strings.Cut(os.Getenv("GH_REPO"), "/"); ok && !strings.Contains(name, "/") {
+		return owner, name, nil
+	}
+	repo, err := gitops.Open(ctx, c.Dir)
+	if err != nil {
+		return "", "", err
+	}
+	remote, err := c.remote(ctx, repo)
+	if err != nil {
+		return "", "", err
+	}
+	address, err := repo.RemoteURL(ctx, remote)
+	m := remoteAddress.FindStringSubmatch(address)
+	if err == nil && (m == nil || (m[1] != "" && !strings.Contains(m[1], host))) {
+		err = &gitops.InputError{
+			Problem: fmt.Sprintf("the clone has no remote %q on %s to read an issue from", remote, host),
+			Mend:    "set GH_REPO to OWNER/REPO, or WAVEGATE_GITHUB_URL for GitHub Enterprise Server, or pass the issue as a file",
+		}
+	}
+	if err != nil {
+		return "", "", err
+	}
+	return m[2], m[3], nil
+}

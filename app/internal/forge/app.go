@@ -1,0 +1,187 @@
+package forge
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
+)
+
+// App is the GitHub App. It is safe for concurrent use.
+type App struct {
+	id        int64
+	key       []byte
+	endpoints Endpoints
+	own       client // authenticated as the App itself
+
+	mu     sync.Mutex
+	grants map[grantKey]*grant
+}
+
+// grantKey names a token: an installation's own, or with a repository, the one for fetching that.
+type grantKey struct{ installation, repo int64 }
+
+type grant struct {
+	transport *ghinstallation.Transport
+	client    client
+}
+
+// NewApp checks the private key. It contacts nobody.
+func NewApp(id int64, key []byte, endpoints Endpoints) (*App, error) {
+	a := &App{id: id, key: key, endpoints: endpoints, grants: map[grantKey]*grant{}}
+	signer, err := a.signer()
+	if err != nil {
+		return nil, errors.New("it is not an RSA private key in PEM form")
+	}
+	a.own = newClient(endpoints, signer)
+	return a, nil
+}
+
+// ID is the App's id.
+func (a *App) ID() int64 { return a.id }
+
+// signer returns a new transport each time: those that share one race when they renew their tokens.
+func (a *App) signer() (*ghinstallation.AppsTransport, error) {
+	signer, err := ghinstallation.NewAppsTransport(tokenTrimmer{}, a.id, a.key)
+	if err == nil {
+		signer.BaseURL = a.endpoints.API
+	}
+	return signer, err
+}
+
+func (a *App) grant(key grantKey) *grant {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.grants[key] == nil {
+		signer, _ := a.signer() // NewApp has parsed the same key
+		transport := ghinstallation.NewFromAppsTransport(signer, key.installation)
+		// Without options the request's body would be null, which GitHub's schema rejects.
+		if transport.InstallationTokenOptions = (&github.InstallationTokenOptions{}); key.repo != 0 {
+			transport.InstallationTokenOptions.RepositoryIDs = []int64{key.repo}
+			transport.InstallationTokenOptions.Permissions = &github.InstallationPermissions{Contents: new("read")}
+		}
+		a.grants[key] = &grant{transport, newClient(a.endpoints, transport)}
+	}
+	return a.grants[key]
+}
+
+// ForgetTokens drops an installation's tokens. The library renews one when it expires, but never
+// when it is refused.
+func (a *App) ForgetTokens(installation int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.grants, func(key grantKey, _ *grant) bool { return key.installation == installation })
+}
+
+// tokenTrimmer drops the repositories from a narrowed token's reply, where the library would choke
+// on their custom properties.
+type tokenTrimmer struct{}
+
+func (tokenTrimmer) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil || !strings.HasSuffix(request.URL.Path, "/access_tokens") || response.StatusCode != http.StatusCreated {
+		return response, err
+	}
+	var token struct {
+		Token     string `json:"token"`
+		ExpiresAt string `json:"expires_at"`
+	}
+	if err := errors.Join(json.NewDecoder(response.Body).Decode(&token), response.Body.Close()); err != nil {
+		return nil, fmt.Errorf("read a token's reply: %w", err)
+	}
+	trimmed, err := json.Marshal(token)
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(trimmed)), int64(len(trimmed))
+	return response, err
+}
+
+// Registration is what GitHub knows of the App.
+type Registration struct {
+	ID          int64             `json:"id"`
+	Slug        string            `json:"slug"`
+	URL         string            `json:"html_url"`
+	Permissions map[string]string `json:"permissions"`
+	Events      []string          `json:"events"`
+	// These come only with a new registration.
+	PEM           string `json:"pem"`
+	WebhookSecret string `json:"webhook_secret"`
+}
+
+// Registration asks GitHub about the App, which also proves the key.
+func (a *App) Registration(ctx context.Context) (Registration, error) {
+	return get[Registration](ctx, a.own, "app")
+}
+
+// Delivery is one attempt of GitHub's to deliver a webhook.
+type Delivery struct {
+	GUID   string `json:"guid"`
+	Event  string `json:"event"`
+	Status int    `json:"status_code"`
+}
+
+// RecentDeliveries lists the newest deliveries.
+func (a *App) RecentDeliveries(ctx context.Context) ([]Delivery, error) {
+	return get[[]Delivery](ctx, a.own, "app/hook/deliveries?per_page=100")
+}
+
+// Register ends the manifest flow: it trades GitHub's code for the new App's credentials.
+func Register(ctx context.Context, endpoints Endpoints, code string) (Registration, error) {
+	path := "app-manifests/" + url.PathEscape(code) + "/conversions"
+	registration, _, err := send[Registration, nothing](ctx, newClient(endpoints, http.DefaultTransport), http.MethodPost, path, nil)
+	return registration, err
+}
+
+// Repo returns a client for a repository of an installation.
+func (a *App) Repo(ref RepoRef) *Repo {
+	return &Repo{RepoRef: ref, app: a, client: a.grant(grantKey{installation: ref.Installation}).client}
+}
+
+// CloneURL is made of the configured address, never of one from a payload.
+func (r *Repo) CloneURL() string {
+	return r.app.endpoints.Web + "/" + url.PathEscape(r.Owner) + "/" + url.PathEscape(r.Name) + ".git"
+}
+
+// FetchToken returns a token that can read this repository's contents, and do nothing else.
+func (r *Repo) FetchToken(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	token, err := r.app.grant(grantKey{r.Installation, r.ID}).transport.Token(ctx)
+	return token, classify(err)
+}
+
+// Relocate asks for the repository's present name. If the installation no longer has it, the error
+// is an Error that says Uninstalled.
+func (r *Repo) Relocate(ctx context.Context) (moved RepoRef, err error) {
+	type page struct{ Repositories []repository }
+	err = pages(ctx, r.client, "installation/repositories", url.Values{}, func(p page) bool {
+		for _, repo := range p.Repositories {
+			if repo.ID == r.ID {
+				moved = repo.ref(r.Installation)
+			}
+		}
+		return moved.ID != 0
+	})
+	if err == nil && moved.ID == 0 {
+		err = &Error{Status: http.StatusNotFound, Message: "the installation no longer has " + r.String(), Uninstalled: true}
+	}
+	return moved, err
+}
+
+// UserRepo returns a client that reads a repository with a person's own token, which may be empty.
+func UserRepo(endpoints Endpoints, token, owner, name string) *Repo {
+	c := newClient(endpoints, http.DefaultTransport)
+	if token != "" {
+		c.api = c.api.WithAuthToken(token)
+	}
+	return &Repo{RepoRef: RepoRef{Owner: owner, Name: name}, client: c}
+}

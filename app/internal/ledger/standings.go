@@ -1,0 +1,96 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+
+	"wavegate/app/internal/forge"
+	"wavegate/gitops"
+)
+
+// Target is something to look at: a branch, a pull request with its branch unless that is a fork's,
+// or a merge group.
+type Target struct {
+	Repo   int64
+	Branch string `json:",omitempty"`
+	Pull   int    `json:",omitempty"`
+	Group  Group  `json:",omitzero"`
+}
+
+// Group is a merge group.
+type Group struct {
+	Head, BaseCommit gitops.OID
+	Base             string
+}
+
+// Standing is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
+// is noted here before and after it is made, so that a job which runs again repeats none.
+type Standing struct {
+	Row    string
+	Target Target
+	Head   gitops.OID // empty once it is no longer live
+	State  string     // a digest of all that the conclusion depends on
+	Issues []int
+
+	CheckName  string
+	ExternalID string
+	CheckID    int64
+	Concluding bool   // the request that completes the check may have been sent
+	Shown      string // a digest of what the completed check shows
+
+	Conclusion forge.Conclusion // its own; empty while it is under review
+	Title      string
+	Remark     string // what the record doesn't say, as Markdown
+	Buttons    []forge.Action
+	RecordID   string
+
+	Pull          int
+	CommentID     int64
+	CommentDigest string
+}
+
+// Standing returns a row's standing, which is blank for a new row.
+func (l *Ledger) Standing(ctx context.Context, repo, row string) (*Standing, error) {
+	standing, err := first[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
+	if standing == nil {
+		standing = &Standing{Row: row}
+	}
+	return standing, err
+}
+
+// Live returns a repository's live standings: all, or with a head, those at that commit.
+func (l *Ledger) Live(ctx context.Context, repo string, head gitops.OID) ([]Standing, error) {
+	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND head <> '' AND (head = $2 OR $2 = '') ORDER BY row_id`, repo, string(head)))
+}
+
+// Stand saves a standing.
+func (l *Ledger) Stand(ctx context.Context, repo string, standing *Standing) error {
+	encoded, err := json.Marshal(standing)
+	if err != nil {
+		return err
+	}
+	_, err = l.exec(ctx, `INSERT INTO standings (repo, row_id, head, standing) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (repo, row_id) DO UPDATE SET head = excluded.head, standing = excluded.standing`, repo, standing.Row, string(standing.Head), string(encoded))
+	return err
+}
+
+// Remember notes a repository's present name and installation.
+func (l *Ledger) Remember(ctx context.Context, repo forge.RepoRef) error {
+	encoded, err := json.Marshal(repo)
+	if err != nil {
+		return err
+	}
+	_, err = l.exec(ctx, `INSERT INTO repos (id, repo) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET repo = excluded.repo`,
+		repo.ID, string(encoded))
+	return err
+}
+
+// Repo returns the repository with the id, or nil.
+func (l *Ledger) Repo(ctx context.Context, id int64) (*forge.RepoRef, error) {
+	return first[forge.RepoRef](l.texts(ctx, `SELECT repo FROM repos WHERE id = $1`, id))
+}
+
+// Repos returns the repositories that the server has heard from, newest first.
+func (l *Ledger) Repos(ctx context.Context) ([]forge.RepoRef, error) {
+	return decode[forge.RepoRef](l.texts(ctx, `SELECT repo FROM repos ORDER BY id DESC`))
+}

@@ -1,0 +1,83 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/ledger"
+)
+
+// workAdvice renews the sibling advice of every concluded review. It runs no command of any branch,
+// and calls GitHub only where the advice has changed.
+func (s *server) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
+	whole := ledger.Target{Repo: job.Args.Repo}
+	if s.lanes.seenSince(whole, job.CreatedAt) {
+		return nil
+	}
+	if wait := s.lanes.take(whole, s.Quiet, func(error) {}); wait > 0 {
+		return river.JobSnooze(wait)
+	}
+	began, seen := time.Now(), []ledger.Target(nil)
+	defer func() { s.lanes.release(whole, began, seen...) }()
+
+	r, err := s.repo(ctx, job.Args.Repo)
+	if err == nil {
+		err = r.adviseAll(ctx)
+	}
+	if err == nil {
+		seen = []ledger.Target{whole}
+	}
+	return s.settle(ctx, r, job.JobRow, err)
+}
+
+func (r *repo) adviseAll(ctx context.Context) error {
+	live, err := r.Ledger.Live(ctx, r.key(), "")
+	if err != nil || len(live) == 0 {
+		return err
+	}
+	if err := r.fetch(ctx); err != nil {
+		return err
+	}
+	for _, standing := range live {
+		if !r.lanes.takeForAdvice(standing.Target) {
+			continue
+		}
+		err := r.advise(ctx, standing.Row)
+		if r.lanes.release(standing.Target, time.Time{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *repo) advise(ctx context.Context, row string) error {
+	standing, err := r.Ledger.Standing(ctx, r.key(), row)
+	if err != nil || standing.Shown == "" || standing.Target.Group.Head != "" || (standing.Target.Branch != "" && r.Origin.Tip(standing.Target.Branch) != standing.Head) {
+		return err
+	}
+	record, err := r.Ledger.Record(ctx, standing.RecordID)
+	if err != nil || record == nil {
+		return err
+	}
+	siblings, landed, err := r.siblings(ctx, record.Base)
+	if err != nil {
+		return err
+	}
+	if record, err = r.Project.Refresh(ctx, record, siblings, landed); err != nil {
+		return err
+	} else if record != nil {
+		if err := r.Ledger.Amend(ctx, standing.RecordID, record); err != nil {
+			return err
+		}
+		standing.RecordID = record.ID
+		if err := r.Ledger.Stand(ctx, r.key(), standing); err != nil {
+			return err
+		}
+	}
+	if err := r.conclude(ctx, standing); err != nil || standing.CommentID == 0 || standing.CheckName == observingName {
+		return err
+	}
+	return r.comment(ctx, standing, true)
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/review"
+)
+
+func (s *server) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
+	e := job.Args.Event
+	if e.Kind == forge.Reinstalled {
+		s.App.ForgetTokens(e.Repo.Installation)
+		return nil
+	}
+	// Later attempts keep whatever name the repository has been found to have.
+	if job.Attempt == 1 {
+		if err := s.Ledger.Remember(ctx, e.Repo); err != nil {
+			return err
+		}
+	}
+	r, err := s.repo(ctx, e.Repo.ID)
+	if err == nil {
+		bounded, cancel := context.WithTimeout(ctx, 15*time.Minute)
+		defer cancel()
+		err = r.handle(bounded, job.Args.GUID, e, len(job.AttemptedBy) > 1 || job.Attempt > 1)
+	}
+	return s.settle(ctx, r, job.JobRow, err)
+}
+
+func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again bool) error {
+	job := lookJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
+	switch e.Kind {
+	case forge.Pushed:
+		if r.lanes.stir(job.Target, e.Head); e.OnDefault {
+			return r.enqueue(ctx, adviceJob{r.ID})
+		}
+		return errors.Join(r.enqueue(ctx, job), r.enqueue(ctx, adviceJob{r.ID}))
+	case forge.PullChanged:
+		r.lanes.stir(job.Target, e.Head)
+	case forge.PullClosed:
+		return r.closed(ctx, e, job.Target)
+	case forge.Queued, forge.Dequeued:
+		if job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit}); e.Kind == forge.Dequeued {
+			r.lanes.stir(job.Target, "")
+		}
+	case forge.IssueEdited:
+		return r.lookAgain(ctx, func(s ledger.Standing) bool { return slices.Contains(s.Issues, e.Issue) })
+	case forge.Endorsed, forge.Unendorsed:
+		return r.endorsed(ctx, e, job.Target)
+	case forge.Clicked:
+		return r.clicked(ctx, guid, e)
+	case forge.Commented:
+		return r.commented(ctx, e, again)
+	case forge.Reinstalled:
+	}
+	return r.enqueue(ctx, job)
+}
+
+func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
+	live, err := r.Ledger.Live(ctx, r.key(), "")
+	for _, standing := range live {
+		if affected(standing) {
+			err = errors.Join(err, r.enqueue(ctx, lookJob{Target: standing.Target}))
+		}
+	}
+	return err
+}
+
+// closed ends a pull request's review. A merge is the only way that the App learns of a landing.
+func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) error {
+	if e.Branch == "" {
+		r.lanes.stir(target, "")
+	} else if e.Merged {
+		landing := review.Decision{ID: "land-" + string(e.Head), Verb: verbLand, By: e.Sender.Login, Subject: e.Branch, Content: string(e.Head)}
+		if err := errors.Join(r.Ledger.Decide(ctx, r.key(), pullRow(e.Pull), landing), r.enqueue(ctx, adviceJob{r.ID})); err != nil {
+			return err
+		}
+	}
+	// The branch's other pull requests may have taken its place as the row's own.
+	return r.lookAgain(ctx, func(s ledger.Standing) bool {
+		return s.Target.Pull == e.Pull || (e.Branch != "" && s.Target.Branch == e.Branch && s.Target.Pull != 0)
+	})
+}
+
+// endorsed lets a maintainer's approving review clear protected-path, and its dismissal undo that.
+func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target) error {
+	if err := r.fetch(ctx); err != nil {
+		return err
+	}
+	p, err := r.locate(ctx, target)
+	if err != nil || p == nil {
+		return err
+	}
+	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head), Words: "an approving review"}
+	if e.Kind == forge.Unendorsed {
+		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: verbRevoke, Subject: decision.ID}
+	} else {
+		record, err := r.Ledger.Latest(ctx, r.key(), p.request.Row)
+		if err != nil {
+			return err
+		}
+		if record != nil && record.Head == e.Head && record.Content != "" {
+			if decision.Content = record.ProtectedContent(); decision.Content == "" {
+				return nil // nothing to clear, so no call for another review
+			}
+		}
+		if role, err := r.roleOf(ctx, e.Sender); role < roleMaintainer {
+			return err
+		}
+	}
+	if err := r.Ledger.Decide(ctx, r.key(), p.request.Row, decision); err != nil {
+		return err
+	}
+	return r.enqueue(ctx, lookJob{Target: target})
+}
+
+// clicked handles Re-run and the buttons. GitHub doesn't say who may click those, so it asks.
+func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
+	var targets []ledger.Target
+	if target, ours := targetOf(e.ExternalID); ours && target.Repo == r.ID {
+		targets = append(targets, target)
+	} else {
+		live, err := r.Ledger.Live(ctx, r.key(), e.Head)
+		if err != nil {
+			return err
+		}
+		for _, standing := range live {
+			targets = append(targets, standing.Target)
+		}
+		if len(targets) == 0 && e.Branch != "" {
+			targets = append(targets, ledger.Target{Repo: r.ID, Branch: e.Branch})
+		}
+	}
+	role := roleWriter
+	if err := r.fetch(ctx); err == nil {
+		if role, err = r.roleOf(ctx, e.Sender); role < roleBot {
+			return err
+		}
+	} else if can, err := r.canWrite(ctx, e.Sender); !can { // git is down; the look will say so on the check
+		return err
+	}
+	for _, target := range targets {
+		job := lookJob{Target: target, Head: e.Head, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}, Vouches: role >= roleWriter}
+		if e.Text == okButton.Identifier {
+			if role < roleMaintainer {
+				return nil
+			}
+			ok := review.Decision{ID: guid + "-ok", Verb: verbOK, By: e.Sender.Login, Content: string(e.Head)}
+			if err := r.Ledger.Decide(ctx, r.key(), pullRow(target.Pull), ok); err != nil {
+				return err
+			}
+		}
+		if err := r.enqueue(ctx, job); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+const reviewQueue = "reviews"
+
+// eventJob works out what a delivery calls for. It is quick, and never waits behind a review.
+type eventJob struct {
+	GUID  string
+	Event forge.Event
+}
+
+func (eventJob) Kind() string { return "event" }
+
+// lookJob brings what GitHub shows of a target up to date.
+type lookJob struct {
+	Target ledger.Target
+	Head   gitops.OID `json:",omitempty"` // as the event saw it
+	Opened bool       `json:",omitempty"` // the event was that the pull request opened
+	Renew  bool       `json:",omitempty"` // its check must be the commit's latest again
+	// Ask is somebody's request for a fresh review. With Vouches, they stand behind the issue's probes.
+	Ask     *review.Decision `json:",omitempty"`
+	Vouches bool             `json:",omitempty"`
+}
+
+func (lookJob) Kind() string { return "look" }
+
+// InsertOpts puts merge groups first: others wait on them.
+func (j lookJob) InsertOpts() river.InsertOpts {
+	if j.Target.Group.Head != "" {
+		return river.InsertOpts{Queue: reviewQueue, Priority: 1}
+	}
+	return river.InsertOpts{Queue: reviewQueue, Priority: 2}
+}
+
+// adviceJob renews the sibling advice of a repository's live rows.
+type adviceJob struct{ Repo int64 }
+
+func (adviceJob) Kind() string { return "advice" }
+
+func (adviceJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: reviewQueue, Priority: 3}
+}
+
+// tidyJob finishes the checks whose job was lost, and drops old deliveries.
+type tidyJob struct{}
+
+func (tidyJob) Kind() string { return "tidy" }
+
+func (s *server) enqueue(ctx context.Context, job river.JobArgs) error {
+	_, err := s.queue.Insert(ctx, job, nil)
+	return err
+}
+
+func (s *server) workTidy(ctx context.Context, _ *river.Job[tidyJob]) error {
+	repos, err := s.Ledger.Repos(ctx)
+	for _, repo := range repos {
+		live, liveErr := s.Ledger.Live(ctx, ledgerName(repo.ID), "")
+		err = errors.Join(err, liveErr)
+		for _, standing := range live {
+			if standing.Shown == "" {
+				err = errors.Join(err, s.enqueue(ctx, lookJob{Target: standing.Target}))
+			}
+		}
+	}
+	return errors.Join(err, s.Ledger.ForgetDeliveries(ctx))
+}
+
+func (s *server) pendingJobs() float64 {
+	const most = 10_000
+	params := river.NewJobListParams().First(most).States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
+	jobs, err := s.queue.JobList(context.Background(), params)
+	if err != nil {
+		return math.NaN()
+	}
+	return float64(len(jobs.Jobs))
+}
+
+// backoff retries soon, and then ever more slowly: River's 25 attempts take about seven hours.
+type backoff struct{}
+
+func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
+	return time.Now().Add(min(250*time.Millisecond<<min(len(job.Errors), 20), 30*time.Minute))
+}
+
+// settle turns a job's failure into what River should do about it, and mends what can be mended.
+func (s *server) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err error) error {
+	if _, snoozed := errors.AsType[*river.JobSnoozeError](err); err == nil || snoozed {
+		return err
+	}
+	if ctx.Err() != nil { // the server is stopping, which is no attempt
+		return river.JobSnooze(0)
+	}
+	s.metrics.failures.Inc()
+	s.Log.Warn("job failed", "kind", job.Kind, "attempt", job.Attempt, "error", err)
+	refusal, refused := errors.AsType[*forge.Error](err)
+	switch {
+	case r == nil:
+		return err
+	case refused && refusal.Wait > 0:
+		return river.JobSnooze(refusal.Wait)
+	case refused && refusal.Uninstalled:
+		return river.JobCancel(err)
+	case forge.HasStatus(err, http.StatusUnauthorized), !refused && job.Attempt > 1: // git doesn't say why it was refused
+		s.App.ForgetTokens(r.Installation)
+	}
+	if !refused || slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusNotFound}, refusal.Status) {
+		moved, moveErr := s.App.Repo(r.RepoRef).Relocate(ctx)
+		if refusal, ok := errors.AsType[*forge.Error](moveErr); ok && refusal.Uninstalled {
+			return river.JobCancel(moveErr)
+		} else if moveErr == nil && moved != r.RepoRef {
+			return errors.Join(err, s.Ledger.Remember(ctx, moved))
+		}
+	}
+	return err
+}
+
+// Rerun has the server that uses this ledger review a branch afresh.
+func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) error {
+	repos, err := l.Repos(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), repoName) })
+	if at < 0 {
+		return &gitops.InputError{
+			Problem: fmt.Sprintf("the server has had no event from %s", repoName),
+			Mend:    "check the name, and run this on the server's machine with its WAVEGATE_HOME",
+		}
+	}
+	queue, err := l.Queue(ctx, &river.Config{})
+	if err != nil {
+		return err
+	}
+	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: repos[at].ID, Branch: branch}, Ask: &review.Decision{ID: rand.Text(), Verb: verbAsk, By: by}}, nil)
+	return err
+}

@@ -1,0 +1,231 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/markdown"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// patience is how many attempts a look gets before its check says that wavegate is in trouble.
+const patience = 4
+
+func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err error) {
+	target := job.Args.Target
+	if job.Args.Ask == nil && !job.Args.Renew && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
+		return nil // a look that began later has seen all that this one would
+	}
+	reviewing, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	if wait := s.lanes.take(target, s.Quiet, interrupt); wait > 0 {
+		return river.JobSnooze(wait)
+	}
+	began, seen := time.Now(), []ledger.Target(nil)
+	defer func() {
+		if s.lanes.release(target, began, seen...) && err == nil {
+			err = s.enqueue(ctx, adviceJob{target.Repo})
+		}
+	}()
+
+	r, err := s.repo(ctx, target.Repo)
+	if err == nil {
+		l := &look{repo: r, job: job.Args, attempt: job.Attempt}
+		if err = l.run(ctx, reviewing); err == nil {
+			seen = l.seen
+		} else if _, refused := errors.AsType[*forge.Error](err); !refused && !errors.Is(err, errSuperseded) && job.Attempt == patience && ctx.Err() == nil {
+			err = errors.Join(err, l.admitTrouble(ctx, err))
+		}
+	}
+	if errors.Is(err, errSuperseded) {
+		return river.JobSnooze(0) // and so look again
+	}
+	return s.settle(ctx, r, job.JobRow, err)
+}
+
+// look is one attempt to bring a target up to date.
+type look struct {
+	*repo
+	job     lookJob
+	attempt int
+	seen    []ledger.Target
+}
+
+// run does the look. Only the review itself ends with reviewing: a write to GitHub is never cut short.
+func (l *look) run(ctx, reviewing context.Context) error {
+	if own, err := l.isOwnPull(ctx); own || err != nil {
+		return err
+	}
+	if err := l.fetch(ctx); err != nil {
+		return err
+	}
+	p, err := l.survey(ctx, l.job.Target)
+	if err != nil {
+		return err
+	} else if p == nil {
+		return l.passOn(ctx)
+	}
+	if err := l.retireOthers(ctx, p); err != nil {
+		return err
+	}
+	standing, err := l.Ledger.Standing(ctx, l.key(), p.request.Row)
+	if err != nil {
+		return err
+	} else if p.head == "" {
+		return l.retire(ctx, standing)
+	}
+	if err := l.enrol(ctx, p, l.job); err != nil {
+		return err
+	}
+	if err := l.begin(ctx, standing, p, l.job.Renew && l.attempt == 1); err != nil {
+		return err
+	}
+	if standing.Conclusion == "" {
+		if p, err = l.judge(ctx, reviewing, standing, p); err != nil {
+			return err
+		}
+	}
+	if l.seen = []ledger.Target{l.job.Target, p.target}; p.pull != nil {
+		l.seen = append(l.seen, ledger.Target{Repo: l.ID, Branch: p.target.Branch, Pull: p.pull.Number})
+	}
+	return l.publish(ctx, standing, p)
+}
+
+// isOwnPull reports whether the event is the echo of a pull request that a look has just opened.
+func (l *look) isOwnPull(ctx context.Context) (bool, error) {
+	if !l.job.Opened {
+		return false, nil
+	}
+	standings, err := l.Ledger.Live(ctx, l.key(), l.job.Head)
+	return slices.ContainsFunc(standings, func(s ledger.Standing) bool { return s.Pull == l.job.Target.Pull && s.Shown != "" }), err
+}
+
+// passOn hands a request about a branch that is no row to its open pull requests.
+func (l *look) passOn(ctx context.Context) error {
+	if err := l.retireOthers(ctx, &plan{target: l.job.Target}); err != nil || l.job.Ask == nil {
+		return err
+	}
+	pulls, err := l.PullsFrom(ctx, l.job.Target.Branch)
+	pulls = slices.DeleteFunc(pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() })
+	if err == nil && len(pulls) == 0 {
+		l.Log.Warn("nothing to review: the branch is no row, and has no open pull request", "repo", l.RepoRef.String(), "branch", l.job.Target.Branch)
+	}
+	for _, pull := range pulls {
+		job := l.job
+		job.Target.Pull = pull.Number
+		err = errors.Join(err, l.enqueue(ctx, job))
+	}
+	return err
+}
+
+// retireOthers ends the standings that the target had under another name, as before it became a row.
+func (l *look) retireOthers(ctx context.Context, p *plan) error {
+	live, err := l.Ledger.Live(ctx, l.key(), "")
+	for _, other := range live {
+		same := other.Target == p.target || (p.pull != nil && other.Target.Pull == p.pull.Number)
+		if same && other.Row != p.request.Row {
+			err = errors.Join(err, l.retire(ctx, &other))
+		}
+	}
+	return err
+}
+
+// judge gives the standing its conclusion, once it is sure that what was reviewed still stands.
+func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (*plan, error) {
+	verdict, held := p.hold()
+	if !held {
+		record, err := l.obtain(reviewing, standing, p)
+		if cause := context.Cause(reviewing); errors.Is(cause, errSuperseded) {
+			return nil, cause
+		}
+		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
+			verdict = refusal(fault)
+		} else if err != nil {
+			return nil, err
+		} else {
+			verdict = l.verdictOf(record, p)
+		}
+		if err := l.fetch(ctx); err != nil {
+			return nil, err
+		}
+		now, err := l.survey(ctx, l.job.Target)
+		if err != nil {
+			return nil, err
+		} else if now == nil || now.state != p.state || (record != nil && record.Head != "" && record.Head != p.head) {
+			return nil, errSuperseded
+		}
+		p = now
+	}
+	standing.Conclusion, standing.Title, standing.Remark, standing.Buttons, standing.RecordID = verdict.conclusion, verdict.title, verdict.remark, verdict.buttons, verdict.recordID
+	l.Log.Info("concluded", "repo", l.RepoRef.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
+	return p, l.Ledger.Stand(ctx, l.key(), standing)
+}
+
+// obtain reviews the plan, unless a record of the very same inputs has a verdict.
+func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (*review.Record, error) {
+	request := p.request
+	if record, err := l.Ledger.Find(ctx, l.key(), request.Row, p.inputs); err != nil || (record != nil && record.Verdict != nil && record.Head == p.head) {
+		return record, err
+	}
+	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
+	if p.isFork {
+		if head, err := l.Origin.PinPull(ctx, p.pull.Number, request.Row); err != nil {
+			return nil, fmt.Errorf("fetch the pull request's head: %w", err)
+		} else if head != p.head {
+			return nil, fmt.Errorf("the pull request's ref is at %s, not yet at %s", head.Short(), p.head.Short())
+		}
+	}
+	var err error
+	if !request.MergeGroup {
+		if request.Siblings, request.Landed, err = l.siblings(ctx, request.Base); err != nil {
+			return nil, err
+		}
+	}
+	request.AwaitCheck = l.awaitCheck(p.head)
+	progress := l.showProgress(ctx, standing.CheckID)
+	request.Progress = progress.report
+	record, err := l.Review(ctx, l.Subject, request, p.inputs)
+	progress.stop()
+	if err != nil {
+		return nil, err
+	}
+	// A review that never got to a command was stopped by git or the network, which may pass.
+	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && l.attempt < patience-1 {
+		return nil, errors.New(record.Problems[0])
+	}
+	l.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()
+	return record, nil
+}
+
+// admitTrouble shuts the gate on the event's commit, and says why. The job goes on trying.
+func (l *look) admitTrouble(ctx context.Context, cause error) error {
+	live, err := l.Ledger.Live(ctx, l.key(), "")
+	head, name := l.job.Head, gateName
+	for _, standing := range live {
+		if standing.Target.Branch == l.job.Target.Branch && (standing.Target.Branch != "" || standing.Target.Pull == l.job.Target.Pull) {
+			if name = standing.CheckName; head == "" {
+				head = standing.Head
+			}
+			err = errors.Join(err, l.retire(ctx, &standing))
+		}
+	}
+	if head == "" {
+		return err
+	}
+	_, startErr := l.StartCheck(ctx, forge.Check{
+		Name: name, Head: head, ExternalID: externalID(l.job.Target), Conclusion: forge.ActionRequired, Actions: []forge.Action{rerunButton},
+		Output: &forge.Output{
+			Title:   "Inconclusive: wavegate couldn't do its job",
+			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" + markdown.Block(markdown.Cut(cause.Error(), 4000)),
+		},
+	})
+	return errors.Join(err, startErr)
+}

@@ -1,0 +1,145 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/markdown"
+	"wavegate/review"
+)
+
+const (
+	blockStart    = "<!-- wavegate:verdict -->"
+	blockEnd      = "<!-- /wavegate:verdict -->"
+	commentMarker = "<!-- wavegate:row -->"
+	largestBody   = 65_000
+)
+
+// publish posts the verdict, and only then opens the pull request. Doing it twice changes nothing.
+func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) error {
+	if err := l.conclude(ctx, standing); err != nil || !p.isRow || standing.CheckName == observingName {
+		return err
+	}
+	record, _, err := l.render(ctx, standing)
+	if err != nil {
+		return err
+	}
+	moved := false
+	switch {
+	case p.pull != nil:
+		standing.Pull, err = p.pull.Number, l.rewriteBlock(ctx, standing, p, record)
+	// One that somebody closed or merged stays so.
+	case len(p.pulls) == 0 && standing.Conclusion == forge.Success && record != nil && p.mayOpen(record):
+		moved, err = l.openPull(ctx, standing, p, record)
+	}
+	// A pull request that can't be opened mustn't keep the comment from its row.
+	err = errors.Join(err, l.Ledger.Stand(ctx, l.key(), standing))
+	if len(p.issues) > 0 && p.contractRow == standing.Row {
+		err = errors.Join(err, l.comment(ctx, standing, p.issues[0].Comments > 0))
+	}
+	if err == nil && moved {
+		return errSuperseded
+	}
+	return err
+}
+
+// block is wavegate's part of a pull request's body.
+func block(standing *ledger.Standing, p *plan, record *review.Record, room int) string {
+	text := blockStart + "\n"
+	if p.contractRow != "" && len(p.issues) > 0 {
+		text += "Closes #" + p.contractRow + "\n\n"
+	}
+	if standing.Remark != "" {
+		text += standing.Remark + "\n\n"
+	}
+	if record != nil {
+		text += markdown.Record(record, min(room-len(text)-len(blockEnd), markdown.BodyLimit)-1) + "\n"
+	}
+	return text + blockEnd
+}
+
+// openPull reports whether the branch had moved on by the time that GitHub opened it.
+func (l *look) openPull(ctx context.Context, standing *ledger.Standing, p *plan, record *review.Record) (moved bool, err error) {
+	title := record.Branch
+	if len(p.issues) > 0 && strings.TrimSpace(p.issues[0].Title) != "" {
+		title = p.issues[0].Title
+	}
+	pull, err := l.OpenPull(ctx, forge.NewPull{
+		Title: markdown.Cut(markdown.Plain(title), 250), Head: record.Branch, Base: record.Base, Body: block(standing, p, record, largestBody),
+	})
+	if forge.HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "No commits between") {
+		return false, nil // it has been merged some other way
+	} else if err != nil { // if one exists by now, the next attempt finds and adopts it
+		return false, err
+	}
+	l.Log.Info("opened a pull request", "repo", l.RepoRef.String(), "row", standing.Row, "number", pull.Number)
+	standing.Pull = pull.Number
+	return pull.Head.SHA != record.Head, nil
+}
+
+// rewriteBlock replaces wavegate's block of the body, or adds one, and leaves every other byte alone.
+func (l *look) rewriteBlock(ctx context.Context, standing *ledger.Standing, p *plan, record *review.Record) error {
+	before, after := p.pull.Body, ""
+	if end := strings.LastIndex(before, blockEnd); end >= 0 && strings.Contains(before[:end], blockStart) {
+		before, after = before[:strings.LastIndex(before[:end], blockStart)], before[end+len(blockEnd):]
+	} else if before != "" {
+		before += "\n\n"
+	}
+	body := before + block(standing, p, record, largestBody-len(before)-len(after)) + after
+	if len(body) > largestBody || strings.ReplaceAll(body, "\r", "") == strings.ReplaceAll(p.pull.Body, "\r", "") {
+		return nil
+	}
+	return l.EditPull(ctx, p.pull.Number, body)
+}
+
+// comment keeps the row's one comment on its issue up to date.
+func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist bool) error {
+	issue, err := strconv.Atoi(standing.Row)
+	if err != nil {
+		return err
+	}
+	record, text, err := r.render(ctx, standing)
+	if err != nil {
+		return err
+	}
+	body := commentMarker + "\n"
+	if standing.Pull != 0 {
+		body += fmt.Sprintf("Pull request: #%d\n\n", standing.Pull)
+	}
+	if record == nil {
+		body += "### " + markdown.Text(standing.Title) + "\n\n"
+	}
+	if body += text; digest(body) == standing.CommentDigest {
+		return nil
+	}
+
+	if standing.CommentID == 0 && mayExist {
+		found, err := r.FindComment(ctx, issue, commentMarker)
+		if err != nil {
+			return err
+		} else if found != nil {
+			standing.CommentID, standing.CommentDigest = found.ID, digest(found.Body)
+		}
+	}
+	if standing.CommentID != 0 && standing.CommentDigest != digest(body) {
+		if err = r.EditComment(ctx, standing.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
+			standing.CommentID, err = 0, r.Ledger.Stand(ctx, r.key(), standing) // somebody deleted it
+		}
+	}
+	if err == nil && standing.CommentID == 0 {
+		if err = r.Ledger.Stand(ctx, r.key(), standing); err == nil {
+			standing.CommentID, err = r.AddComment(ctx, issue, body)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	standing.CommentDigest = digest(body)
+	return r.Ledger.Stand(ctx, r.key(), standing)
+}

@@ -1,0 +1,69 @@
+// Package slash finds "/wavegate" commands in a comment. What each means is its caller's table.
+package slash
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+)
+
+// Call is one command as it was typed.
+type Call struct {
+	Name  string // in lower case; empty for a bare "/wavegate"
+	Args  []string
+	Block string // the fenced block that follows it, if one does
+}
+
+var command = regexp.MustCompile(`(?i)^/wavegate(\s|$)`)
+
+// Parse returns the commands that start a line of the comment's own prose. What is quoted, in code,
+// in a list or in an HTML comment is somebody's example.
+func Parse(comment string) (calls []Call) {
+	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "").Replace(comment))
+	// Stray spaces before a command that opens the comment don't make it a block of code.
+	source = []byte(strings.TrimLeft(string(source), " \t\n"))
+	awaitsBlock := false
+	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
+		switch node.Kind() {
+		case ast.KindParagraph:
+			hidden := hiddenSpans(node)
+			for i := range node.Lines().Len() {
+				segment := node.Lines().At(i)
+				line := strings.TrimSpace(string(segment.Value(source)))
+				if command.MatchString(line) && !hidden(segment.Start) {
+					words := append(strings.Fields(line)[1:], "")
+					calls, awaitsBlock = append(calls, Call{Name: strings.ToLower(words[0]), Args: words[1:max(len(words)-1, 1)]}), true
+				}
+			}
+		case ast.KindFencedCodeBlock:
+			if awaitsBlock {
+				calls[len(calls)-1].Block, awaitsBlock = string(node.Lines().Value(source)), false
+			}
+		}
+	}
+	return calls
+}
+
+// hiddenSpans returns a test for the offsets that lie in inline code or HTML, which can span lines.
+func hiddenSpans(paragraph ast.Node) func(offset int) bool {
+	var spans []text.Segment
+	_ = ast.Walk(paragraph, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+		if html, ok := node.(*ast.RawHTML); ok {
+			spans = append(spans, html.Segments.Sliced(0, html.Segments.Len())...)
+		} else if code, ok := node.(*ast.Text); ok && node.Parent().Kind() == ast.KindCodeSpan {
+			spans = append(spans, code.Segment)
+		}
+		return ast.WalkContinue, nil
+	})
+	return func(offset int) bool {
+		for _, span := range spans {
+			if offset >= span.Start && offset < span.Stop {
+				return true
+			}
+		}
+		return false
+	}
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/fixtures"
+	"wavegate/fixtures/hub"
+)
+
+// serveWave runs the real server against the stand-in GitHub, pushes the wave, and tells what GitHub sees.
+func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string) (err error) {
+	github, err := hub.Start(wave.Repo.Origin)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, github.Close()) }()
+	key := filepath.Join(dir, "app.pem")
+	if err := os.WriteFile(key, github.Key, 0o600); err != nil {
+		return err
+	}
+	config := app.ServerConfig{
+		GitHub: app.GitHub{APIURL: github.APIURL(), URL: github.URL, AppID: hub.AppID, KeyFile: key, WebhookSecret: github.Secret},
+		Listen: "127.0.0.1:0", Workers: 2,
+	}
+	serving, stop := context.WithCancelCause(ctx)
+	ready, stopped := make(chan net.Addr, 1), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		stop(a.Serve(serving, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})), func(address net.Addr) { ready <- address }))
+	}()
+	defer func() {
+		stop(nil)
+		<-stopped
+	}()
+	select {
+	case address := <-ready:
+		github.With(func(s *hub.State) { s.WebhookURL = fmt.Sprintf("http://%s/webhook", address) })
+	case <-serving.Done():
+		return context.Cause(serving)
+	}
+	return (&tour{github, term.New(os.Stdout)}).run(serving, wave)
+}
+
+type tour struct {
+	github *hub.Hub
+	out    *term.Printer
+}
+
+func (t *tour) run(ctx context.Context, wave *fixtures.Wave) error {
+	t.out.Line(term.Plain, "wavegate is serving a stand-in GitHub at "+t.github.URL+".")
+	for _, row := range wave.Rows {
+		t.github.Open(hub.Issue{Number: row.Number, Title: row.Title, Body: row.Issue, Author: "maintainer"})
+	}
+	remote := t.github.RemoteFor("writer")
+	for _, row := range wave.Rows {
+		t.out.Heading("━━ git push " + row.Branch + ": " + row.Story)
+		head := wave.Push(row, remote)
+		// The row's comment is the last thing that a review publishes.
+		err := t.await(ctx, func(s *hub.State) bool {
+			return slices.ContainsFunc(s.Comments, func(c *hub.Comment) bool { return c.Issue == row.Number })
+		})
+		if err != nil {
+			return err
+		}
+		t.github.With(func(s *hub.State) { t.tell(s, row, head) })
+	}
+
+	const ask = "/wavegate status"
+	t.out.Heading("━━ a comment on issue 2: " + ask)
+	asked := t.github.Say(2, "reader", ask)
+	return t.await(ctx, func(s *hub.State) bool {
+		reply := s.Comments[len(s.Comments)-1]
+		if reply.ID > asked {
+			t.out.Verbatim(term.Plain, "  ", reply.Body)
+		}
+		return reply.ID > asked
+	})
+}
+
+func (t *tour) tell(s *hub.State, row fixtures.Row, head string) {
+	for _, check := range s.ChecksAt(head) {
+		t.out.Item(term.Bold, "check:        ", check.Conclusion+" — "+check.Title)
+	}
+	opened := "none"
+	for _, pull := range s.Pulls() {
+		if pull.Pull.Branch == row.Branch {
+			opened = fmt.Sprintf("#%d, %q, which closes #%d", pull.Number, pull.Title, row.Number)
+		}
+	}
+	t.out.Item(term.Bold, "pull request: ", opened)
+}
+
+func (t *tour) await(ctx context.Context, done func(*hub.State) bool) error {
+	for deadline := time.Now().Add(15 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		finished := false
+		if t.github.With(func(s *hub.State) { finished = done(s) }); finished || ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return errors.New("the server published nothing for 15 minutes")
+}

@@ -1,0 +1,73 @@
+package review
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/review/internal/contract"
+	"wavegate/review/internal/source"
+)
+
+// readIssues makes one contract of all the issues. It allows the files that any of them allows.
+func (f *facts) readIssues() {
+	anyFile := false
+	for i, issue := range f.request.Issues {
+		c, err := contract.Parse(issue.File, issue.Labels)
+		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
+			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, "The issue can't be read: "+fault.Problem+".", sentence(fault.Mend)))
+		} else if issue.Missing {
+			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, fmt.Sprintf("The branch's name points to issue %s, and there is no such issue.", issue.Number),
+				"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there."))
+		} else if issue.Locked != nil {
+			if locked, err := contract.Parse(*issue.Locked, nil); err == nil && !slices.Equal(terms(locked), terms(c)) {
+				f.stops = append(f.stops, contractChanged(terms(locked), terms(c)))
+			}
+		}
+		for _, note := range c.Notes {
+			f.notes = append(f.notes, "In the issue, "+note+".")
+		}
+		f.sources = append(f.sources, slices.Repeat([]int{i}, len(c.Criteria))...)
+		f.contract.Criteria, f.contract.Files = append(f.contract.Criteria, c.Criteria...), append(f.contract.Files, c.Files...)
+		f.contract.Base, anyFile = cmp.Or(f.contract.Base, c.Base), anyFile || len(c.Files) == 0
+		if c.Risk.Exceeds(f.contract.Risk) {
+			f.contract.Risk = c.Risk
+		}
+	}
+	if anyFile {
+		f.contract.Files = nil
+	}
+}
+
+// terms spells out what a lock holds: the criteria, in order, and the files.
+func terms(c Contract) (lines []string) {
+	for i, criterion := range c.Criteria {
+		line := fmt.Sprintf("%d. %s", i+1, criterion.Text)
+		for _, marker := range criterion.Markers {
+			line += " (" + marker + ")"
+		}
+		if criterion.Probe != "" {
+			line += ", probe: " + criterion.Probe
+		}
+		lines = append(lines, line)
+	}
+	for _, glob := range slices.Sorted(slices.Values(c.Files)) {
+		lines = append(lines, "files: "+glob)
+	}
+	return lines
+}
+
+func contractChanged(locked, now []string) Finding {
+	var difference []string
+	for _, line := range source.Without(locked, now) {
+		difference = append(difference, "- "+line)
+	}
+	for _, line := range source.Without(now, locked) {
+		difference = append(difference, "+ "+line)
+	}
+	return found(ruleContractChanged, "", "The issue's criteria or files were edited after they were locked.",
+		"Undo the edit, or have a maintainer lock the new contract. The difference:\n"+strings.Join(difference, "\n"))
+}
