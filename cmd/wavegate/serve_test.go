@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
@@ -214,7 +215,9 @@ func TestANewerPushCancelsTheOlderReview(t *testing.T) {
 
 func TestABurstIsReviewedOnceAtItsPresentTip(t *testing.T) {
 	s := newHub(t, nil)
-	s.hub.With(func(state *hub.State) { state.WebhookURL = s.hub.URL + "/acme/lost.git/webhook" })
+	down := httptest.NewServer(http.NotFoundHandler())
+	defer down.Close()
+	s.hub.With(func(state *hub.State) { state.WebhookURL = down.URL })
 	var head string
 	for i := range 5 {
 		head = s.Branch("wave/1-feature", featureProof, feature("n", fmt.Sprint(i)))
