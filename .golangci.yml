@@ -62,7 +62,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - path: _test\.go
-        linters: [gosec] # tests plant secrets and write scripts on purpose
+        linters: [gosec, misspell] # tests plant secrets, write scripts and make typos on purpose
 
 issues:
   max-issues-per-linter: 0

@@ -52,7 +52,7 @@ type subject = server.Subject
 // reviewRow is the one path: it gives the request its past, reviews, stores the record and sweeps.
 // Inputs identifies all that the verdict depends on, for a caller that wants to find it again.
 func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, inputs string) (*review.Record, error) {
-	previous, err := a.ledger.Latest(ctx, s.Name, request.Row)
+	previous, err := a.ledger.Latest(ctx, s.Key, request.Row)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, 
 		request.Iteration = previous.Iteration + 1
 	}
 	if request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		if request.Siblings, err = a.ledger.WaveBranches(ctx, s.Name, request.Wave, request.Row); err != nil {
+		if request.Siblings, err = a.ledger.WaveBranches(ctx, s.Key, request.Wave, request.Row); err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +68,7 @@ func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, 
 	if err != nil || record.Head == "" { // without a commit, there is nothing to remember
 		return record, err
 	}
-	if err := a.ledger.Store(ctx, s.Name, inputs, record); err != nil {
+	if err := a.ledger.Store(ctx, s.Key, inputs, record); err != nil {
 		return nil, err
 	}
 	return record, nil

@@ -44,7 +44,7 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
 	s, err := a.open(ctx, clone, &request)
 	if err == nil && request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		request.Siblings, err = a.ledger.WaveBranches(ctx, s.Name, request.Wave, request.Row)
+		request.Siblings, err = a.ledger.WaveBranches(ctx, s.Key, request.Wave, request.Row)
 	}
 	if err == nil {
 		siblings, stops, err = s.Project.Siblings(ctx, request)
@@ -89,7 +89,7 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 	if err != nil {
 		return s, err
 	}
-	s = subject{Name: repo.Store(), Origin: origin}
+	s = subject{Key: repo.Store(), Origin: origin}
 	if s.Project, err = review.Open(ctx, origin, clone.Policy); err != nil {
 		return s, err
 	}

@@ -100,7 +100,7 @@ func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.I
 	}
 	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
 	if token == "" {
-		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output() //nolint:gosec // The user's own setting, as one argument.
+		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output()
 		token = strings.TrimSpace(string(stored))
 	}
 	repo := forge.UserRepo(g.endpoints(), token, owner, name)

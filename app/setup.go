@@ -144,7 +144,7 @@ func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, 
 	}
 	g.AppID, g.WebhookSecret = registration.ID, registration.WebhookSecret
 	g.KeyFile = filepath.Join(a.config.Home, fmt.Sprintf("app-%d.pem", g.AppID))
-	saved, err := json.MarshalIndent(g, "", "  ") //nolint:gosec // Saving the secret is the point.
+	saved, err := json.MarshalIndent(g, "", "  ")
 	if err == nil {
 		err = errors.Join(os.WriteFile(g.KeyFile, []byte(registration.PEM), 0o600), os.WriteFile(a.credentialsFile(), saved, 0o600))
 	}

@@ -92,10 +92,9 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded,
 		Output: results.Excerpt(exit.Output, root),
 	}
-	switch {
-	case command.JUnit == "":
+	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code)
-	default:
+	} else {
 		reports, err := w.readReports(command)
 		if err == nil {
 			result.Results, err = results.ReadJUnit(reports, exit.Output, root, exit.Code)

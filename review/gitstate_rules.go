@@ -19,7 +19,8 @@ func (f *facts) gitState() (findings []Finding) {
 		for _, path := range file.Paths() {
 			protected := f.policy.Protected.Match(path)
 			strays := !f.contract.Allows(path) && !f.policy.TestFiles.Match(path) && !policy.IsLockfile(path) && !f.isDeclared(path)
-			if (protected || strays) && slices.Contains(f.squashed, file.Path) {
+			// Only what would block is blamed on a missing rebase: a cherry-pick looks the same.
+			if ((protected && !f.isLenient()) || strays) && slices.Contains(f.squashed, file.Path) {
 				carried = append(carried, path)
 				continue
 			}

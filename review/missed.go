@@ -27,7 +27,7 @@ const (
 
 var (
 	// history matches the files whose job is to remember old names.
-	history = regexp.MustCompile(`(?i)change(s|log)|history|releases?|news|migrat|upgrad|deprecat|(^|/)(testdata|fixtures?|adr)/`)
+	history = regexp.MustCompile(`(?i)change(s|log)|history|releases?|versions\.|news|migrat|upgrad|deprecat|(^|/)(testdata|fixtures?|adr)/`)
 	// keyLike matches a flag, a variable of the environment, a route or a setting's key.
 	keyLike = regexp.MustCompile(`^(--[a-z][a-z-]{3,}|[A-Z][A-Z\d]+(_[A-Z\d]+)+|(/[a-z][\w-]*){2,}|[a-z]+([_.-][a-z]+)+)$`)
 )

@@ -133,10 +133,12 @@ func (c *check) breakages(failures []probe.Failure, d *diff) (findings []Finding
 	}
 	for _, failure := range failures[:min(len(failures), most)] {
 		what := failureName(failure)
-		if failure.Kind == probe.TestFailure {
+		switch failure.Kind {
+		case probe.TestFailure:
 			what += " fails"
-		} else if failure.Kind == probe.Diagnostic {
+		case probe.Diagnostic:
 			what = "an error"
+		case probe.BuildError, probe.Crash:
 		}
 		message := strings.TrimSuffix(fmt.Sprintf("In %q, %s: %s", name, what, failure.Message), ": ")
 		findings = append(findings, found(ruleVerifyFailed, name+" "+failure.ID(), sentence(message), mend).at(d.locate(failure, c.step.Dir), failure.Line))

@@ -22,9 +22,8 @@ func (l *Ledger) Decide(ctx context.Context, repo, row string, decision review.D
 	if err != nil {
 		return err
 	}
-	_, err = l.exec(ctx, `INSERT INTO decisions (repo, row_id, id, verb, decision, stored_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+	return l.exec(ctx, `INSERT INTO decisions (repo, row_id, id, verb, decision, stored_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 		repo, row, decision.ID, string(decision.Verb), string(encoded), entry.At.UnixNano())
-	return err
 }
 
 // Decisions returns a row's decisions, oldest first.

@@ -112,17 +112,15 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
-// exec runs a statement, and returns how many rows it changed.
-func (l *Ledger) exec(ctx context.Context, statement string, args ...any) (int64, error) {
+func (l *Ledger) exec(ctx context.Context, statement string, args ...any) error {
 	db, err := l.open(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	result, err := db.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return 0, fmt.Errorf("write to the ledger: %w", err)
+	if _, err := db.ExecContext(ctx, statement, args...); err != nil {
+		return fmt.Errorf("write to the ledger: %w", err)
 	}
-	return result.RowsAffected()
+	return nil
 }
 
 // texts runs a query for one column of text.

@@ -52,7 +52,7 @@ func (l *Ledger) TakeOver(ctx context.Context) (release func() error, err error)
 	} else if !alone {
 		return nil, &gitops.InputError{Problem: "another wavegate serves from " + l.home, Mend: "stop it, or give this one a WAVEGATE_HOME of its own"}
 	}
-	if _, err := l.exec(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`); err != nil {
+	if err := l.exec(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return lock.Unlock, nil
@@ -81,6 +81,5 @@ func (q *Queue) Receive(ctx context.Context, guid, event string, payload []byte,
 
 // ForgetDeliveries drops those that GitHub can no longer deliver again: it keeps them a week at most.
 func (l *Ledger) ForgetDeliveries(ctx context.Context) error {
-	_, err := l.exec(ctx, `DELETE FROM deliveries WHERE received_at < $1`, time.Now().Add(-8*24*time.Hour).UnixNano())
-	return err
+	return l.exec(ctx, `DELETE FROM deliveries WHERE received_at < $1`, time.Now().Add(-8*24*time.Hour).UnixNano())
 }

@@ -15,9 +15,8 @@ func (l *Ledger) Store(ctx context.Context, repo, inputs string, record *review.
 	if err != nil {
 		return err
 	}
-	_, err = l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+	return l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		record.ID, repo, record.Row, record.Wave, record.Branch, record.Iteration, inputs, string(encoded), time.Now().UnixNano())
-	return err
 }
 
 // Latest returns the row's newest record, or nil.
@@ -70,7 +69,6 @@ func (l *Ledger) Amend(ctx context.Context, earlier string, record *review.Recor
 	if err != nil {
 		return err
 	}
-	_, err = l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at)
+	return l.exec(ctx, `INSERT INTO reviews (id, repo, row_id, wave, branch, iteration, inputs, record, stored_at)
 		SELECT $1, repo, row_id, wave, branch, iteration, inputs, $2, $3 FROM reviews WHERE id = $4`, record.ID, string(encoded), time.Now().UnixNano(), earlier)
-	return err
 }

@@ -69,9 +69,8 @@ func (l *Ledger) Stand(ctx context.Context, repo string, standing *Standing) err
 	if err != nil {
 		return err
 	}
-	_, err = l.exec(ctx, `INSERT INTO standings (repo, row_id, head, standing) VALUES ($1, $2, $3, $4)
+	return l.exec(ctx, `INSERT INTO standings (repo, row_id, head, standing) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (repo, row_id) DO UPDATE SET head = excluded.head, standing = excluded.standing`, repo, standing.Row, string(standing.Head), string(encoded))
-	return err
 }
 
 // Remember notes a repository's present name and installation.
@@ -80,9 +79,8 @@ func (l *Ledger) Remember(ctx context.Context, repo forge.RepoRef) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.exec(ctx, `INSERT INTO repos (id, repo) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET repo = excluded.repo`,
+	return l.exec(ctx, `INSERT INTO repos (id, repo) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET repo = excluded.repo`,
 		repo.ID, string(encoded))
-	return err
 }
 
 // Repo returns the repository with the id, or nil.

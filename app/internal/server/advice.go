@@ -33,7 +33,7 @@ func (s *server) workAdvice(ctx context.Context, job *river.Job[adviceJob]) erro
 }
 
 func (r *repo) adviseAll(ctx context.Context) error {
-	live, err := r.Ledger.Live(ctx, r.key(), "")
+	live, err := r.Ledger.Live(ctx, r.Key, "")
 	if err != nil || len(live) == 0 {
 		return err
 	}
@@ -53,7 +53,7 @@ func (r *repo) adviseAll(ctx context.Context) error {
 }
 
 func (r *repo) advise(ctx context.Context, row string) error {
-	standing, err := r.Ledger.Standing(ctx, r.key(), row)
+	standing, err := r.Ledger.Standing(ctx, r.Key, row)
 	if err != nil || standing.Shown == "" || standing.Target.Group.Head != "" || (standing.Target.Branch != "" && r.Origin.Tip(standing.Target.Branch) != standing.Head) {
 		return err
 	}
@@ -72,7 +72,7 @@ func (r *repo) advise(ctx context.Context, row string) error {
 			return err
 		}
 		standing.RecordID = record.ID
-		if err := r.Ledger.Stand(ctx, r.key(), standing); err != nil {
+		if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan, re
 		for _, issue := range p.issues {
 			standing.Issues = append(standing.Issues, issue.Number)
 		}
-		if err := r.Ledger.Stand(ctx, r.key(), standing); err != nil {
+		if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan, re
 	if err != nil {
 		return err
 	}
-	return r.Ledger.Stand(ctx, r.key(), standing)
+	return r.Ledger.Stand(ctx, r.Key, standing)
 }
 
 // findCheck asks what became of a write whose answer was lost. GitHub may have made it all the same.
@@ -97,7 +97,7 @@ func (r *repo) retire(ctx context.Context, standing *ledger.Standing) error {
 	if err := r.drop(ctx, standing); err != nil || head == "" {
 		return err
 	}
-	others, err := r.Ledger.Live(ctx, r.key(), head)
+	others, err := r.Ledger.Live(ctx, r.Key, head)
 	if err != nil || len(others) == 0 {
 		return err
 	}
@@ -122,7 +122,7 @@ func (r *repo) drop(ctx context.Context, standing *ledger.Standing) (err error) 
 		return err
 	}
 	standing.Head, standing.State, standing.CheckID, standing.Concluding, standing.Shown, standing.Conclusion = "", "", 0, false, "", ""
-	return r.Ledger.Stand(ctx, r.key(), standing)
+	return r.Ledger.Stand(ctx, r.Key, standing)
 }
 
 // rank orders conclusions from best to worst. A review that is still running holds the others back.
@@ -133,7 +133,7 @@ var rank = []forge.Conclusion{forge.Success, "", forge.Cancelled, forge.ActionRe
 func (r *repo) conclude(ctx context.Context, standing *ledger.Standing) error {
 	r.concluding.Lock()
 	defer r.concluding.Unlock()
-	all, err := r.Ledger.Live(ctx, r.key(), standing.Head)
+	all, err := r.Ledger.Live(ctx, r.Key, standing.Head)
 	if err != nil {
 		return err
 	}
@@ -186,14 +186,14 @@ func (r *repo) show(ctx context.Context, standing *ledger.Standing, worst ledger
 	if standing.Concluding = true; !completed && record != nil {
 		change.Output.Annotations = annotations(record)
 	}
-	if err := r.Ledger.Stand(ctx, r.key(), standing); err != nil {
+	if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
 		return err
 	}
 	if err := r.UpdateCheck(ctx, standing.CheckID, change); err != nil {
 		return err
 	}
 	standing.Shown = shown
-	return r.Ledger.Stand(ctx, r.key(), standing)
+	return r.Ledger.Stand(ctx, r.Key, standing)
 }
 
 // render returns a standing's record, if it has one, and its text.

@@ -52,11 +52,11 @@ func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, *review.R
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	standing, err := c.Ledger.Standing(ctx, c.key(), p.request.Row)
+	standing, err := c.Ledger.Standing(ctx, c.Key, p.request.Row)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	record, err := c.Ledger.Latest(ctx, c.key(), p.request.Row)
+	record, err := c.Ledger.Latest(ctx, c.Key, p.request.Row)
 	return p, standing, record, err
 }
 
@@ -127,7 +127,7 @@ func (c *call) ask(ctx context.Context, ask review.Decision) error {
 	if err != nil {
 		return err
 	}
-	if p.history, err = c.Ledger.Decisions(ctx, c.key(), p.request.Row); err != nil {
+	if p.history, err = c.Ledger.Decisions(ctx, c.Key, p.request.Row); err != nil {
 		return err
 	}
 	if p.history.last("", verbLock, verbDecline).Verb == verbDecline {

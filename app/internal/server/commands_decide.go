@@ -16,8 +16,8 @@ func (c *call) decide(ctx context.Context, row string, decision review.Decision)
 	if decision.By = c.event.Sender.Login; decision.ID == "" {
 		decision.ID = c.id
 	}
-	c.Log.Info("decided", "repo", c.RepoRef.String(), "row", row, "verb", decision.Verb, "by", decision.By)
-	return c.Ledger.Decide(ctx, c.key(), row, decision)
+	c.Log.Info("decided", "repo", c.String(), "row", row, "verb", decision.Verb, "by", decision.By)
+	return c.Ledger.Decide(ctx, c.Key, row, decision)
 }
 
 func (c *call) decideAndLook(ctx context.Context, p *plan, decision review.Decision) error {
@@ -42,7 +42,7 @@ func (c *call) reviewed(ctx context.Context) (*plan, *review.Record, error) {
 // sawContent reports whether the record's change had been reviewed by the time of the comment, which
 // may have been delivered late.
 func (c *call) sawContent(ctx context.Context, record *review.Record) bool {
-	earlier, err := c.Ledger.LatestBefore(ctx, c.key(), record.Row, c.event.At.Add(time.Second))
+	earlier, err := c.Ledger.LatestBefore(ctx, c.Key, record.Row, c.event.At.Add(time.Second))
 	return err == nil && earlier != nil && earlier.Content == record.Content
 }
 

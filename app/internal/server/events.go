@@ -65,7 +65,7 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 }
 
 func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
-	live, err := r.Ledger.Live(ctx, r.key(), "")
+	live, err := r.Ledger.Live(ctx, r.Key, "")
 	for _, standing := range live {
 		if affected(standing) {
 			err = errors.Join(err, r.enqueue(ctx, lookJob{Target: standing.Target}))
@@ -80,7 +80,7 @@ func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) 
 		r.lanes.stir(target, "")
 	} else if e.Merged {
 		landing := review.Decision{ID: "land-" + string(e.Head), Verb: verbLand, By: e.Sender.Login, Subject: e.Branch, Content: string(e.Head)}
-		if err := errors.Join(r.Ledger.Decide(ctx, r.key(), pullRow(e.Pull), landing), r.enqueue(ctx, adviceJob{r.ID})); err != nil {
+		if err := errors.Join(r.Ledger.Decide(ctx, r.Key, pullRow(e.Pull), landing), r.enqueue(ctx, adviceJob{r.ID})); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 	if e.Kind == forge.Unendorsed {
 		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: verbRevoke, Subject: decision.ID}
 	} else {
-		record, err := r.Ledger.Latest(ctx, r.key(), p.request.Row)
+		record, err := r.Ledger.Latest(ctx, r.Key, p.request.Row)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 			return err
 		}
 	}
-	if err := r.Ledger.Decide(ctx, r.key(), p.request.Row, decision); err != nil {
+	if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, decision); err != nil {
 		return err
 	}
 	return r.enqueue(ctx, lookJob{Target: target})
@@ -128,7 +128,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 	if target, ours := targetOf(e.ExternalID); ours && target.Repo == r.ID {
 		targets = append(targets, target)
 	} else {
-		live, err := r.Ledger.Live(ctx, r.key(), e.Head)
+		live, err := r.Ledger.Live(ctx, r.Key, e.Head)
 		if err != nil {
 			return err
 		}
@@ -154,7 +154,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 				return nil
 			}
 			ok := review.Decision{ID: guid + "-ok", Verb: verbOK, By: e.Sender.Login, Content: string(e.Head)}
-			if err := r.Ledger.Decide(ctx, r.key(), pullRow(target.Pull), ok); err != nil {
+			if err := r.Ledger.Decide(ctx, r.Key, pullRow(target.Pull), ok); err != nil {
 				return err
 			}
 		}

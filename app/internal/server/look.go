@@ -76,7 +76,7 @@ func (l *look) run(ctx, reviewing context.Context) error {
 	if err := l.retireOthers(ctx, p); err != nil {
 		return err
 	}
-	standing, err := l.Ledger.Standing(ctx, l.key(), p.request.Row)
+	standing, err := l.Ledger.Standing(ctx, l.Key, p.request.Row)
 	if err != nil {
 		return err
 	} else if p.head == "" {
@@ -104,7 +104,7 @@ func (l *look) isOwnPull(ctx context.Context) (bool, error) {
 	if !l.job.Opened {
 		return false, nil
 	}
-	standings, err := l.Ledger.Live(ctx, l.key(), l.job.Head)
+	standings, err := l.Ledger.Live(ctx, l.Key, l.job.Head)
 	return slices.ContainsFunc(standings, func(s ledger.Standing) bool { return s.Pull == l.job.Target.Pull && s.Shown != "" }), err
 }
 
@@ -116,7 +116,7 @@ func (l *look) passOn(ctx context.Context) error {
 	pulls, err := l.PullsFrom(ctx, l.job.Target.Branch)
 	pulls = slices.DeleteFunc(pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() })
 	if err == nil && len(pulls) == 0 {
-		l.Log.Warn("nothing to review: the branch is no row, and has no open pull request", "repo", l.RepoRef.String(), "branch", l.job.Target.Branch)
+		l.Log.Warn("nothing to review: the branch is no row, and has no open pull request", "repo", l.String(), "branch", l.job.Target.Branch)
 	}
 	for _, pull := range pulls {
 		job := l.job
@@ -128,7 +128,7 @@ func (l *look) passOn(ctx context.Context) error {
 
 // retireOthers ends the standings that the target had under another name, as before it became a row.
 func (l *look) retireOthers(ctx context.Context, p *plan) error {
-	live, err := l.Ledger.Live(ctx, l.key(), "")
+	live, err := l.Ledger.Live(ctx, l.Key, "")
 	for _, other := range live {
 		same := other.Target == p.target || (p.pull != nil && other.Target.Pull == p.pull.Number)
 		if same && other.Row != p.request.Row {
@@ -165,14 +165,14 @@ func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, 
 		p = now
 	}
 	standing.Conclusion, standing.Title, standing.Remark, standing.Buttons, standing.RecordID = verdict.conclusion, verdict.title, verdict.remark, verdict.buttons, verdict.recordID
-	l.Log.Info("concluded", "repo", l.RepoRef.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
-	return p, l.Ledger.Stand(ctx, l.key(), standing)
+	l.Log.Info("concluded", "repo", l.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
+	return p, l.Ledger.Stand(ctx, l.Key, standing)
 }
 
 // obtain reviews the plan, unless a record of the very same inputs has a verdict.
 func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (*review.Record, error) {
 	request := p.request
-	if record, err := l.Ledger.Find(ctx, l.key(), request.Row, p.inputs); err != nil || (record != nil && record.Verdict != nil && record.Head == p.head) {
+	if record, err := l.Ledger.Find(ctx, l.Key, request.Row, p.inputs); err != nil || (record != nil && record.Verdict != nil && record.Head == p.head) {
 		return record, err
 	}
 	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
@@ -207,7 +207,7 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 
 // admitTrouble shuts the gate on the event's commit, and says why. The job goes on trying.
 func (l *look) admitTrouble(ctx context.Context, cause error) error {
-	live, err := l.Ledger.Live(ctx, l.key(), "")
+	live, err := l.Ledger.Live(ctx, l.Key, "")
 	head, name := l.job.Head, gateName
 	for _, standing := range live {
 		if standing.Target.Branch == l.job.Target.Branch && (standing.Target.Branch != "" || standing.Target.Pull == l.job.Target.Pull) {

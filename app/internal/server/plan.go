@@ -135,11 +135,11 @@ func contractDigest(issue review.Issue) string {
 // complete fills the request from the ledger, and takes the plan's digests.
 func (r *repo) complete(ctx context.Context, p *plan) (err error) {
 	request := &p.request
-	if p.history, err = r.Ledger.Decisions(ctx, r.key(), request.Row); err != nil {
+	if p.history, err = r.Ledger.Decisions(ctx, r.Key, request.Row); err != nil {
 		return err
 	}
 	if p.contractRow != "" && p.contractRow != request.Row {
-		rows, err := r.Ledger.Decisions(ctx, r.key(), p.contractRow)
+		rows, err := r.Ledger.Decisions(ctx, r.Key, p.contractRow)
 		if err != nil {
 			return err
 		}
@@ -203,7 +203,7 @@ func (r *repo) enrol(ctx context.Context, p *plan, job lookJob) error {
 		}
 	}
 	for _, decision := range decisions {
-		if err := r.Ledger.Decide(ctx, r.key(), p.request.Row, decision); err != nil {
+		if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, decision); err != nil {
 			return err
 		}
 	}

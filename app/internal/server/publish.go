@@ -39,7 +39,7 @@ func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) 
 		moved, err = l.openPull(ctx, standing, p, record)
 	}
 	// A pull request that can't be opened mustn't keep the comment from its row.
-	err = errors.Join(err, l.Ledger.Stand(ctx, l.key(), standing))
+	err = errors.Join(err, l.Ledger.Stand(ctx, l.Key, standing))
 	if len(p.issues) > 0 && p.contractRow == standing.Row {
 		err = errors.Join(err, l.comment(ctx, standing, p.issues[0].Comments > 0))
 	}
@@ -78,7 +78,7 @@ func (l *look) openPull(ctx context.Context, standing *ledger.Standing, p *plan,
 	} else if err != nil { // if one exists by now, the next attempt finds and adopts it
 		return false, err
 	}
-	l.Log.Info("opened a pull request", "repo", l.RepoRef.String(), "row", standing.Row, "number", pull.Number)
+	l.Log.Info("opened a pull request", "repo", l.String(), "row", standing.Row, "number", pull.Number)
 	standing.Pull = pull.Number
 	return pull.Head.SHA != record.Head, nil
 }
@@ -129,11 +129,11 @@ func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist 
 	}
 	if standing.CommentID != 0 && standing.CommentDigest != digest(body) {
 		if err = r.EditComment(ctx, standing.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
-			standing.CommentID, err = 0, r.Ledger.Stand(ctx, r.key(), standing) // somebody deleted it
+			standing.CommentID, err = 0, r.Ledger.Stand(ctx, r.Key, standing) // somebody deleted it
 		}
 	}
 	if err == nil && standing.CommentID == 0 {
-		if err = r.Ledger.Stand(ctx, r.key(), standing); err == nil {
+		if err = r.Ledger.Stand(ctx, r.Key, standing); err == nil {
 			standing.CommentID, err = r.AddComment(ctx, issue, body)
 		}
 	}
@@ -141,5 +141,5 @@ func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist 
 		return err
 	}
 	standing.CommentDigest = digest(body)
-	return r.Ledger.Stand(ctx, r.key(), standing)
+	return r.Ledger.Stand(ctx, r.Key, standing)
 }

@@ -47,11 +47,8 @@ func (s *server) repo(ctx context.Context, id int64) (*repo, error) {
 	} else if ref == nil {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
-	return &repo{server: s, Repo: s.App.Repo(*ref), Subject: Subject{Name: ledgerName(id)}, writers: map[string]bool{}}, nil
+	return &repo{server: s, Repo: s.App.Repo(*ref), Subject: Subject{Key: ledgerName(id)}, writers: map[string]bool{}}, nil
 }
-
-// key is the repository's name in the ledger.
-func (r *repo) key() string { return r.Subject.Name }
 
 // fetch reads the remote's branches and policy as they are now.
 func (r *repo) fetch(ctx context.Context) (err error) {
@@ -110,7 +107,7 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 
 // ties maps each row to its branch.
 func (r *repo) ties(ctx context.Context) (map[string]string, error) {
-	entries, err := r.Ledger.DecisionsTo(ctx, r.key(), verbTie)
+	entries, err := r.Ledger.DecisionsTo(ctx, r.Key, verbTie)
 	ties := map[string]string{}
 	for _, entry := range entries {
 		for row, branch := range ties {
@@ -141,7 +138,7 @@ func (r *repo) siblings(ctx context.Context, base string) (live, landed []string
 	if err != nil {
 		return nil, nil, err
 	}
-	landings, err := r.Ledger.DecisionsTo(ctx, r.key(), verbLand)
+	landings, err := r.Ledger.DecisionsTo(ctx, r.Key, verbLand)
 	for _, branch := range r.Origin.Branches() {
 		switch {
 		case !r.rowOf(branch, ties).Matches || branch == base:

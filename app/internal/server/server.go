@@ -23,7 +23,7 @@ import (
 
 // Subject is a project, and its name in the ledger.
 type Subject struct {
-	Name    string
+	Key     string
 	Origin  *gitops.Origin
 	Project *review.Project
 }

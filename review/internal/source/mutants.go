@@ -158,7 +158,7 @@ var alterations = []alteration{
 	{".rs", regexp.MustCompile(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
 	{"", regexp.MustCompile(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
 	{"", regexp.MustCompile(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
-	{"", regexp.MustCompile(`\b([Tt]rue|[Ff]alse)\b`), opposite, ""},
+	{"", regexp.MustCompile(`\b(true|false|True|False)\b`), opposite, ""},
 	{"", regexp.MustCompile(`(?:^|[^\w.$&])(\d{1,9})\b`), successor, ""},
 	{"", regexp.MustCompile("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
 	{".py", regexp.MustCompile(`^\s+((?:raise .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,\\]))\s*$`), becomes("pass"), "the statement dropped"},

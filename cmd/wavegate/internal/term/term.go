@@ -36,7 +36,7 @@ type Printer struct {
 func New(out io.Writer) *Printer {
 	p := &Printer{out: out}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, _, err := xterm.GetSize(int(file.Fd())); err == nil { //nolint:gosec // A descriptor fits in an int.
+		if width, _, err := xterm.GetSize(int(file.Fd())); err == nil {
 			if p.width, p.colour = width, os.Getenv("NO_COLOR") == ""; width < 20 {
 				p.width = 80
 			}
