@@ -26,7 +26,9 @@ func kinds(markdown string) (all map[string]int, prose string) {
 	_ = ast.Walk(goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if words, isText := n.(*ast.Text); entering && isText && n.Parent().Kind() != ast.KindCodeSpan {
 			prose += string(words.Value(source))
-		} else if entering && !isText && n.Kind() != ast.KindCodeSpan {
+		} else if n.Kind() == ast.KindCodeSpan {
+			prose += " "
+		} else if entering && !isText {
 			all[n.Kind().String()]++
 		}
 		return ast.WalkContinue, nil

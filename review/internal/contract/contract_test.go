@@ -64,6 +64,8 @@ func TestKinOfTheForms(t *testing.T) {
 		"## Acceptance criteria\n- Cart:\n  - [ ] b\n  - [ ] c":                                "Cart: b|Cart: c",
 		"## Acceptance criteria\n- [ ] Shows:\n  - b\n  - c":                                   "Shows: b; c",
 		"## Acceptance criteria\nAll of these:\n- a\n\nAnd:\n\n1. b":                           "a|b",
+		"## Acceptance criteria\n- a\n  - probe: `x`\n\x1b[1m- b\x1b[0m":                       "a|b",
+		"## Acceptance criteria\n- a\n  probe: `x`\n  and b":                                   "a and b",
 		"## Acceptance criteria\n- a\n## Definition of done\n- b":                              "a|b",
 		"## Acceptance criteria\nIt works\nIt is fast, even\nwhen busy":                        "It works|It is fast, even when busy",
 		"## Acceptance criteria\n- Given a\n- When b\n- Then c\n- Given d\n- Then e":           "Given a When b Then c|Given d Then e",

@@ -216,11 +216,21 @@ func (c *Criterion) readDetail(it item) (details []string) {
 func (c *Criterion) read(it item) string {
 	var lines []string
 	for i, line := range it.lines {
-		if m := probeLine.FindStringSubmatch(strings.TrimSpace(line)); m != nil {
-			c.addProbe(cmp.Or(strings.TrimSpace(strings.Join(append([]string{m[1]}, it.lines[i+1:]...), " ")), it.code))
-			break
+		m := probeLine.FindStringSubmatch(strings.TrimSpace(line))
+		if m == nil {
+			lines = append(lines, line)
+			continue
 		}
-		lines = append(lines, line)
+		// A command in backticks may wrap. What follows it is text again.
+		rest := strings.TrimSpace(strings.Join(append([]string{m[1]}, it.lines[i+1:]...), "\n"))
+		command, after, _ := strings.Cut(rest, "\n")
+		if span := codeSpan.FindStringIndex(rest); span != nil && span[0] == 0 {
+			command = strings.ReplaceAll(rest[:span[1]], "\n", " ")
+			_, after, _ = strings.Cut(rest[span[1]:], "\n")
+		}
+		c.addProbe(cmp.Or(command, it.code))
+		lines = append(lines, c.read(item{lines: strings.Split(after, "\n")}))
+		break
 	}
 	text := struck.ReplaceAllString(strings.Join(lines, " "), "")
 	if m := inlineProbe.FindStringSubmatch(text); m != nil {

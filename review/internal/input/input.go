@@ -4,6 +4,7 @@ package input
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -41,8 +42,11 @@ func (f File) Text() (string, error) {
 	if err != nil || bytes.IndexByte(content, 0) >= 0 {
 		return "", f.Error(0, "this is not a text file", "save it as UTF-8")
 	}
-	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "").Replace(string(content)), nil
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "").Replace(colours.ReplaceAllString(string(content), "")), nil
 }
+
+// colours come along when a terminal's output is saved to a file.
+var colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 // Error reports a fault at a line of the file. Line 0 stands for the file as a whole.
 func (f File) Error(line int, problem, mend string) *gitops.InputError {

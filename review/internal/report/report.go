@@ -44,6 +44,8 @@ func (d Deviation) IsHarmless() bool {
 // CommitID matches a commit's id, whole or abbreviated.
 var CommitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
+var fence = regexp.MustCompile("(?m)^```\\w*$")
+
 // Parse reads a report. Any fault is an InputError.
 func Parse(file input.File) (*Report, error) {
 	text, err := file.Text()
@@ -51,6 +53,8 @@ func Parse(file input.File) (*Report, error) {
 		return nil, err
 	}
 	const mend = `write one JSON object, such as {"commitShas": ["<id>"], "tests": "12 passed"}`
+	// Agents often leave the fence of their answer around it. Blanking that keeps the line numbers.
+	text = fence.ReplaceAllString(text, "")
 	var r Report
 	err = json.Unmarshal([]byte(text), &r)
 	lineAt := func(offset int64) int { return strings.Count(text[:min(max(int(offset)-1, 0), len(text))], "\n") + 1 }

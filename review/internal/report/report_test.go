@@ -37,8 +37,8 @@ func TestClaims(t *testing.T) {
 }
 
 func TestShapes(t *testing.T) {
-	r, err := parse("\ufeff" + `{"issue": 42, "other": 1, "commitShas": ["aaaaaaa", "BBBBBBB"], "judgmentCalls": "one",
-		"filesChanged": {"new": [".\\a\\b.go"], "modified": [{"path": "c", "why": "x"}], "renamed": ["d -> e", {"from": "f", "to": "g"}]}}`)
+	r, err := parse("\ufeff```json\r\n" + `{"issue": 42, "other": 1, "commitShas": ["aaaaaaa", "BBBBBBB"], "judgmentCalls": "one",
+		"filesChanged": {"new": [".\\a\\b.go"], "modified": [{"path": "c", "why": "x"}], "renamed": ["d -> e", {"from": "f", "to": "g"}]}}` + "\n```\n")
 	if err != nil {
 		t.Fatal(err)
 	}
