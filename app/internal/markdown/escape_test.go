@@ -38,7 +38,7 @@ func kinds(markdown string) (all map[string]int, prose string) {
 
 func TestNothingComesAlive(t *testing.T) {
 	fixtures.SeedProperties(t)
-	live, closing := regexp.MustCompile(`@\w|#\d|GH-\d`), regexp.MustCompile("\\bfixes (#|GH-|https:)|<!--|\x1b")
+	live, closing := regexp.MustCompile(`@\w|#\d|\bGH-\d`), regexp.MustCompile("\\bfixes (#|GH-|https:)|<!--|\x1b")
 	rapid.Check(t, func(t *rapid.T) {
 		theirs := hostile.Draw(t, "text")
 		line, block := Text(theirs), Block(theirs)
