@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ const (
 	controlFails contrast = iota + 1
 	controlPasses
 	controlFlaky
-	controlUnbuilt   // it doesn't build, or lacks the test
+	controlUnbuilt   // it doesn't build, or lacks the test or something that the test names
 	controlUnended   // it timed out
 	controlOtherwise // it fails, but through another runner than the head's, and names no test
 )
@@ -40,7 +41,7 @@ func (e *experiment) controlShows(d *diff) contrast {
 		return controlUnbuilt
 	case control.OK():
 		return controlPasses
-	case len(e.witnesses(e.control)) > 0:
+	case slices.ContainsFunc(e.witnesses(e.control), func(f probe.Failure) bool { return !d.namesSomethingNew(f.Name) }):
 		return controlFails
 	case onlyDiagnostics && !head.Readable && !e.byBranch: // the issue's probe is a compiler or a linter
 		return controlFails
@@ -141,12 +142,46 @@ func (f *facts) ruleByProbe(c choice, e *experiment) ruling {
 	if head.Readable {
 		passes += " (" + head.String() + ")"
 	}
-	if c.criterion.IsPreserved() {
+	switch broken := e.witnesses(e.restored); {
+	case !c.criterion.IsPreserved():
+	case len(broken) > 0 && !c.criterion.OnlySaysChecksPass():
+		return partial("%s, but only because the branch changed its tests: the anchor's fail%s.", passes, naming(broken))
+	case c.chosenBy == byBranch && !head.Readable: // as "pytest --version" would
+		r := f.ruleByVerify(c)
+		r.evidence = "shows no test that it ran. " + r.evidence
+		return r
+	default:
 		return met("%s. The criterion is preserved, so no control is needed.", passes)
 	}
 	r := f.ruleByContrast(c, e)
-	r.evidence = passes + r.evidence
+	if r.evidence = passes + r.evidence; r.status == Met && f.isStretched(e) {
+		r.weak, r.evidence = true, r.evidence+" The branch names fewer tests than criteria."
+	}
 	return r
+}
+
+// ownPasses names the tests that the branch wrote, and that the probe passed at the head.
+func (e *experiment) ownPasses(d *diff) (ids []string) {
+	passes, _ := e.head.last().passes()
+	for _, test := range passes {
+		if d.wrote(test.Name) {
+			ids = append(ids, test.ID())
+		}
+	}
+	return ids
+}
+
+// isStretched reports whether the branch has a probe's tests stand for more criteria than there are of them.
+func (f *facts) isStretched(e *experiment) bool {
+	tests, claims := e.ownPasses(f.diff), 0
+	for _, c := range f.choices {
+		if c.chosenBy == byBranch && !c.criterion.IsPreserved() {
+			if theirs := f.lab.experiments[c.key()].ownPasses(f.diff); len(theirs) > 0 && len(source.Without(theirs, tests)) == 0 {
+				claims++
+			}
+		}
+	}
+	return e.byBranch && claims > len(tests)
 }
 
 func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
@@ -158,16 +193,14 @@ func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
 		return partial(", but on the control it failed and then passed, and a flaky probe is no evidence.")
 	case f.diff.changesOnlyTests() && f.runsNewTests(e):
 		r := met(". The branch changes only tests, and these are among them.")
-		r.weak = !slices.ContainsFunc(source.NameParts(c.criterion.Text), func(word string) bool {
-			return strings.Contains(word, "test") || strings.HasPrefix(word, "cover") || word == "spec" || word == "specs"
-		})
+		r.weak = !aboutTests.MatchString(c.criterion.Text)
 		return r
 	case shows == controlPasses:
 		return partial(", but on the control too, so it doesn't show the change.")
 	}
 
 	control := map[contrast]string{
-		controlUnbuilt:   ". The control doesn't build or lacks the test, which proves little",
+		controlUnbuilt:   ". The control lacks the test or what it names, which proves little",
 		controlUnended:   ". On the control it timed out, which proves nothing",
 		controlOtherwise: ". It fails on the control, but the branch changed what it runs",
 	}[shows]
@@ -191,6 +224,8 @@ func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
 	return partial("%s, and no mutant could be tried.", control)
 }
 
+var aboutTests = regexp.MustCompile(`(?i)\b(py|unit)?(test(s|ed|ing)?|specs?|cover(s|ed|age)?)\b|\bTest[A-Z_]|_test\b`)
+
 // runsNewTests reports whether the probe passed a test that the branch wrote.
 func (f *facts) runsNewTests(e *experiment) bool {
 	if passes, complete := e.head.last().passes(); complete {
@@ -202,12 +237,14 @@ func (f *facts) runsNewTests(e *experiment) bool {
 // ruleByVerify settles a preserved criterion that has no probe.
 func (f *facts) ruleByVerify(c choice) ruling {
 	var passed []string
-	counts, tests := false, 0
+	counts, tests, linters := false, 0, 0
 	for _, check := range f.lab.checks {
 		switch j := check.judge(f.diff); j.standing {
 		case notRun:
 		case passing:
-			passed = append(passed, check.step.Name)
+			if passed = append(passed, check.step.Name); check.isLinter(f.policy) {
+				linters++
+			}
 			counts, tests = counts || check.lacksTests(), tests+check.head.last().Passed
 		case failing, emptied, unclear, unstartable, preExisting:
 			r := partial("It rests on verify, and %q didn't pass: %s.", check.step.Name, check.head.last())
@@ -220,10 +257,14 @@ func (f *facts) ruleByVerify(c choice) ruling {
 	switch {
 	case len(passed) == 0:
 		return partial("It is preserved, but has no probe, and no verify command ran.")
-	case counts && tests == 0:
+	case tests == 0 && (counts || (linters == len(passed) && aboutTests.MatchString(c.criterion.Text))):
 		return partial("It is preserved, but has no probe, and verify ran no test.")
 	}
-	return met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
+	r := met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
+	if r.weak = c.criterion.OnlySaysChecksPass() && lintWord.MatchString(c.criterion.Text) && linters == 0 && tests > 0; r.weak {
+		r.evidence += " None of those looks like a linter."
+	}
+	return r
 }
 
 // criteria rules on every criterion of the contract, in order.
@@ -273,7 +314,9 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 
 func (f *facts) unproven(c choice, number int, message string) Finding {
 	mend := "Make the issue's probe fail without the change and pass with it, or mark the criterion (preserved) if it held before."
-	if lines := f.suggestedLines(c, number); len(f.lab.suggestions) > 0 && len(lines) > 0 {
+	if lines := f.suggestedLines(c, number); c.criterion.IsPreserved() {
+		mend = strings.Join(append([]string{"Keep the behaviour as it was, and name an old test that shows it in a commit message:"}, lines...), "\n")
+	} else if len(f.lab.suggestions) > 0 && len(lines) > 0 {
 		mend = "These new tests fail on the control. Add the line of the one that shows this criterion to a commit message:\n" + strings.Join(lines, "\n")
 	} else if len(lines) > 0 {
 		mend = "Write a test that fails without the change, and name it in a commit message:\n" + lines[0]
@@ -299,7 +342,7 @@ func (f *facts) suggestedLines(c choice, number int) (lines []string) {
 		return source.Similarity(source.NameParts(command), source.NameParts(c.criterion.Text))
 	}
 	slices.SortStableFunc(commands, func(a, b string) int { return cmp.Compare(likeness(b), likeness(a)) })
-	if len(commands) == 0 {
+	if len(commands) == 0 || c.criterion.IsPreserved() {
 		commands = []string{f.likeliestTestCommand() + " <the test>"}
 	}
 	for _, command := range commands[:min(len(commands), 3)] {

@@ -138,7 +138,7 @@ func TestTestsAloneDontQuietlyMeetAFeature(t *testing.T) {
 	r := shellProject(t, nil)
 	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": "true\n"})
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("A test covers zero")}), Approve)
-	want(t, r.review(t, Request{Branch: "row", Issues: issue("Codes take 10% off")}), Approve, "weak-evidence")
+	want(t, r.review(t, Request{Branch: "row", Issues: issue("The latest code takes 10% off")}), Approve, "weak-evidence")
 }
 
 // The line that a review suggests must be one that works, in every language.

@@ -3,6 +3,7 @@ package review
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Verb is a kind of decision.
@@ -14,7 +15,7 @@ const (
 	Defer   Verb = "defer"   // Subject is a criterion's text
 	Waive   Verb = "waive"   // Subject is a finding's key, Content the finding's
 	Resolve Verb = "resolve" // the same, for a disclosure
-	Endorse Verb = "endorse" // an approving review; Subject is its commit, Content that of ProtectedContent
+	Endorse Verb = "endorse" // an approving review; Content is the record's ProtectedContent, or else Subject is "HEAD BASE"
 )
 
 // Decision is a maintainer's word on one thing. It holds as long as the content that it was about.
@@ -27,14 +28,18 @@ type Decision struct {
 	Content string `json:"content,omitempty"`
 }
 
-// digest identifies what the branch does to the file, wherever in it that happens.
+// digest identifies what the branch does to the file. As in a patch id, the lines around a hunk say
+// where it is, so it may shift but not move.
 func (f *file) digest() string {
 	text := fmt.Sprintf("%q %q %s %s", f.OldPath, f.Path, f.Old.Mode, f.New.Mode)
 	if len(f.Hunks) == 0 && f.Old.ID != f.New.ID {
 		text += string(f.New.ID)
 	}
+	const context = 3
+	lines := strings.Split(f.after, "\n")
 	for _, hunk := range f.Hunks {
-		text += fmt.Sprintf("%q%q", hunk.Removed, hunk.Added)
+		from, to := max(hunk.Line-1-context, 0), hunk.Line-1+len(hunk.Added)+context
+		text += fmt.Sprintf("%q%q%q", hunk.Removed, hunk.Added, lines[min(from, len(lines)):min(to, len(lines))])
 	}
 	return digest(text)
 }
@@ -74,7 +79,10 @@ func (f *facts) decided(findings []Finding) []Finding {
 		finding := &findings[i]
 		finding.Content = whole
 		if slices.Contains([]Rule{ruleProtectedPath, ruleOutOfScope, ruleConflictMarker}, finding.Rule) {
-			finding.Content = f.diff.files[slices.IndexFunc(f.diff.files, func(file *file) bool { return slices.Contains(file.Paths(), finding.Path) })].digest()
+			changed := f.diff.files[slices.IndexFunc(f.diff.files, func(file *file) bool { return slices.Contains(file.Paths(), finding.Path) })]
+			if finding.Content = changed.digest(); finding.Rule == ruleProtectedPath {
+				finding.Content = digest(finding.Content + string(changed.New.ID))
+			}
 		}
 	}
 	protected := protectedContent(findings)
@@ -90,7 +98,7 @@ func (f *facts) decided(findings []Finding) []Finding {
 				settle(Waived, "Waived")
 			case d.Verb == Resolve && named && !finding.Blocking:
 				settle(Resolved, "Resolved")
-			case d.Verb == Endorse && finding.Rule == ruleProtectedPath && (d.Subject == string(f.head) || d.Content == protected):
+			case d.Verb == Endorse && finding.Rule == ruleProtectedPath && (d.Content == protected || (d.Content == "" && d.Subject == string(f.head)+" "+f.base)):
 				settle(Waived, "Cleared")
 			}
 		}

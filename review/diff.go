@@ -79,6 +79,7 @@ func readDiff(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID, p
 
 var (
 	checkScript = regexp.MustCompile(`(?i)(^|[^a-z])(tests?|runtests?|checks?|ci|lint|verify)([^a-z]|$)`)
+	looseScript = regexp.MustCompile(`^((scripts?|tools|ci)/[^/]+|(run[-_]?)?(tests?|lint))\.([cm]?[jt]s|py|rb|pl)$`)
 	generated   = regexp.MustCompile(`(?m)^\W+(Code generated .* DO NOT EDIT|@generated)`)
 )
 
@@ -88,7 +89,7 @@ func (f *file) classify(p *policy.Policy, calls []string) {
 		return
 	}
 	f.isTest = p.TestFiles.Match(f.Path)
-	isScript := checkScript.MatchString(f.OldPath) && (path.Ext(f.OldPath) == ".sh" || strings.HasPrefix(f.before, "#!") || (!f.isTest && path.Dir(f.OldPath) == "scripts"))
+	isScript := checkScript.MatchString(f.OldPath) && (path.Ext(f.OldPath) == ".sh" || strings.HasPrefix(f.before, "#!") || (!f.isTest && looseScript.MatchString(f.OldPath)))
 	f.isRunner = policy.IsRunnerFile(f.Path) || (isScript && source.Mentions(path.Base(f.OldPath), calls...)) ||
 		(policy.IsManifest(f.Path) && f.restoredPart() != "")
 	f.isSource = (policy.IsCode(f.Path) || strings.HasPrefix(f.after, "#!")) && !f.isTest && !f.isRunner && !policy.IsManifest(f.Path)
@@ -105,7 +106,7 @@ func (f *file) hasInlineTests() bool { return f.isSource && source.HasTestPart(f
 // restoredPart returns the file with the anchor's tests or test settings in it, if it mixes those
 // with other things and the branch changed them.
 func (f *file) restoredPart() string {
-	if f.before == "" || f.after == "" || !source.HasTestPart(f.Path) {
+	if (f.before == "" && !policy.IsManifest(f.Path)) || f.after == "" || !source.HasTestPart(f.Path) {
 		return ""
 	}
 	if restored := source.Splice(f.Path, f.after, f.before); restored != f.after {
@@ -179,6 +180,29 @@ func (d *diff) wrote(reported string) bool {
 		}
 		// Data, a helper or a table of cases changed, or the tests are declared in a way that we can't read.
 		return f.isTest && f.New.Exists() && len(touched) == 0 && (len(f.newTests) == 0 || slices.ContainsFunc(f.newTests, is))
+	})
+}
+
+// namesSomethingNew reports whether a test of the branch's mentions a symbol or a file that the branch
+// added. Its absence alone can fail the test on the control.
+func (d *diff) namesSomethingNew(reported string) bool {
+	var fresh []string
+	for _, f := range d.files {
+		if f.isSource {
+			fresh = append(fresh, source.Without(source.Declared(f.after), source.Declared(f.before))...)
+		}
+		if !f.isTest && !f.Old.Exists() {
+			fresh = append(fresh, path.Base(f.Path))
+		}
+	}
+	return d.has(func(f *file) bool {
+		return slices.ContainsFunc(f.touchedTests(), func(test source.Test) bool {
+			body := test.Body()
+			if len(body) == 0 {
+				body = test.Lines
+			}
+			return test.Is(reported) && slices.ContainsFunc(fresh, func(name string) bool { return name != test.Name && source.Mentions(name, body...) })
+		})
 	})
 }
 

@@ -19,7 +19,10 @@ type experiment struct {
 	byBranch bool
 	contrast bool // some criterion needs it to fail without the change
 
+	preserves bool // some criterion says that it held before
+
 	head, control attempts
+	restored      attempts // with the anchor's tests, if it preserves
 	hunt          hunt     // when the control shows too little
 	anchor        attempts // when only tests that the branch didn't write noticed a mutant
 }
@@ -43,6 +46,7 @@ func planExperiments(choices []choice) map[string]*experiment {
 		}
 		e := cmp.Or(experiments[c.key()], &experiment{job: *c.job, byBranch: c.chosenBy == byBranch})
 		e.contrast = e.contrast || !c.criterion.IsPreserved()
+		e.preserves = e.preserves || c.criterion.IsPreserved()
 		experiments[c.key()] = e
 	}
 	return experiments
@@ -60,6 +64,9 @@ func (b *bench) experiment(ctx context.Context, e *experiment) {
 	e.head = b.try(ctx, b.trees.head, e.job)
 	if e.head.last().brokenSetup != "" {
 		e.anchor = b.try(ctx, b.trees.anchor, e.job)
+	}
+	if e.preserves && e.head.passed() && b.trees.restored != (tree{}) {
+		e.restored = b.try(ctx, b.trees.restored, e.job)
 	}
 	if !e.head.passed() || e.head.last().ranNoTest() || !e.contrast {
 		return
@@ -173,7 +180,9 @@ func likeliestFirst(d *diff) (mutants []source.Mutant) {
 	for _, target := range d.targets() {
 		start := distance(target)
 		for i, mutant := range target.Mutants {
-			rounds[start+i] = append(rounds[start+i], mutant)
+			if !mutant.Undeclares {
+				rounds[start+i] = append(rounds[start+i], mutant)
+			}
 		}
 	}
 	for _, round := range slices.Sorted(maps.Keys(rounds)) {

@@ -33,7 +33,7 @@ func (f *facts) gitState() (findings []Finding) {
 				findings = append(findings, finding)
 			}
 			if strays {
-				findings = append(findings, found(ruleOutOfScope, path, fmt.Sprintf("%s is outside the issue's files (%s).", path, listed(f.contract.Files, 5)),
+				findings = append(findings, found(ruleOutOfScope, path, fmt.Sprintf("%s is outside the issue's files (%s).", path, f.contract.Scope()),
 					"Undo the change, or declare it as a deviation in the report.").at(path, 0))
 			}
 		}

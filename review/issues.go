@@ -23,8 +23,12 @@ func (f *facts) readIssues() {
 			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, fmt.Sprintf("The branch's name points to issue %s, and there is no such issue.", issue.Number),
 				"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there."))
 		} else if issue.Locked != nil {
-			if locked, err := contract.Parse(*issue.Locked, nil); err == nil && !slices.Equal(terms(locked), terms(c)) {
+			locked, err := contract.Parse(issue.Locked.File, issue.Locked.Labels)
+			if err == nil && !slices.Equal(terms(locked), terms(c)) {
 				f.stops = append(f.stops, contractChanged(terms(locked), terms(c)))
+			}
+			if locked.Risk.Exceeds(c.Risk) { // it may rise freely, but falls only with a new lock
+				c.Risk = locked.Risk
 			}
 		}
 		for _, note := range c.Notes {
@@ -32,6 +36,7 @@ func (f *facts) readIssues() {
 		}
 		f.sources = append(f.sources, slices.Repeat([]int{i}, len(c.Criteria))...)
 		f.contract.Criteria, f.contract.Files = append(f.contract.Criteria, c.Criteria...), append(f.contract.Files, c.Files...)
+		f.contract.Excluded = append(f.contract.Excluded, c.Excluded...)
 		f.contract.Base, anyFile = cmp.Or(f.contract.Base, c.Base), anyFile || len(c.Files) == 0
 		if c.Risk.Exceeds(f.contract.Risk) {
 			f.contract.Risk = c.Risk
@@ -42,7 +47,7 @@ func (f *facts) readIssues() {
 	}
 }
 
-// terms spells out what a lock holds: the criteria, in order, and the files.
+// terms spells out what a lock holds: the criteria, in order, the files and the base.
 func terms(c Contract) (lines []string) {
 	for i, criterion := range c.Criteria {
 		line := fmt.Sprintf("%d. %s", i+1, criterion.Text)
@@ -57,6 +62,12 @@ func terms(c Contract) (lines []string) {
 	for _, glob := range slices.Sorted(slices.Values(c.Files)) {
 		lines = append(lines, "files: "+glob)
 	}
+	for _, glob := range slices.Sorted(slices.Values(c.Excluded)) {
+		lines = append(lines, "not: "+glob)
+	}
+	if c.Base != "" {
+		lines = append(lines, "base: "+c.Base)
+	}
 	return lines
 }
 
@@ -68,6 +79,6 @@ func contractChanged(locked, now []string) Finding {
 	for _, line := range source.Without(now, locked) {
 		difference = append(difference, "+ "+line)
 	}
-	return found(ruleContractChanged, "", "The issue's criteria or files were edited after they were locked.",
+	return found(ruleContractChanged, "", "The issue's criteria, files or base were edited after they were locked.",
 		"Undo the edit, or have a maintainer lock the new contract. The difference:\n"+strings.Join(difference, "\n"))
 }

@@ -44,6 +44,9 @@ type Project struct {
 	policyErr    error  // the default branch's policy is broken, and the defaults stand in for it
 }
 
+// Defaults is a project with no origin and no policy. It can only answer Row and Settings.
+func Defaults() *Project { return &Project{policy: policy.Default()} }
+
 // Open reads the policy from the origin's default branch, unless override is given in its place.
 func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project, error) {
 	p := &Project{origin: origin, repo: origin.Repo(), policy: policy.Default()}

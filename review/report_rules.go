@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/probe"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
 	"wavegate/review/internal/source"
@@ -49,24 +50,32 @@ func (f *facts) drift() (findings []Finding) {
 		return findings
 	}
 
-	ran, whole := 0, len(f.lab.checks) > 0
+	ran, whole, nested := 0, len(f.lab.checks) > 0, false
 	for _, c := range f.lab.checks {
 		isTests := f.policy.RunsTests(c.step) || (len(c.head) > 0 && c.head.last().Readable)
 		claim, subject := r.Lint, "lint"
-		if isTests || !lintWord.MatchString(c.step.Name+" "+c.step.Run) {
+		if !c.isLinter(f.policy) {
 			claim, subject = r.Tests, "tests"
 		}
-		if standing := c.judge(f.diff).standing; claim.Passes && (standing == failing || standing == emptied) {
+		if standing := c.judge(f.diff).standing; claim.Passes && (standing == failing || standing == emptied || standing == preExisting) {
 			drifts(subject+" "+c.step.Name, "The report says of its %s %q, but in the re-run of %q: %s.", subject, claim.Words, c.step.Name, c.head.last())
+			if standing == preExisting { // it may fail only here, in the sandbox
+				findings[len(findings)-1] = findings[len(findings)-1].as(Disclosure)
+			}
 		}
 		if isTests {
 			if whole = whole && c.head.passed() && c.head.last().Readable; whole {
 				ran += c.head.last().Passed + c.head.last().Skipped
+				nested = nested || slices.ContainsFunc(c.head.last().Tests, func(test probe.Test) bool { return strings.ContainsAny(test.Name, "/>") })
 			}
 		}
 	}
-	// Runners count parents of subtests in different ways, so only a wide gap is clear.
-	if whole && f.testsRan() && r.Tests.Count > 2*ran+2 {
+	// Where there are subtests, some people count their parents too.
+	slack := 2 + ran/10
+	if nested {
+		slack = 2 + ran
+	}
+	if whole && f.testsRan() && r.Tests.Count > ran+slack {
 		drifts("count", "The report says %q, but verify has only %s.", r.Tests.Words, counted(ran, "test"))
 	}
 	return findings

@@ -63,7 +63,7 @@ type Issue struct {
 	// Missing means that there is no issue of that number.
 	Missing bool
 	// Locked is the issue as it was when its contract was locked, if it has been.
-	Locked *File
+	Locked *Issue
 	// Untrusted means that nobody with write access stands behind its probes, so they aren't run.
 	Untrusted bool
 }

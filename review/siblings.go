@@ -74,7 +74,13 @@ func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []s
 	r.Findings = slices.DeleteFunc(slices.Clone(old.Findings), func(f Finding) bool { return f.Rule == ruleSiblingConflict || f.Rule == ruleBaseConflict })
 	r.Findings = append(r.Findings, merged.findings(old.Base)...)
 	verdict.ReviewerFocusItems = r.focusItems()
-	if slices.Equal(slices.Sorted(slices.Values(verdict.ReviewerFocusItems)), slices.Sorted(slices.Values(old.Verdict.ReviewerFocusItems))) {
+	// One more sibling that merges cleanly isn't news, and each renewal costs writes to a forge.
+	changed := slices.ContainsFunc(r.Siblings, func(now Sibling) bool {
+		return slices.ContainsFunc(old.Siblings, func(was Sibling) bool { return was.Branch == now.Branch && was.Status != now.Status })
+	})
+	if !changed && len(r.Findings) == len(old.Findings) && !slices.ContainsFunc(r.Findings, func(now Finding) bool {
+		return !slices.ContainsFunc(old.Findings, func(was Finding) bool { return was.Key == now.Key && was.Message == now.Message })
+	}) {
 		return nil, nil
 	}
 	r.ID = newID()

@@ -55,10 +55,17 @@ func (a audit) silencing() (findings []Finding) {
 	}
 	switch {
 	case unbuilt && !head.Unbuilt:
-		findings = append(findings, a.byReading()...)
+		for _, failure := range a.revived.failures() {
+			if failure.Kind == probe.TestFailure && !slices.Contains(failureIDs(head.Failures), failure.ID()) {
+				findings = append(findings, a.fate(failure))
+			}
+		}
+		findings = append(findings, a.byReading(findings)...)
 	case len(findings) > 0 || !head.OK():
 	case a.restored.failed():
 		findings = append(findings, a.unnamedFailure())
+	case head.ranNoTest() && restored.Passed > 0 && a.diff.changesRunner():
+		findings = append(findings, a.runnerFinding(ruleTestSilenced, "runs no test, where the anchor's version has "+restored.String()))
 	case head.Passed < restored.Passed || head.Skipped > restored.Skipped && a.skipsOldTest():
 		if lost := a.lostPasses(); len(lost) > 0 || a.diff.changesRunner() {
 			findings = append(findings, found(ruleTestChanged, a.step.Name+" runs fewer",
@@ -115,6 +122,10 @@ func (a audit) fate(failure probe.Failure) Finding {
 	switch {
 	case at >= 0 && head.Tests[at].Status == probe.Skipped, at < 0 && now >= 0 && after[now].newlySkipped(before):
 		return outcome(ruleTestSilenced, "is now skipped")
+	case now >= 0 && after[now].IsHollow(after[now].file.Path):
+		return outcome(ruleTestSilenced, "checks nothing now")
+	case at >= 0 && was < 0:
+		return outcome(ruleTestChanged, "passes only with the branch's test files")
 	case at >= 0 || hasNewCase:
 		return outcome(ruleTestChanged, "was rewritten")
 	case head.Readable && !complete && stillWritten && head.Skipped <= restored.Skipped && head.Passed >= restored.Passed+restored.Failed:
@@ -141,13 +152,15 @@ func (d declared) newlySkipped(before []declared) bool {
 	return source.Skips(d.Lines) && slices.ContainsFunc(before, func(old declared) bool { return old.Name == d.Name && !source.Skips(old.Lines) })
 }
 
-// successor returns the new test that an old one was renamed to: their bodies are nearly the same.
+// successor returns the new test that an old one was renamed to: it is nearly the same, or it tries
+// the very same inputs.
 func (d declared) successor() *source.Test {
-	body := func(test source.Test) []string { return source.Words(test.Lines[test.Line-test.First+1:]...) }
+	body := func(test source.Test) []string { return source.Words(test.Body()...) }
 	for _, test := range d.file.newTests {
 		isNew := !slices.ContainsFunc(d.file.oldTests, func(old source.Test) bool { return old.Name == test.Name })
 		names, bodies := source.Similarity(nameParts(d.Test), nameParts(test)), source.Similarity(body(d.Test), body(test))
-		if isNew && !source.Skips(test.Lines) && len(body(test)) > 0 && names > 0 && names/2+bodies >= 1 {
+		sameInputs := len(d.Inputs()) > 0 && len(source.Without(d.Inputs(), test.Inputs())) == 0
+		if isNew && !source.Skips(test.Lines) && !test.IsHollow(d.file.Path) && (sameInputs || (len(body(test)) > 0 && names > 0 && names/2+bodies >= 1)) {
 			return &test
 		}
 	}
@@ -173,10 +186,13 @@ func (a audit) removedTestLines() (lines []string) {
 
 // byReading compares the tests' texts, when the anchor's don't build against the head's code. Tests
 // that only follow a rename or a new signature keep their expectations, and go unmentioned.
-func (a audit) byReading() (findings []Finding) {
+func (a audit) byReading(known []Finding) (findings []Finding) {
 	const unbuilt = ", and the anchor's version no longer builds"
 	before, after := a.diff.declarations()
 	for _, old := range before {
+		if slices.ContainsFunc(known, func(f Finding) bool { return source.Mentions(old.Name, f.Message) }) {
+			continue
+		}
 		successor := old.successor()
 		if now := slices.IndexFunc(after, func(d declared) bool { return d.Name == old.Name && (d.file == old.file || !old.survives()) }); now >= 0 {
 			if successor = &after[now].Test; after[now].newlySkipped(before) {
@@ -191,7 +207,7 @@ func (a audit) byReading() (findings []Finding) {
 		}
 	}
 	for _, f := range a.diff.files {
-		reported := slices.ContainsFunc(findings, func(finding Finding) bool { return slices.Contains(f.Paths(), finding.Path) })
+		reported := slices.ContainsFunc(slices.Concat(known, findings), func(finding Finding) bool { return slices.Contains(f.Paths(), finding.Path) })
 		if f.isTest && f.Old.Exists() && !reported && (f.New.Exists() || len(f.oldTests) == 0) &&
 			(a.expectsLess(f.Path, []string{f.before}, []string{f.after}) && !a.movedWithin(f) || !source.Skips([]string{f.before}) && source.Skips(f.added())) {
 			findings = append(findings, testFinding(ruleTestChanged, "file "+f.OldPath, "expects something else now"+unbuilt).at(f.Path, 0))

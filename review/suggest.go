@@ -121,7 +121,13 @@ func (b *bench) suggest(ctx context.Context, l *lab) (suggestions []string) {
 		}
 		e := &experiment{job: *f.probeJob(command, line), byBranch: true, contrast: true}
 		e.job.purpose = "look for a probe"
-		if b.experiment(ctx, e); ctx.Err() == nil && f.ruleByProbe(choice{}, e).status == Met {
+		if b.experiment(ctx, e); ctx.Err() != nil || f.ruleByProbe(choice{}, e).status != Met {
+			continue
+		}
+		// A test that is some other criterion's whole proof is spoken for.
+		if tests := e.ownPasses(f.diff); len(tests) == 0 || !slices.ContainsFunc(f.choices, func(c choice) bool {
+			return c.job != nil && f.rule(c).status == Met && slices.Equal(l.experiments[c.key()].ownPasses(f.diff), tests)
+		}) {
 			suggestions = append(suggestions, line)
 		}
 	}

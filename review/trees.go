@@ -1,8 +1,11 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"wavegate/gitops"
@@ -21,6 +24,7 @@ type trees struct {
 	head, anchor, mutant tree
 	control              tree
 	restored             tree // the anchor's tests and runner, if the branch could have silenced any
+	revived              tree // the head, with its deleted tests put back, for when the restored tree doesn't build
 	// The canary is the head with every test file broken, under the head's runner and the anchor's.
 	canary, restoredCanary tree
 }
@@ -75,6 +79,13 @@ func (b *bench) layOutTrees(ctx context.Context) {
 	if couldSilence {
 		b.trees.restored = overlay(RestoredTree, f.head, restored)
 	}
+	revived := gitops.Tree{}
+	for name, content := range d.withDeletedTests() {
+		revived[name] = blob("100644", content)
+	}
+	if len(revived) > 0 {
+		b.trees.revived = overlay(RestoredTree, f.head, revived)
+	}
 	if len(runner) == 0 {
 		return
 	}
@@ -94,4 +105,29 @@ func (b *bench) layOutTrees(ctx context.Context) {
 
 func (d *diff) changesManifest() bool {
 	return d.has(func(f *file) bool { return policy.IsManifest(f.Path) })
+}
+
+// withDeletedTests returns the head's test files with the deleted tests put back that use nothing
+// which the branch removed. In Go and Rust, one renamed name keeps all the old tests from building.
+func (d *diff) withDeletedTests() map[string]string {
+	contents, vanished := map[string]string{}, d.vanished()
+	before, after := d.declarations()
+	for _, old := range before {
+		f := old.file
+		if !slices.Contains([]string{".go", ".rs"}, path.Ext(f.Path)) || slices.ContainsFunc(after, func(now declared) bool { return now.Name == old.Name }) {
+			continue
+		}
+		text, whole := strings.Join(old.Lines, "\n")+"\n", cmp.Or(contents[f.Path], f.after)+"\n"
+		if !f.New.Exists() {
+			text, whole = f.before, ""
+		}
+		switch end := strings.LastIndex(whole, "}"); {
+		case slices.ContainsFunc(vanished, func(name string) bool { return source.Mentions(name, text) }):
+		case f.isTest:
+			contents[f.Path] = whole + text
+		case end >= 0 && len(f.newTests) > 0: // into the test module that ends a Rust file
+			contents[f.Path] = whole[:end] + text + whole[end:]
+		}
+	}
+	return contents
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"wavegate/probe"
 	"wavegate/review/internal/policy"
 )
 
@@ -16,7 +17,7 @@ type check struct {
 	head   attempts
 	anchor attempts // only where the head's result calls for a comparison
 
-	restored               attempts
+	restored, revived      attempts
 	canary, restoredCanary attempts
 }
 
@@ -76,6 +77,10 @@ func (b *bench) verify(ctx context.Context, checks []*check) {
 
 func (c *check) job() job { return stepJob(c.step, "verify "+c.step.Name) }
 
+func (c *check) isLinter(p *policy.Policy) bool {
+	return lintWord.MatchString(c.step.Name+" "+c.step.Run) && !p.RunsTests(c.step) && (len(c.head) == 0 || !c.head.last().Readable)
+}
+
 // lacksTests reports whether the head passed without running a test, though it is a test command.
 func (c *check) lacksTests() bool {
 	head := c.head.last()
@@ -107,12 +112,14 @@ func (b *bench) restoreTests(ctx context.Context, checks []*check) {
 			continue
 		}
 		runsTests := b.facts.policy.RunsTests(c.step) || c.head.last().Readable
-		isLinter := c.step.First && !runsTests
-		if isLinter && !b.facts.diff.changesRunner() {
+		if c.isLinter(b.facts.policy) && !b.facts.diff.changesRunner() {
 			continue
 		}
 		b.replay(ctx, b.trees.restored, checks, c, func(s *station) { c.restored = s.try(ctx, c.job()) })
-		if b.trees.canary == (tree{}) || c.head.last().ExitCode != 0 || (!runsTests && !c.restored.last().Readable && isLinter) {
+		if b.trees.revived != (tree{}) && runsTests && slices.ContainsFunc(c.restored.failures(), func(f probe.Failure) bool { return f.Unbuilt }) {
+			b.replay(ctx, b.trees.revived, checks, c, func(s *station) { c.revived = s.try(ctx, c.job()) })
+		}
+		if b.trees.canary == (tree{}) || c.head.last().ExitCode != 0 || c.isLinter(b.facts.policy) {
 			continue
 		}
 		j := c.job()

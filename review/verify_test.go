@@ -100,7 +100,7 @@ func TestReportDrift(t *testing.T) {
 	r.Branch("wave/8-broken", "Break", files{"lib.sh": "double() { echo 0; }\n"})
 	for report, drift := range map[string]string{
 		`{"issue": "#7", "branch": "wave/7-fine", "tests": "1 passed", "filesChanged": {"new": ["a.txt", "b.txt"]}}`: "",
-		`{"tests": "40 passed"}`:                                "verify has only 1 test",
+		`{"tests": "4 passed"}`:                                 "verify has only 1 test",
 		`{"filesChanged": {"new": ["a.txt", "b.txt", "c.go"]}}`: "doesn't change: c.go",
 		`{"filesChanged": {"new": ["a.txt"]}}`:                  "leaves out files that the branch changes: b.txt",
 		`{"issue": 8}`:                                          "about issue 8",

@@ -48,7 +48,7 @@ func printContract(out *term.Printer, contract review.Contract) {
 		out.Item(term.Bold, fmt.Sprintf("%d. ", i+1), text)
 	}
 	out.Line(term.Plain, "")
-	out.Item(term.Bold, "Files: ", cmp.Or(strings.Join(contract.Files, ", "), "any"))
+	out.Item(term.Bold, "Files: ", contract.Scope())
 	out.Item(term.Bold, "Risk:  ", cmp.Or(string(contract.Risk), "derived from the diff"))
 	if contract.Base != "" {
 		out.Item(term.Bold, "Base:  ", contract.Base)

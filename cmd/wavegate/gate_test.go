@@ -135,7 +135,7 @@ func TestAMergeGroupGetsAllVerifyCommandsAndNothingElse(t *testing.T) {
 		branch := "gh-readonly-queue/main/pr-1-" + conclusion
 		head := s.Branch(branch, "Merge", content)
 		s.check(head, "")
-		s.hub.Enqueue(branch)
+		s.hub.Queue(branch, "checks_requested")
 		s.check(head, conclusion, "Criteria and scope don't apply")
 	}
 	equal(t, "pull requests", len(s.pulls()), 0)

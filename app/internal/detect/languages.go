@@ -45,7 +45,7 @@ func (f *Found) findNode() {
 		if json.Unmarshal([]byte(f.read(dir, "package.json")), &p) != nil {
 			continue
 		}
-		for _, runner := range []string{"vitest", "jest", "mocha"} {
+		for _, runner := range []string{"vitest", "jest", "mocha", "tape", "tap", "ava"} {
 			if p.DevDependencies[runner] != "" {
 				f.allow("npx " + runner)
 			}

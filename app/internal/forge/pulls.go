@@ -4,10 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"wavegate/gitops"
 )
@@ -74,20 +71,4 @@ func (r *Repo) OpenPull(ctx context.Context, pull NewPull) (*Pull, error) {
 func (r *Repo) EditPull(ctx context.Context, number int, body string) error {
 	_, err := write[nothing](ctx, r.client, http.MethodPatch, r.path("/pulls/%d", number), text{body})
 	return err
-}
-
-var (
-	notProse = regexp.MustCompile("(?s)<!--.*?-->|```.*?(```|\\z)|~~~.*?(~~~|\\z)|`[^`\n]*`")
-	closing  = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
-)
-
-// Closes returns the issues of the repository that a pull request's body explicitly closes, in order.
-func (r RepoRef) Closes(body string) (numbers []int) {
-	for _, m := range closing.FindAllStringSubmatch(notProse.ReplaceAllString(body, " "), -1) {
-		number, _ := strconv.Atoi(m[3])
-		if repo := m[1] + m[2]; (repo == "" || strings.EqualFold(repo, r.String())) && !slices.Contains(numbers, number) {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
 }

@@ -45,6 +45,7 @@ type Event struct {
 	Pull   int        `json:",omitempty"`
 	Issue  int        `json:",omitempty"`
 	Opened bool       `json:",omitempty"`
+	Forced bool       `json:",omitempty"`
 	Merged bool       `json:",omitempty"`
 	// OnDefault means that Branch is the default branch.
 	OnDefault bool `json:",omitempty"`
@@ -52,7 +53,7 @@ type Event struct {
 	ID   int64     `json:",omitempty"`
 	Text string    `json:",omitempty"`
 	At   time.Time `json:",omitzero"` // when the comment was written
-	// Base and BaseCommit are a merge group's.
+	// Base is a merge group's, or a reviewed pull request's.
 	Base       string     `json:",omitempty"`
 	BaseCommit gitops.OID `json:",omitempty"`
 	ExternalID string     `json:",omitempty"`
@@ -86,18 +87,18 @@ func ReadDelivery(w http.ResponseWriter, r *http.Request, secret string) ([]byte
 }
 
 type payload struct {
-	Action       string
-	Installation struct{ ID int64 }
-	Repository   repository
-	Sender       User
-	Ref          string
-	After        gitops.OID
-	Deleted      bool
-	Pull         Pull `json:"pull_request"`
-	Issue        Issue
-	Comment      Comment
-	Label        struct{ Name string }
-	Changes      struct {
+	Action          string
+	Installation    struct{ ID int64 }
+	Repository      repository
+	Sender          User
+	Ref             string
+	After           gitops.OID
+	Deleted, Forced bool
+	Pull            Pull `json:"pull_request"`
+	Issue           Issue
+	Comment         Comment
+	Label           struct{ Name string }
+	Changes         struct {
 		Base *nothing
 		Body *struct{ From string }
 	}
@@ -161,7 +162,7 @@ func (p payload) is(actions ...string) bool { return slices.Contains(actions, p.
 var readers = map[string]func(payload) Event{
 	"push": func(p payload) Event {
 		branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")
-		e := Event{Kind: Pushed, Branch: branch, OnDefault: branch == p.Repository.DefaultBranch}
+		e := Event{Kind: Pushed, Branch: branch, Forced: p.Forced, OnDefault: branch == p.Repository.DefaultBranch}
 		if !p.Deleted {
 			e.Head = p.After
 		}
@@ -177,7 +178,7 @@ var readers = map[string]func(payload) Event{
 		return when(p.is("opened", "reopened", "synchronize", "closed") || (p.is("edited") && edited), e)
 	},
 	"pull_request_review": func(p payload) Event {
-		e := Event{Kind: Endorsed, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Review.Commit, ID: p.Review.ID, Text: p.Review.Body, Sender: p.Review.User}
+		e := Event{Kind: Endorsed, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Review.Commit, Base: p.Pull.Base.Ref, ID: p.Review.ID, Text: p.Review.Body, Sender: p.Review.User}
 		if p.is("dismissed") {
 			e.Kind = Unendorsed
 		}

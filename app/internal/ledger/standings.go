@@ -30,6 +30,7 @@ type Standing struct {
 	Target Target
 	Head   gitops.OID // empty once it is no longer live
 	State  string     // a digest of all that the conclusion depends on
+	Base   string
 	Issues []int
 
 	CheckName  string

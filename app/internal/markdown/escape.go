@@ -16,7 +16,8 @@ var (
 	// A keyword acts even in code once a pull request's body has become a commit message.
 	closingKeyword = regexp.MustCompile(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
 	slashCommand   = regexp.MustCompile(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
-	liveText       = regexp.MustCompile(`(?i)([@#]|\bgh|\bwww|:)([\w/.-])`)
+	liveLead       = regexp.MustCompile(`(?i)[@#]|gh-|www\.`)
+	liveColon      = regexp.MustCompile(`:([A-Za-z/+-])`) // an address or an emoji
 	codeSpan       = regexp.MustCompile("`[^`]+`")
 	backtickRun    = regexp.MustCompile("`+")
 	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
@@ -39,13 +40,7 @@ func defuse(text string) string {
 func Text(text string) string {
 	text = strings.Join(strings.Fields(defuse(text)), " ")
 	plain := func(text string) string {
-		return punctuation.Replace(liveText.ReplaceAllStringFunc(text, func(match string) string {
-			last := len(match) - 1
-			if lead := strings.ToLower(match[:last]); (lead == "gh" && match[last] != '-') || (lead == ":" && match[last] >= '0' && match[last] <= '9') {
-				return match
-			}
-			return match[:last] + gap + match[last:]
-		}))
+		return punctuation.Replace(liveColon.ReplaceAllString(liveLead.ReplaceAllString(text, "$0"+gap), ":"+gap+"$1"))
 	}
 	var out strings.Builder
 	from := 0

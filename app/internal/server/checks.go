@@ -22,6 +22,13 @@ const (
 	observingName = "wavegate (observing)"
 )
 
+func checkName(project *review.Project) string {
+	if project.Settings().Observe {
+		return observingName
+	}
+	return gateName
+}
+
 // externalID tells one check run from all others, and says what its Re-run is about. GitHub names no
 // pull request for a fork's commit.
 func externalID(target ledger.Target) string {
@@ -35,13 +42,10 @@ func targetOf(externalID string) (target ledger.Target, ok bool) {
 
 // begin makes sure that the plan's state has a check run. A completed run can't be put back in
 // progress, so a new state gets a new one.
-func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan, renew bool) error {
-	name := gateName
-	if r.Project.Settings().Observe {
-		name = observingName
-	}
+func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan) error {
+	name := checkName(r.Project)
 	fresh := false
-	if standing.Head != p.head || standing.State != p.state || renew {
+	if standing.Head != p.head || standing.State != p.state {
 		if fresh = standing.Head != p.head || standing.Concluding || standing.CheckName != name; fresh {
 			leave := r.retire
 			if standing.Head == p.head {
@@ -53,6 +57,7 @@ func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan, re
 			standing.CheckName, standing.ExternalID = name, externalID(p.target)
 		}
 		standing.Target, standing.Head, standing.State, standing.Conclusion, standing.RecordID, standing.Issues = p.target, p.head, p.state, "", "", nil
+		standing.Base = p.base
 		for _, issue := range p.issues {
 			standing.Issues = append(standing.Issues, issue.Number)
 		}
@@ -91,17 +96,13 @@ func (r *repo) findCheck(ctx context.Context, standing *ledger.Standing) (comple
 }
 
 // retire ends a standing. The others at its commit may have shown its outcome, and its run may be
-// the latest there, so one of them gets a new run.
+// the latest there, so they get new runs.
 func (r *repo) retire(ctx context.Context, standing *ledger.Standing) error {
-	head := standing.Head
+	head, renewal := standing.Head, review.Decision{ID: "renew-" + digest(standing.ExternalID)[:16], Verb: verbRenew}
 	if err := r.drop(ctx, standing); err != nil || head == "" {
 		return err
 	}
-	others, err := r.Ledger.Live(ctx, r.Key, head)
-	if err != nil || len(others) == 0 {
-		return err
-	}
-	return r.enqueue(ctx, lookJob{Target: others[0].Target, Renew: true})
+	return r.note(ctx, renewal, func(other ledger.Standing) bool { return other.Head == head })
 }
 
 // drop parts a standing from its check. If that is unfinished, it alone is concluded, as cancelled.
@@ -219,9 +220,11 @@ func annotations(record *review.Record) (all []forge.Annotation) {
 	return all
 }
 
-// awaitCheck returns the function by which a review waits for another check of the commit.
-func (r *repo) awaitCheck(head gitops.OID) func(context.Context, string, time.Duration) (string, error) {
+// awaitCheck returns the function by which a review waits for another check of the commit. The review
+// has run its own commands by then, so it gives up its slot.
+func (r *repo) awaitCheck(head gitops.OID, release func()) func(context.Context, string, time.Duration) (string, error) {
 	return func(ctx context.Context, name string, timeout time.Duration) (string, error) {
+		release()
 		deadline := time.Now().Add(timeout)
 		for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 			checks, err := r.Checks(ctx, head, name, false)

@@ -134,6 +134,8 @@ func (c *call) dispatch(ctx context.Context) (string, error) {
 	switch {
 	case nearest.name != c.Name:
 		return "", refused(fmt.Sprintf("There is no command %s. Did you mean %s? `/wavegate help` lists them all.", markdown.Code(markdown.Cut(c.Name, 40)), nearest.usage()))
+	case c.role == roleWriter && c.role < nearest.needs && c.Project.Settings().Err != nil:
+		return "", refused("The policy is broken, so there is no telling who the maintainers are. Mend it first.")
 	case c.role < nearest.needs:
 		return "", refused(fmt.Sprintf("`/wavegate %s` needs %s, so nothing was done.", c.Name, roleNames[nearest.needs]))
 	case !nearest.takes(len(c.Args)):

@@ -134,7 +134,7 @@ func (c *call) ask(ctx context.Context, ask review.Decision) error {
 		return refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
 	}
 	ask.ID, ask.Verb, ask.By = c.id, verbAsk, c.event.Sender.Login
-	return c.enqueue(ctx, lookJob{Target: p.target, Head: p.head, Ask: &ask, Vouches: c.role >= roleWriter})
+	return c.request(ctx, lookJob{Target: p.target, Head: p.head, Ask: &ask}, c.role)
 }
 
 func (c *call) cancel(ctx context.Context) (string, error) {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -133,7 +134,7 @@ func (c *call) relock(ctx context.Context) (string, error) {
 		if _, err := review.ReadIssue(issueFile(issue), nil); err != nil {
 			return review.Decision{}, refused("The issue can't be locked as it is: " + markdown.Text(err.Error()))
 		}
-		return review.Decision{Verb: verbLock, Words: issue.Body}, nil
+		return lockOf(issue), nil
 	})
 }
 
@@ -147,6 +148,15 @@ func (c *call) ok(ctx context.Context) (string, error) {
 		return "", refused("This is no fork's pull request, so it runs without that.")
 	case !commitID.MatchString(sha) || !strings.HasPrefix(string(p.head), sha):
 		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", p.head, markdown.Code(markdown.Cut(sha, 70))))
+	}
+	// A fork's author can make a second commit that starts with the same few digits.
+	seen, err := c.Ledger.Decisions(ctx, c.Key, p.request.Row)
+	if err != nil {
+		return "", err
+	} else if slices.ContainsFunc(seen, func(d review.Decision) bool {
+		return d.Verb == verbSee && d.Content != string(p.head) && strings.HasPrefix(d.Content, sha)
+	}) {
+		return "", refused("This pull request has had two commits that start so. Give the whole id of the one that you read.")
 	}
 	if err := c.decide(ctx, p.request.Row, review.Decision{ID: c.id + "-ok", Verb: verbOK, Content: string(p.head)}); err != nil {
 		return "", err

@@ -20,11 +20,14 @@ func (s *server) workEvent(ctx context.Context, job *river.Job[eventJob]) error 
 		s.App.ForgetTokens(e.Repo.Installation)
 		return nil
 	}
-	// Later attempts keep whatever name the repository has been found to have.
-	if job.Attempt == 1 {
-		if err := s.Ledger.Remember(ctx, e.Repo); err != nil {
-			return err
-		}
+	// Later attempts keep whatever name the repository has been found to have. Installations' ids only
+	// grow, so a lower one is a late delivery's.
+	known, err := s.Ledger.Repo(ctx, e.Repo.ID)
+	if err == nil && (known == nil || (job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
+		err = s.Ledger.Remember(ctx, e.Repo)
+	}
+	if err != nil {
+		return err
 	}
 	r, err := s.repo(ctx, e.Repo.ID)
 	if err == nil {
@@ -39,16 +42,16 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 	job := lookJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
 	switch e.Kind {
 	case forge.Pushed:
-		if r.lanes.stir(job.Target, e.Head); e.OnDefault {
-			return r.enqueue(ctx, adviceJob{r.ID})
-		}
-		return errors.Join(r.enqueue(ctx, job), r.enqueue(ctx, adviceJob{r.ID}))
+		return r.pushed(ctx, guid, e, job)
 	case forge.PullChanged:
 		r.lanes.stir(job.Target, e.Head)
 	case forge.PullClosed:
 		return r.closed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
 		if job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit}); e.Kind == forge.Dequeued {
+			if err := r.Ledger.Decide(ctx, r.Key, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
+				return err
+			}
 			r.lanes.stir(job.Target, "")
 		}
 	case forge.IssueEdited:
@@ -62,6 +65,21 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 	case forge.Reinstalled:
 	}
 	return r.enqueue(ctx, job)
+}
+
+// pushed has a branch looked at, and whatever else its move bears on.
+func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJob) (err error) {
+	if r.lanes.stir(job.Target, e.Head); !e.OnDefault {
+		err = r.enqueue(ctx, job)
+	}
+	if e.Forced {
+		err = errors.Join(err, r.note(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Standing) bool { return s.Base == e.Branch }))
+	}
+	// What a row waits for may be a mended policy, or the deletion of its rival.
+	waits := func(s ledger.Standing) bool {
+		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.RecordID == ""))
+	}
+	return errors.Join(err, r.lookAgain(ctx, waits), r.enqueue(ctx, adviceJob{r.ID}))
 }
 
 func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
@@ -99,7 +117,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 	if err != nil || p == nil {
 		return err
 	}
-	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head), Words: "an approving review"}
+	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head) + " " + e.Base, Words: "an approving review"}
 	if e.Kind == forge.Unendorsed {
 		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: verbRevoke, Subject: decision.ID}
 	} else {
@@ -107,7 +125,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 		if err != nil {
 			return err
 		}
-		if record != nil && record.Head == e.Head && record.Content != "" {
+		if record != nil && record.Head == e.Head && record.Base == e.Base && record.Content != "" {
 			if decision.Content = record.ProtectedContent(); decision.Content == "" {
 				return nil // nothing to clear, so no call for another review
 			}
@@ -148,7 +166,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 		return err
 	}
 	for _, target := range targets {
-		job := lookJob{Target: target, Head: e.Head, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}, Vouches: role >= roleWriter}
+		job := lookJob{Target: target, Head: e.Head, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
 		if e.Text == okButton.Identifier {
 			if role < roleMaintainer {
 				return nil
@@ -158,7 +176,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 				return err
 			}
 		}
-		if err := r.enqueue(ctx, job); err != nil {
+		if err := r.request(ctx, job, role); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,11 @@ import (
 	"wavegate/review"
 )
 
-const reviewQueue = "reviews"
+const (
+	lookQueue = "looks"
+	// waitingLooks is how many looks may wait for a review slot before further ones stay in the queue.
+	waitingLooks = 64
+)
 
 // eventJob works out what a delivery calls for. It is quick, and never waits behind a review.
 type eventJob struct {
@@ -35,10 +39,8 @@ type lookJob struct {
 	Target ledger.Target
 	Head   gitops.OID `json:",omitempty"` // as the event saw it
 	Opened bool       `json:",omitempty"` // the event was that the pull request opened
-	Renew  bool       `json:",omitempty"` // its check must be the commit's latest again
-	// Ask is somebody's request for a fresh review. With Vouches, they stand behind the issue's probes.
-	Ask     *review.Decision `json:",omitempty"`
-	Vouches bool             `json:",omitempty"`
+	// Ask is somebody's request for a fresh review.
+	Ask *review.Decision `json:",omitempty"`
 }
 
 func (lookJob) Kind() string { return "look" }
@@ -46,9 +48,9 @@ func (lookJob) Kind() string { return "look" }
 // InsertOpts puts merge groups first: others wait on them.
 func (j lookJob) InsertOpts() river.InsertOpts {
 	if j.Target.Group.Head != "" {
-		return river.InsertOpts{Queue: reviewQueue, Priority: 1}
+		return river.InsertOpts{Queue: lookQueue, Priority: 1}
 	}
-	return river.InsertOpts{Queue: reviewQueue, Priority: 2}
+	return river.InsertOpts{Queue: lookQueue, Priority: 2}
 }
 
 // adviceJob renews the sibling advice of a repository's live rows.
@@ -57,7 +59,7 @@ type adviceJob struct{ Repo int64 }
 func (adviceJob) Kind() string { return "advice" }
 
 func (adviceJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: reviewQueue, Priority: 3}
+	return river.InsertOpts{Queue: lookQueue, Priority: 3}
 }
 
 // tidyJob finishes the checks whose job was lost, and drops old deliveries.
@@ -76,7 +78,7 @@ func (s *server) workTidy(ctx context.Context, _ *river.Job[tidyJob]) error {
 		live, liveErr := s.Ledger.Live(ctx, ledgerName(repo.ID), "")
 		err = errors.Join(err, liveErr)
 		for _, standing := range live {
-			if standing.Shown == "" {
+			if standing.Shown == "" && !s.lanes.isActive(standing.Target) {
 				err = errors.Join(err, s.enqueue(ctx, lookJob{Target: standing.Target}))
 			}
 		}

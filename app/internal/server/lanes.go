@@ -101,3 +101,9 @@ func (l *lanes) seenSince(target ledger.Target, moment time.Time) (seen bool) {
 	l.with(target, func(lane *lane) { seen = lane.seen[target].After(moment) })
 	return seen
 }
+
+// isActive reports whether a job has the target's lane, or has lately finished with it.
+func (l *lanes) isActive(target ledger.Target) (active bool) {
+	l.with(target, func(lane *lane) { active = lane.interrupt != nil || time.Since(lane.seen[target]) < 10*time.Minute })
+	return active
+}

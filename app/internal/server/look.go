@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ const patience = 4
 
 func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err error) {
 	target := job.Args.Target
-	if job.Args.Ask == nil && !job.Args.Renew && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
+	if job.Args.Ask == nil && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
 		return nil // a look that began later has seen all that this one would
 	}
 	reviewing, interrupt := context.WithCancelCause(ctx)
@@ -41,7 +42,7 @@ func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err err
 		l := &look{repo: r, job: job.Args, attempt: job.Attempt}
 		if err = l.run(ctx, reviewing); err == nil {
 			seen = l.seen
-		} else if _, refused := errors.AsType[*forge.Error](err); !refused && !errors.Is(err, errSuperseded) && job.Attempt == patience && ctx.Err() == nil {
+		} else if job.Attempt >= patience && !l.concluded && ctx.Err() == nil && isTrouble(err) {
 			err = errors.Join(err, l.admitTrouble(ctx, err))
 		}
 	}
@@ -51,12 +52,19 @@ func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err err
 	return s.settle(ctx, r, job.JobRow, err)
 }
 
+// isTrouble reports whether an error is neither a reason to wait, nor one that keeps us from GitHub.
+func isTrouble(err error) bool {
+	refusal, refused := errors.AsType[*forge.Error](err)
+	return !errors.Is(err, errSuperseded) && (!refused || (refusal.Wait == 0 && !refusal.Uninstalled))
+}
+
 // look is one attempt to bring a target up to date.
 type look struct {
 	*repo
-	job     lookJob
-	attempt int
-	seen    []ledger.Target
+	job       lookJob
+	attempt   int
+	concluded bool // the check shows the verdict, whatever failed after that
+	seen      []ledger.Target
 }
 
 // run does the look. Only the review itself ends with reviewing: a write to GitHub is never cut short.
@@ -82,10 +90,10 @@ func (l *look) run(ctx, reviewing context.Context) error {
 	} else if p.head == "" {
 		return l.retire(ctx, standing)
 	}
-	if err := l.enrol(ctx, p, l.job); err != nil {
+	if err := l.enrol(ctx, p, l.job.Ask); err != nil {
 		return err
 	}
-	if err := l.begin(ctx, standing, p, l.job.Renew && l.attempt == 1); err != nil {
+	if err := l.begin(ctx, standing, p); err != nil {
 		return err
 	}
 	if standing.Conclusion == "" {
@@ -176,6 +184,11 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 		return record, err
 	}
 	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
+	release, err := l.slots.acquire(ctx, request.MergeGroup)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	if p.isFork {
 		if head, err := l.Origin.PinPull(ctx, p.pull.Number, request.Row); err != nil {
 			return nil, fmt.Errorf("fetch the pull request's head: %w", err)
@@ -183,13 +196,12 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 			return nil, fmt.Errorf("the pull request's ref is at %s, not yet at %s", head.Short(), p.head.Short())
 		}
 	}
-	var err error
 	if !request.MergeGroup {
 		if request.Siblings, request.Landed, err = l.siblings(ctx, request.Base); err != nil {
 			return nil, err
 		}
 	}
-	request.AwaitCheck = l.awaitCheck(p.head)
+	request.AwaitCheck = l.awaitCheck(p.head, release)
 	progress := l.showProgress(ctx, standing.CheckID)
 	request.Progress = progress.report
 	record, err := l.Review(ctx, l.Subject, request, p.inputs)
@@ -208,20 +220,21 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 // admitTrouble shuts the gate on the event's commit, and says why. The job goes on trying.
 func (l *look) admitTrouble(ctx context.Context, cause error) error {
 	live, err := l.Ledger.Live(ctx, l.Key, "")
-	head, name := l.job.Head, gateName
+	known, _ := l.projects.LoadOrStore(l.ID, review.Defaults())
+	project, _ := known.(*review.Project)
+	target, head := l.job.Target, l.job.Head
+	isOurs := target.Pull != 0 || target.Group.Head != "" || project.Row(target.Branch).Matches
 	for _, standing := range live {
-		if standing.Target.Branch == l.job.Target.Branch && (standing.Target.Branch != "" || standing.Target.Pull == l.job.Target.Pull) {
-			if name = standing.CheckName; head == "" {
-				head = standing.Head
-			}
+		if standing.Target.Branch == target.Branch && (target.Branch != "" || standing.Target.Pull == target.Pull) {
+			isOurs, head = true, cmp.Or(head, standing.Head)
 			err = errors.Join(err, l.retire(ctx, &standing))
 		}
 	}
-	if head == "" {
+	if head == "" || !isOurs {
 		return err
 	}
 	_, startErr := l.StartCheck(ctx, forge.Check{
-		Name: name, Head: head, ExternalID: externalID(l.job.Target), Conclusion: forge.ActionRequired, Actions: []forge.Action{rerunButton},
+		Name: checkName(project), Head: head, ExternalID: externalID(l.job.Target), Conclusion: forge.ActionRequired, Actions: []forge.Action{rerunButton},
 		Output: &forge.Output{
 			Title:   "Inconclusive: wavegate couldn't do its job",
 			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" + markdown.Block(markdown.Cut(cause.Error(), 4000)),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
@@ -17,14 +18,16 @@ import (
 type plan struct {
 	target  ledger.Target // in its plainest form
 	head    gitops.OID    // empty if there is nothing to review any more
+	base    string
 	request review.Request
 	history history
 
-	isRow  bool // its approval may open a pull request
-	isFork bool
-	pulls  []*forge.Pull // all from a row's branch
-	pull   *forge.Pull   // the open one that it stands for
-	issues []*forge.Issue
+	isRow         bool // its approval may open a pull request
+	isFork        bool
+	closesTooMany bool
+	pulls         []*forge.Pull // all from a row's branch
+	pull          *forge.Pull   // the open one that it stands for
+	issues        []*forge.Issue
 	// contractRow holds the lock on the issue. It is empty for a pull request that is no row's.
 	contractRow string
 
@@ -32,17 +35,23 @@ type plan struct {
 	state  string // and of all that the conclusion does
 }
 
+// mostIssues bounds the API calls that one pull request's body can cause.
+const mostIssues = 20
+
+func groupRow(head gitops.OID) string { return "MQ-" + head.Short() }
+
 func pullRow(number int) string { return fmt.Sprint("PR-", number) }
 
 // locate works out which row a target is. It returns nil for a branch that is nothing to wavegate.
 func (r *repo) locate(ctx context.Context, target ledger.Target) (*plan, error) {
 	p := &plan{target: target, head: r.Origin.Tip(target.Branch), request: review.Request{Branch: target.Branch}}
 	if group := target.Group; group.Head != "" {
-		if p.head != group.Head {
+		p.request.Row, p.request.MergeGroup, p.request.Base, p.request.BaseCommit = groupRow(group.Head), true, group.Base, group.BaseCommit
+		decisions, err := r.Ledger.Decisions(ctx, r.Key, p.request.Row)
+		if p.head != group.Head || history(decisions).last("", verbDequeue).ID != "" {
 			p.head = ""
 		}
-		p.request.Row, p.request.MergeGroup, p.request.Base, p.request.BaseCommit = "MQ-"+group.Head.Short(), true, group.Base, group.BaseCommit
-		return p, nil
+		return p, err
 	}
 	ties, err := r.ties(ctx)
 	if err != nil {
@@ -81,6 +90,13 @@ func (r *repo) locateRow(ctx context.Context, p *plan, row review.Row, tied stri
 			return err
 		}
 	}
+	if p.target.Pull != 0 && !slices.ContainsFunc(p.pulls, func(pull *forge.Pull) bool { return pull.Number == p.target.Pull }) { // a list can lag
+		pull, err := r.Pull(ctx, p.target.Pull)
+		if err != nil {
+			return err
+		}
+		p.pulls = append(p.pulls, pull)
+	}
 	if first := slices.IndexFunc(p.pulls, (*forge.Pull).IsOpen); first >= 0 {
 		p.pull = p.pulls[first]
 	}
@@ -102,11 +118,17 @@ func (r *repo) survey(ctx context.Context, target ledger.Target) (*plan, error) 
 	if err != nil || p == nil || p.head == "" {
 		return p, err
 	}
+	if p.history, err = r.Ledger.Decisions(ctx, r.Key, p.request.Row); err != nil {
+		return nil, err
+	}
 	var numbers []int
 	if number, err := strconv.Atoi(p.contractRow); err == nil {
 		numbers = []int{number}
-	} else if p.pull != nil {
+	} else if p.pull != nil && !p.awaitsOK() {
 		numbers = r.Closes(p.pull.Body)
+	}
+	if p.closesTooMany = len(numbers) > mostIssues; p.closesTooMany {
+		numbers = nil
 	}
 	for _, number := range numbers {
 		issue, err := r.Issue(ctx, number)
@@ -156,6 +178,7 @@ func (r *repo) complete(ctx context.Context, p *plan) (err error) {
 
 	lock := p.history.last("", verbLock)
 	terms := []string{string(p.head), r.Project.Settings().Digest, ask.ID, digest(request.Decisions), digest(request.Rivals), strconv.FormatBool(request.NoRow)}
+	terms = append(terms, p.history.last("", verbRewind).ID, strconv.FormatBool(p.closesTooMany))
 	base := r.Origin.DefaultBranch()
 	for _, issue := range p.issues {
 		read := review.Issue{Number: strconv.Itoa(issue.Number), File: issueFile(issue), Labels: issue.LabelNames()}
@@ -168,44 +191,16 @@ func (r *repo) complete(ctx context.Context, p *plan) (err error) {
 			read.Untrusted = !trusted && p.history.last(contractDigest(read), verbVouch).Subject != read.Number
 		}
 		if lock.ID != "" && p.contractRow != "" {
-			read.Locked = &review.File{Name: "the locked issue", Content: []byte(lock.Words)}
-			terms = append(terms, contractDigest(review.Issue{File: *read.Locked}))
+			read.Locked = &review.Issue{File: review.File{Name: "the locked issue", Content: []byte(lock.Words)}, Labels: strings.Split(lock.Subject, "\n")}
+			terms = append(terms, contractDigest(*read.Locked))
 		}
 		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, contractDigest(read), strconv.FormatBool(read.Untrusted))
 	}
-	p.inputs = digest(append(terms, cmp.Or(request.Base, base)))
+	p.base = cmp.Or(request.Base, base)
+	p.inputs = digest(append(terms, p.base))
 	p.state = digest([]string{
-		p.inputs, p.history.last("", verbLock, verbDecline).ID, p.history.last("", verbAccept).ID,
+		p.inputs, p.history.last("", verbLock, verbDecline).ID, p.history.last("", verbAccept).ID, p.history.last(string(p.head), verbRenew).ID,
 		p.history.last(string(p.head), verbAsk, verbCancel).ID, p.history.last(string(p.head), verbOK).ID,
 	})
 	return nil
-}
-
-// enrol records what starts with this look: the row's branch, its contract, and who asked for a review.
-func (r *repo) enrol(ctx context.Context, p *plan, job lookJob) error {
-	var decisions []review.Decision
-	if p.isRow && p.contractRow == p.request.Row && len(p.issues) > 0 {
-		if tie := p.history.last("", verbTie); tie.Subject != p.target.Branch {
-			decisions = append(decisions, review.Decision{ID: "tie-" + digest(tie.ID + p.target.Branch)[:16], Verb: verbTie, Subject: p.target.Branch})
-		}
-		if _, err := review.ReadIssue(issueFile(p.issues[0]), nil); err == nil && p.history.last("", verbLock).ID == "" {
-			decisions = append(decisions, review.Decision{ID: "first-lock", Verb: verbLock, Words: p.issues[0].Body})
-		}
-	}
-	if job.Ask != nil {
-		ask := *job.Ask
-		ask.Content = string(p.head)
-		decisions = append(decisions, ask)
-		for _, issue := range p.request.Issues {
-			if job.Vouches && issue.Untrusted {
-				decisions = append(decisions, review.Decision{ID: ask.ID + "-" + issue.Number, Verb: verbVouch, By: ask.By, Subject: issue.Number, Content: contractDigest(issue)})
-			}
-		}
-	}
-	for _, decision := range decisions {
-		if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, decision); err != nil {
-			return err
-		}
-	}
-	return r.complete(ctx, p)
 }

@@ -23,7 +23,8 @@ const (
 
 // publish posts the verdict, and only then opens the pull request. Doing it twice changes nothing.
 func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) error {
-	if err := l.conclude(ctx, standing); err != nil || !p.isRow || standing.CheckName == observingName {
+	err := l.conclude(ctx, standing)
+	if l.concluded = err == nil; err != nil || !p.isRow || standing.CheckName == observingName {
 		return err
 	}
 	record, _, err := l.render(ctx, standing)

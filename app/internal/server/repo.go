@@ -18,7 +18,7 @@ import (
 // The decisions that only the App acts on.
 const (
 	verbTie     review.Verb = "tie"     // Subject is the row's branch
-	verbLock    review.Verb = "lock"    // Words is the body
+	verbLock    review.Verb = "lock"    // Words is the body, Subject its labels
 	verbAsk     review.Verb = "ask"     // Content is the head, Subject the SHA that was claimed, Words a report
 	verbVouch   review.Verb = "vouch"   // Subject is an issue's number, Content a digest of its contract
 	verbCancel  review.Verb = "cancel"  // Content is the head
@@ -26,6 +26,10 @@ const (
 	verbAccept  review.Verb = "accept"  // Content is the record's
 	verbDecline review.Verb = "decline" // holds until the next lock
 	verbRevoke  review.Verb = "revoke"  // Subject is the id of an endorsement
+	verbSee     review.Verb = "see"     // Content is a commit that a fork's pull request has been at
+	verbRenew   review.Verb = "renew"   // the row's check must be its commit's latest again
+	verbRewind  review.Verb = "rewind"  // the row's base was rewritten, so its diff may be another
+	verbDequeue review.Verb = "dequeue" // the merge group is gone
 	verbLand    review.Verb = "land"    // Subject is the branch, Content its merged head
 )
 
@@ -62,6 +66,9 @@ func (r *repo) fetch(ctx context.Context) (err error) {
 	if err == nil {
 		r.Project, err = review.Open(ctx, r.Origin, nil)
 	}
+	if err == nil {
+		r.projects.Store(r.ID, r.Project)
+	}
 	return err
 }
 
@@ -91,15 +98,16 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 	is := func(login string) bool {
 		return strings.EqualFold(strings.TrimSuffix(strings.TrimPrefix(login, "@"), "[bot]"), strings.TrimSuffix(user.Login, "[bot]"))
 	}
-	if listed := slices.ContainsFunc(settings.Bots, is); listed {
-		return roleBot, nil
-	} else if user.IsBot() {
-		return roleNone, nil
-	}
+	listed := slices.ContainsFunc(settings.Bots, is)
 	switch can, err := r.canWrite(ctx, user); {
+	case listed && (user.IsBot() || can): // a person who only shares a bot's name gains nothing
+		return roleBot, nil
+	case user.IsBot():
+		return roleNone, nil
 	case !can:
 		return roleReader, err
-	case len(settings.Maintainers) == 0 || slices.ContainsFunc(settings.Maintainers, is):
+	// While the policy is broken, there is no telling who the maintainers are.
+	case settings.Err == nil && (len(settings.Maintainers) == 0 || slices.ContainsFunc(settings.Maintainers, is)):
 		return roleMaintainer, nil
 	}
 	return roleWriter, nil
@@ -162,6 +170,16 @@ func (h history) last(content string, verbs ...review.Verb) review.Decision {
 		}
 	}
 	return review.Decision{}
+}
+
+// accepts reports whether the content has been accepted since the row was last declined.
+func (h history) accepts(content string) bool {
+	for _, d := range slices.Backward(h) {
+		if d.Verb == verbDecline || (d.Verb == verbAccept && d.Content == content) {
+			return d.Verb == verbAccept
+		}
+	}
+	return false
 }
 
 // onVerdict returns the decisions that bear on the review itself.

@@ -43,16 +43,18 @@ type Config struct {
 
 type server struct {
 	Config
-	queue   *ledger.Queue
-	lanes   lanes
-	metrics *metrics
+	queue    *ledger.Queue
+	lanes    lanes
+	slots    slots
+	metrics  *metrics
+	projects sync.Map // each repository's last *review.Project, for when git is down
 	// concluding orders the conclusions of checks, which rows at one commit share.
 	concluding sync.Mutex
 }
 
 // Run serves until ctx ends. Reviews that are running then are stopped, and resume at the next start.
 func Run(ctx context.Context, config Config, listener net.Listener) (err error) {
-	s := &server{Config: config, metrics: newMetrics()}
+	s := &server{Config: config, metrics: newMetrics(), slots: slots{free: config.Workers}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(s.workEvent))
 	river.AddWorker(workers, river.WorkFunc(s.workLook))
@@ -61,7 +63,7 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	tidy := func() (river.JobArgs, *river.InsertOpts) { return tidyJob{}, nil }
 	s.queue, err = config.Ledger.Queue(ctx, &river.Config{
 		Workers:      workers,
-		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, reviewQueue: {MaxWorkers: config.Workers}},
+		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, lookQueue: {MaxWorkers: config.Workers + waitingLooks}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour), tidy, &river.PeriodicJobOpts{RunOnStart: true})},
 		// Every command has a timeout of its own, and TakeOver frees the jobs of a dead server.
 		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,

@@ -30,7 +30,7 @@ func (p *plan) hold() (verdict, bool) {
 	if d := p.history.last("", verbLock, verbDecline); d.Verb == verbDecline {
 		return verdict{
 			conclusion: forge.ActionRequired, title: "Handed back: a maintainer declined this row",
-			remark: fmt.Sprintf("Declined by %s: %s\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.", markdown.Text(d.By), markdown.Text(d.Words)),
+			remark: fmt.Sprintf("Declined by %s: %s\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.", markdown.Text(d.By), markdown.Text(markdown.Cut(d.Words, 2000))),
 		}, true
 	}
 	if d := p.history.last(head, verbAsk, verbCancel); d.Verb == verbCancel {
@@ -39,20 +39,25 @@ func (p *plan) hold() (verdict, bool) {
 			remark: fmt.Sprintf("Cancelled by %s. A push or `/wavegate rerun` starts another review.", markdown.Text(d.By)),
 		}, true
 	}
-	if p.isFork && p.history.last(head, verbOK).ID == "" {
+	if p.awaitsOK() {
 		return verdict{
 			conclusion: forge.ActionRequired, title: "Waiting for a maintainer to let this fork's code run", buttons: []forge.Action{okButton},
 			remark: fmt.Sprintf("Nothing has run. When a maintainer has read the change, `/wavegate ok %s` lets this commit run, and no later one.", head),
 		}, true
 	}
+	if p.closesTooMany {
+		return verdict{conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes too many issues", remark: fmt.Sprintf("A pull request may close at most %d.", mostIssues)}, true
+	}
 	return verdict{}, false
 }
+
+func (p *plan) awaitsOK() bool { return p.isFork && p.history.last(string(p.head), verbOK).ID == "" }
 
 // refusal is the verdict on input that can't be read, such as a broken policy.
 func refusal(fault *gitops.InputError) verdict {
 	return verdict{
 		conclusion: forge.ActionRequired, title: markdown.Plain("Nothing was reviewed: " + fault.Problem), buttons: usual,
-		remark: markdown.Block(fault.Problem + "\nhint: " + fault.Mend),
+		remark: markdown.Block(markdown.Cut(fault.Problem, 2000) + "\nhint: " + fault.Mend),
 	}
 }
 
@@ -64,7 +69,7 @@ func (l *look) verdictOf(record *review.Record, p *plan) verdict {
 	case record.Outcome == review.ChangesRequested:
 		v.conclusion = forge.Failure
 	case record.Outcome != review.Approve:
-	case !p.request.NoRow && !p.request.MergeGroup && l.Project.NeedsAcceptance(record) && p.history.last(record.Content, verbAccept).ID == "":
+	case !p.request.NoRow && !p.request.MergeGroup && l.Project.NeedsAcceptance(record) && !p.history.accepts(record.Content):
 		v.title = "Waiting for a maintainer to accept"
 		v.remark = "**Is this what you asked for?** The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`."
 	default:

@@ -2,6 +2,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,12 +11,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wavegate/review/internal/input"
+	"wavegate/review/internal/policy"
 )
 
 // Contract is what an issue asks for.
 type Contract struct {
 	Criteria []Criterion `json:"criteria"`
 	Files    []string    `json:"files"`
+	Excluded []string    `json:"excluded,omitempty"` // whatever Files says
 	Risk     Risk        `json:"risk"`
 	Base     string      `json:"base,omitempty"`
 	// Notes name what looked like part of the contract and wasn't read as such.
@@ -44,6 +47,9 @@ func Parse(file input.File, labels []string) (Contract, error) {
 		switch s.topic {
 		case topicCriteria:
 			c.Criteria = append(c.Criteria, s.criteria()...)
+			for _, sentence := range s.passedOver() {
+				c.Notes = append(c.Notes, fmt.Sprintf("%q stands beside the list of criteria, and was not read as one", sentence))
+			}
 		case topicFiles:
 			f = c.readFiles(s)
 		case topicRisk:
@@ -90,15 +96,15 @@ func (c *Contract) settleCriteria(sections []section) *fault {
 		}
 	} else if candidates := slices.DeleteFunc(slices.Clone(checklists), func(s section) bool { return s.topic == topicAside }); len(candidates) > 1 {
 		return &fault{candidates[1].firstText(), fmt.Sprintf("there are %d checklists, and no heading says which holds the criteria", len(candidates)), mend}
-	} else if len(candidates) == 1 {
-		c.Criteria = append(c.Criteria, candidates[0].criteria()...)
-		checklists = slices.DeleteFunc(checklists, func(s section) bool { return s.topic != topicAside })
 	} else {
 		for _, s := range sections {
 			if s.topic == topicWishes && s.hasList() {
 				c.Criteria = append(c.Criteria, s.criteria()...)
+			} else if s.topic == topicUnknown && len(s.checklists()) > 0 {
+				c.Criteria = append(c.Criteria, s.checklists()[0].criteria()...)
 			}
 		}
+		checklists = slices.DeleteFunc(checklists, func(s section) bool { return s.topic == topicUnknown || s.topic == topicWishes })
 	}
 	for _, s := range checklists {
 		c.Notes = append(c.Notes, fmt.Sprintf("the checklist that starts %q was not read as criteria", s.firstText()))
@@ -107,13 +113,14 @@ func (c *Contract) settleCriteria(sections []section) *fault {
 }
 
 var (
-	codeSpan = regexp.MustCompile("`+([^`]+)`+")
-	pathLike = regexp.MustCompile(`/|\*|\.\w`)
+	codeSpan   = regexp.MustCompile("`+([^`]+)`+")
+	forbidding = regexp.MustCompile("(?i)^[*_`]*(!|(do not|don.t|never|not|no|except|excluding|avoid|must not|leave) )")
+	pathLike   = regexp.MustCompile(`/|\*|\.\w`)
 )
 
 func (c *Contract) readFiles(s section) *fault {
 	for _, entry := range s.entries() {
-		globs := pathsIn(entry)
+		globs, isExcluded := pathsIn(entry), forbidding.MatchString(entry)
 		if len(globs) == 0 {
 			c.Notes = append(c.Notes, fmt.Sprintf("%q, under %q, names no file", entry, s.title))
 		}
@@ -123,7 +130,11 @@ func (c *Contract) readFiles(s section) *fault {
 			if !doublestar.ValidatePattern(glob) {
 				return &fault{entry, fmt.Sprintf("%q is not a valid file pattern", glob), "close its brackets and braces"}
 			}
-			c.Files = append(c.Files, glob)
+			if isExcluded {
+				c.Excluded = append(c.Excluded, strings.TrimPrefix(glob, "!"))
+			} else {
+				c.Files = append(c.Files, glob)
+			}
 		}
 	}
 	return nil
@@ -150,7 +161,15 @@ func pathsIn(entry string) (paths []string) {
 
 // Allows reports whether the contract lets the branch change the file. A folder allows all in it.
 func (c Contract) Allows(path string) bool {
-	return len(c.Files) == 0 || slices.ContainsFunc(c.Files, func(glob string) bool {
-		return glob == path || doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/**", path)
-	})
+	matches := func(globs []string) bool { return slices.Contains(globs, path) || policy.Globs(globs).Match(path) }
+	return (len(c.Files) == 0 || matches(c.Files)) && !matches(c.Excluded)
+}
+
+// Scope says which files the contract allows.
+func (c Contract) Scope() string {
+	scope := cmp.Or(strings.Join(c.Files, ", "), "any")
+	if len(c.Excluded) > 0 {
+		scope += ", but not " + strings.Join(c.Excluded, ", ")
+	}
+	return scope
 }

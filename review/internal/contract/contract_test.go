@@ -66,6 +66,9 @@ func TestKinOfTheForms(t *testing.T) {
 		"## Acceptance criteria\nAll of these:\n- a\n\nAnd:\n\n1. b":                           "a|b",
 		"## Acceptance criteria\n- a\n  - probe: `x`\n\x1b[1m- b\x1b[0m":                       "a|b",
 		"## Acceptance criteria\n- a\n  probe: `x`\n  and b":                                   "a and b",
+		"## Requirements\n- a\n## Plan\n- [ ] b":                                               "a|b",
+		"## Acceptance criteria\n- a\n  - b (preserved)":                                       "a|b",
+		"## Acceptance criteria\n- Liveness probe: `/up` gives `~~x~~`":                        "Liveness probe: `/up` gives `~~x~~`",
 		"## Acceptance criteria\n- a\n## Definition of done\n- b":                              "a|b",
 		"## Acceptance criteria\nIt works\nIt is fast, even\nwhen busy":                        "It works|It is fast, even when busy",
 		"## Acceptance criteria\n- Given a\n- When b\n- Then c\n- Given d\n- Then e":           "Given a When b Then c|Given d Then e",
@@ -109,8 +112,12 @@ func TestWholeContract(t *testing.T) {
     ./a
     '''
 
+Also be quick.
+
 ## Files
 - cart/**
+- do not touch cart/tax/**
+- web/*
 - 'docs\cart.md' (new), 'Makefile.am'
 - api/ - the routes
 
@@ -129,13 +136,14 @@ Isolated refactor: one package
 			{"Logo", "", gated},
 			{"Prints `(preserved)`", "./a", []string{}},
 		},
-		Files: []string{"cart/**", "docs/cart.md", "Makefile.am", "api/"}, Risk: Isolated, Base: "wave/41-parent",
-		Notes: []string{`the checklist that starts "Migrate" was not read as criteria`},
+		Excluded: []string{"cart/tax/**"},
+		Files:    []string{"cart/**", "web/*", "docs/cart.md", "Makefile.am", "api/"}, Risk: Isolated, Base: "wave/41-parent",
+		Notes: []string{`"Also be quick." stands beside the list of criteria, and was not read as one`, `the checklist that starts "Migrate" was not read as criteria`},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
-	for path, want := range map[string]bool{"cart/a/b.go": true, "api/x": true, "cartography.go": false, "docs/other.md": false} {
+	for path, want := range map[string]bool{"cart/a/b.go": true, "api/x": true, "cart/tax/a.go": false, "web/deep/a": false, "cartography.go": false, "docs/other.md": false} {
 		if got.Allows(path) != want {
 			t.Errorf("Allows(%s) isn't %v", path, want)
 		}
@@ -162,6 +170,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 func TestOnlySaysChecksPass(t *testing.T) {
 	for text, want := range map[string]bool{
 		"All existing tests pass": true, "`go test ./...` passes": true, "CI is green": true, "No new lint warnings": true, "The project builds": true,
+		"`pytest -q` passes": true, "No regressions": true, "Existing tests pass unchanged": true,
 		"New tests pass": false, "Tests pass for expired codes": false, "The build embeds the version": false, "Add tests": false,
 		"Tests pass (including the discount)": false,
 	} {

@@ -47,10 +47,11 @@ func (c Criterion) IsPreserved() bool {
 }
 
 var (
-	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt`)
+	flag        = regexp.MustCompile(`\s--?[a-z][\w-]*(=\d+)?`)
+	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt regressions types`)
 	successWord = wordSet(`pass(es|ing|ed)? green succeeds? successful(ly)? clean(ly)? compiles? builds errors warnings failures regressions`)
 	fillerWord  = wordSet(`all the and existing current other unit integration full whole entire project code still must should continues? to remains? stays?
-		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on`)
+		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on unchanged unmodified previously python m node there introduced as before`)
 )
 
 func wordSet(words string) *regexp.Regexp {
@@ -60,7 +61,7 @@ func wordSet(words string) *regexp.Regexp {
 // OnlySaysChecksPass reports whether the criterion says no more than that the tests, the build or the
 // linter pass. One word about anything else makes it a criterion like any other.
 func (c Criterion) OnlySaysChecksPass() bool {
-	folded := fold(strings.NewReplacer("(", " ", ")", " ").Replace(c.Text))
+	folded := fold(strings.NewReplacer("(", " ", ")", " ").Replace(flag.ReplaceAllString(c.Text, "")))
 	words := strings.Fields(folded)
 	return slices.ContainsFunc(words, checkWord.MatchString) && slices.ContainsFunc(words, successWord.MatchString) &&
 		!strings.Contains(strings.ReplaceAll(folded, "no new", ""), "new") && !slices.ContainsFunc(words, func(word string) bool {
@@ -70,9 +71,9 @@ func (c Criterion) OnlySaysChecksPass() bool {
 
 var (
 	marker      = regexp.MustCompile("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
-	struck      = regexp.MustCompile(`~~.*?~~|<(del|s)>.*?</(del|s)>`)
+	struck      = regexp.MustCompile("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
 	probeLine   = regexp.MustCompile(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
-	inlineProbe = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?")
+	inlineProbe = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
 	scenario    = regexp.MustCompile(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
 	nextStep    = regexp.MustCompile(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
 )
@@ -104,6 +105,19 @@ func (s section) criteria() []Criterion {
 		}
 	}
 	return found
+}
+
+// passedOver returns the sentences beside the section's lists, which might have been meant as criteria.
+func (s section) passedOver() (sentences []string) {
+	for _, group := range s.groups() {
+		for _, b := range group.blocks {
+			text := squeeze(b.lines...)
+			if b.kind == proseBlock && !group.isProse(b, s) && !isBlank(text) && !strings.HasSuffix(text, ":") && !scenario.MatchString(text) && !probeLine.MatchString(text) {
+				sentences = append(sentences, text)
+			}
+		}
+	}
+	return sentences
 }
 
 // groups splits the section at its subtitles.
@@ -171,19 +185,19 @@ func fromItems(items []item, prefix string, inherited []string) (found []Criteri
 	for _, it := range items {
 		c := Criterion{Markers: append([]string{}, inherited...)}
 		own := c.read(it)
-		if isBlank(own) && struck.MatchString(squeeze(it.lines...)) {
+		if text := squeeze(it.lines...); isBlank(own) && outsideCode(struck, text) != text {
 			continue
 		}
 		var details []string
 		var nested []item
 		for _, child := range it.children {
-			if child.checkbox || hasCheckbox(child.children) || hasProbe(child.children) {
+			if child.checkbox || hasCheckbox(child.children) || hasProbe(child.children) || (hasMarker(child) && !isBlank((&Criterion{}).read(child))) {
 				nested = append(nested, child)
 			} else {
 				details = append(details, c.readDetail(child)...)
 			}
 		}
-		heads := len(nested) > 0 && len(details) == 0 && c.Probe == "" && (!it.checkbox || strings.HasSuffix(strings.Trim(own, "*"), ":"))
+		heads := len(nested) > 0 && len(details) == 0 && c.Probe == "" && (strings.HasSuffix(strings.Trim(own, "*"), ":") || (!it.checkbox && hasCheckbox(nested)))
 		under := prefix
 		if own = strings.TrimSpace(own); heads && !isBlank(own) {
 			under += strings.Trim(own, "*:") + ": "
@@ -196,6 +210,12 @@ func fromItems(items []item, prefix string, inherited []string) (found []Criteri
 		found = append(found, fromItems(nested, under, c.Markers)...)
 	}
 	return found
+}
+
+func hasMarker(it item) bool {
+	var c Criterion
+	c.read(it)
+	return len(c.Markers) > 0
 }
 
 func hasProbe(items []item) bool {
@@ -232,10 +252,10 @@ func (c *Criterion) read(it item) string {
 		lines = append(lines, c.read(item{lines: strings.Split(after, "\n")}))
 		break
 	}
-	text := struck.ReplaceAllString(strings.Join(lines, " "), "")
+	text := outsideCode(struck, strings.Join(lines, " "))
 	if m := inlineProbe.FindStringSubmatch(text); m != nil {
 		c.addProbe(m[1])
-		text = strings.Replace(text, m[0], "", 1)
+		text = strings.Replace(text, m[0], m[2], 1)
 	}
 	return squeeze(marker.ReplaceAllStringFunc(text, func(match string) string {
 		list := marker.FindStringSubmatch(match)[1]

@@ -77,12 +77,7 @@ func outline(issue string) []block {
 func respell(issue string) string {
 	var out, pending strings.Builder
 	flush := func() {
-		uncommented := comment.ReplaceAllStringFunc(pending.String(), func(match string) string {
-			if match[0] == '`' {
-				return match
-			}
-			return ""
-		})
+		uncommented := outsideCode(comment, pending.String())
 		for line := range strings.SplitSeq(strings.TrimSuffix(uncommented, "\n"), "\n") {
 			for _, r := range respellings {
 				line = r.from.ReplaceAllString(line, r.to)
@@ -230,4 +225,15 @@ func linesOf(node ast.Node, source []byte) []string {
 // squeeze joins texts, and folds their white space.
 func squeeze(texts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}
+
+// outsideCode removes a pattern's matches, but for those that are inline code. The pattern must match
+// that too, so that it is passed over whole.
+func outsideCode(pattern *regexp.Regexp, text string) string {
+	return pattern.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '`' {
+			return match
+		}
+		return ""
+	})
 }

@@ -9,7 +9,7 @@ import (
 var (
 	defaultTestFiles = Globs{
 		"**/*_test.*", "**/*.{test,spec}.*", "**/test_*.{py,sh}", "**/*_spec.rb", "**/conftest.py", "**/{test,tests}.{py,js,mjs,ts,rs}", "**/*.test-d.ts",
-		"**/{test,tests,testdata,spec,__tests__,__snapshots__,__mocks__}/**",
+		"**/{test,tests,testdata,testutil,testutils,testhelper,testhelpers,__tests__,__snapshots__,__mocks__}/**", "**/spec/**/*.rb",
 	}
 	defaultTestCommands = []string{
 		"go test", "cargo test", "pytest", "python -m pytest", "python3 -m pytest", "python -m unittest", "python3 -m unittest", "uv run pytest",

@@ -19,6 +19,8 @@ type Mutant struct {
 	Path string
 	Line int
 	What string // the alteration, in words
+	// Undeclares means that it takes a new name away, which even a test that checks nothing may notice.
+	Undeclares bool
 
 	original    string
 	start, end  int
@@ -74,7 +76,9 @@ func Targets(file, content string, hunks []gitops.Hunk) []Target {
 		}
 		target := Target{Path: file, Line: hunk.Line, Code: firstLine(content[start:end] + removed), Names: m.namesAt(start, end)}
 		if start > 0 || end < codeEnd || removed != "" {
-			target.Mutants = append(target.Mutants, m.mutant(start, end, removed, "the change undone"))
+			undone := m.mutant(start, end, removed, "the change undone")
+			undone.Undeclares = len(Without(Declared(content[start:end]), Declared(removed))) > 0
+			target.Mutants = append(target.Mutants, undone)
 		}
 		for _, mutant := range emptied {
 			if mutant.start >= start && mutant.start < end {

@@ -38,7 +38,7 @@ func Code(file string, lines []string) string {
 var (
 	comparison = regexp.MustCompile(`[=!]==?|[<>]=?|&&|\|\||\b(?:\d[\w.]*|(?i:true|false|nil|none|null|not|t\.(?:fatal|error)\w*|\w*(?:assert|expect|equal|raises|throws)\w*)|to[A-Z]\w+)\b`)
 	skipping   = regexp.MustCompile(`(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b|#\[ignore|go:build|\.only\b|^\s*exit 0`)
-	suiteWide  = regexp.MustCompile(`func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`)
+	suiteWide  = regexp.MustCompile(`^\w+\.\w+ = |sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`)
 )
 
 // Expectations returns what some lines of a test check: their values, comparisons and assertions.

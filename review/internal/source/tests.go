@@ -67,3 +67,29 @@ func (t Test) Is(reported string) bool {
 	}
 	return false
 }
+
+// Body is the test's lines below its declaration.
+func (t Test) Body() []string { return t.Lines[t.Line-t.First+1:] }
+
+var (
+	earlyReturn = regexp.MustCompile(`^\s*(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
+	call        = regexp.MustCompile(`[\pL_]\w*\([^()]*[^()\s][^()]*\)`)
+)
+
+// IsHollow reports whether the test returns at once, or has no statement left at all.
+func (t Test) IsHollow(file string) bool {
+	code := Code(file, []string{strings.Join(t.Body(), "\n") + "\n"})
+	return len(t.Body()) > 0 && (earlyReturn.MatchString(code) || len(Without(Words(code), []string{"pass"})) == 0)
+}
+
+// Inputs returns the calls that the test makes with literal arguments, other than its assertions.
+func (t Test) Inputs() (calls []string) {
+	for _, text := range call.FindAllString(strings.Join(t.Body(), "\n"), -1) {
+		if name, args, _ := strings.Cut(text, "("); strings.ContainsAny(args, `0123456789"'`) && !reporting.MatchString(name) {
+			calls = append(calls, squash(text))
+		}
+	}
+	return calls
+}
+
+var reporting = regexp.MustCompile(`^((?i:fatal|error|log|fail|assert|expect|equal|strict|deep|print|raises|run$|ok$)|to[A-Z])`)
