@@ -21,7 +21,7 @@ import (
 // Config is what the operator decides. No repository or branch can change it.
 type Config struct {
 	Home         string
-	Sandbox      probe.Mode // empty for the door's default
+	Sandbox      probe.Mode // empty for auto
 	Limits       probe.Limits
 	Expose       []string
 	Capabilities []string

@@ -48,7 +48,9 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 		return err
 	}
 	// Branches' code runs here with nobody watching, so only the operator's word lifts the sandbox.
-	a.config.Sandbox, a.hidden = cmp.Or(a.config.Sandbox, probe.ModeBwrap), config.GitHub.KeyFile
+	if a.hidden = config.GitHub.KeyFile; a.config.Sandbox != probe.ModeNone {
+		a.config.Sandbox = probe.ModeBwrap
+	}
 	runner, err := a.startRunner(ctx)
 	if err != nil {
 		return err

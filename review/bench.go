@@ -23,6 +23,7 @@ type bench struct {
 	repo    *gitops.Repo
 	facts   *facts
 	trees   trees
+	jobs    int
 	abort   context.CancelCauseFunc
 
 	mu   sync.Mutex
@@ -31,7 +32,7 @@ type bench struct {
 }
 
 func newBench(session *probe.Session, repo *gitops.Repo, f *facts) *bench {
-	return &bench{session: session, repo: repo, facts: f, idle: map[tree][]*station{}}
+	return &bench{session: session, repo: repo, facts: f, jobs: max(f.request.Jobs, 1), idle: map[tree][]*station{}}
 }
 
 // check reports whether err is nil, and aborts the review if it isn't.
@@ -44,7 +45,7 @@ func (b *bench) check(err error) bool {
 
 // together runs tasks that each run one command at a time, and waits for them.
 func (b *bench) together(tasks ...func()) {
-	workers := pool.New().WithMaxGoroutines(max(b.facts.request.Jobs, 1))
+	workers := pool.New().WithMaxGoroutines(b.jobs)
 	for _, task := range tasks {
 		workers.Go(task)
 	}

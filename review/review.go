@@ -80,6 +80,7 @@ func (p *Project) Review(ctx context.Context, runner Runner, request Request) (*
 
 // Failed returns the record of a review that couldn't start, as when the remote doesn't answer.
 func Failed(request Request, cause error) *Record {
+	request.Row = cmp.Or(request.Row, Defaults().Row(request.Branch).ID)
 	return conclude(&facts{request: request, policy: policy.Default(), problems: []string{cause.Error()}}, time.Now())
 }
 
@@ -156,6 +157,9 @@ func (p *Project) exercise(ctx context.Context, start Runner, f *facts) error {
 	f.sandbox = runner.String()
 	l := &lab{checks: selectChecks(f), experiments: planExperiments(f.choices)}
 	b := newBench(runner.Session(p.repo, probe.Stamp{Wave: f.request.Wave, Row: f.request.Row, Iteration: f.request.Iteration}), p.repo, f)
+	if runner.Unconfined() != "" && len(f.policy.Services) > 0 { // they would share the machine's ports
+		b.jobs = 1
+	}
 	ctx, b.abort = context.WithCancelCause(ctx)
 	defer b.abort(nil)
 

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"wavegate/fixtures"
+	"wavegate/probe"
 )
 
 func TestVerifyTable(t *testing.T) {
@@ -115,4 +118,14 @@ func TestReportDrift(t *testing.T) {
 	}
 	want(t, r.review(t, Request{Branch: "wave/8-broken", Report: textFile(`{"tests": "pass"}`)}), ChangesRequested, "verify-failed", "report-drift")
 	want(t, r.review(t, Request{Branch: "wave/8-broken", Report: textFile(`{"tests": "1 failed", "lint": "clean"}`)}), ChangesRequested, "verify-failed")
+}
+
+func TestServicesServeVerifyAndProbes(t *testing.T) {
+	fixtures.Need(t, "redis-server", "--version")
+	fixtures.NeedSandbox(t)
+	t.Parallel()
+	r := newRig(t, fixtures.NewRepo(t, files{
+		PolicyPath: "services: [{run: redis-server --port 6400 --save '', ready: redis-cli -p 6400 ping}]\nverify: [redis-cli -p 6400 ping]", "seed": "",
+	}), probe.ModeBwrap)
+	want(t, r.try(t, "row", "Seed", files{"seed": "set a 1\n"}, "It seeds probe: `redis-cli -p 6400 <seed; [ $(redis-cli -p 6400 exists a) = 1 ]`"), Approve)
 }

@@ -43,8 +43,13 @@ func demoCommand() *cobra.Command {
 		if *keep {
 			defer term.New(os.Stderr).Line(term.Plain, fmt.Sprintf("\nThe clone is %s, and the issues are beside it.", wave.Repo.Dir))
 		}
-		// The sample's code is our own, so even the server may run it without a sandbox.
-		config.Home, config.Sandbox = filepath.Join(dir, "state"), cmp.Or(config.Sandbox, probe.ModeAuto)
+		config.Home = filepath.Join(dir, "state")
+		if *serve && config.Sandbox != probe.ModeBwrap {
+			// The sample's code is our own, so even the server may run it without a sandbox.
+			if _, err := probe.NewRunner(cmd.Context(), probe.Config{Home: config.Home, Mode: probe.ModeBwrap}); err != nil {
+				config.Sandbox = probe.ModeNone
+			}
+		}
 		a := app.New(config)
 		if *serve {
 			return errors.Join(serveWave(cmd.Context(), a, wave, dir), a.Close())

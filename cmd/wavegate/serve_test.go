@@ -167,6 +167,7 @@ func TestTheServerRefusesToStartUnready(t *testing.T) {
 
 	s.env["PATH"] = filepath.Dir(s.file("bwrap", "#!/bin/sh\nexit 1\n")) + ":" + os.Getenv("PATH")
 	refuses("WAVEGATE_SANDBOX", "", "WAVEGATE_SANDBOX=none")
+	refuses("WAVEGATE_SANDBOX", "auto", "WAVEGATE_SANDBOX=none")
 }
 
 func TestTheServerKeepsItsKeyFromBranches(t *testing.T) {

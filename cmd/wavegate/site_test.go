@@ -44,6 +44,9 @@ func newHub(t *testing.T, more files) *site {
 	} {
 		s.env["WAVEGATE_"+name] = value
 	}
+	if exec.CommandContext(t.Context(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").Run() != nil {
+		s.env["WAVEGATE_SANDBOX"] = "none"
+	}
 	return s
 }
 
