@@ -7,9 +7,11 @@ import (
 )
 
 var (
-	tapPlan    = regexp.MustCompile(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
-	tapPoint   = regexp.MustCompile(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
-	tapSubtest = regexp.MustCompile(`^( *)# Subtest: (.*)$`)
+	tapPlan  = regexp.MustCompile(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
+	tapPoint = regexp.MustCompile(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
+	// Tape puts no dash before a description, which is often just "should be equal".
+	tapeAssertion = regexp.MustCompile(`^(not )?ok \d+ [^-#]`)
+	tapSubtest    = regexp.MustCompile(`^( *)# Subtest: (.*)$`)
 	// Node reports a file without tests as one test that passed, under the file's name.
 	scriptName = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
 )
@@ -22,13 +24,17 @@ func (r *Results) readTAP(lines []string) {
 	r.Readable = true
 	var (
 		parents       []string
+		heading       string // tape names a test in a comment, and then lists its assertions
 		previousDepth int
+		explainedTo   int // comments up to here say why a test failed, as in Bats
 		previousEnd   int
 		failedAt      = map[int]bool{} // by depth, among the current parent's children
 	)
 	for i, line := range lines {
 		if m := tapSubtest.FindStringSubmatch(line); m != nil {
 			parents = append(parents[:min(len(parents), len(m[1])/4)], m[2])
+		} else if name, ok := strings.CutPrefix(line, "# "); ok && i >= explainedTo && len(parents) == 0 && i+1 < len(lines) && tapeAssertion.MatchString(lines[i+1]) {
+			heading = name
 		} else if strings.HasPrefix(line, "Bail out!") {
 			r.Failures = append(r.Failures, Failure{Kind: Crash, Message: line})
 		}
@@ -42,6 +48,9 @@ func (r *Results) readTAP(lines []string) {
 			test.Status = Skipped
 		} else if m[2] != "" {
 			test.Status = Failed
+		}
+		if heading != "" && tapeAssertion.MatchString(line) {
+			test.Name = heading + " > " + test.Name
 		}
 		if test.Name == "" {
 			test.Name = strings.TrimPrefix(line, "not ")
@@ -61,7 +70,9 @@ func (r *Results) readTAP(lines []string) {
 			r.add(test)
 		}
 		failedAt[depth], failedAt[depth+1] = failedAt[depth] || test.Status == Failed, false
-		previousDepth, previousEnd = depth, i+1+len(details)
+		if previousDepth, previousEnd = depth, i+1+len(details); test.Status == Failed {
+			explainedTo = previousEnd
+		}
 	}
 }
 
