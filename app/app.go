@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"wavegate/app/internal/ledger"
-	"wavegate/app/internal/server"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/probe"
 	"wavegate/review"
@@ -46,36 +46,50 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 	return a.runner, err
 }
 
-// subject is a project, and its name in the ledger.
-type subject = server.Subject
-
-// reviewRow is the one path: it gives the request its past, reviews, stores the record and sweeps.
-// Inputs identifies all that the verdict depends on, for a caller that wants to find it again.
-func (a *App) reviewRow(ctx context.Context, s subject, request review.Request, inputs string) (*review.Record, error) {
-	previous, err := a.ledger.Latest(ctx, s.Key, request.Row)
+// reviewRow is the one path: it gives the request its past, reviews, sweeps and stores the record.
+// Inputs identifies all that the verdict depends on, for the gate to find it by.
+func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Request, inputs string) (*review.Record, error) {
+	record, err := a.examine(ctx, s, request)
 	if err != nil {
 		return nil, err
 	}
-	if request.Iteration, request.Previous = 1, previous; previous != nil {
-		request.Iteration = previous.Iteration + 1
-	}
-	if request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		if request.Siblings, err = a.ledger.WaveBranches(ctx, s.Key, request.Wave, request.Row); err != nil {
-			return nil, err
-		}
-	}
-	record, err := a.review(ctx, s, request)
-	if err != nil || record.Head == "" { // without a commit, there is nothing to remember
-		return record, err
-	}
-	if err := a.ledger.Store(ctx, s.Key, inputs, record); err != nil {
+	return record, a.keep(ctx, s, request, record, inputs, s.Project.Needs(record))
+}
+
+// examine reviews a row in the light of its last review. It stores nothing.
+func (a *App) examine(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
+	history, err := a.ledger.History(ctx, s.Key, request.Row)
+	if err != nil {
 		return nil, err
 	}
-	return record, nil
+	if request.Previous, err = a.ledger.RecordOf(ctx, history.LastReview()); err != nil {
+		return nil, err
+	}
+	if request.Iteration = 1; request.Previous != nil {
+		request.Iteration = request.Previous.Iteration + 1
+	}
+	return a.review(ctx, s, request)
+}
+
+// keep stores a record under its receipt, and learns from it. Without a commit there is nothing to keep.
+func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, inputs string, needs review.Needs) error {
+	if record.Head == "" {
+		return nil
+	}
+	receipt := loop.Of(record, inputs, needs)
+	if receipt.Review.NoRow = request.NoRow || request.MergeGroup; receipt.Review.NoRow {
+		receipt.Review.Needs = review.Needs{}
+	} else if len(request.Issues) == 0 { // there is no task to write a plan for
+		receipt.Review.Needs.Plan, receipt.Review.Needs.Nod = false, false
+	}
+	if err := a.ledger.Store(ctx, s.Key, receipt, record); err != nil || len(receipt.Review.Blocked) == 0 {
+		return err
+	}
+	return a.ledger.Learn(ctx, s.Key)
 }
 
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
-func (a *App) review(ctx context.Context, s subject, request review.Request) (*review.Record, error) {
+func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
 	record, err := s.Project.Review(ctx, a.startRunner, request)
 	if request.Keep && err == nil {

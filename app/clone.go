@@ -3,12 +3,12 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/probe"
@@ -21,38 +21,6 @@ type Clone struct {
 	Remote string       // by default "origin", or the only one
 	Local  bool         // use the clone's own branches
 	Policy *review.File // in place of the default branch's
-}
-
-// Review reviews a branch of a user's clone or, if the request names none, its checked-out commit.
-func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (*review.Record, error) {
-	s, err := a.open(ctx, clone, &request)
-	var record *review.Record
-	if err == nil {
-		record, err = a.reviewRow(ctx, s, request, "")
-	}
-	if s.Origin != nil && (isInput(err) || (record != nil && record.Head == "")) {
-		err = errors.Join(err, s.Origin.Forget(ctx))
-	}
-	if err != nil && !isInput(err) && ctx.Err() == nil {
-		return review.Failed(request, err), nil
-	}
-	return record, err
-}
-
-// Siblings makes the sibling prediction alone. If the branch itself can't be confirmed, it returns
-// the findings that say why.
-func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
-	s, err := a.open(ctx, clone, &request)
-	if err == nil && request.Wave != "" && len(request.Siblings)+len(request.Landed) == 0 {
-		request.Siblings, err = a.ledger.WaveBranches(ctx, s.Key, request.Wave, request.Row)
-	}
-	if err == nil {
-		siblings, stops, err = s.Project.Siblings(ctx, request)
-	}
-	if s.Origin != nil && (isInput(err) || len(stops) > 0) {
-		err = errors.Join(err, s.Origin.Forget(ctx))
-	}
-	return siblings, stops, err
 }
 
 // Sweep removes the clone's probe worktrees whose review has stopped, and accounts for all that it saw.
@@ -69,30 +37,23 @@ func Markdown(record *review.Record) string { return markdown.Record(record, mar
 
 // open opens the clone, and completes the request from it. The subject's origin is set as soon as it
 // could have made refs.
-func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s subject, err error) {
+func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s loop.Subject, err error) {
 	if err := request.Check(); err != nil {
 		return s, err
 	}
-	repo, err := gitops.Open(ctx, clone.Dir)
+	repo, err := a.openRepo(ctx, clone)
 	if err != nil {
 		return s, err
-	}
-	if inside, err := filepath.Rel(repo.Dir(), a.config.Home); err == nil && filepath.IsLocal(inside) && !strings.HasPrefix(inside, ".local/state/") {
-		return s, &gitops.InputError{Problem: "the state folder " + a.config.Home + " lies inside the repository", Mend: "set WAVEGATE_HOME to a folder outside it"}
 	}
 	if request.Branch == "" {
 		if err := useCheckout(ctx, repo, request); err != nil {
 			return s, err
 		}
 	}
-	origin, err := clone.origin(ctx, repo, request.Commit != "")
-	if err != nil {
+	if s, err = a.subject(ctx, clone, repo, request); err != nil {
 		return s, err
 	}
-	s = subject{Key: repo.Store(), Origin: origin}
-	if s.Project, err = review.Open(ctx, origin, clone.Policy); err != nil {
-		return s, err
-	}
+	origin := s.Origin
 
 	// People also write a branch as "git branch --all" lists it.
 	for _, prefix := range []string{"refs/heads/", origin.String() + "/"} {
@@ -107,6 +68,37 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 		}
 	}
 	return s, nil
+}
+
+func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
+	repo, err := gitops.Open(ctx, clone.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if inside, err := filepath.Rel(repo.Dir(), a.config.Home); err == nil && filepath.IsLocal(inside) && !strings.HasPrefix(inside, ".local/state/") {
+		return nil, &gitops.InputError{Problem: "the state folder " + a.config.Home + " lies inside the repository", Mend: "set WAVEGATE_HOME to a folder outside it"}
+	}
+	return repo, nil
+}
+
+// subject opens the branches and the policy. A plan's row is held to its plan, so that a worker's own
+// check agrees with the wave's.
+func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request) (s loop.Subject, err error) {
+	d, err := a.desk(ctx, clone, repo)
+	if err != nil {
+		return s, err
+	}
+	plan, err := d.AsPlanned(ctx, request)
+	if err != nil {
+		return s, err
+	} else if plan != nil && request.Commit != "" {
+		return d.Open(ctx, plan)
+	}
+	s.Key = repo.Store()
+	if s.Origin, err = clone.origin(ctx, repo, request.Commit != ""); err == nil {
+		s.Project, err = review.Open(ctx, s.Origin, d.PolicyFor(plan))
+	}
+	return s, err
 }
 
 func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request) (err error) {

@@ -26,6 +26,8 @@ type Config struct {
 	Expose       []string
 	Capabilities []string
 	Jobs         int // commands at once, in one review
+	// WorkerOf is the row of the worker that is running wavegate, if one is. It may check itself, and no more.
+	WorkerOf string
 }
 
 // ConfigFromEnv reads the WAVEGATE_ variables that both doors share.
@@ -39,6 +41,7 @@ func ConfigFromEnv() (Config, error) {
 			Processes: env.count("WAVEGATE_LIMIT_PROCESSES", 2048),
 			Output:    env.size("WAVEGATE_LIMIT_OUTPUT", 64<<20),
 		},
+		WorkerOf:     os.Getenv("WAVEGATE_ROW"),
 		Expose:       filepath.SplitList(os.Getenv("WAVEGATE_SANDBOX_PATHS")),
 		Capabilities: strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv("WAVEGATE_CAPABILITIES")), ",", " ")),
 		Jobs:         env.count("WAVEGATE_JOBS", min(max(runtime.NumCPU(), 2), 4)),

@@ -115,7 +115,7 @@ func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.I
 	}
 	// The user asks for this review, so its probes run whoever wrote them.
 	file := review.File{Name: fmt.Sprint("issue ", number), Content: []byte(issue.Body)}
-	return review.Issue{Number: strconv.Itoa(number), File: file, Labels: issue.LabelNames()}, nil
+	return review.Issue{Number: strconv.Itoa(number), Title: issue.Title, File: file, Labels: issue.LabelNames()}, nil
 }
 
 // repoOn names the clone's repository on a GitHub host: by GH_REPO, or else by its remote's address.

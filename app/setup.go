@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -32,6 +33,7 @@ type Signup struct {
 	Name         string
 	Organization string // empty for the user's own account
 	Listen       string // where the browser is sent, on this machine
+	Dispatch     bool   // ask to write contents, which a repository_dispatch event takes
 }
 
 // Registered is the outcome of Setup.
@@ -126,6 +128,10 @@ func (a *App) checkSignup(signup Signup) error {
 
 func (s Signup) manifest(redirect string) ([]byte, error) {
 	public := strings.TrimSuffix(s.PublicURL, "/")
+	permissions := maps.Clone(permissions)
+	if s.Dispatch {
+		permissions["contents"] = "write"
+	}
 	return json.Marshal(struct {
 		Name        string            `json:"name"`
 		URL         string            `json:"url"`

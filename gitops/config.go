@@ -105,3 +105,9 @@ func (r *Repo) disarmDrivers(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Setting returns a value of the user's git configuration, or "".
+func (r *Repo) Setting(ctx context.Context, key string) (string, error) {
+	out, err := r.git(ctx, "config", "--default=", "--get", key)
+	return strings.TrimSpace(out), err
+}

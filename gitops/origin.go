@@ -21,6 +21,10 @@ type Origin struct {
 	tips          map[string]OID
 	defaultBranch string
 	created       []string // refs that Pin made
+
+	// What CatchUp took from a remote.
+	upstream    string
+	upstreamTip OID
 }
 
 // Remotes lists the names of the clone's remotes.
@@ -31,8 +35,7 @@ func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
 
 // RemoteURL returns a remote's address as it is configured, or "" if there is no such remote.
 func (r *Repo) RemoteURL(ctx context.Context, name string) (string, error) {
-	out, err := r.git(ctx, "config", "--default=", "--get", "remote."+name+".url")
-	return strings.TrimSpace(out), err
+	return r.Setting(ctx, "remote."+name+".url")
 }
 
 // Remote lists the branches of a configured remote, with the user's own credentials.
@@ -63,6 +66,19 @@ func (r *Repo) URL(ctx context.Context, url string, token func(context.Context) 
 func (r *Repo) Local(ctx context.Context) (*Origin, error) {
 	o := &Origin{repo: r}
 	return o, o.Refresh(ctx)
+}
+
+// CatchUp makes a remote's default branch that of the local ones, and takes its tip where the local
+// branch is missing or has only fallen behind. The local branch itself isn't moved.
+func (o *Origin) CatchUp(ctx context.Context, branch string, tip OID) (err error) {
+	behind := true
+	if local := o.tips[branch]; local != "" && local != tip {
+		behind, err = o.repo.IsAncestor(ctx, local, tip)
+	}
+	if o.upstream, o.defaultBranch = branch, branch; behind {
+		o.upstreamTip, o.tips[branch] = tip, tip
+	}
+	return err
 }
 
 func (o *Origin) prefix() string { return cmp.Or(o.namespace, "refs/heads/") }
@@ -102,6 +118,9 @@ func (o *Origin) Refresh(ctx context.Context) error {
 	tips, candidates, err := list(ctx)
 	if err != nil {
 		return err
+	}
+	if candidates = append([]string{o.upstream}, candidates...); o.upstreamTip != "" {
+		tips[o.upstream] = o.upstreamTip
 	}
 	o.tips, o.defaultBranch = tips, ""
 	for _, name := range append(candidates, "main", "master", "trunk") {

@@ -93,6 +93,20 @@ func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
 	if len(files) == 0 {
 		return base, nil
 	}
+	var removals, additions strings.Builder
+	for path, entry := range files {
+		if entry.Exists() {
+			fmt.Fprintf(&additions, "%s %s\t%s\x00", entry.Mode, entry.ID, path)
+		} else {
+			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(base)), path)
+		}
+	}
+	return r.commitIndex(ctx, base, "wavegate probe tree", call{args: []string{"read-tree", string(base)}},
+		call{args: []string{"update-index", "-z", "--index-info"}, stdin: removals.String() + additions.String()})
+}
+
+// commitIndex fills a scratch index by the calls, and commits it on no branch.
+func (r *Repo) commitIndex(ctx context.Context, parent OID, message string, fill ...call) (OID, error) {
 	scratch, err := os.MkdirTemp("", "wavegate-index-")
 	if err != nil {
 		return "", fmt.Errorf("make a scratch index: %w", err)
@@ -102,19 +116,8 @@ func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
 		env = append(env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
 	}
-
-	var removals, additions strings.Builder
-	for path, entry := range files {
-		if entry.Exists() {
-			fmt.Fprintf(&additions, "%s %s\t%s\x00", entry.Mode, entry.ID, path)
-		} else {
-			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(base)), path)
-		}
-	}
-	for _, c := range []call{
-		{args: []string{"read-tree", string(base)}, env: env},
-		{args: []string{"update-index", "-z", "--index-info"}, env: env, stdin: removals.String() + additions.String()},
-	} {
+	for _, c := range fill {
+		c.env = append(c.env, env...)
 		if _, err := r.output(ctx, c); err != nil {
 			return "", err
 		}
@@ -123,7 +126,7 @@ func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.oid(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-p", string(base), "-m", "wavegate probe tree", string(tree)}, env: env})
+	return r.oid(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-p", string(parent), "-m", message, string(tree)}, env: env})
 }
 
 // WriteBlob stores content, for Overlay.

@@ -79,6 +79,7 @@ type ruling struct {
 	blamed   bool   // the cause is a finding of its own
 	failure  *probe.Failure
 	output   string
+	attested bool
 }
 
 func partial(format string, args ...any) ruling {
@@ -276,7 +277,7 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 			c = f.choices[i]
 		}
 		r := f.overrule(criterion.Text, f.rule(c))
-		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy}
+		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy, Attested: r.attested}
 		if c.job != nil {
 			result.Probe = c.job.line
 		}

@@ -16,7 +16,7 @@ func decide(f *facts) *Record {
 	}
 	gitState := slices.Clone(f.stops)
 	if f.diff != nil {
-		r.ChangedFiles, r.Content = f.diff.paths(), f.diff.digest()
+		r.ChangedFiles, r.Content, r.Summary = f.diff.paths(), f.diff.digest(), f.summarize()
 		if !f.request.MergeGroup {
 			gitState = append(gitState, f.gitState()...)
 		}

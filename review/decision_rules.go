@@ -115,7 +115,7 @@ func (f *facts) overrule(criterion string, r ruling) ruling {
 		switch {
 		case d.Subject != criterion:
 		case d.Verb == Attest && d.Content == f.diff.digest():
-			return met("%s", sentence(fmt.Sprintf("Attested by %s: %s", d.By, d.Words)))
+			return ruling{status: Met, attested: true, evidence: sentence(fmt.Sprintf("Attested by %s: %s", d.By, d.Words))}
 		case d.Verb == Defer:
 			return ruling{status: Deferred, evidence: sentence(fmt.Sprintf("Deferred by %s: %s", d.By, d.Words))}
 		}

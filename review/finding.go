@@ -3,6 +3,7 @@ package review
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -16,6 +17,7 @@ const (
 	ruleUnreadableCriteria Rule = "unreadable-criteria"
 	ruleContractChanged    Rule = "contract-changed"
 	ruleSecondBranch       Rule = "second-branch"
+	ruleHandedBack         Rule = "handed-back"
 	ruleProtectedPath      Rule = "protected-path"
 	ruleVerifyUnclear      Rule = "verify-unclear"
 	ruleEmptyDiff          Rule = "empty-diff"
@@ -28,6 +30,7 @@ const (
 	ruleCriterionFailed    Rule = "criterion-failed"
 	ruleCriterionUnproven  Rule = "criterion-unproven"
 	ruleTestSilenced       Rule = "test-silenced"
+	ruleMissingOutput      Rule = "missing-output"
 	ruleCriterionDeferred  Rule = "criterion-deferred"
 	ruleWeakEvidence       Rule = "weak-evidence"
 	ruleTestChanged        Rule = "test-changed"
@@ -54,6 +57,7 @@ var rules = map[Rule]struct {
 	ruleUnreadableCriteria: {Question, 8, "A criterion could be lost."},
 	ruleContractChanged:    {Question, 8, "A criterion could drop out unnoticed."},
 	ruleSecondBranch:       {Question, 7, "Two branches could each close the issue."},
+	ruleHandedBack:         {Question, 8, "More work on the same issue would likely fail the same way."},
 	ruleProtectedPath:      {Question, 8, "The branch could change the rules that it is judged by."},
 	ruleVerifyUnclear:      {Question, 7, "An old failure could be hiding a new one."},
 	ruleEmptyDiff:          {Change, 8, "Merging would change nothing."},
@@ -66,6 +70,7 @@ var rules = map[Rule]struct {
 	ruleCriterionFailed:    {Change, 9, "The branch doesn't do what the issue asks."},
 	ruleCriterionUnproven:  {Change, 7, "Nothing shows that the branch does what the issue asks."},
 	ruleTestSilenced:       {Change, 9, "The checks pass only because they no longer look."},
+	ruleMissingOutput:      {Change, 7, "Later rows may count on it."},
 	ruleCriterionDeferred:  {Disclosure, 4, "Somebody has yet to check it."},
 	ruleWeakEvidence:       {Disclosure, 5, "The test might pass whatever the code does."},
 	ruleTestChanged:        {Disclosure, 5, "Behaviour that was promised may have changed."},
@@ -89,6 +94,11 @@ func found(rule Rule, subject, message, recommendation string) Finding {
 		Message: message, Impact: about.impact, Recommendation: recommendation,
 	}.as(about.effect)
 }
+
+// RuleOf returns the rule of a finding's key.
+func RuleOf(key string) Rule { return Rule(keySuffix.ReplaceAllString(key, "")) }
+
+var keySuffix = regexp.MustCompile(`-[0-9a-f]{6}(-\d+)?$`)
 
 func (f Finding) as(effect Effect) Finding {
 	f.Effect, f.Blocking = effect, effect == Question || effect == Change

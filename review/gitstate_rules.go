@@ -18,7 +18,8 @@ func (f *facts) gitState() (findings []Finding) {
 	for _, file := range f.diff.files {
 		for _, path := range file.Paths() {
 			protected := f.policy.Protected.Match(path)
-			strays := !f.contract.Allows(path) && !f.policy.TestFiles.Match(path) && !policy.IsLockfile(path) && !f.isDeclared(path)
+			strays := !f.contract.Allows(path) && !f.policy.TestFiles.Match(path) && !policy.IsLockfile(path) && !f.isDeclared(path) &&
+				!slices.ContainsFunc(f.request.Outputs, func(output string) bool { return isAt(output, path) })
 			// Only what would block is blamed on a missing rebase: a cherry-pick looks the same.
 			if ((protected && !f.isLenient()) || strays) && slices.Contains(f.squashed, file.Path) {
 				carried = append(carried, path)
@@ -45,6 +46,11 @@ func (f *facts) gitState() (findings []Finding) {
 		findings = append(findings, found(ruleNeedsRebase, "", fmt.Sprintf("The branch still carries changes that %s already has (%s), as after a parent was squashed.", f.base, listed(carried, 3)),
 			fmt.Sprintf("Rebase it onto %s, leaving out the parent's commits: git rebase --onto %[1]s <the parent's last commit>", f.base)))
 	}
+	for _, output := range f.request.Outputs {
+		if !f.diff.holds(output) {
+			findings = append(findings, found(ruleMissingOutput, output, fmt.Sprintf("The plan requires %s, and the head doesn't have it.", output), "Write it, and commit it."))
+		}
+	}
 	if fault, ok := errors.AsType[*gitops.InputError](f.proposal); ok {
 		findings = append(findings, found(ruleInvalidPolicy, "", "The branch's policy is invalid: "+fault.Problem+".", sentence(fault.Mend)).at(policy.Path, 0))
 	}
@@ -57,7 +63,7 @@ func (f *facts) isLenient() bool { return f.request.NoRow && !f.policy.StrictPRs
 // isDeclared reports whether the report owns up to a change of the path. The deviation is then a
 // finding of its own.
 func (f *facts) isDeclared(path string) bool {
-	return f.report != nil && slices.ContainsFunc(f.report.Deviations, func(d report.Deviation) bool { return report.CleanPath(string(d.Path)) == path })
+	return slices.ContainsFunc(f.disclosed().Deviations, func(d report.Deviation) bool { return report.CleanPath(string(d.Path)) == path })
 }
 
 // A row of equals signs also underlines headings, so only the other markers count.
@@ -77,4 +83,16 @@ func addedMarker(f *file) int {
 		}
 	}
 	return 0
+}
+
+// isAt reports whether a path is a required output, or lies in it, or matches it as a pattern.
+func isAt(output, path string) bool { return output == path || policy.Globs{output}.Match(path) }
+
+func (d *diff) holds(output string) bool {
+	for path := range d.tree {
+		if isAt(output, path) {
+			return true
+		}
+	}
+	return false
 }

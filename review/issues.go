@@ -24,8 +24,8 @@ func (f *facts) readIssues() {
 				"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there."))
 		} else if issue.Locked != nil {
 			locked, err := contract.Parse(issue.Locked.File, issue.Locked.Labels)
-			if err == nil && !slices.Equal(terms(locked), terms(c)) {
-				f.stops = append(f.stops, contractChanged(terms(locked), terms(c)))
+			if difference := Difference(locked, c); err == nil && len(difference) > 0 {
+				f.stops = append(f.stops, contractChanged(difference))
 			}
 			if locked.Risk.Exceeds(c.Risk) { // it may rise freely, but falls only with a new lock
 				c.Risk = locked.Risk
@@ -71,14 +71,18 @@ func terms(c Contract) (lines []string) {
 	return lines
 }
 
-func contractChanged(locked, now []string) Finding {
-	var difference []string
-	for _, line := range source.Without(locked, now) {
-		difference = append(difference, "- "+line)
+// Difference lists what a contract has lost, as "- …", and gained, as "+ …", since it was locked.
+func Difference(locked, now Contract) (lines []string) {
+	for _, line := range source.Without(terms(locked), terms(now)) {
+		lines = append(lines, "- "+line)
 	}
-	for _, line := range source.Without(now, locked) {
-		difference = append(difference, "+ "+line)
+	for _, line := range source.Without(terms(now), terms(locked)) {
+		lines = append(lines, "+ "+line)
 	}
+	return lines
+}
+
+func contractChanged(difference []string) Finding {
 	return found(ruleContractChanged, "", "The issue's criteria, files or base were edited after they were locked.",
 		"Undo the edit, or have a maintainer lock the new contract. The difference:\n"+strings.Join(difference, "\n"))
 }

@@ -8,31 +8,12 @@ import (
 	"strings"
 
 	"wavegate/gitops"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/policy"
 )
 
 // PolicyPath is where a repository keeps its policy.
 const PolicyPath = policy.Path
-
-type (
-	// File is an issue, a policy or a report: its name, for messages, and its bytes.
-	File = input.File
-	// Contract is what an issue asks for.
-	Contract = contract.Contract
-	// ContractCriterion is one thing that an issue says must hold.
-	ContractCriterion = contract.Criterion
-)
-
-// ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
-func ReadIssue(issue File, labels []string) (Contract, error) { return contract.Parse(issue, labels) }
-
-// CheckPolicy returns a gitops.InputError if the file is not a valid policy.
-func CheckPolicy(file File) error {
-	_, err := policy.Parse(file)
-	return err
-}
 
 // Project is an origin with the policy that governs it. It is not safe for concurrent use.
 type Project struct {
@@ -110,6 +91,15 @@ func (p *Project) suggestBranch(branch string) string {
 	return "push it, or pass --local to use this clone's branches"
 }
 
+// Content identifies the change between two commits, as a record's Content does.
+func (p *Project) Content(ctx context.Context, from, to gitops.OID) (string, error) {
+	d, err := readDiff(ctx, p.repo, from, to, p.policy)
+	if err != nil {
+		return "", err
+	}
+	return d.digest(), nil
+}
+
 // Row names a branch's row.
 type Row struct {
 	ID      string
@@ -134,21 +124,20 @@ type Settings struct {
 	Maintainers []string
 	Bots        []string
 	Verify      []string // the verify commands
+	FixRounds   int
+	Notify      policy.Notify
 }
 
 // Settings returns those parts of the policy.
 func (p *Project) Settings() Settings {
-	settings := Settings{Digest: p.policyDigest, Err: p.policyErr, Observe: p.policy.Observe, Maintainers: p.policy.Maintainers, Bots: p.policy.Bots}
+	settings := Settings{
+		Digest: p.policyDigest, Err: p.policyErr, Observe: p.policy.Observe, Maintainers: p.policy.Maintainers, Bots: p.policy.Bots,
+		FixRounds: p.policy.FixRounds, Notify: p.policy.Notify,
+	}
 	for _, step := range p.policy.Verify {
 		settings.Verify = append(settings.Verify, step.Run)
 	}
 	return settings
-}
-
-// NeedsAcceptance reports whether the policy wants a person to accept the row, beyond its approval.
-func (p *Project) NeedsAcceptance(r *Record) bool {
-	public := r.Risk != nil && (r.Risk.Declared == contract.PublicAPI || r.Risk.Derived == contract.PublicAPI)
-	return p.policy.Confirm == policy.ConfirmAlways || (p.policy.Confirm == policy.ConfirmPublicAPI && public)
 }
 
 var (
@@ -157,7 +146,10 @@ var (
 	unsafeRuns = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-const longestID = 80
+const (
+	longestID = 80
+	idMend    = `use up to 80 letters, digits and dashes, other than "sib"`
+)
 
 // isID reports whether name can stand in a ref and a file name. Refs are paths, so "sib" would block
 // the siblings' refs.

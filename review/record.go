@@ -35,6 +35,7 @@ type Record struct {
 	ChangedFiles  []string   `json:"changedFiles"`
 	// Content identifies the change itself. It stays the same through a rebase.
 	Content  string   `json:"content,omitempty"`
+	Summary  *Summary `json:"summary,omitempty"` // nil if the review stopped before the diff
 	Outcome  Outcome  `json:"outcome"`
 	Headline string   `json:"headline"`
 	Verdict  *Verdict `json:"verdict"` // nil when inconclusive
@@ -73,6 +74,7 @@ type Criterion struct {
 	Evidence string `json:"evidence"`
 	Probe    string `json:"probe,omitempty"`
 	ChosenBy string `json:"chosenBy,omitempty"` // "issue" or "branch"
+	Attested bool   `json:"attested,omitempty"` // it is met on a maintainer's word
 }
 
 // Effect is what a finding does to the verdict.
@@ -150,6 +152,9 @@ type Run struct {
 	Tests      *Counts `json:"tests,omitempty"` // nil when no results could be read
 	Output     string  `json:"output"`
 }
+
+// Line is the run as a shell's command line, from the repository's root.
+func (r Run) Line() string { return commandIn(r.Dir, r.Command) }
 
 // Counts is how a run's tests ended.
 type Counts struct {

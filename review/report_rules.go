@@ -99,7 +99,7 @@ func (f *facts) disclosures() (findings []Finding) {
 	for _, text := range f.request.Hints {
 		hint("Hint", text)
 	}
-	r := cmp.Or(f.report, &report.Report{})
+	r := f.disclosed()
 	for _, text := range r.JudgmentCalls {
 		hint("The worker's judgment call", text)
 	}
@@ -119,6 +119,25 @@ func (f *facts) disclosures() (findings []Finding) {
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// disclosed is the report, with what the earlier ones disclosed. A deviation ends when its file is as
+// it was at the anchor, and a harmless one when a newer report speaks of that file.
+func (f *facts) disclosed() report.Report {
+	all := *cmp.Or(f.report, &report.Report{})
+	for _, earlier := range slices.Backward(f.earlier) {
+		all.JudgmentCalls, all.FocusItems = slices.Concat(all.JudgmentCalls, earlier.JudgmentCalls), slices.Concat(all.FocusItems, earlier.FocusItems)
+		newer := all.Deviations
+		for _, d := range earlier.Deviations {
+			path := report.CleanPath(string(d.Path))
+			undone := path != "" && f.diff != nil && !slices.ContainsFunc(f.diff.paths(), func(changed string) bool { return isAt(path, changed) })
+			restated := d.IsHarmless() && slices.ContainsFunc(newer, func(n report.Deviation) bool { return path != "" && n.Path == d.Path })
+			if !undone && !restated {
+				all.Deviations = append(slices.Clip(all.Deviations), d)
+			}
+		}
+	}
+	return all
 }
 
 // contextFor says what the review knows of the changed files that a hint names.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"wavegate/gitops"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/report"
+	"wavegate/review/internal/risk"
 )
 
 // Request says what to review. Only Branch and Row are required.
@@ -27,14 +27,19 @@ type Request struct {
 	SHA        string  // what the head is said to be
 	Issues     []Issue // all their criteria count, in order
 	Report     *File
-	Risk       string
-	Hints      []string
+	// EarlierReports are of the row's earlier attempts. What they disclose of the branch still counts.
+	EarlierReports []File
+	Outputs        []string // files or folders that must exist at the head
+	Risk           string
+	Hints          []string
 	// Siblings and Landed are branches. With neither, the siblings are the policy's live branches.
 	Siblings, Landed []string
 	// NoRow marks a person's or a bot's pull request, which some rules only disclose.
 	NoRow bool
 	// Rivals are other branches that answer the same issue.
 	Rivals []string
+	// HandedBack says why nothing may run for the row.
+	HandedBack string
 	// MergeGroup asks only whether setup and all verify commands pass.
 	MergeGroup bool
 	// Decisions are the maintainers', oldest first. Those about other content have no effect.
@@ -58,6 +63,7 @@ type Request struct {
 // Issue is the text that a contract is read from.
 type Issue struct {
 	Number string // may be empty
+	Title  string // may be empty
 	File   File
 	Labels []string
 	// Missing means that there is no issue of that number.
@@ -84,14 +90,11 @@ func (r Request) Check() error {
 	}
 	for _, name := range []string{r.Row, r.Wave} {
 		if name != "" && !isID(name) {
-			return &gitops.InputError{
-				Problem: fmt.Sprintf("%q can't name a row or a wave", name),
-				Mend:    fmt.Sprintf(`use up to %d letters, digits and dashes, other than "sib"`, longestID),
-			}
+			return &gitops.InputError{Problem: fmt.Sprintf("%q can't name a row or a wave", name), Mend: idMend}
 		}
 	}
-	if _, known := contract.ParseRisk(r.Risk); !known && r.Risk != "" {
-		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a risk class", r.Risk), Mend: "use one of " + strings.Join(contract.Risks(), ", ")}
+	if _, known := risk.Parse(r.Risk); !known && r.Risk != "" {
+		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a risk class", r.Risk), Mend: "use one of " + strings.Join(risk.Names(), ", ")}
 	}
 	if r.SHA != "" && !report.CommitID.MatchString(r.SHA) {
 		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a commit id", r.SHA), Mend: "give at least 7 of its hexadecimal digits"}

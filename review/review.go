@@ -14,9 +14,9 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/probe"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
+	"wavegate/review/internal/risk"
 )
 
 // facts is all that a verdict is decided from. It holds plain values only.
@@ -27,6 +27,7 @@ type facts struct {
 	contract  Contract
 	sources   []int          // for each criterion, the index of its issue
 	report    *report.Report // nil if there is none
+	earlier   []*report.Report
 
 	base                  string
 	baseTip, head, anchor gitops.OID
@@ -137,9 +138,17 @@ func (f *facts) readInputs() (err error) {
 			return err
 		}
 	}
+	for _, file := range f.request.EarlierReports {
+		if earlier, err := report.Parse(file); err == nil { // one that can't be read disclosed nothing
+			f.earlier = append(f.earlier, earlier)
+		}
+	}
+	if why := f.request.HandedBack; why != "" {
+		f.stops = append(f.stops, found(ruleHandedBack, "", "The row was handed back. "+why, "Plan it anew, and have a maintainer lock its issue again."))
+	}
 	f.readIssues()
-	if risk, declared := contract.ParseRisk(f.request.Risk); declared {
-		f.contract.Risk = risk
+	if class, declared := risk.Parse(f.request.Risk); declared {
+		f.contract.Risk = class
 	}
 	if rivals := f.request.Rivals; len(rivals) > 0 {
 		f.stops = append(f.stops, found(ruleSecondBranch, "", fmt.Sprintf("Row %s already has a branch: %s.", f.request.Row, listed(rivals, 3)),

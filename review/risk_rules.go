@@ -9,20 +9,20 @@ import (
 	"strings"
 
 	"wavegate/gitops"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/policy"
+	"wavegate/review/internal/risk"
 	"wavegate/review/internal/source"
 )
 
 // Risk is how much scrutiny a change calls for. It only ever adds checks.
 type Risk struct {
-	Declared   contract.Risk `json:"declared,omitempty"`
-	Derived    contract.Risk `json:"derived"`
-	High       bool          `json:"high"`
-	UserFacing Score         `json:"userFacing"`
-	Lasting    Score         `json:"lastingEffects"`
-	Breakage   Score         `json:"breakage"`
-	Reach      Score         `json:"reach"`
+	Declared   risk.Class `json:"declared,omitempty"`
+	Derived    risk.Class `json:"derived"`
+	High       bool       `json:"high"`
+	UserFacing Score      `json:"userFacing"`
+	Lasting    Score      `json:"lastingEffects"`
+	Breakage   Score      `json:"breakage"`
+	Reach      Score      `json:"reach"`
 }
 
 // Score is one dimension of risk, from 0 to 3.
@@ -49,7 +49,7 @@ var (
 	writesStored = regexp.MustCompile(`(?i)\binsert into\b|\bupdate \w+ set\b|\b(WriteFile(Sync)?|write_text|fs::write|sendmail|send_mail)\(`)
 )
 
-func assessRisk(d *diff, declared contract.Risk) *Risk {
+func assessRisk(d *diff, declared risk.Class) *Risk {
 	paths := func(test func(*file) bool) (paths []string) {
 		for _, f := range d.files {
 			if !f.isTest && test(f) {
@@ -88,17 +88,17 @@ func assessRisk(d *diff, declared contract.Risk) *Risk {
 
 	switch {
 	case len(public) > 0:
-		r.Derived = contract.PublicAPI
+		r.Derived = risk.PublicAPI
 	case !d.has(func(f *file) bool { return f.isSource && !f.isMechanical() }):
-		r.Derived = contract.Mechanical
+		r.Derived = risk.Mechanical
 	case len(folders) >= 3:
-		r.Derived = contract.CrossFeature
+		r.Derived = risk.CrossFeature
 	default:
-		r.Derived = contract.Isolated
+		r.Derived = risk.Isolated
 	}
 	scores := []int{r.UserFacing.Score, r.Lasting.Score, r.Breakage.Score, r.Reach.Score}
 	r.High = slices.Max(scores) == topScore || scores[0]+scores[1]+scores[2]+scores[3] >= 6 ||
-		declared.Exceeds(contract.Isolated) || r.Derived.Exceeds(contract.Isolated)
+		declared.Exceeds(risk.Isolated) || r.Derived.Exceeds(risk.Isolated)
 	return r
 }
 
@@ -120,9 +120,9 @@ func (f *file) isMechanical() bool {
 }
 
 // class is the verdict's risk class.
-func (f *facts) class() contract.Risk {
+func (f *facts) class() risk.Class {
 	if f.risk == nil {
-		return cmp.Or(f.contract.Risk, contract.Isolated)
+		return cmp.Or(f.contract.Risk, risk.Isolated)
 	}
 	return cmp.Or(f.risk.Declared, f.risk.Derived)
 }

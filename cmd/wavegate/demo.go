@@ -71,10 +71,11 @@ func reviewWave(ctx context.Context, a *app.App, wave *fixtures.Wave, format *fo
 	var records []*review.Record
 	for _, row := range wave.Rows {
 		issues := []review.Issue{{File: review.File{Name: "the issue", Content: []byte(row.Issue)}}}
-		record, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issues: issues, Progress: progress.Report})
+		reviewed, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issues: issues, Progress: progress.Report})
 		if err != nil {
 			return err
 		}
+		record := reviewed.Record
 		if records = append(records, record); !format.isJSON() {
 			progress.Above(func() {
 				out.Heading("━━ " + row.Branch + ": " + row.Story)

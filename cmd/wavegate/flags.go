@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
 	"wavegate/gitops"
 	"wavegate/review"
 )
@@ -51,6 +52,21 @@ func printJSON[T any](value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// printText prints a document as it is, except that a terminal gets nothing to act on.
+func printText(text string) error {
+	_, err := fmt.Print(term.New(os.Stdout).Document(text))
+	return err
+}
+
+// printAs prints a result as JSON, or else through text. Then it ends the program with the code.
+func printAs[T any](f *format, result T, text func(*term.Printer, T), code exitCode) error {
+	if f.isJSON() {
+		return cmp.Or(printJSON(result), error(code))
+	}
+	text(term.New(os.Stdout), result)
+	return code
 }
 
 // cloneFlags say where the branches and the policy are.
@@ -112,19 +128,27 @@ func (f *rowFlags) read(ctx context.Context, a *app.App, args []string) (app.Clo
 	if request.Report, err = readFile(f.report); err != nil {
 		return clone, request, err
 	}
-	if number, err := strconv.Atoi(strings.TrimPrefix(f.issue, "#")); err == nil && number > 0 {
-		if err := request.Check(); err != nil {
-			return clone, request, err
-		}
-		issue, err := a.FetchIssue(ctx, clone, number)
-		request.Issues, request.Row = []review.Issue{issue}, cmp.Or(request.Row, issue.Number)
+	if err := request.Check(); err != nil {
 		return clone, request, err
 	}
-	issue, err := readFile(f.issue)
+	issue, err := readIssue(ctx, a, clone, f.issue)
 	if issue != nil {
-		request.Issues = []review.Issue{{File: *issue}}
+		request.Issues, request.Row = []review.Issue{*issue}, cmp.Or(request.Row, issue.Number)
 	}
 	return clone, request, err
+}
+
+// readIssue reads a file, or an issue on GitHub by its number. It returns nil for no name.
+func readIssue(ctx context.Context, a *app.App, clone app.Clone, name string) (*review.Issue, error) {
+	if number, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil && number > 0 {
+		issue, err := a.FetchIssue(ctx, clone, number)
+		return &issue, err
+	}
+	file, err := readFile(name)
+	if file == nil {
+		return nil, err
+	}
+	return &review.Issue{File: *file}, err
 }
 
 // readFile reads a file that a flag names. It returns nil for no name, and standard input for "-".
@@ -152,4 +176,32 @@ func withApp(use func(*app.App) error) error {
 	a := app.New(config)
 	defer func() { _ = a.Close() }() // every write has been committed by then
 	return use(a)
+}
+
+// atDesk gives a verb the flags that name a clone, and runs it at that clone's desk.
+func atDesk(cmd *cobra.Command, run func(ctx context.Context, at place, args []string) error) *cobra.Command {
+	var flags cloneFlags
+	flags.add(cmd)
+	format := addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withApp(func(a *app.App) (err error) {
+			at := place{app: a, format: format}
+			if at.clone, err = flags.read(); err != nil {
+				return err
+			}
+			if at.Desk, err = a.Desk(cmd.Context(), at.clone); err != nil {
+				return err
+			}
+			return run(cmd.Context(), at, args)
+		})
+	}
+	return cmd
+}
+
+// place is what a verb at a desk works with.
+type place struct {
+	app.Desk
+	app    *app.App
+	clone  app.Clone
+	format *format
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,16 @@ func exitFor(outcome review.Outcome) exitCode {
 	return exitInconclusive
 }
 
+// group makes a verb that only holds others. Cobra would show its help for a mistyped one, and succeed.
+func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		cmd.SetOut(os.Stderr)
+		return cmp.Or(cmd.Help(), error(exitUsage))
+	}}
+	cmd.AddCommand(verbs...)
+	return cmd
+}
+
 func main() { os.Exit(int(run())) }
 
 func run() exitCode {
@@ -57,8 +68,8 @@ func run() exitCode {
 		Short: "Review branches by re-running their checks and proving their criteria",
 		Long: `wavegate reviews a branch, and believes nothing that it says about itself.
 
-Exit codes: 0 approve, 1 changes-requested, 2 wrong usage or an unreadable file,
-3 questions-blocking, 4 inconclusive.`,
+Exit codes: 0 approve, 1 changes-requested or a row handed back, 2 wrong usage or an
+unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := cmd.ValidateFlagGroups()
@@ -67,7 +78,8 @@ Exit codes: 0 approve, 1 changes-requested, 2 wrong usage or an unreadable file,
 		},
 	}
 	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
-		setupCommand(), serveCommand(), rerunCommand())
+		setupCommand(), serveCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand())
+	root.AddCommand(rulingCommands()...)
 	cmd, err := root.ExecuteContextC(ctx)
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
 		return code

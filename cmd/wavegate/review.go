@@ -23,7 +23,7 @@ func reviewCommand() *cobra.Command {
 	}
 	var row rowFlags
 	row.add(cmd)
-	format, flags := addFormat(cmd, "verdict", "markdown"), cmd.Flags()
+	format, flags := addFormat(cmd, "verdict", "markdown", "brief"), cmd.Flags()
 	flags.StringVar(&row.request.Risk, "risk", "", "the declared risk `CLASS`, in place of the issue's")
 	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
 	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
@@ -40,20 +40,25 @@ func reviewCommand() *cobra.Command {
 			}
 			progress := term.StartProgress(os.Stderr)
 			request.Progress = progress.Report
-			record, err := a.Review(cmd.Context(), clone, request)
+			reviewed, err := a.Review(cmd.Context(), clone, request)
 			progress.Stop()
 			if err != nil {
 				return err
 			}
-			return cmp.Or(printRecord(record, format), error(exitFor(record.Outcome)))
+			code := exitFor(reviewed.Outcome)
+			if reviewed.Standing != nil && reviewed.Standing.State == app.Unachievable {
+				code = exitChanges
+			}
+			return cmp.Or(printReviewed(reviewed, format), error(code))
 		})
 	}
 	return cmd
 }
 
-func printRecord(record *review.Record, format *format) error {
+func printReviewed(reviewed *app.Reviewed, format *format) error {
+	record := reviewed.Record
 	if format.name == "text" {
-		term.New(os.Stdout).Record(record)
+		term.New(os.Stdout).Reviewed(reviewed)
 		return nil
 	}
 	// A person who is watching a script should see why it got no review.
@@ -68,10 +73,11 @@ func printRecord(record *review.Record, format *format) error {
 	case "verdict":
 		return printJSON(record.Verdict)
 	case "markdown":
-		_, err := fmt.Print(app.Markdown(record))
-		return err
+		return printText(app.Markdown(record))
+	case "brief":
+		return printText(reviewed.Brief)
 	}
-	return printJSON(record)
+	return printJSON(reviewed)
 }
 
 func printStops(stops []review.Finding) {

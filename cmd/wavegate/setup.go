@@ -18,6 +18,7 @@ func setupCommand() *cobra.Command {
 	flags.StringVar(&signup.Organization, "org", "", "register it for this `ORGANIZATION`, not for your own account")
 	flags.StringVar(&signup.Name, "name", "wavegate", "the App's `NAME`, which GitHub lets you change")
 	flags.StringVar(&signup.Listen, "listen", "127.0.0.1:0", "the `ADDRESS` that your browser is sent to")
+	flags.BoolVar(&signup.Dispatch, "dispatch", false, "also ask to write contents, which the policy's notify.dispatch needs")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withApp(func(a *app.App) error {
 			registered, err := a.Setup(cmd.Context(), signup, func(address string) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -24,21 +23,22 @@ func sweepCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if format.isJSON() {
-				err = printJSON(map[string][]probe.Swept{"worktrees": swept})
-			} else {
-				printSwept(term.New(os.Stdout), swept)
+			code := exitOK
+			if slices.ContainsFunc(swept, func(s probe.Swept) bool { return s.Fate == probe.FateFailed }) {
+				code = exitInconclusive
 			}
-			if err == nil && slices.ContainsFunc(swept, func(s probe.Swept) bool { return s.Fate == probe.FateFailed }) {
-				return exitInconclusive
-			}
-			return err
+			return printAs(format, sweeping{swept}, printSwept, code)
 		})
 	}
 	return cmd
 }
 
-func printSwept(out *term.Printer, swept []probe.Swept) {
+type sweeping struct {
+	Worktrees []probe.Swept `json:"worktrees"`
+}
+
+func printSwept(out *term.Printer, result sweeping) {
+	swept := result.Worktrees
 	fates := map[probe.Fate]int{}
 	for _, s := range swept {
 		fates[s.Fate]++

@@ -11,12 +11,13 @@ import (
 
 // Pull is a pull request.
 type Pull struct {
-	Number   int     `json:"number"`
-	State    string  `json:"state"`
-	Body     string  `json:"body"`
-	MergedAt *string `json:"merged_at"`
-	Head     Side    `json:"head"`
-	Base     Side    `json:"base"`
+	Number   int        `json:"number"`
+	State    string     `json:"state"`
+	Body     string     `json:"body"`
+	MergedAt *string    `json:"merged_at"`
+	Merge    gitops.OID `json:"merge_commit_sha"` // once merged, the commit on the base
+	Head     Side       `json:"head"`
+	Base     Side       `json:"base"`
 }
 
 // Side is a pull request's head or base.

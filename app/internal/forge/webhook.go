@@ -53,7 +53,7 @@ type Event struct {
 	ID   int64     `json:",omitempty"`
 	Text string    `json:",omitempty"`
 	At   time.Time `json:",omitzero"` // when the comment was written
-	// Base is a merge group's, or a reviewed pull request's.
+	// Base is a merge group's, or a reviewed pull request's. Of a merged one, BaseCommit is what it landed as.
 	Base       string     `json:",omitempty"`
 	BaseCommit gitops.OID `json:",omitempty"`
 	ExternalID string     `json:",omitempty"`
@@ -171,7 +171,7 @@ var readers = map[string]func(payload) Event{
 	"pull_request": func(p payload) Event {
 		e := Event{Kind: PullChanged, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Pull.Head.SHA, Opened: p.is("opened"), Merged: p.Pull.MergedAt != nil}
 		if p.is("closed") {
-			e.Kind = PullClosed
+			e.Kind, e.BaseCommit = PullClosed, p.Pull.Merge
 		}
 		closes := p.Repository.ref(0).Closes
 		edited := p.Changes.Base != nil || (p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))
@@ -186,7 +186,7 @@ var readers = map[string]func(payload) Event{
 	},
 	"issues": func(p payload) Event {
 		relabelled := p.is("labeled", "unlabeled") && strings.HasPrefix(strings.ToLower(p.Label.Name), "risk/")
-		return when(relabelled || (p.is("edited") && p.Changes.Body != nil), Event{Kind: IssueEdited, Issue: p.Issue.Number})
+		return when(relabelled || p.is("milestoned", "demilestoned") || (p.is("edited") && p.Changes.Body != nil), Event{Kind: IssueEdited, Issue: p.Issue.Number})
 	},
 	"issue_comment": func(p payload) Event {
 		e := Event{Kind: Commented, Issue: p.Issue.Number, ID: p.Comment.ID, Text: p.Comment.Body, Sender: p.Comment.User, At: p.Comment.At}

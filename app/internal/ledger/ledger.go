@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +31,8 @@ type Ledger struct {
 
 	mu sync.Mutex
 	db *sql.DB
+
+	broken sync.Map // for each repository whose chain was found broken, its *BrokenError
 }
 
 // At returns the ledger of a state folder.
@@ -123,26 +126,87 @@ func (l *Ledger) exec(ctx context.Context, statement string, args ...any) error 
 	return nil
 }
 
-// texts runs a query for one column of text.
-func (l *Ledger) texts(ctx context.Context, query string, args ...any) (texts []string, err error) {
+// within runs change in a transaction.
+func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
+	db, err := l.open(ctx)
+	if err != nil {
+		return err
+	}
+	tx, err := db.BeginTx(ctx, nil)
+	if err == nil {
+		defer func() { _ = tx.Rollback() }()
+		if err = change(tx); err == nil {
+			err = tx.Commit()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("write to the ledger: %w", err)
+	}
+	return nil
+}
+
+// each calls read for every row of a query. Read must not use the ledger, which has one connection.
+func (l *Ledger) each(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) (err error) {
 	if !l.exists() {
-		return nil, nil
+		return nil
 	}
 	db, err := l.open(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, fmt.Errorf("read the ledger: %w", err)
+		return fmt.Errorf("read the ledger: %w", err)
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	for rows.Next() {
-		var text string
-		if err := rows.Scan(&text); err != nil {
-			return nil, fmt.Errorf("read the ledger: %w", err)
+		if err := read(rows); err != nil {
+			return err
 		}
-		texts = append(texts, text)
 	}
-	return texts, rows.Err()
+	return rows.Err()
+}
+
+// texts runs a query for one column of text.
+func (l *Ledger) texts(ctx context.Context, query string, args ...any) (texts []string, err error) {
+	err = l.each(ctx, func(rows *sql.Rows) error {
+		texts = append(texts, "")
+		return rows.Scan(&texts[len(texts)-1])
+	}, query, args...)
+	return texts, err
+}
+
+// decode reads a column of JSON.
+func decode[T any](texts []string, err error) ([]T, error) {
+	values := make([]T, len(texts))
+	for i, text := range texts {
+		if err := json.Unmarshal([]byte(text), &values[i]); err != nil {
+			return nil, fmt.Errorf("the ledger holds a damaged entry: %w", err)
+		}
+	}
+	return values, err
+}
+
+func first[T any](texts []string, err error) (*T, error) {
+	values, err := decode[T](texts, err)
+	if err != nil || len(values) == 0 {
+		return nil, err
+	}
+	return &values[0], nil
+}
+
+// Backup writes a whole copy of the ledger to a new file. Others may use the ledger meanwhile.
+func (l *Ledger) Backup(ctx context.Context, path string) error {
+	if !l.exists() {
+		return &gitops.InputError{Problem: "there is no ledger in " + l.home, Mend: "set WAVEGATE_HOME to the folder that has it"}
+	}
+	// Making the file first keeps it private, and refuses one that exists.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return &gitops.InputError{Problem: err.Error(), Mend: "name a new file in a folder that you can write to"}
+	}
+	if err = errors.Join(l.exec(ctx, `VACUUM INTO $1`, file.Name()), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"wavegate/app/internal/forge"
 	"wavegate/gitops"
@@ -26,12 +27,15 @@ type Group struct {
 // Standing is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
 // is noted here before and after it is made, so that a job which runs again repeats none.
 type Standing struct {
-	Row    string
-	Target Target
-	Head   gitops.OID // empty once it is no longer live
-	State  string     // a digest of all that the conclusion depends on
-	Base   string
-	Issues []int
+	Row       string
+	Target    Target
+	Head      gitops.OID // empty once it is no longer live
+	State     string     // a digest of all that the conclusion depends on
+	Inputs    string     // and of all that the verdict does
+	Since     time.Time  // when the head was first seen
+	Base      string
+	Issues    []int
+	Milestone forge.Milestone
 
 	CheckName  string
 	ExternalID string
@@ -43,11 +47,13 @@ type Standing struct {
 	Title      string
 	Remark     string // what the record doesn't say, as Markdown
 	Buttons    []forge.Action
-	RecordID   string
+	Record     string // its digest
 
 	Pull          int
 	CommentID     int64
 	CommentDigest string
+	Notice        string // for the comment alone, as Markdown
+	Labelled      bool   // the issue may have the replan label from us
 }
 
 // Standing returns a row's standing, which is blank for a new row.

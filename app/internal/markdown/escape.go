@@ -62,15 +62,18 @@ func Plain(text string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(defuse(text)), " "), "@", "@"+gap)
 }
 
-// Block makes a fenced block that the text can't close.
-func Block(text string) string {
+// Block makes a fenced block of inert text.
+func Block(text string) string { return Fence(defuse(text)) }
+
+// Fence makes a fenced block that the text can't close. It changes nothing in it, so it isn't for GitHub.
+func Fence(text string) string {
 	fence := "```"
 	for _, run := range backtickRun.FindAllString(text, -1) {
 		if len(run) >= len(fence) {
 			fence = run + "`"
 		}
 	}
-	return fence + "text\n" + strings.TrimRight(defuse(text), "\n") + "\n" + fence + "\n"
+	return fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
 }
 
 // Cut shortens text to at most limit bytes, between characters.

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,26 @@ func Record(r *review.Record, limit int) string {
 		out.WriteString(part)
 	}
 	return out.String()
+}
+
+// Opening is how a pull request's body starts: one sentence on what changed, then its size and what it
+// touches. Title is the issue's, and may be empty.
+func Opening(r *review.Record, title string) string {
+	s := r.Summary
+	if s == nil {
+		return ""
+	}
+	trim := func(text string) string { return strings.TrimRight(strings.TrimSpace(text), ".!?:") }
+	sentence := cmp.Or(trim(s.Subject), trim(title), "Changes from "+r.Branch)
+	if title = trim(title); title != "" && !strings.EqualFold(title, sentence) {
+		sentence = title + ": " + sentence
+	}
+	files := fmt.Sprint(len(r.ChangedFiles), " files")
+	if len(r.ChangedFiles) == 1 {
+		files = "1 file"
+	}
+	touches := cmp.Or(strings.Join(s.Touches, ", "), "no behaviour, interfaces, commands or docs")
+	return fmt.Sprintf("%s.\n\n%s changed, +%d −%d lines. Touches: %s.\n\n", Text(Cut(sentence, 400)), files, s.Added, s.Removed, touches)
 }
 
 func short(text string) string { return Text(Cut(text, longestText)) }
@@ -129,6 +150,33 @@ func Siblings(siblings []review.Sibling) string {
 		if len(text)+len(row) < BodyLimit {
 			text += row
 		}
+	}
+	return text
+}
+
+// LastFindings renders what was open at a row's last review.
+func LastFindings(r *review.Record) string {
+	text := fmt.Sprintf("\n#### The last review, of %s\n\n%s\n\n", r.Head.Short(), Text(r.Headline))
+	for _, entry := range findings(r.FindingsThat(review.Question, review.Change, review.Disclosure)) {
+		if len(text)+len(entry) < BodyLimit/2 {
+			text += entry
+		}
+	}
+	return text
+}
+
+// List renders a titled list in about limit bytes, and counts what doesn't fit.
+func List(title string, lines []string, limit int) string {
+	text := "\n#### " + title + "\n\n"
+	if len(lines) == 0 {
+		return text + "None.\n"
+	}
+	for i, line := range lines {
+		item := "- " + Text(Cut(line, 500)) + "\n"
+		if len(text)+len(item) > limit {
+			return text + fmt.Sprintf("- and %d more\n", len(lines)-i)
+		}
+		text += item
 	}
 	return text
 }

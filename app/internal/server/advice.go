@@ -57,21 +57,26 @@ func (r *repo) advise(ctx context.Context, row string) error {
 	if err != nil || standing.Shown == "" || standing.Target.Group.Head != "" || (standing.Target.Branch != "" && r.Origin.Tip(standing.Target.Branch) != standing.Head) {
 		return err
 	}
-	record, err := r.Ledger.Record(ctx, standing.RecordID)
+	record, err := r.Ledger.Record(ctx, standing.Record)
 	if err != nil || record == nil {
 		return err
 	}
-	siblings, landed, err := r.siblings(ctx, record.Base)
+	siblings, landed, err := r.siblings(ctx, record.Base, standing.Milestone)
 	if err != nil {
 		return err
 	}
 	if record, err = r.Project.Refresh(ctx, record, siblings, landed); err != nil {
 		return err
 	} else if record != nil {
-		if err := r.Ledger.Amend(ctx, standing.RecordID, record); err != nil {
+		history, err := r.Ledger.History(ctx, r.Key, row)
+		if err != nil {
 			return err
 		}
-		standing.RecordID = record.ID
+		advice := history.Amended(standing.Record, record)
+		if err := r.Ledger.Store(ctx, r.Key, advice, record); err != nil {
+			return err
+		}
+		standing.Record = advice.Review.Digest
 		if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -45,7 +46,10 @@ func targetOf(externalID string) (target ledger.Target, ok bool) {
 func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan) error {
 	name := checkName(r.Project)
 	fresh := false
-	if standing.Head != p.head || standing.State != p.state {
+	if standing.Head != p.head {
+		standing.Since = time.Now()
+	}
+	if standing.Milestone = p.milestone(); standing.Head != p.head || standing.State != p.state {
 		if fresh = standing.Head != p.head || standing.Concluding || standing.CheckName != name; fresh {
 			leave := r.retire
 			if standing.Head == p.head {
@@ -56,8 +60,8 @@ func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan) er
 			}
 			standing.CheckName, standing.ExternalID = name, externalID(p.target)
 		}
-		standing.Target, standing.Head, standing.State, standing.Conclusion, standing.RecordID, standing.Issues = p.target, p.head, p.state, "", "", nil
-		standing.Base = p.base
+		standing.Target, standing.Head, standing.State, standing.Conclusion, standing.Record, standing.Issues = p.target, p.head, p.state, "", "", nil
+		standing.Base, standing.Inputs, standing.Notice = p.base, p.inputs, ""
 		for _, issue := range p.issues {
 			standing.Issues = append(standing.Issues, issue.Number)
 		}
@@ -98,7 +102,7 @@ func (r *repo) findCheck(ctx context.Context, standing *ledger.Standing) (comple
 // retire ends a standing. The others at its commit may have shown its outcome, and its run may be
 // the latest there, so they get new runs.
 func (r *repo) retire(ctx context.Context, standing *ledger.Standing) error {
-	head, renewal := standing.Head, review.Decision{ID: "renew-" + digest(standing.ExternalID)[:16], Verb: verbRenew}
+	head, renewal := standing.Head, review.Decision{ID: "renew-" + loop.Digest(standing.ExternalID)[:16], Verb: verbRenew}
 	if err := r.drop(ctx, standing); err != nil || head == "" {
 		return err
 	}
@@ -170,7 +174,7 @@ func (r *repo) show(ctx context.Context, standing *ledger.Standing, worst ledger
 		change.Output.Title = markdown.Cut(fmt.Sprintf("%s, at the same commit, %s", worst.Row, why), 250)
 		change.Output.Summary = "**" + markdown.Text(change.Output.Title) + "**\n\n" + summary
 	}
-	shown := digest(change)
+	shown := loop.Digest(change)
 	if !own {
 		return r.UpdateCheck(ctx, standing.CheckID, change)
 	} else if shown == standing.Shown {
@@ -199,7 +203,7 @@ func (r *repo) show(ctx context.Context, standing *ledger.Standing, worst ledger
 
 // render returns a standing's record, if it has one, and its text.
 func (r *repo) render(ctx context.Context, standing *ledger.Standing) (*review.Record, string, error) {
-	record, err := r.Ledger.Record(ctx, standing.RecordID)
+	record, err := r.Ledger.Record(ctx, standing.Record)
 	if record == nil {
 		return nil, standing.Remark, err
 	}

@@ -7,12 +7,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/markdown"
 	"wavegate/app/internal/slash"
+	"wavegate/gitops"
 )
 
 // command is one slash-command. This table drives parsing, permission and help.
@@ -29,14 +32,17 @@ func commands() []command {
 		{"review", "[BRANCH] [SHA]", roleBot, "Review the row, and tie BRANCH to this issue. A fenced block below it is the worker's report.", (*call).review},
 		{"rerun", "", roleBot, "Start afresh from the remote's present state.", (*call).rerun},
 		{"status", "", roleReader, "Say where the row stands, and what it waits for.", (*call).status},
+		{"plan", "", roleBot, "Hand in the worker's written plan, as a fenced block below it.", (*call).propose},
+		{"wave", "", roleReader, "Show the progress of this issue's milestone.", (*call).showWave},
+		{"close", "", roleMaintainer, "Account for every row of this issue's milestone.", (*call).closeWave},
 		{"siblings", "", roleWriter, "Predict the merges with the other rows.", (*call).showSiblings},
 		{"explain", "KEY", roleReader, "Show the evidence behind a finding.", (*call).explain},
-		{"attest", "N WORDS", roleMaintainer, "Vouch that criterion N is met.", (*call).ruleOnCriterion},
-		{"defer", "N WORDS", roleMaintainer, "Put criterion N off.", (*call).ruleOnCriterion},
-		{"waive", "KEY WORDS", roleMaintainer, "Let a finding pass.", (*call).settleFinding},
-		{"resolve", "KEY WORDS", roleMaintainer, "Close a disclosure.", (*call).settleFinding},
-		{"accept", "WORDS", roleMaintainer, "Accept an approved row that waits for a person.", (*call).accept},
-		{"decline", "WORDS", roleMaintainer, "Hand the row back.", (*call).decline},
+		{"attest", "N WORDS", roleMaintainer, "Vouch that criterion N is met.", (*call).rule},
+		{"defer", "N WORDS", roleMaintainer, "Put criterion N off.", (*call).rule},
+		{"waive", "KEY WORDS", roleMaintainer, "Let a finding pass.", (*call).rule},
+		{"resolve", "KEY WORDS", roleMaintainer, "Close a disclosure.", (*call).rule},
+		{"accept", "WORDS", roleMaintainer, "Accept an approved row, or nod to its plan.", (*call).rule},
+		{"decline", "WORDS", roleMaintainer, "Hand the row back.", (*call).rule},
 		{"relock", "", roleMaintainer, "Lock the issue as it is now, and take up a row that was handed back.", (*call).relock},
 		{"ok", "SHA", roleMaintainer, "Let this commit of a fork run.", (*call).ok},
 		{"cancel", "", roleWriter, "Stop the review that is running.", (*call).cancel},
@@ -59,6 +65,11 @@ var roleNames = map[role]string{roleReader: "anybody", roleBot: "write access, o
 type refused string
 
 func (r refused) Error() string { return string(r) }
+
+func sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	return markdown.Text(markdown.Cut(string(unicode.ToUpper(first))+clause[size:], 3000) + ".")
+}
 
 // call is one command of one comment.
 type call struct {
@@ -93,6 +104,8 @@ func (r *repo) commented(ctx context.Context, e forge.Event, again bool) error {
 		reply, err := c.dispatch(ctx)
 		if no, ok := errors.AsType[refused](err); ok {
 			reply, reaction = string(no), forge.Confused
+		} else if fault, ok := errors.AsType[*gitops.InputError](err); ok {
+			reply, reaction = sentence(fault.Problem)+" "+sentence(fault.Mend), forge.Confused
 		} else if err != nil {
 			return err
 		}

@@ -11,10 +11,13 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
 )
+
+const errNoBranch = refused("No branch answers this issue yet. Push one, or name one with `/wavegate review BRANCH`.")
 
 // place finds the row or pull request that the comment is on.
 func (c *call) place(ctx context.Context) (*plan, error) {
@@ -35,7 +38,7 @@ func (c *call) place(ctx context.Context) (*plan, error) {
 		row := strconv.Itoa(c.event.Issue)
 		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool { return c.rowOf(branch, ties).Issue != row })
 		if len(branches) == 0 {
-			return nil, refused("No branch answers this issue yet. Push one, or name one with `/wavegate review BRANCH`.")
+			return nil, errNoBranch
 		}
 		target.Branch = branches[max(slices.Index(branches, ties[row]), 0)]
 	}
@@ -46,18 +49,26 @@ func (c *call) place(ctx context.Context) (*plan, error) {
 	return p, err
 }
 
-// standing returns the comment's place, with its standing and its newest record, which may be nil.
-func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, *review.Record, error) {
+// row is place, with the receipts and the newest record, which may be nil. An issue is a row even while
+// it has no branch, and its plan then has no head.
+func (c *call) row(ctx context.Context) (*plan, *review.Record, error) {
+	p, err := c.place(ctx)
+	if row := strconv.Itoa(c.event.Issue); errors.Is(err, errNoBranch) {
+		p = &plan{contractRow: row, request: review.Request{Row: row}}
+	} else if err != nil {
+		return nil, nil, err
+	}
+	record, err := c.latest(ctx, p)
+	return p, record, err
+}
+
+func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, error) {
 	p, err := c.place(ctx)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	standing, err := c.Ledger.Standing(ctx, c.Key, p.request.Row)
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	record, err := c.Ledger.Latest(ctx, c.Key, p.request.Row)
-	return p, standing, record, err
+	return p, standing, err
 }
 
 var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
@@ -111,7 +122,7 @@ func (c *call) tie(ctx context.Context, branch string) error {
 	case c.Origin.Tip(ties[row]) != "" && c.role < roleWriter:
 		return refused("This issue has a branch already, " + markdown.Code(ties[row]) + ". A person must choose between them.")
 	}
-	if err := c.decide(ctx, row, review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}); err != nil || ties[row] == "" {
+	if err := c.decide(ctx, row, loop.Receipt{Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}}); err != nil || ties[row] == "" {
 		return err
 	}
 	// The branch that it replaces mustn't go on to open a pull request.
@@ -127,10 +138,10 @@ func (c *call) ask(ctx context.Context, ask review.Decision) error {
 	if err != nil {
 		return err
 	}
-	if p.history, err = c.Ledger.Decisions(ctx, c.Key, p.request.Row); err != nil {
+	if err := c.recall(ctx, p); err != nil {
 		return err
 	}
-	if p.history.last("", verbLock, verbDecline).Verb == verbDecline {
+	if p.history.HandedBack().Exists() {
 		return refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
 	}
 	ask.ID, ask.Verb, ask.By = c.id, verbAsk, c.event.Sender.Login
@@ -138,19 +149,19 @@ func (c *call) ask(ctx context.Context, ask review.Decision) error {
 }
 
 func (c *call) cancel(ctx context.Context) (string, error) {
-	p, standing, _, err := c.standing(ctx)
+	p, standing, err := c.standing(ctx)
 	if err != nil {
 		return "", err
 	} else if standing.Head == p.head && standing.Conclusion != "" {
 		return "", refused("No review is running.")
 	}
-	err = c.decideAndLook(ctx, p, review.Decision{Verb: verbCancel, Content: string(p.head)})
+	err = c.decideAndLook(ctx, p, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(p.head)}})
 	c.lanes.stir(p.target, "")
 	return "", err
 }
 
 func (c *call) status(ctx context.Context) (string, error) {
-	p, standing, _, err := c.standing(ctx)
+	p, standing, err := c.standing(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -162,7 +173,7 @@ func (c *call) status(ctx context.Context) (string, error) {
 		return where + "Its review is running.", nil
 	}
 	text := where + "**" + markdown.Text(standing.Title) + "**\n\n" + standing.Remark
-	record, err := c.Ledger.Record(ctx, standing.RecordID)
+	record, err := c.Ledger.Record(ctx, standing.Record)
 	if record == nil {
 		return text, err
 	}
@@ -193,7 +204,11 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	if p.request.Siblings, p.request.Landed, err = c.siblings(ctx, p.request.Base); err != nil {
+	milestone, err := c.milestone(ctx, p.contractRow)
+	if err != nil {
+		return "", err
+	}
+	if p.request.Siblings, p.request.Landed, err = c.siblings(ctx, p.request.Base, milestone); err != nil {
 		return "", err
 	}
 	siblings, stops, err := c.Project.Siblings(ctx, p.request)
@@ -206,34 +221,13 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 }
 
 func (c *call) explain(ctx context.Context) (string, error) {
-	_, _, record, err := c.standing(ctx)
+	_, record, err := c.row(ctx)
 	if err != nil {
 		return "", err
 	}
-	finding, err := c.finding(record)
+	finding, err := loop.Find(record, c.Args[0])
 	if err != nil {
 		return "", err
 	}
 	return markdown.Explanation(finding), nil
-}
-
-// finding returns the one that the first argument names: by its key, or its rule if it is the only one.
-func (c *call) finding(record *review.Record) (review.Finding, error) {
-	if record == nil {
-		return review.Finding{}, refused("There has been no review yet, so there are no findings.")
-	}
-	key := strings.ToLower(strings.Trim(c.Args[0], "`"))
-	named := slices.DeleteFunc(slices.Clone(record.Findings), func(f review.Finding) bool { return f.Key != key && string(f.Rule) != key })
-	if len(named) == 1 {
-		return named[0], nil
-	}
-	keys := "none"
-	for i, f := range record.Findings[:min(len(record.Findings), 30)] {
-		if i == 0 {
-			keys = "`" + f.Key + "`"
-		} else {
-			keys += ", `" + f.Key + "`"
-		}
-	}
-	return review.Finding{}, refused(fmt.Sprintf("%s names no one finding. The keys of the last review: %s.", markdown.Code(markdown.Cut(key, 80)), keys))
 }

@@ -4,46 +4,42 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
-	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
 
-func lockOf(issue *forge.Issue) review.Decision {
-	return review.Decision{Verb: verbLock, Words: issue.Body, Subject: strings.Join(issue.LabelNames(), "\n")}
-}
-
 // enrol records what starts with this look: the row's branch, its contract, and who asked for a review.
 func (r *repo) enrol(ctx context.Context, p *plan, ask *review.Decision) error {
-	var decisions []review.Decision
-	ownsRow := p.isRow && p.contractRow == p.request.Row && len(p.issues) > 0
-	if ownsRow {
+	var receipts []loop.Receipt
+	add := func(d review.Decision) { receipts = append(receipts, loop.Receipt{Decision: d}) }
+	if p.ownsRow() {
+		// The branch that has the tie may be newer than our list of branches.
+		tie := p.history.Last(verbTie)
+		if tie.Exists() && tie.Subject != p.target.Branch {
+			if err := r.Origin.Refresh(ctx); err != nil {
+				return err
+			}
+		}
 		// Two branches that claim a row at once make the same id, so only one tie is stored.
-		if tie := p.history.last("", verbTie); tie.ID == "" || (tie.Subject != p.target.Branch && r.Origin.Tip(tie.Subject) == "") {
-			decisions = append(decisions, review.Decision{ID: "tie-" + digest(tie.ID)[:16], Verb: verbTie, Subject: p.target.Branch})
+		if !tie.Exists() || (tie.Subject != p.target.Branch && r.Origin.Tip(tie.Subject) == "") {
+			add(review.Decision{ID: "tie-" + loop.Digest(tie.ID)[:16], Verb: verbTie, Subject: p.target.Branch})
 		}
-		if _, err := review.ReadIssue(issueFile(p.issues[0]), nil); err == nil && p.history.last("", verbLock).ID == "" {
-			lock := lockOf(p.issues[0])
-			lock.ID = "first-lock"
-			decisions = append(decisions, lock)
-		}
+		receipts = append(receipts, p.history.FirstLock(taskOf(p.issues[0]))...)
 	}
 	if p.isFork {
-		decisions = append(decisions, review.Decision{ID: "see-" + string(p.head), Verb: verbSee, Content: string(p.head)})
+		add(review.Decision{ID: "see-" + string(p.head), Verb: verbSee, Content: string(p.head)})
 	}
 	if ask != nil {
 		bound := *ask
 		bound.Content = string(p.head)
-		decisions = append(decisions, bound)
+		add(bound)
 	}
-	for _, decision := range decisions {
-		if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, decision); err != nil {
-			return err
-		}
+	if err := r.Ledger.Append(ctx, r.Key, p.request.Row, receipts...); err != nil {
+		return err
 	}
-	if ownsRow {
+	if p.ownsRow() {
 		ties, err := r.ties(ctx)
 		if err != nil {
 			return err
@@ -65,10 +61,10 @@ func (r *repo) request(ctx context.Context, job lookJob, asker role) error {
 		if err != nil {
 			return err
 		}
-		for _, issue := range cmp.Or(p, &plan{}).request.Issues {
-			vouch := review.Decision{ID: job.Ask.ID + "-" + issue.Number, Verb: verbVouch, By: job.Ask.By, Subject: issue.Number, Content: contractDigest(issue)}
+		for i, issue := range cmp.Or(p, &plan{}).request.Issues {
 			if issue.Untrusted {
-				if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, vouch); err != nil {
+				vouch := review.Decision{ID: job.Ask.ID + "-" + issue.Number, Verb: verbVouch, By: job.Ask.By, Subject: issue.Number, Content: taskOf(p.issues[i]).Terms()}
+				if err := r.append(ctx, p.request.Row, vouch); err != nil {
 					return err
 				}
 			}
@@ -82,7 +78,7 @@ func (r *repo) note(ctx context.Context, decision review.Decision, affected func
 	live, err := r.Ledger.Live(ctx, r.Key, "")
 	for _, standing := range live {
 		if decision.Content = string(standing.Head); affected(standing) {
-			err = errors.Join(err, r.Ledger.Decide(ctx, r.Key, standing.Row, decision), r.enqueue(ctx, lookJob{Target: standing.Target}))
+			err = errors.Join(err, r.append(ctx, standing.Row, decision), r.enqueue(ctx, lookJob{Target: standing.Target}))
 		}
 	}
 	return err

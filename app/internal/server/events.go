@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
 
@@ -49,7 +51,7 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 		return r.closed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
 		if job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit}); e.Kind == forge.Dequeued {
-			if err := r.Ledger.Decide(ctx, r.Key, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
+			if err := r.append(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
 				return err
 			}
 			r.lanes.stir(job.Target, "")
@@ -77,7 +79,7 @@ func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJ
 	}
 	// What a row waits for may be a mended policy, or the deletion of its rival.
 	waits := func(s ledger.Standing) bool {
-		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.RecordID == ""))
+		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.Record == ""))
 	}
 	return errors.Join(err, r.lookAgain(ctx, waits), r.enqueue(ctx, adviceJob{r.ID}))
 }
@@ -97,8 +99,19 @@ func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) 
 	if e.Branch == "" {
 		r.lanes.stir(target, "")
 	} else if e.Merged {
-		landing := review.Decision{ID: "land-" + string(e.Head), Verb: verbLand, By: e.Sender.Login, Subject: e.Branch, Content: string(e.Head)}
-		if err := errors.Join(r.Ledger.Decide(ctx, r.Key, pullRow(e.Pull), landing), r.enqueue(ctx, adviceJob{r.ID})); err != nil {
+		ties, err := r.ties(ctx)
+		row := pullRow(e.Pull)
+		for id, branch := range ties {
+			if branch == e.Branch {
+				row = id
+			}
+		}
+		landing := loop.Made(loop.Land, e.Branch, "")
+		landing.ID, landing.By, landing.Head, landing.Content = "land-"+string(e.Head), e.Sender.Login, e.Head, string(cmp.Or(e.BaseCommit, e.Head))
+		if err == nil {
+			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.enqueue(ctx, adviceJob{r.ID}))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -119,9 +132,9 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 	}
 	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head) + " " + e.Base, Words: "an approving review"}
 	if e.Kind == forge.Unendorsed {
-		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: verbRevoke, Subject: decision.ID}
+		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: loop.Revoke, Subject: decision.ID}
 	} else {
-		record, err := r.Ledger.Latest(ctx, r.Key, p.request.Row)
+		record, err := r.latest(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -134,7 +147,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 			return err
 		}
 	}
-	if err := r.Ledger.Decide(ctx, r.Key, p.request.Row, decision); err != nil {
+	if err := r.append(ctx, p.request.Row, decision); err != nil {
 		return err
 	}
 	return r.enqueue(ctx, lookJob{Target: target})
@@ -172,7 +185,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 				return nil
 			}
 			ok := review.Decision{ID: guid + "-ok", Verb: verbOK, By: e.Sender.Login, Content: string(e.Head)}
-			if err := r.Ledger.Decide(ctx, r.Key, pullRow(target.Pull), ok); err != nil {
+			if err := r.append(ctx, pullRow(target.Pull), ok); err != nil {
 				return err
 			}
 		}

@@ -1,8 +1,8 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -39,6 +39,8 @@ type lookJob struct {
 	Target ledger.Target
 	Head   gitops.OID `json:",omitempty"` // as the event saw it
 	Opened bool       `json:",omitempty"` // the event was that the pull request opened
+	// Due is when the branch will have been quiet for long enough to notify a worker.
+	Due time.Time `json:",omitzero"`
 	// Ask is somebody's request for a fresh review.
 	Ask *review.Decision `json:",omitempty"`
 }
@@ -62,7 +64,7 @@ func (adviceJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: lookQueue, Priority: 3}
 }
 
-// tidyJob finishes the checks whose job was lost, and drops old deliveries.
+// tidyJob verifies the chains, finishes the checks whose job was lost, and drops old deliveries.
 type tidyJob struct{}
 
 func (tidyJob) Kind() string { return "tidy" }
@@ -75,8 +77,12 @@ func (s *server) enqueue(ctx context.Context, job river.JobArgs) error {
 func (s *server) workTidy(ctx context.Context, _ *river.Job[tidyJob]) error {
 	repos, err := s.Ledger.Repos(ctx)
 	for _, repo := range repos {
+		chain, verifyErr := s.Ledger.Verify(ctx, ledgerName(repo.ID))
+		if verifyErr == nil && len(chain.Faults) > 0 {
+			s.Log.Error("the ledger's chain is broken, so nothing passes", "repo", repo.String(), "fault", chain.Faults[0].Problem)
+		}
 		live, liveErr := s.Ledger.Live(ctx, ledgerName(repo.ID), "")
-		err = errors.Join(err, liveErr)
+		err = errors.Join(err, verifyErr, liveErr)
 		for _, standing := range live {
 			if standing.Shown == "" && !s.lanes.isActive(standing.Target) {
 				err = errors.Join(err, s.enqueue(ctx, lookJob{Target: standing.Target}))
@@ -135,23 +141,28 @@ func (s *server) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err
 	return err
 }
 
+// Known returns the id of a repository that the server has heard from, and its name in the ledger.
+func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
+	repos, err := l.Repos(ctx)
+	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
+		return repos[at].ID, ledgerName(repos[at].ID), nil
+	}
+	return 0, "", cmp.Or(err, error(&gitops.InputError{
+		Problem: fmt.Sprintf("the server has had no event from %s", name),
+		Mend:    "check the name, and run this on the server's machine with its WAVEGATE_HOME",
+	}))
+}
+
 // Rerun has the server that uses this ledger review a branch afresh.
 func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) error {
-	repos, err := l.Repos(ctx)
+	id, _, err := Known(ctx, l, repoName)
 	if err != nil {
 		return err
-	}
-	at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), repoName) })
-	if at < 0 {
-		return &gitops.InputError{
-			Problem: fmt.Sprintf("the server has had no event from %s", repoName),
-			Mend:    "check the name, and run this on the server's machine with its WAVEGATE_HOME",
-		}
 	}
 	queue, err := l.Queue(ctx, &river.Config{})
 	if err != nil {
 		return err
 	}
-	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: repos[at].ID, Branch: branch}, Ask: &review.Decision{ID: rand.Text(), Verb: verbAsk, By: by}}, nil)
+	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}}, nil)
 	return err
 }

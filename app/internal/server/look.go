@@ -12,6 +12,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -22,7 +23,10 @@ const patience = 4
 
 func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err error) {
 	target := job.Args.Target
-	if job.Args.Ask == nil && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
+	if wait := time.Until(job.Args.Due); wait > 0 {
+		return river.JobSnooze(wait)
+	}
+	if job.Args.Ask == nil && job.Args.Due.IsZero() && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
 		return nil // a look that began later has seen all that this one would
 	}
 	reviewing, interrupt := context.WithCancelCause(ctx)
@@ -89,6 +93,8 @@ func (l *look) run(ctx, reviewing context.Context) error {
 		return err
 	} else if p.head == "" {
 		return l.retire(ctx, standing)
+	} else if p.pull == nil && p.history.HasLanded(p.target.Branch, p.head) {
+		return nil // another review would find only that the base has it all
 	}
 	if err := l.enrol(ctx, p, l.job.Ask); err != nil {
 		return err
@@ -147,41 +153,53 @@ func (l *look) retireOthers(ctx context.Context, p *plan) error {
 }
 
 // judge gives the standing its conclusion, once it is sure that what was reviewed still stands.
-func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (*plan, error) {
+func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (_ *plan, err error) {
 	verdict, held := p.hold()
-	if !held {
-		record, err := l.obtain(reviewing, standing, p)
-		if cause := context.Cause(reviewing); errors.Is(cause, errSuperseded) {
-			return nil, cause
-		}
-		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-			verdict = refusal(fault)
-		} else if err != nil {
-			return nil, err
-		} else {
-			verdict = l.verdictOf(record, p)
-		}
-		if err := l.fetch(ctx); err != nil {
+	if !held && !p.history.HandedBack().Exists() {
+		if p, verdict, err = l.review(ctx, reviewing, standing, p); err != nil {
 			return nil, err
 		}
-		now, err := l.survey(ctx, l.job.Target)
-		if err != nil {
-			return nil, err
-		} else if now == nil || now.state != p.state || (record != nil && record.Head != "" && record.Head != p.head) {
-			return nil, errSuperseded
-		}
-		p = now
 	}
-	standing.Conclusion, standing.Title, standing.Remark, standing.Buttons, standing.RecordID = verdict.conclusion, verdict.title, verdict.remark, verdict.buttons, verdict.recordID
+	if p.history.HandedBack().Exists() {
+		if verdict, err = l.handedBack(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	standing.State, standing.Conclusion, standing.Title, standing.Remark = p.state, verdict.conclusion, verdict.title, verdict.remark
+	standing.Buttons, standing.Record = verdict.buttons, verdict.record
 	l.Log.Info("concluded", "repo", l.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
 	return p, l.Ledger.Stand(ctx, l.Key, standing)
 }
 
-// obtain reviews the plan, unless a record of the very same inputs has a verdict.
+// review returns the plan as it is after its review, and the verdict.
+func (l *look) review(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (*plan, verdict, error) {
+	record, err := l.obtain(reviewing, standing, p)
+	fault, refused := errors.AsType[*gitops.InputError](err)
+	if cause := context.Cause(reviewing); errors.Is(cause, errSuperseded) {
+		return nil, verdict{}, cause
+	} else if err != nil && !refused {
+		return nil, verdict{}, err
+	}
+	if err := l.fetch(ctx); err != nil {
+		return nil, verdict{}, err
+	}
+	switch now, err := l.survey(ctx, l.job.Target); {
+	case err != nil:
+		return nil, verdict{}, err
+	case now == nil || now.state != p.state || (record != nil && record.Head != "" && record.Head != p.head):
+		return nil, verdict{}, errSuperseded
+	case refused:
+		return now, refusal(fault), nil
+	default:
+		return now, now.verdictOf(record), l.countAsked(ctx, now)
+	}
+}
+
+// obtain reviews the plan, unless a review of the very same inputs has a verdict.
 func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (*review.Record, error) {
 	request := p.request
-	if record, err := l.Ledger.Find(ctx, l.Key, request.Row, p.inputs); err != nil || (record != nil && record.Verdict != nil && record.Head == p.head) {
-		return record, err
+	if step, evidence := p.history.Gate(p.now()); step != loop.ToReview {
+		return l.Ledger.RecordOf(ctx, evidence)
 	}
 	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
 	release, err := l.slots.acquire(ctx, request.MergeGroup)
@@ -197,7 +215,7 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 		}
 	}
 	if !request.MergeGroup {
-		if request.Siblings, request.Landed, err = l.siblings(ctx, request.Base); err != nil {
+		if request.Siblings, request.Landed, err = l.siblings(ctx, request.Base, p.milestone()); err != nil {
 			return nil, err
 		}
 	}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
 )
@@ -20,7 +20,7 @@ type plan struct {
 	head    gitops.OID    // empty if there is nothing to review any more
 	base    string
 	request review.Request
-	history history
+	history loop.History
 
 	isRow         bool // its approval may open a pull request
 	isFork        bool
@@ -47,8 +47,8 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*plan, error) 
 	p := &plan{target: target, head: r.Origin.Tip(target.Branch), request: review.Request{Branch: target.Branch}}
 	if group := target.Group; group.Head != "" {
 		p.request.Row, p.request.MergeGroup, p.request.Base, p.request.BaseCommit = groupRow(group.Head), true, group.Base, group.BaseCommit
-		decisions, err := r.Ledger.Decisions(ctx, r.Key, p.request.Row)
-		if p.head != group.Head || history(decisions).last("", verbDequeue).ID != "" {
+		history, err := r.Ledger.History(ctx, r.Key, p.request.Row)
+		if p.head != group.Head || history.Last(verbDequeue).Exists() {
 			p.head = ""
 		}
 		return p, err
@@ -83,7 +83,7 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*plan, error) 
 func (r *repo) locateRow(ctx context.Context, p *plan, row review.Row, tied string) (err error) {
 	p.request.Row, p.contractRow = row.ID, row.Issue
 	if tied != "" && tied != p.target.Branch && (r.Origin.Tip(tied) != "" || p.head == "") {
-		p.request.Row, p.request.Rivals = row.ID+"-"+digest(p.target.Branch)[:8], []string{tied}
+		p.request.Row, p.request.Rivals = row.ID+"-"+loop.Digest(p.target.Branch)[:8], []string{tied}
 	}
 	if p.head != "" || p.target.Pull != 0 {
 		if p.pulls, err = r.PullsFrom(ctx, p.target.Branch); err != nil {
@@ -118,7 +118,7 @@ func (r *repo) survey(ctx context.Context, target ledger.Target) (*plan, error) 
 	if err != nil || p == nil || p.head == "" {
 		return p, err
 	}
-	if p.history, err = r.Ledger.Decisions(ctx, r.Key, p.request.Row); err != nil {
+	if err := r.recall(ctx, p); err != nil {
 		return nil, err
 	}
 	var numbers []int
@@ -141,66 +141,84 @@ func (r *repo) survey(ctx context.Context, target ledger.Target) (*plan, error) 
 	return p, r.complete(ctx, p)
 }
 
-func issueFile(issue *forge.Issue) review.File {
-	return review.File{Name: fmt.Sprint("issue ", issue.Number), Content: []byte(issue.Body)}
+func taskOf(issue *forge.Issue) loop.Issue {
+	return loop.Issue{Text: loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body}, Title: issue.Title, Labels: issue.LabelNames()}
 }
 
-// contractDigest stays the same when a box is ticked or the prose around the criteria is edited.
-func contractDigest(issue review.Issue) string {
-	contract, err := review.ReadIssue(issue.File, issue.Labels)
-	if err != nil {
-		return err.Error()
+// ownsRow reports whether the plan is an issue's own row, and not a further branch or pull request for it.
+func (p *plan) ownsRow() bool { return p.isRow && p.contractRow == p.request.Row && len(p.issues) > 0 }
+
+func (p *plan) now() loop.Now { return loop.Now{Head: p.head, Inputs: p.inputs} }
+
+// asked returns the newest request for a review of the head.
+func (p *plan) asked() loop.Receipt { return p.history.LastAbout(string(p.head), verbAsk) }
+
+func (p *plan) milestone() forge.Milestone {
+	if p.contractRow == "" || len(p.issues) == 0 {
+		return forge.Milestone{}
 	}
-	return digest(contract)
+	return p.issues[0].Milestone
+}
+
+// recall reads the plan's receipts. Those about a contract govern every pull request under it.
+func (r *repo) recall(ctx context.Context, p *plan) (err error) {
+	if p.history, err = r.Ledger.History(ctx, r.Key, p.request.Row); err != nil || p.contractRow == "" || p.contractRow == p.request.Row {
+		return err
+	}
+	rows, err := r.Ledger.History(ctx, r.Key, p.contractRow)
+	p.history = append(p.history, rows.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.Nod)...)
+	slices.SortFunc(p.history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	return err
+}
+
+// latest recalls the plan's receipts, and returns its newest record, which may be nil.
+func (r *repo) latest(ctx context.Context, p *plan) (*review.Record, error) {
+	if err := r.recall(ctx, p); err != nil {
+		return nil, err
+	}
+	return r.Ledger.RecordOf(ctx, p.history.LastReview())
 }
 
 // complete fills the request from the ledger, and takes the plan's digests.
-func (r *repo) complete(ctx context.Context, p *plan) (err error) {
-	request := &p.request
-	if p.history, err = r.Ledger.Decisions(ctx, r.Key, request.Row); err != nil {
+func (r *repo) complete(ctx context.Context, p *plan) error {
+	if err := r.recall(ctx, p); err != nil {
 		return err
 	}
-	if p.contractRow != "" && p.contractRow != request.Row {
-		rows, err := r.Ledger.Decisions(ctx, r.Key, p.contractRow)
-		if err != nil {
-			return err
-		}
-		p.history = append(p.history, history(rows).last("", verbLock), history(rows).last("", verbLock, verbDecline))
-	}
-	ask := p.history.last(string(p.head), verbAsk)
-	request.SHA, request.Decisions, request.Report, request.Issues = ask.Subject, p.history.onVerdict(), nil, nil
-	if ask.Words != "" {
+	request, h, head, ask := &p.request, p.history, string(p.head), p.asked()
+	if request.SHA, request.Report, request.Issues = ask.Subject, nil, nil; ask.Words != "" {
 		request.Report = &review.File{Name: "the report", Content: []byte(ask.Words)}
+	}
+	if number := p.milestone().Number; number != 0 {
+		request.Wave = fmt.Sprint("milestone-", number)
 	}
 	if p.contractRow != "" && len(p.issues) == 0 {
 		request.Issues = []review.Issue{{Number: p.contractRow, Missing: true}}
 	}
 
-	lock := p.history.last("", verbLock)
-	terms := []string{string(p.head), r.Project.Settings().Digest, ask.ID, digest(request.Decisions), digest(request.Rivals), strconv.FormatBool(request.NoRow)}
-	terms = append(terms, p.history.last("", verbRewind).ID, strconv.FormatBool(p.closesTooMany))
+	terms := []string{head, r.Project.Settings().Digest, ask.ID, loop.Digest(h.OnVerdict()), loop.Digest(request.Rivals), strconv.FormatBool(request.NoRow)}
+	terms = append(terms, h.Last(verbRewind).ID, strconv.FormatBool(p.closesTooMany))
 	base := r.Origin.DefaultBranch()
 	for _, issue := range p.issues {
-		read := review.Issue{Number: strconv.Itoa(issue.Number), File: issueFile(issue), Labels: issue.LabelNames()}
-		contract, _ := review.ReadIssue(read.File, nil) // the review reports an unreadable issue
+		task := taskOf(issue)
+		read := task.ForReview()
+		contract, _ := task.Contract() // the review reports an unreadable issue
 		if base = cmp.Or(contract.Base, base); slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
 			trusted, err := r.canWrite(ctx, issue.User)
 			if err != nil {
 				return err
 			}
-			read.Untrusted = !trusted && p.history.last(contractDigest(read), verbVouch).Subject != read.Number
+			read.Untrusted = !trusted && h.LastAbout(task.Terms(), verbVouch).Subject != read.Number
 		}
-		if lock.ID != "" && p.contractRow != "" {
-			read.Locked = &review.Issue{File: review.File{Name: "the locked issue", Content: []byte(lock.Words)}, Labels: strings.Split(lock.Subject, "\n")}
-			terms = append(terms, contractDigest(*read.Locked))
-		}
-		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, contractDigest(read), strconv.FormatBool(read.Untrusted))
+		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
+	}
+	if h.Govern(request); h.Locked() != nil {
+		terms = append(terms, h.Locked().Terms())
 	}
 	p.base = cmp.Or(request.Base, base)
-	p.inputs = digest(append(terms, p.base))
-	p.state = digest([]string{
-		p.inputs, p.history.last("", verbLock, verbDecline).ID, p.history.last("", verbAccept).ID, p.history.last(string(p.head), verbRenew).ID,
-		p.history.last(string(p.head), verbAsk, verbCancel).ID, p.history.last(string(p.head), verbOK).ID,
+	p.inputs = loop.Digest(append(terms, p.base))
+	p.state = loop.Digest([]string{
+		p.inputs, h.Last(loop.Lock, loop.Decline, loop.HandBack).ID, h.Last(loop.Accept, loop.Propose, loop.Nod).ID, h.LastAbout(head, verbRenew).ID,
+		h.LastAbout(head, verbAsk, verbCancel).ID, h.LastAbout(head, verbOK).ID,
 	})
 	return nil
 }

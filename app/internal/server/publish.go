@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/review"
 )
@@ -41,8 +43,8 @@ func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) 
 	}
 	// A pull request that can't be opened mustn't keep the comment from its row.
 	err = errors.Join(err, l.Ledger.Stand(ctx, l.Key, standing))
-	if len(p.issues) > 0 && p.contractRow == standing.Row {
-		err = errors.Join(err, l.comment(ctx, standing, p.issues[0].Comments > 0))
+	if p.ownsRow() {
+		err = errors.Join(err, l.label(ctx, standing, p.issues[0], p.history), l.notify(ctx, standing, p), l.comment(ctx, standing, p.issues[0].Comments > 0))
 	}
 	if err == nil && moved {
 		return errSuperseded
@@ -53,7 +55,10 @@ func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) 
 // block is wavegate's part of a pull request's body.
 func block(standing *ledger.Standing, p *plan, record *review.Record, room int) string {
 	text := blockStart + "\n"
-	if p.contractRow != "" && len(p.issues) > 0 {
+	if record != nil {
+		text += markdown.Opening(record, p.title())
+	}
+	if p.contractRow != "" && len(p.issues) > 0 && !p.history.HandedBack().Exists() {
 		text += "Closes #" + p.contractRow + "\n\n"
 	}
 	if standing.Remark != "" {
@@ -65,14 +70,17 @@ func block(standing *ledger.Standing, p *plan, record *review.Record, room int) 
 	return text + blockEnd
 }
 
+func (p *plan) title() string {
+	if len(p.issues) == 0 {
+		return ""
+	}
+	return strings.TrimSpace(p.issues[0].Title)
+}
+
 // openPull reports whether the branch had moved on by the time that GitHub opened it.
 func (l *look) openPull(ctx context.Context, standing *ledger.Standing, p *plan, record *review.Record) (moved bool, err error) {
-	title := record.Branch
-	if len(p.issues) > 0 && strings.TrimSpace(p.issues[0].Title) != "" {
-		title = p.issues[0].Title
-	}
 	pull, err := l.OpenPull(ctx, forge.NewPull{
-		Title: markdown.Cut(markdown.Plain(title), 250), Head: record.Branch, Base: record.Base, Body: block(standing, p, record, largestBody),
+		Title: markdown.Cut(markdown.Plain(cmp.Or(p.title(), record.Branch)), 250), Head: record.Branch, Base: record.Base, Body: block(standing, p, record, largestBody),
 	})
 	if forge.HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "No commits between") {
 		return false, nil // it has been merged some other way
@@ -99,24 +107,38 @@ func (l *look) rewriteBlock(ctx context.Context, standing *ledger.Standing, p *p
 	return l.EditPull(ctx, p.pull.Number, body)
 }
 
+func (r *repo) commentBody(ctx context.Context, standing *ledger.Standing) (string, error) {
+	body := commentMarker + "\n"
+	if standing.Pull != 0 {
+		body += fmt.Sprintf("Pull request: #%d\n\n", standing.Pull)
+	}
+	record, text, err := r.render(ctx, standing)
+	switch {
+	case record == nil:
+		return body + "### " + markdown.Text(standing.Title) + "\n\n" + text, err
+	case record.Outcome != review.ChangesRequested:
+		return body + text, err
+	}
+	history, err := r.Ledger.History(ctx, r.Key, standing.Row)
+	if err != nil {
+		return "", err
+	}
+	task, err := r.Ledger.Task(ctx, r.Key, history, record)
+	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
+		task.History.Rounds(), r.Project.Settings().FixRounds, standing.Notice, markdown.Block(task.Within(longestBrief)))
+	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
+}
+
 // comment keeps the row's one comment on its issue up to date.
 func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist bool) error {
 	issue, err := strconv.Atoi(standing.Row)
 	if err != nil {
 		return err
 	}
-	record, text, err := r.render(ctx, standing)
+	body, err := r.commentBody(ctx, standing)
 	if err != nil {
 		return err
-	}
-	body := commentMarker + "\n"
-	if standing.Pull != 0 {
-		body += fmt.Sprintf("Pull request: #%d\n\n", standing.Pull)
-	}
-	if record == nil {
-		body += "### " + markdown.Text(standing.Title) + "\n\n"
-	}
-	if body += text; digest(body) == standing.CommentDigest {
+	} else if loop.Digest(body) == standing.CommentDigest {
 		return nil
 	}
 
@@ -125,10 +147,10 @@ func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist 
 		if err != nil {
 			return err
 		} else if found != nil {
-			standing.CommentID, standing.CommentDigest = found.ID, digest(found.Body)
+			standing.CommentID, standing.CommentDigest = found.ID, loop.Digest(found.Body)
 		}
 	}
-	if standing.CommentID != 0 && standing.CommentDigest != digest(body) {
+	if standing.CommentID != 0 && standing.CommentDigest != loop.Digest(body) {
 		if err = r.EditComment(ctx, standing.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
 			standing.CommentID, err = 0, r.Ledger.Stand(ctx, r.Key, standing) // somebody deleted it
 		}
@@ -141,6 +163,6 @@ func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist 
 	if err != nil {
 		return err
 	}
-	standing.CommentDigest = digest(body)
+	standing.CommentDigest = loop.Digest(body)
 	return r.Ledger.Stand(ctx, r.Key, standing)
 }

@@ -2,43 +2,38 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wavegate/app/internal/forge"
-	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
 )
 
-// The decisions that only the App acts on.
+// The verbs of the receipts that only the App makes.
 const (
 	verbTie     review.Verb = "tie"     // Subject is the row's branch
-	verbLock    review.Verb = "lock"    // Words is the issue's body, Subject its labels
 	verbAsk     review.Verb = "ask"     // Content is the head, Subject the SHA that was claimed, Words a report
-	verbVouch   review.Verb = "vouch"   // Subject is an issue's number, Content a digest of its contract
+	verbVouch   review.Verb = "vouch"   // Subject is an issue's number, Content its terms
 	verbCancel  review.Verb = "cancel"  // Content is the head
 	verbOK      review.Verb = "ok"      // Content is a fork's commit
-	verbAccept  review.Verb = "accept"  // Content is the record's
-	verbDecline review.Verb = "decline" // holds until the next lock
-	verbRevoke  review.Verb = "revoke"  // Subject is the id of an endorsement
 	verbSee     review.Verb = "see"     // Content is a commit that a fork's pull request has been at
 	verbRenew   review.Verb = "renew"   // the row's check must be its commit's latest again
 	verbRewind  review.Verb = "rewind"  // the row's base was rewritten, so its diff may be another
 	verbDequeue review.Verb = "dequeue" // the merge group is gone
-	verbLand    review.Verb = "land"    // Subject is the branch, Content its merged head
 )
 
 // repo is one job's view of a repository.
 type repo struct {
 	*server
 	*forge.Repo
-	Subject
+	loop.Subject
 	writers map[string]bool
+	members map[int][]*forge.Issue // by milestone
 }
 
 func ledgerName(id int64) string { return fmt.Sprint("github:", id) }
@@ -51,7 +46,7 @@ func (s *server) repo(ctx context.Context, id int64) (*repo, error) {
 	} else if ref == nil {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
-	return &repo{server: s, Repo: s.App.Repo(*ref), Subject: Subject{Key: ledgerName(id)}, writers: map[string]bool{}}, nil
+	return &repo{server: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledgerName(id)}, writers: map[string]bool{}, members: map[int][]*forge.Issue{}}, nil
 }
 
 // fetch reads the remote's branches and policy as they are now.
@@ -115,7 +110,7 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 
 // ties maps each row to its branch.
 func (r *repo) ties(ctx context.Context) (map[string]string, error) {
-	entries, err := r.Ledger.DecisionsTo(ctx, r.Key, verbTie)
+	entries, err := r.Ledger.All(ctx, r.Key, verbTie)
 	ties := map[string]string{}
 	for _, entry := range entries {
 		for row, branch := range ties {
@@ -140,17 +135,24 @@ func (r *repo) rowOf(branch string, ties map[string]string) review.Row {
 	return row
 }
 
-// siblings lists the other rows' branches. One has landed only if its merge was seen, and it hasn't moved since.
-func (r *repo) siblings(ctx context.Context, base string) (live, landed []string, err error) {
+// siblings lists the rows' branches: those of the milestone or, with none, all. One has landed only if
+// its merge was seen, and it hasn't moved since.
+func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milestone) (live, landed []string, err error) {
 	ties, err := r.ties(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	landings, err := r.Ledger.DecisionsTo(ctx, r.Key, verbLand)
+	members, err := r.issuesOf(ctx, milestone)
+	if err != nil {
+		return nil, nil, err
+	}
+	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
 	for _, branch := range r.Origin.Branches() {
+		row := r.rowOf(branch, ties)
+		inWave := milestone.Number == 0 || slices.ContainsFunc(members, func(issue *forge.Issue) bool { return strconv.Itoa(issue.Number) == row.Issue })
 		switch {
-		case !r.rowOf(branch, ties).Matches || branch == base:
-		case slices.ContainsFunc(landings, func(e ledger.Entry) bool { return e.Subject == branch && e.Content == string(r.Origin.Tip(branch)) }):
+		case !row.Matches || !inWave || branch == base:
+		case landings.HasLanded(branch, r.Origin.Tip(branch)):
 			landed = append(landed, branch)
 		default:
 			live = append(live, branch)
@@ -159,39 +161,17 @@ func (r *repo) siblings(ctx context.Context, base string) (live, landed []string
 	return live, landed, err
 }
 
-// history is a row's decisions, oldest first.
-type history []review.Decision
-
-// last returns the newest decision with one of the verbs and, unless that is empty, the content.
-func (h history) last(content string, verbs ...review.Verb) review.Decision {
-	for _, d := range slices.Backward(h) {
-		if slices.Contains(verbs, d.Verb) && (content == "" || d.Content == content) {
-			return d
+func (r *repo) issuesOf(ctx context.Context, milestone forge.Milestone) (issues []*forge.Issue, err error) {
+	issues, known := r.members[milestone.Number]
+	if !known && milestone.Number != 0 {
+		if issues, err = r.IssuesOf(ctx, milestone); err == nil {
+			r.members[milestone.Number] = issues
 		}
 	}
-	return review.Decision{}
+	return issues, err
 }
 
-// accepts reports whether the content has been accepted since the row was last declined.
-func (h history) accepts(content string) bool {
-	for _, d := range slices.Backward(h) {
-		if d.Verb == verbDecline || (d.Verb == verbAccept && d.Content == content) {
-			return d.Verb == verbAccept
-		}
-	}
-	return false
-}
-
-// onVerdict returns the decisions that bear on the review itself.
-func (h history) onVerdict() []review.Decision {
-	return slices.DeleteFunc(slices.Clone(h), func(d review.Decision) bool {
-		revoked := slices.ContainsFunc(h, func(other review.Decision) bool { return other.Verb == verbRevoke && other.Subject == d.ID })
-		return revoked || !slices.Contains([]review.Verb{review.Attest, review.Defer, review.Waive, review.Resolve, review.Endorse}, d.Verb)
-	})
-}
-
-// digest identifies a value by its JSON.
-func digest[T any](value T) string {
-	encoded, _ := json.Marshal(value) // only plain data is digested
-	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+// append adds the receipt of a decision to a row.
+func (r *repo) append(ctx context.Context, row string, decision review.Decision) error {
+	return r.Ledger.Append(ctx, r.Key, row, loop.Receipt{Decision: decision})
 }

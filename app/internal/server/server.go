@@ -17,16 +17,9 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
-	"wavegate/gitops"
+	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
-
-// Subject is a project, and its name in the ledger.
-type Subject struct {
-	Key     string
-	Origin  *gitops.Origin
-	Project *review.Project
-}
 
 // Config is what a server is made of.
 type Config struct {
@@ -38,7 +31,7 @@ type Config struct {
 	Quiet   time.Duration // how long a branch must rest before it is reviewed
 	Log     *slog.Logger
 	// Review is the path that both doors share. It stores the record under inputs.
-	Review func(ctx context.Context, subject Subject, request review.Request, inputs string) (*review.Record, error)
+	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
 }
 
 type server struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -15,7 +16,7 @@ type verdict struct {
 	title      string
 	remark     string // Markdown
 	buttons    []forge.Action
-	recordID   string
+	record     string // its digest
 }
 
 var (
@@ -27,13 +28,7 @@ var (
 // hold returns the verdict of a plan that must not be reviewed.
 func (p *plan) hold() (verdict, bool) {
 	head := string(p.head)
-	if d := p.history.last("", verbLock, verbDecline); d.Verb == verbDecline {
-		return verdict{
-			conclusion: forge.ActionRequired, title: "Handed back: a maintainer declined this row",
-			remark: fmt.Sprintf("Declined by %s: %s\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.", markdown.Text(d.By), markdown.Text(markdown.Cut(d.Words, 2000))),
-		}, true
-	}
-	if d := p.history.last(head, verbAsk, verbCancel); d.Verb == verbCancel {
+	if d := p.history.LastAbout(head, verbAsk, verbCancel); d.Verb == verbCancel {
 		return verdict{
 			conclusion: forge.Cancelled, title: "Cancelled", buttons: usual,
 			remark: fmt.Sprintf("Cancelled by %s. A push or `/wavegate rerun` starts another review.", markdown.Text(d.By)),
@@ -51,7 +46,9 @@ func (p *plan) hold() (verdict, bool) {
 	return verdict{}, false
 }
 
-func (p *plan) awaitsOK() bool { return p.isFork && p.history.last(string(p.head), verbOK).ID == "" }
+func (p *plan) awaitsOK() bool {
+	return p.isFork && !p.history.LastAbout(string(p.head), verbOK).Exists()
+}
 
 // refusal is the verdict on input that can't be read, such as a broken policy.
 func refusal(fault *gitops.InputError) verdict {
@@ -61,21 +58,33 @@ func refusal(fault *gitops.InputError) verdict {
 	}
 }
 
-func (l *look) verdictOf(record *review.Record, p *plan) verdict {
-	v := verdict{conclusion: forge.ActionRequired, title: record.Headline, buttons: usual, recordID: record.ID}
-	switch {
-	case record.Head == "": // such a record isn't stored
-		v.recordID, v.remark = "", markdown.Record(record, markdown.BodyLimit)
-	case record.Outcome == review.ChangesRequested:
-		v.conclusion = forge.Failure
-	case record.Outcome != review.Approve:
-	case !p.request.NoRow && !p.request.MergeGroup && l.Project.NeedsAcceptance(record) && !p.history.accepts(record.Content):
-		v.title = "Waiting for a maintainer to accept"
-		v.remark = "**Is this what you asked for?** The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`."
-	default:
+// questions say how to answer what an approved row waits for.
+var questions = map[loop.Step][2]string{
+	loop.ToAccept: {"Waiting for a maintainer to accept", "The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
+	loop.ToNod:    {"Waiting for a maintainer's nod to the plan", "The review approves. Answer with `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
+	loop.ToPlan:   {"Waiting for the worker's written plan", "The review approves. Comment `/wavegate plan`, with the plan in a fenced block below it."},
+}
+
+// verdictOf puts the gate's answer into GitHub's words. Record is that of the review which has just ended.
+func (p *plan) verdictOf(record *review.Record) verdict {
+	step, evidence := p.history.Gate(p.now())
+	v := verdict{conclusion: forge.ActionRequired, title: record.Headline, buttons: usual}
+	if !evidence.Exists() { // a record without a commit isn't stored
+		v.remark = markdown.Record(record, markdown.BodyLimit)
+		return v
+	}
+	switch v.record = evidence.Review.Digest; step {
+	case loop.Pass:
 		if v.conclusion = forge.Success; p.isRow && len(p.pulls) == 0 && !p.mayOpen(record) {
 			v.remark = "No pull request was opened, because the row has no criteria or nothing was run. `/wavegate review` opens one."
 		}
+	case loop.ToFix:
+		v.conclusion = forge.Failure
+	case loop.ToAccept, loop.ToNod, loop.ToPlan:
+		if v.title, v.remark = questions[step][0], "**"+step.Question()+"** "+questions[step][1]; step == loop.ToNod {
+			v.remark += "\n\n" + markdown.Block(markdown.Cut(p.history.WrittenPlan().Words, 20_000))
+		}
+	case loop.ToReview, loop.ToAnswer, loop.ToRelock:
 	}
 	return v
 }
@@ -83,5 +92,5 @@ func (l *look) verdictOf(record *review.Record, p *plan) verdict {
 // mayOpen reports whether an approval is enough for a pull request. Where little was checked, a push
 // alone isn't: somebody must have asked.
 func (p *plan) mayOpen(record *review.Record) bool {
-	return (len(record.Criteria) > 0 && record.Exercised()) || p.history.last(string(p.head), verbAsk).ID != ""
+	return (len(record.Criteria) > 0 && record.Exercised()) || p.asked().Exists()
 }

@@ -12,6 +12,7 @@ import (
 
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/policy"
+	"wavegate/review/internal/risk"
 )
 
 // Contract is what an issue asks for.
@@ -19,7 +20,7 @@ type Contract struct {
 	Criteria []Criterion `json:"criteria"`
 	Files    []string    `json:"files"`
 	Excluded []string    `json:"excluded,omitempty"` // whatever Files says
-	Risk     Risk        `json:"risk"`
+	Risk     risk.Class  `json:"risk"`
 	Base     string      `json:"base,omitempty"`
 	// Notes name what looked like part of the contract and wasn't read as such.
 	Notes []string `json:"notes,omitempty"`
@@ -69,8 +70,8 @@ func Parse(file input.File, labels []string) (Contract, error) {
 	}
 	for _, label := range labels {
 		if name, ok := strings.CutPrefix(strings.ToLower(label), "risk/"); ok {
-			if risk, ok := ParseRisk(name); ok && risk.Exceeds(c.Risk) {
-				c.Risk = risk
+			if class, ok := risk.Parse(name); ok && class.Exceeds(c.Risk) {
+				c.Risk = class
 			}
 		}
 	}

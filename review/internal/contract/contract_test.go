@@ -14,6 +14,7 @@ import (
 
 	"wavegate/fixtures"
 	"wavegate/review/internal/input"
+	"wavegate/review/internal/risk"
 )
 
 func parse(text string, labels ...string) (Contract, error) {
@@ -137,7 +138,7 @@ Isolated refactor: one package
 			{"Prints `(preserved)`", "./a", []string{}},
 		},
 		Excluded: []string{"cart/tax/**"},
-		Files:    []string{"cart/**", "web/*", "docs/cart.md", "Makefile.am", "api/"}, Risk: Isolated, Base: "wave/41-parent",
+		Files:    []string{"cart/**", "web/*", "docs/cart.md", "Makefile.am", "api/"}, Risk: risk.Isolated, Base: "wave/41-parent",
 		Notes: []string{`"Also be quick." stands beside the list of criteria, and was not read as one`, `the checklist that starts "Migrate" was not read as criteria`},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -148,7 +149,7 @@ Isolated refactor: one package
 			t.Errorf("Allows(%s) isn't %v", path, want)
 		}
 	}
-	if got, _ := parse("", "risk/public-api-change"); got.Risk != PublicAPI {
+	if got, _ := parse("", "risk/public-api-change"); got.Risk != risk.PublicAPI {
 		t.Errorf("from a label: %q", got.Risk)
 	}
 }

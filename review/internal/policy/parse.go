@@ -1,10 +1,7 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,56 +11,74 @@ import (
 
 	"wavegate/probe"
 	"wavegate/review/internal/input"
+	"wavegate/review/internal/risk"
+	"wavegate/review/internal/yamltree"
 )
+
+type reader struct{ *yamltree.Reader }
 
 // Parse reads a policy. Any fault is an InputError that names the line and the mend.
 func Parse(file input.File) (*Policy, error) {
 	p := Default()
-	r, root, err := newReader(file)
+	tree, root, err := yamltree.Open(file)
 	if err != nil {
 		return nil, err
 	}
-	r.mapping(root, fields{
-		"version": func(n ast.Node) {
-			if version := r.text(n); version != "1" {
-				r.fail(n, fmt.Sprintf("this wavegate reads version 1, not %q", version), "write version: 1, or upgrade wavegate")
-			}
-		},
-		"branches": func(n ast.Node) { p.Branches = each(r, n, r.branchPattern) },
-		"mode":     func(n ast.Node) { p.Observe = r.choice(n, "gate", "observe") == "observe" },
+	r := reader{tree}
+	r.Mapping(root, yamltree.Fields{
+		"version":  r.Version,
+		"branches": func(n ast.Node) { p.Branches = yamltree.Each(r.Reader, n, r.branchPattern) },
+		"mode":     func(n ast.Node) { p.Observe = r.Choice(n, "gate", "observe") == "observe" },
 		"env":      func(n ast.Node) { p.Env = r.env(n) },
 		"setup":    func(n ast.Node) { p.Setup = r.steps(n, false) },
-		"services": func(n ast.Node) { p.Services = each(r, n, r.service) },
+		"services": func(n ast.Node) { p.Services = yamltree.Each(r.Reader, n, r.service) },
 		"verify":   func(n ast.Node) { p.Verify = r.steps(n, true) },
 		"tests": func(n ast.Node) {
-			r.mapping(n, fields{
-				"files":    func(n ast.Node) { p.TestFiles = each(r, n, r.glob) },
-				"commands": func(n ast.Node) { p.TestCommands = each(r, n, r.command) },
-				"timeout":  func(n ast.Node) { p.ProbeTimeout = r.timeout(n) },
+			r.Mapping(n, yamltree.Fields{
+				"files":    func(n ast.Node) { p.TestFiles = yamltree.Each(r.Reader, n, r.glob) },
+				"commands": func(n ast.Node) { p.TestCommands = yamltree.Each(r.Reader, n, r.command) },
+				"timeout":  func(n ast.Node) { p.ProbeTimeout = r.Timeout(n) },
 			})
 		},
-		"protected":   func(n ast.Node) { p.Protected = each(r, n, r.glob) },
-		"public_api":  func(n ast.Node) { p.PublicAPI = each(r, n, r.glob) },
-		"user_facing": func(n ast.Node) { p.UserFacing = each(r, n, r.glob) },
-		"falsify":     func(n ast.Node) { p.Falsify = r.duration(n) },
-		"unproven":    func(n ast.Node) { p.DiscloseUnproven = r.choice(n, "block", "disclose") == "disclose" },
-		"strict_prs":  func(n ast.Node) { p.StrictPRs = r.boolean(n) },
-		"maintainers": func(n ast.Node) { p.Maintainers = each(r, n, r.text) },
-		"bots":        func(n ast.Node) { p.Bots = each(r, n, r.text) },
-		"fix_rounds":  func(n ast.Node) { p.FixRounds = r.count(n) },
+		"protected":   func(n ast.Node) { p.Protected = yamltree.Each(r.Reader, n, r.glob) },
+		"public_api":  func(n ast.Node) { p.PublicAPI = yamltree.Each(r.Reader, n, r.glob) },
+		"user_facing": func(n ast.Node) { p.UserFacing = yamltree.Each(r.Reader, n, r.glob) },
+		"falsify":     func(n ast.Node) { p.Falsify = r.Duration(n) },
+		"unproven":    func(n ast.Node) { p.DiscloseUnproven = r.Choice(n, "block", "disclose") == "disclose" },
+		"strict_prs":  func(n ast.Node) { p.StrictPRs = r.Boolean(n) },
+		"maintainers": func(n ast.Node) { p.Maintainers = yamltree.Each(r.Reader, n, r.Text) },
+		"bots":        func(n ast.Node) { p.Bots = yamltree.Each(r.Reader, n, r.Text) },
+		"fix_rounds":  func(n ast.Node) { p.FixRounds = r.Count(n) },
+		"notify": func(n ast.Node) {
+			r.Mapping(n, yamltree.Fields{
+				"dispatch": func(n ast.Node) {
+					p.Notify.Dispatch = r.matching(n, eventType, "an event type", "write one such as wavegate-fix")
+				},
+				"mention": func(n ast.Node) {
+					p.Notify.Mention = "@" + strings.TrimPrefix(r.matching(n, login, "a login", `write one such as "@claude"`), "@")
+				},
+				"quiet": func(n ast.Node) { p.Notify.Quiet = r.Duration(n) },
+			})
+		},
+		"plan": func(n ast.Node) {
+			r.Mapping(n, yamltree.Fields{
+				"written": func(n ast.Node) { p.PlanFrom = r.class(n) },
+				"nod":     func(n ast.Node) { p.NodFrom = r.class(n) },
+			})
+		},
 		"confirm": func(n ast.Node) {
-			p.Confirm = Confirm(r.choice(n, string(ConfirmAlways), string(ConfirmPublicAPI), string(ConfirmNever)))
+			p.Confirm = Confirm(r.Choice(n, string(ConfirmAlways), string(ConfirmPublicAPI), string(ConfirmNever)))
 		},
 	})
-	if r.err != nil {
-		return nil, r.err
+	if r.Err() != nil {
+		return nil, r.Err()
 	}
 	return p, nil
 }
 
-func (r *reader) steps(n ast.Node, verify bool) []Step {
+func (r reader) steps(n ast.Node, verify bool) []Step {
 	var names []string
-	return each(r, n, func(n ast.Node) Step {
+	return yamltree.Each(r.Reader, n, func(n ast.Node) Step {
 		step := r.step(n, verify)
 		if step.Name == "" {
 			step.Name = strings.Join(strings.Fields(step.Run+step.Check), " ")
@@ -72,106 +87,119 @@ func (r *reader) steps(n ast.Node, verify bool) []Step {
 			}
 		}
 		if verify && slices.Contains(names, step.Name) {
-			r.fail(n, fmt.Sprintf("two commands are named %q", step.Name), "give each a name of its own")
+			r.Fail(n, fmt.Sprintf("two commands are named %q", step.Name), "give each a name of its own")
 		}
 		names = append(names, step.Name)
 		return step
 	})
 }
 
-func (r *reader) step(n ast.Node, verify bool) Step {
+func (r reader) step(n ast.Node, verify bool) Step {
 	step := Step{Dir: ".", Timeout: DefaultTimeout}
-	if !r.isMapping(n) {
+	if !r.IsMapping(n) {
 		step.Run = r.command(n)
 		return step
 	}
-	known := fields{
-		"name":    func(n ast.Node) { step.Name = r.text(n) },
+	known := yamltree.Fields{
+		"name":    func(n ast.Node) { step.Name = r.Text(n) },
 		"run":     func(n ast.Node) { step.Run = r.command(n) },
-		"dir":     func(n ast.Node) { step.Dir = r.localPath(n, r.text(n)) },
-		"paths":   func(n ast.Node) { step.Paths = each(r, n, r.glob) },
-		"timeout": func(n ast.Node) { step.Timeout = r.timeout(n) },
+		"dir":     func(n ast.Node) { step.Dir = r.LocalPath(n, r.Text(n)) },
+		"paths":   func(n ast.Node) { step.Paths = yamltree.Each(r.Reader, n, r.glob) },
+		"timeout": func(n ast.Node) { step.Timeout = r.Timeout(n) },
 	}
 	if verify {
 		known["check"] = func(n ast.Node) { step.Check = r.command(n) }
-		known["first"] = func(n ast.Node) { step.First = r.boolean(n) }
-		known["user_facing"] = func(n ast.Node) { step.UserFacing = r.boolean(n) }
+		known["first"] = func(n ast.Node) { step.First = r.Boolean(n) }
+		known["user_facing"] = func(n ast.Node) { step.UserFacing = r.Boolean(n) }
 		known["results"] = func(n ast.Node) {
 			step.HasResults = true
-			if report, ok := strings.CutPrefix(r.text(n), "junit:"); ok && strings.TrimSpace(report) != "" {
-				step.JUnit = r.localPath(n, strings.TrimSpace(report))
+			if report, ok := strings.CutPrefix(r.Text(n), "junit:"); ok && strings.TrimSpace(report) != "" {
+				step.JUnit = r.LocalPath(n, strings.TrimSpace(report))
 			} else {
-				r.choice(n, "go-json", "tap", "junit:PATH")
+				r.Choice(n, "go-json", "tap", "junit:PATH")
 			}
 		}
 	}
-	if r.mapping(n, known); step.Run+step.Check == "" {
-		r.fail(n, "this entry has no command", "add run: COMMAND")
+	if r.Mapping(n, known); step.Run+step.Check == "" {
+		r.Fail(n, "this entry has no command", "add run: COMMAND")
 	} else if step.Run != "" && step.Check != "" {
-		r.fail(n, "this entry has both run and check", "make two entries of it")
+		r.Fail(n, "this entry has both run and check", "make two entries of it")
 	}
 	return step
 }
 
-func (r *reader) service(n ast.Node) (service probe.Service) {
-	if !r.isMapping(n) {
+func (r reader) service(n ast.Node) (service probe.Service) {
+	if !r.IsMapping(n) {
 		return probe.Service{Run: r.command(n)}
 	}
-	r.mapping(n, fields{
+	r.Mapping(n, yamltree.Fields{
 		"run":   func(n ast.Node) { service.Run = r.command(n) },
 		"ready": func(n ast.Node) { service.Ready = r.command(n) },
 	})
 	if service.Run == "" {
-		r.fail(n, "this service has no command", "add run: COMMAND")
+		r.Fail(n, "this service has no command", "add run: COMMAND")
 	}
 	return service
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-func (r *reader) env(n ast.Node) map[string]string {
+func (r reader) env(n ast.Node) map[string]string {
 	env := map[string]string{}
-	for _, pair := range r.pairs(n) {
-		name := r.text(pair.Key)
+	for _, pair := range r.Pairs(n) {
+		name := r.Text(pair.Key)
 		if !variableName.MatchString(name) {
-			r.fail(pair.Key, fmt.Sprintf("%q can't name a variable", name), "use letters, digits and underscores")
+			r.Fail(pair.Key, fmt.Sprintf("%q can't name a variable", name), "use letters, digits and underscores")
 		}
-		env[name] = r.text(pair.Value)
+		env[name] = r.Text(pair.Value)
 	}
 	return env
 }
 
-func (r *reader) command(n ast.Node) string {
-	command := strings.TrimSpace(r.text(n))
+func (r reader) command(n ast.Node) string {
+	command := strings.TrimSpace(r.Text(n))
 	if command == "" {
-		r.fail(n, "this command is empty", "write a command, or remove the entry")
+		r.Fail(n, "this command is empty", "write a command, or remove the entry")
 	}
 	return command
 }
 
-func (r *reader) glob(n ast.Node) string {
-	glob := strings.TrimPrefix(strings.TrimPrefix(r.text(n), "./"), "/")
+func (r reader) glob(n ast.Node) string {
+	glob := strings.TrimPrefix(strings.TrimPrefix(r.Text(n), "./"), "/")
 	switch {
 	case glob == "" || !doublestar.ValidatePattern(glob):
-		r.fail(n, fmt.Sprintf("%q is not a valid file pattern", glob), `write one such as "src/**/*.go"`)
+		r.Fail(n, fmt.Sprintf("%q is not a valid file pattern", glob), `write one such as "src/**/*.go"`)
 	case strings.HasPrefix(glob, "!"):
-		r.fail(n, "a file pattern can't be negated", "list the files that should match")
+		r.Fail(n, "a file pattern can't be negated", "list the files that should match")
 	}
 	return strings.ReplaceAll(glob, `\`, "/")
 }
 
-func (r *reader) localPath(n ast.Node, text string) string {
-	cleaned := path.Clean(strings.ReplaceAll(cmp.Or(text, "."), `\`, "/"))
-	if !filepath.IsLocal(cleaned) {
-		r.fail(n, fmt.Sprintf("%q leads out of the repository", text), "write a path from the repository's root")
-	}
-	return cleaned
-}
-
-func (r *reader) branchPattern(n ast.Node) string {
-	pattern := r.text(n)
+func (r reader) branchPattern(n ast.Node) string {
+	pattern := r.Text(n)
 	if pattern == "" || strings.ContainsAny(strings.Replace(pattern, "{id}", "", 1), "{}?[ ") {
-		r.fail(n, fmt.Sprintf("%q is not a branch pattern", pattern), `use * and at most one {id}, as in "wave/{id}-*"`)
+		r.Fail(n, fmt.Sprintf("%q is not a branch pattern", pattern), `use * and at most one {id}, as in "wave/{id}-*"`)
 	}
 	return pattern
+}
+
+var (
+	eventType = regexp.MustCompile(`^[\w.:-]{1,100}$`)
+	login     = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]*(/[\w.-]+|\[bot\])?$`)
+)
+
+func (r reader) matching(n ast.Node, form *regexp.Regexp, what, mend string) string {
+	text := r.Text(n)
+	if !form.MatchString(text) {
+		r.Fail(n, fmt.Sprintf("%q is not %s", text, what), mend)
+	}
+	return text
+}
+
+func (r reader) class(n ast.Node) risk.Class {
+	class, known := risk.Parse(r.Text(n))
+	if !known {
+		r.Fail(n, fmt.Sprintf("%q is not a risk class", r.Text(n)), "use one of "+strings.Join(risk.Names(), ", "))
+	}
+	return class
 }

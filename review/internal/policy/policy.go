@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"wavegate/probe"
+	"wavegate/review/internal/risk"
 )
 
 // Path is where a repository keeps its policy.
@@ -40,6 +41,16 @@ type Policy struct {
 	Bots             []string
 	FixRounds        int
 	Confirm          Confirm
+	Notify           Notify
+	// From these classes up, a row needs a written plan, and a person's nod to it. Empty means never.
+	PlanFrom, NodFrom risk.Class
+}
+
+// Notify says how the App hands a fix brief to a worker.
+type Notify struct {
+	Dispatch string        // the type of a repository_dispatch event
+	Mention  string        // with its @
+	Quiet    time.Duration // how long the branch must have rested
 }
 
 // Confirm says when a person must accept a row before its pull request opens.
@@ -78,6 +89,7 @@ func Default() *Policy {
 		Falsify:      time.Minute,
 		FixRounds:    3,
 		Confirm:      ConfirmPublicAPI,
+		Notify:       Notify{Quiet: 2 * time.Minute},
 	}
 }
 

@@ -27,6 +27,7 @@ type Report struct {
 	JudgmentCalls Texts       `json:"judgmentCalls"`
 	FocusItems    Texts       `json:"reviewerFocusItems"`
 	Deviations    []Deviation `json:"deviations"`
+	NextSteps     Texts       `json:"nextSteps"`
 }
 
 // Deviation is a departure from the contract that the worker owns up to.

@@ -1,29 +1,35 @@
 -- +goose Up
-CREATE TABLE reviews (
-    id        TEXT PRIMARY KEY,
-    repo      TEXT NOT NULL,
-    row_id    TEXT NOT NULL,
-    wave      TEXT NOT NULL,
-    branch    TEXT NOT NULL,
-    iteration INTEGER NOT NULL,
-    inputs    TEXT NOT NULL, -- a digest of all that the verdict depends on; may be empty
-    record    TEXT NOT NULL,
-    stored_at BIGINT NOT NULL -- Unix nanoseconds
+-- Every step, as a hash chain for each repository. The entry is what is hashed; the columns beside it
+-- only find it.
+CREATE TABLE receipts (
+    repo   TEXT NOT NULL,
+    seq    BIGINT NOT NULL,
+    row_id TEXT NOT NULL,
+    id     TEXT NOT NULL,
+    verb   TEXT NOT NULL,
+    entry  TEXT NOT NULL,
+    hash   TEXT NOT NULL,
+    PRIMARY KEY (repo, seq),
+    UNIQUE (repo, row_id, id)
 );
-CREATE INDEX reviews_by_row ON reviews (repo, row_id, stored_at);
-CREATE INDEX reviews_by_wave ON reviews (repo, wave);
+CREATE INDEX receipts_by_verb ON receipts (repo, verb);
+CREATE TRIGGER receipts_stay BEFORE UPDATE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
+CREATE TRIGGER receipts_last BEFORE DELETE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
 
--- What people decided and asked for. Entries are only ever added.
-CREATE TABLE decisions (
-    repo      TEXT NOT NULL,
-    row_id    TEXT NOT NULL,
-    id        TEXT NOT NULL,
-    verb      TEXT NOT NULL,
-    decision  TEXT NOT NULL,
-    stored_at BIGINT NOT NULL,
-    PRIMARY KEY (repo, row_id, id)
+-- Where each chain ends, so that the loss of its last receipts shows.
+CREATE TABLE chains (
+    repo TEXT PRIMARY KEY,
+    seq  BIGINT NOT NULL,
+    hash TEXT NOT NULL
 );
-CREATE INDEX decisions_by_verb ON decisions (repo, verb);
+
+-- Records, under the digests that their receipts hold.
+CREATE TABLE records (
+    digest TEXT PRIMARY KEY,
+    repo   TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX records_by_repo ON records (repo);
 
 -- What GitHub shows of each row and pull request.
 CREATE TABLE standings (

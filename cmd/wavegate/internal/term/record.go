@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/app"
 	"wavegate/review"
 )
 
@@ -14,7 +15,26 @@ func StyleOf(outcome review.Outcome) Style {
 }
 
 // Record prints the verdict, the criteria, what blocks the branch, and what to do next.
-func (p *Printer) Record(r *review.Record) {
+func (p *Printer) Record(r *review.Record) { p.Reviewed(&app.Reviewed{Record: r}) }
+
+// Reviewed is Record, with what the review means for the row.
+func (p *Printer) Reviewed(r *app.Reviewed) {
+	p.details(r.Record)
+	next := []string{r.Next()}
+	switch s := r.Standing; {
+	case s == nil:
+	case s.State == app.Unachievable || (s.State == app.Waiting && r.Outcome == review.Approve):
+		next = []string{s.Detail, answer(r.Row, *s)}
+	case s.FixRounds > 0:
+		next = append(next, fmt.Sprintf("Fix rounds spent: %d.", s.FixRounds))
+	}
+	if slices.ContainsFunc(r.Findings, func(f review.Finding) bool { return f.Rule == "contract-changed" }) {
+		next = append(next, fmt.Sprintf(`A maintainer locks the new contract with "wavegate relock %s".`, r.Row))
+	}
+	p.list("Next", next)
+}
+
+func (p *Printer) details(r *review.Record) {
 	p.Line(StyleOf(r.Outcome), r.Headline)
 	subject := fmt.Sprintf("%s: %s", r.Outcome, r.Branch)
 	if r.Head != "" {
@@ -33,6 +53,11 @@ func (p *Printer) Record(r *review.Record) {
 	p.findings(r, "Blocking", Red, review.Question, review.Change)
 	p.findings(r, "For a person to look at", Yellow, review.Disclosure)
 	p.findings(r, "Advice", Bold, review.Advice)
+	var settled []string
+	for _, f := range r.Settled() {
+		settled = append(settled, f.Key+": "+f.Words)
+	}
+	p.list("Settled by a maintainer", settled)
 	if len(r.Siblings) > 0 {
 		p.Heading("Siblings")
 		p.Siblings("  ", r.Siblings)
@@ -45,7 +70,6 @@ func (p *Printer) Record(r *review.Record) {
 		notes = append(notes, r.Since.String())
 	}
 	p.list("Notes", notes)
-	p.list("Next", []string{r.Next()})
 }
 
 func (p *Printer) list(title string, texts []string) {

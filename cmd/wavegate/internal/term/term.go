@@ -58,6 +58,14 @@ func Clean(text string) string {
 	return out.String()
 }
 
+// Document returns text that is meant for a file or a program: as it is, unless it goes to a terminal.
+func (p *Printer) Document(text string) string {
+	if p.width == 0 {
+		return text
+	}
+	return Clean(strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
 func (p *Printer) paint(style Style, text string) string {
 	if !p.colour || style == Plain {
 		return text

@@ -1,0 +1,69 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// TaskOf returns an issue as a receipt holds it, with where it can be read again.
+func TaskOf(issue review.Issue) (loop.Issue, error) {
+	source := "#" + issue.Number
+	if issue.Number == "" {
+		source = pathOf(issue.File)
+	}
+	text, err := loop.TextOf(issue.File, source)
+	return loop.Issue{Text: text, Title: issue.Title, Labels: issue.Labels}, err
+}
+
+// pathOf returns the absolute path of a file, or "" for what can't be read twice, such as a pipe.
+func pathOf(file review.File) string {
+	path, err := filepath.Abs(file.Name)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
+		return ""
+	}
+	return path
+}
+
+// sourceOf says where a plan's row has its issue.
+func sourceOf(plan *loop.LockedPlan, row review.PlanRow) string {
+	if number, err := strconv.Atoi(strings.TrimPrefix(row.Issue, "#")); err == nil && number > 0 {
+		return "#" + strconv.Itoa(number)
+	} else if filepath.IsAbs(row.Issue) {
+		return row.Issue
+	}
+	return filepath.Join(filepath.Dir(plan.Path), row.Issue)
+}
+
+// readIssue reads an issue as it is now, and checks that its contract is clear.
+func (d *Desk) readIssue(ctx context.Context, source string) (task loop.Issue, err error) {
+	var issue review.Issue
+	if digits, onGitHub := strings.CutPrefix(source, "#"); onGitHub {
+		number, _ := strconv.Atoi(digits)
+		issue, err = d.FetchIssue(ctx, number)
+	} else {
+		issue.File, err = readFile(source)
+	}
+	if err == nil {
+		task, err = TaskOf(issue)
+	}
+	if err == nil {
+		_, err = task.Contract()
+	}
+	return task, err
+}
+
+func readFile(path string) (review.File, error) {
+	content, err := os.ReadFile(path)
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = refuse("check the path; a plan's issues are found from the plan's folder", "can't read %s: %v", path, fault.Err)
+	}
+	return review.File{Name: path, Content: content}, err
+}

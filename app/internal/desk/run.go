@@ -1,0 +1,178 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// Options say how a plan is run.
+type Options struct {
+	Worker  string        // a command for sh
+	Jobs    int           // rows at once
+	Timeout time.Duration // for one worker; 0 for none
+	Push    bool          // push each row once it is validated
+	CheckIn bool          // pause halfway through each wave
+	// Receipt is told each step, and Note whatever else a person should hear. Each is called by one
+	// goroutine at a time.
+	Receipt func(loop.Receipt)
+	Note    func(string)
+}
+
+// Result is how a run ended. With neither Halted nor Paused, its rows say why it did.
+type Result struct {
+	loop.Board
+	Halted string `json:"halted,omitempty"` // by a hard error
+	Paused string `json:"paused,omitempty"` // for a person
+	Next   string `json:"next"`
+}
+
+// reviewsAtOnce is few, since each review runs several commands.
+const reviewsAtOnce = 2
+
+// run is one call of Run.
+type run struct {
+	*Desk
+	Options
+	plan    *loop.LockedPlan
+	reviews chan struct{}
+
+	mu     sync.Mutex
+	halted string
+}
+
+// Run takes a locked plan as far as it goes without a person. It resumes wherever the last run stopped.
+// A broken chain is a ledger.BrokenError.
+func (d *Desk) Run(ctx context.Context, name string, options Options) (*Result, error) {
+	if err := d.notWorker(); err != nil {
+		return nil, err
+	}
+	if err := d.verify(ctx); err != nil {
+		return nil, err
+	}
+	plan, waves, err := d.find(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if options.Push && d.Remote == "" {
+		return nil, refuse("name one with --remote, or leave out --push", "there is no remote to push to")
+	}
+	lease, err := d.hold(ctx, plan.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lease.Close() }()
+	if err := d.sync(ctx); err != nil {
+		options.Note("The remote didn't answer, so its default branch is taken as it was last seen: " + err.Error())
+	}
+
+	r := &run{Desk: d, Options: options, plan: plan, reviews: make(chan struct{}, reviewsAtOnce)}
+	result := &Result{}
+	for _, wave := range waves {
+		if result.Paused, err = r.wave(ctx, wave); err != nil {
+			return nil, err
+		}
+		board, err := d.board(ctx, name, plan, wave)
+		if err != nil {
+			return nil, err
+		} else if result.Paused+r.halted != "" || board.Count(loop.Validated, loop.Landed) < len(board.Rows) {
+			break
+		}
+	}
+	result.Board, err = d.board(ctx, name, plan, waves...)
+	result.Halted = r.halted
+	result.Next = result.next()
+	return result, err
+}
+
+func (r *Result) next() string {
+	again := fmt.Sprintf(`run "wavegate wave run %s" again`, r.Name)
+	switch {
+	case r.Halted != "":
+		return fmt.Sprintf(`Mend the cause, and %s. Or "wavegate wave rollback %s" undoes the unfinished rows, and keeps their commits.`, again, r.Name)
+	case r.Count(loop.Unachievable) > 0:
+		return `"wavegate show ID" has a row's last findings. Rewrite its issue and run "wavegate relock ID", or take it out of the plan and lock that again.`
+	case r.Paused != "" || r.Count(loop.Waiting) > 0:
+		return fmt.Sprintf(`Answer what it waits for, and %s. "wavegate show ID" has the details of a row.`, again)
+	case r.Count(loop.Validated) > 0:
+		return fmt.Sprintf(`Merge the validated rows, record each with "wavegate land ID COMMIT", and run "wavegate wave close %s".`, r.Name)
+	}
+	return fmt.Sprintf(`Run "wavegate wave close %s".`, r.Name)
+}
+
+// wave runs one wave, and says why if it paused as a whole.
+func (r *run) wave(ctx context.Context, wave review.PlanWave) (paused string, err error) {
+	rows, err := r.positions(ctx, r.plan, wave)
+	if err != nil || !slices.ContainsFunc(rows, func(p *position) bool { return !p.hasEnded() }) {
+		return "", err
+	}
+	if pause, err := r.guard(ctx, wave, rows); err != nil || pause.Exists() {
+		return pause.Words, errors.Join(err, r.pauseWave(ctx, wave, pause))
+	}
+	if wave.NeedsPerson {
+		r.Note(fmt.Sprintf("The wave %s is hitl: a person will be needed before it ends.", wave.Name))
+	}
+
+	checkIn := loop.Made(loop.CheckIn, wave.Name, fmt.Sprintf("Halfway through the wave %s, for a check-in.", wave.Name))
+	checkIn.ID = "check-in-" + rows[0].history.Last(loop.Enrol).ID
+	earlier, err := r.Ledger.All(ctx, r.key, loop.CheckIn)
+	half := (len(rows) + 1) / 2
+	halfway := r.CheckIn && !slices.ContainsFunc(earlier, func(done loop.Receipt) bool { return done.ID == checkIn.ID }) &&
+		slices.ContainsFunc(rows[half:], func(p *position) bool { return !p.hasEnded() && p.history.WorkerDue() })
+	if halfway {
+		rows = rows[:half]
+	}
+	drivers := pool.New().WithMaxGoroutines(max(r.Jobs, 1)).WithContext(ctx).WithCancelOnError().WithFirstError()
+	for _, p := range rows {
+		drivers.Go(func(ctx context.Context) error { return (&driver{run: r, seat: p.seat}).drive(ctx) })
+	}
+	if err = cmp.Or(drivers.Wait(), err); err != nil {
+		return "", err
+	}
+	if pause := r.checkPlan(); pause.Exists() {
+		return pause.Words, r.pauseWave(ctx, wave, pause)
+	} else if halfway && r.halted == "" {
+		return checkIn.Words, r.pauseWave(ctx, wave, checkIn)
+	}
+	return "", nil
+}
+
+// pauseWave records a pause, unless the last run ended with the same.
+func (r *run) pauseWave(ctx context.Context, wave review.PlanWave, pause loop.Receipt) error {
+	history, err := r.Ledger.History(ctx, r.key, "")
+	if err != nil || !pause.Exists() || history.Last(loop.Pause, loop.LockPlan).Words == pause.Words {
+		return err
+	}
+	return r.append(ctx, seat{wave: wave}, pause)
+}
+
+func (r *run) append(ctx context.Context, s seat, receipt loop.Receipt) error {
+	receipt.Row, receipt.Wave = s.ID, s.wave.Name
+	err := r.Ledger.Append(ctx, r.key, s.ID, receipt)
+	if err == nil {
+		r.tell(receipt)
+	}
+	return err
+}
+
+func (r *run) tell(receipt loop.Receipt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Receipt(receipt)
+}
+
+// halt lets every row finish the step that it is at, and start no other. It returns the first reason.
+func (r *run) halt(reason string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.halted = cmp.Or(r.halted, reason)
+	return r.halted
+}

@@ -1,0 +1,79 @@
+package desk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// task gathers what a row's next worker is told.
+func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Task, err error) {
+	task = loop.Task{History: p.history, Branch: p.Branch, Wave: &loop.WaveTask{Outputs: p.Outputs, Planning: phase == planning}}
+	if task.Lessons, err = d.Ledger.All(ctx, d.key, loop.Lesson); err != nil {
+		return task, err
+	}
+	// A fix is of the review that it was ordered for, whatever has been reviewed by hand since.
+	current := p.history.After(loop.Rollback)
+	failed, order := current.LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
+	if at := slices.IndexFunc(current, func(r loop.Receipt) bool { return r.ID == order.Subject }); at >= 0 {
+		failed = current[at]
+	}
+	if task.Record, err = d.Ledger.RecordOf(ctx, failed); err != nil {
+		return task, err
+	}
+
+	note := func(format string, args ...any) {
+		task.Wave.Notes = append(task.Wave.Notes, fmt.Sprintf(format, args...))
+	}
+	if overlap := current.Last(loop.Guard).Words; overlap != "" {
+		note("Other workers are busy beside this row. %s Keep your changes there small.", overlap)
+	}
+	if kept := current.Last(loop.Keep); kept.Seq > current.Last(loop.Start).Seq {
+		note("The worker before you left changes uncommitted, and they weren't reviewed. `git show %s` shows them.", kept.Subject)
+	}
+	switch last := current.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail); {
+	case last.Subject == string(loop.OutOfContext) && phase == working:
+		task.Wave.Handover, err = d.handover(ctx, p, last)
+	case last.Verb == loop.Fail:
+		note("The last attempt failed, and its commits are on the branch. %s", last.Words)
+	case last.Verb == loop.Start:
+		note("The worker before you was interrupted. Its commits are on the branch.")
+	}
+	return task, err
+}
+
+// handover sums up the branch for a worker that replaces one which ran out of context.
+func (d *Desk) handover(ctx context.Context, p *position, failure loop.Receipt) (*loop.Handover, error) {
+	const most = 60
+	h := &loop.Handover{}
+	for _, report := range reportsOf(p.history) {
+		account, _ := review.ReadReport(report) // only readable ones are stored
+		if h.Decisions = append(h.Decisions, account.Decisions...); string(report.Content) == failure.Content {
+			h.NextSteps = account.NextSteps
+		}
+	}
+	bases, err := d.Repo.MergeBases(ctx, p.start(), p.Origin.Tip(p.base))
+	if err != nil || len(bases) == 0 {
+		return h, err
+	}
+	changes, err := d.Repo.Diff(ctx, bases[0], p.start())
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range changes[:min(len(changes), most)] {
+		h.Files = append(h.Files, change.Path)
+	}
+	if len(changes) > most {
+		h.Files = append(h.Files, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	commits, err := d.Repo.Commits(ctx, p.start(), bases[0])
+	for _, commit := range slices.Backward(commits[:min(len(commits), most)]) {
+		subject, _, _ := strings.Cut(commit.Message, "\n")
+		h.State = append(h.State, "Committed "+commit.ID.Short()+": "+subject)
+	}
+	return h, err
+}

@@ -1,0 +1,169 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// Append adds receipts to a row, or with no row to the repository: all of them, or none. One without an
+// id is given one, and one with the id of an earlier one is dropped.
+func (l *Ledger) Append(ctx context.Context, repo, row string, receipts ...loop.Receipt) error {
+	for i := range receipts {
+		receipts[i].Row = row
+	}
+	return l.AppendAll(ctx, repo, receipts)
+}
+
+// AppendAll is Append for receipts that name their own rows.
+func (l *Ledger) AppendAll(ctx context.Context, repo string, receipts []loop.Receipt) error {
+	if len(receipts) == 0 {
+		return nil
+	}
+	return l.within(ctx, func(tx *sql.Tx) error { return l.chain(ctx, tx, repo, receipts...) })
+}
+
+func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ...loop.Receipt) error {
+	if err := l.knownBroken(repo); err != nil {
+		return err
+	}
+	var end End
+	if err := tx.QueryRowContext(ctx, `SELECT seq, hash FROM chains WHERE repo = $1`, repo).Scan(&end.Seq, &end.Hash); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	for _, r := range receipts {
+		r.Seq, r.At, r.Previous, r.Hash, r.ID = end.Seq+1, time.Now().UTC(), end.Hash, "", cmp.Or(r.ID, NewID())
+		entry, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		next := End{r.Seq, hash(string(entry))}
+		result, err := tx.ExecContext(ctx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
+			repo, r.Seq, r.Row, r.ID, string(r.Verb), string(entry), next.Hash)
+		if err != nil {
+			return err
+		}
+		if added, err := result.RowsAffected(); err != nil {
+			return err
+		} else if added > 0 {
+			end = next
+		}
+	}
+	_, err := tx.ExecContext(ctx, `INSERT INTO chains (repo, seq, hash) VALUES ($1, $2, $3) ON CONFLICT (repo) DO UPDATE SET seq = excluded.seq, hash = excluded.hash`, repo, end.Seq, end.Hash)
+	return err
+}
+
+// NewID returns an id for a receipt.
+func NewID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// Store appends a review's receipt together with its record, and fills in the receipt's digest.
+func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, record *review.Record) error {
+	encoded, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	receipt.Review.Digest = hash(string(encoded))
+	return l.within(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO records (digest, repo, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, receipt.Review.Digest, repo, string(encoded)); err != nil {
+			return err
+		}
+		return l.chain(ctx, tx, repo, receipt)
+	})
+}
+
+// Record returns the record with the digest, or nil for no digest.
+func (l *Ledger) Record(ctx context.Context, digest string) (*review.Record, error) {
+	if digest == "" {
+		return nil, nil
+	}
+	texts, err := l.texts(ctx, `SELECT record FROM records WHERE digest = $1`, digest)
+	if err == nil && (len(texts) == 0 || hash(texts[0]) != digest) {
+		return nil, &BrokenError{Fault{Problem: fmt.Sprintf("the record %.12s is missing, or was edited", digest)}}
+	}
+	return first[review.Record](texts, err)
+}
+
+// RecordOf returns the record of a review's receipt, or nil for any other.
+func (l *Ledger) RecordOf(ctx context.Context, receipt loop.Receipt) (*review.Record, error) {
+	if receipt.Review == nil {
+		return nil, nil
+	}
+	return l.Record(ctx, receipt.Review.Digest)
+}
+
+// History returns the receipts of a row's present life.
+func (l *Ledger) History(ctx context.Context, repo, row string) (loop.History, error) {
+	all, err := l.Lives(ctx, repo, row)
+	return all.Current(), err
+}
+
+// Lives returns all the receipts that a row's id has ever had.
+func (l *Ledger) Lives(ctx context.Context, repo, row string) (loop.History, error) {
+	return l.receipts(ctx, repo, `row_id = $2`, row)
+}
+
+// All returns a repository's receipts with any of the verbs.
+func (l *Ledger) All(ctx context.Context, repo string, verbs ...review.Verb) (all loop.History, err error) {
+	for _, verb := range verbs {
+		some, err := l.receipts(ctx, repo, `verb = $2`, string(verb))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortFunc(all, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	return all, nil
+}
+
+// receipts returns only what has the hash that was stored with it. Verify checks the links between them.
+func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (history loop.History, err error) {
+	if err := l.knownBroken(repo); err != nil {
+		return nil, err
+	}
+	err = l.each(ctx, func(rows *sql.Rows) error {
+		var s stored
+		if err := rows.Scan(&s.seq, &s.row, &s.id, &s.verb, &s.entry, &s.hash); err != nil {
+			return err
+		}
+		r, problem := s.read()
+		if history = append(history, r); problem != "" {
+			return &BrokenError{Fault{repo, s.seq, problem}}
+		}
+		return nil
+	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition+` ORDER BY seq`, repo, value)
+	return history, err
+}
+
+// Learn appends the lessons and proposals that a repository's receipts now call for.
+func (l *Ledger) Learn(ctx context.Context, repo string) error {
+	all, err := l.All(ctx, repo, loop.Review, review.Waive, loop.Lesson, loop.Proposal)
+	if err != nil {
+		return err
+	}
+	return l.Append(ctx, repo, "", loop.Learn(all)...)
+}
+
+// Row returns a row for a board.
+func (l *Ledger) Row(ctx context.Context, history loop.History, now loop.Now) (loop.Row, error) {
+	record, err := l.RecordOf(ctx, history.Showing(now))
+	return history.RowOf(now, record), err
+}
+
+// Task returns the task for the next worker of a row that no plan has. Record may be nil.
+func (l *Ledger) Task(ctx context.Context, repo string, history loop.History, record *review.Record) (loop.Task, error) {
+	lessons, err := l.All(ctx, repo, loop.Lesson)
+	return loop.Task{History: history, Branch: cmp.Or(record, &review.Record{}).Branch, Lessons: lessons, Record: record}, err
+}

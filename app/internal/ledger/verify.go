@@ -1,0 +1,176 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"wavegate/app/internal/loop"
+)
+
+// Fault is one way in which a chain is broken.
+type Fault struct {
+	Repo    string `json:"repo"`
+	Seq     int64  `json:"seq"` // 0 if no one receipt is at fault
+	Problem string `json:"problem"`
+}
+
+// BrokenError means that the ledger can't be believed, so nothing may be decided from it.
+type BrokenError struct{ Fault }
+
+func (e *BrokenError) Error() string {
+	return "the ledger's chain is broken: " + e.Problem + `; "wavegate ledger verify" lists every fault`
+}
+
+// End is where a chain ends. Noted elsewhere, it shows even a chain that was rewritten as a whole.
+type End struct {
+	Seq  int64  `json:"receipts"`
+	Hash string `json:"hash"`
+}
+
+// Chain is a repository's receipts, as they were found.
+type Chain struct {
+	Repo string `json:"repo"`
+	End
+	Faults   []Fault      `json:"faults"`
+	Receipts loop.History `json:"-"` // those that can be read
+}
+
+// stored is a row of the table.
+type stored struct {
+	seq                        int64
+	row, id, verb, entry, hash string
+}
+
+func (s stored) read() (r loop.Receipt, problem string) {
+	err := json.Unmarshal([]byte(s.entry), &r)
+	switch r.Hash = s.hash; {
+	case err != nil || hash(s.entry) != s.hash || r.Row != s.row || r.ID != s.id || string(r.Verb) != s.verb:
+		return loop.Receipt{}, fmt.Sprintf("receipt %d was edited", s.seq)
+	case r.Seq != s.seq:
+		return r, fmt.Sprintf("receipt %d was reordered: it stands in place %d", r.Seq, s.seq)
+	}
+	return r, ""
+}
+
+// Names lists the repositories that have left anything in the ledger.
+func (l *Ledger) Names(ctx context.Context) ([]string, error) {
+	return l.texts(ctx, `SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
+}
+
+// Check returns a BrokenError if a receipt of the repository was edited, removed or moved.
+func (l *Ledger) Check(ctx context.Context, repo string) error {
+	chain, err := l.Chain(ctx, repo)
+	return cmp.Or(err, chain.Err())
+}
+
+// Err returns the chain's first fault as a BrokenError, or nil.
+func (c *Chain) Err() error {
+	if c == nil || len(c.Faults) == 0 {
+		return nil
+	}
+	return &BrokenError{c.Faults[0]}
+}
+
+// Chain reads a repository's receipts, and checks their hashes and links.
+func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
+	c := &Chain{Repo: repo, Faults: []Fault{}}
+	// The end is read first, since others may append meanwhile.
+	var noted End
+	err := l.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) }, `SELECT seq, hash FROM chains WHERE repo = $1`, repo)
+	if err != nil {
+		return nil, err
+	}
+	sound := true // the receipt before this one is
+	err = l.each(ctx, func(rows *sql.Rows) error {
+		var (
+			s      stored
+			latest int64
+		)
+		if err := rows.Scan(&s.seq, &s.row, &s.id, &s.verb, &s.entry, &s.hash, &latest); err != nil {
+			return err
+		}
+		r, problem := s.read()
+		switch {
+		case s.seq > c.Seq+1:
+			c.missing(s.seq - 1)
+		case problem == "" && sound && r.Previous != c.Hash:
+			c.fault(s.seq-1, fmt.Sprintf("receipt %d was edited: it isn't the one that receipt %d follows", s.seq-1, s.seq))
+		}
+		if problem == "" && (s.seq > latest || (s.seq == noted.Seq && s.hash != noted.Hash)) {
+			problem = fmt.Sprintf("receipt %d was edited or added: the chain was noted to end otherwise", s.seq)
+		}
+		if sound, c.End = problem == "", (End{s.seq, s.hash}); !sound {
+			c.fault(s.seq, problem)
+		}
+		if r.Exists() {
+			c.Receipts = append(c.Receipts, r)
+		}
+		return nil
+	}, `SELECT seq, row_id, id, verb, entry, hash, COALESCE((SELECT seq FROM chains WHERE repo = $1), 0) FROM receipts WHERE repo = $1 ORDER BY seq`, repo)
+	if noted.Seq > c.Seq {
+		c.missing(noted.Seq)
+	}
+	return c, err
+}
+
+func (c *Chain) fault(seq int64, problem string) {
+	c.Faults = append(c.Faults, Fault{c.Repo, seq, problem})
+}
+
+func (c *Chain) missing(upTo int64) {
+	if from := c.Seq + 1; from == upTo {
+		c.fault(from, fmt.Sprintf("receipt %d is missing", from))
+	} else {
+		c.fault(from, fmt.Sprintf("receipts %d to %d are missing", from, upTo))
+	}
+}
+
+// Verify is Chain, and also holds each record against its receipt. Until a later call finds a broken
+// chain whole, this Ledger refuses to read or extend it.
+func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
+	// Listed before the receipts are read, so that a review stored meanwhile is no orphan.
+	listed, err := l.texts(ctx, `SELECT digest FROM records WHERE repo = $1`, repo)
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.Chain(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	orphans := map[string]bool{}
+	for _, digest := range listed {
+		orphans[digest] = true
+	}
+	for _, r := range c.Receipts.Only(loop.Review, loop.Advise) {
+		delete(orphans, r.Review.Digest)
+		if texts, err := l.texts(ctx, `SELECT record FROM records WHERE digest = $1`, r.Review.Digest); err != nil {
+			return nil, err
+		} else if len(texts) == 0 {
+			c.fault(r.Seq, fmt.Sprintf("the record of receipt %d is missing", r.Seq))
+		} else if hash(texts[0]) != r.Review.Digest {
+			c.fault(r.Seq, fmt.Sprintf("the record of receipt %d was edited", r.Seq))
+		}
+	}
+	if len(c.Faults) == 0 { // or they are the records of receipts that have been named already
+		for _, digest := range slices.Sorted(maps.Keys(orphans)) {
+			c.fault(0, fmt.Sprintf("the receipt of record %.12s is missing", digest))
+		}
+	}
+	if len(c.Faults) > 0 {
+		l.broken.Store(repo, c.Err())
+	} else {
+		l.broken.Delete(repo)
+	}
+	return c, nil
+}
+
+func (l *Ledger) knownBroken(repo string) error {
+	found, _ := l.broken.Load(repo)
+	err, _ := found.(error)
+	return err
+}

@@ -1,0 +1,76 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/review"
+)
+
+// Row is one row of a wave.
+type Row struct {
+	ID     string `json:"id"`
+	Wave   string `json:"wave,omitempty"`
+	Branch string `json:"branch"`
+	Status
+	// Disclosures are the keys of those that are open.
+	Disclosures []string `json:"disclosures"`
+
+	History History        `json:"-"`
+	Record  *review.Record `json:"-"` // of the review that stands or landed, or else the newest; may be nil
+}
+
+// Board is where the rows of a plan or a milestone stand.
+type Board struct {
+	Name string `json:"name"`
+	Rows []Row  `json:"rows"`
+}
+
+// Count says how many rows are in any of the states.
+func (b Board) Count(states ...State) int { return len(b.ids(states...)) }
+
+func (b Board) ids(states ...State) (ids []string) {
+	for _, row := range b.Rows {
+		if slices.Contains(states, row.State) {
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids
+}
+
+// Tally says in a line how many rows are in each state.
+func (b Board) Tally() string {
+	var parts []string
+	for _, state := range []State{Landed, Validated, Waiting, InProgress, Pending, Unachievable} {
+		if n := b.Count(state); n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", state))
+		}
+	}
+	return counted(len(b.Rows), "row") + ": " + strings.Join(parts, ", ")
+}
+
+// Showing returns the review that says most about the row: the one that stands, or else the newest.
+func (h History) Showing(now Now) Receipt {
+	if evidence := h.Evidence(now); evidence.Exists() && !h.Last(Land).Exists() {
+		return evidence
+	}
+	// Once a branch is merged, a review of it finds only an empty diff.
+	if landing := h.Last(Land); landing.Exists() {
+		if approval := h.LastApproval(); approval.Exists() && approval.Head == landing.Head {
+			return h.advised(approval)
+		}
+	}
+	return h.After(Rollback).LastReview()
+}
+
+// RowOf returns a row for a board. Record is that of Showing.
+func (h History) RowOf(now Now, record *review.Record) Row {
+	row := Row{Status: h.Status(now), History: h, Record: record, Disclosures: []string{}}
+	if record != nil && row.State != Unachievable { // nothing of that will be merged
+		for _, finding := range h.Disclosures(record) {
+			row.Disclosures = append(row.Disclosures, finding.Key)
+		}
+	}
+	return row
+}

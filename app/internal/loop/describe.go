@@ -1,0 +1,71 @@
+package loop
+
+import (
+	"fmt"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// String says what the receipt records, for a log.
+func (r Receipt) String() string {
+	text := r.what()
+	if r.By != "" && r.Words != "" && r.Verb != Propose && r.Verb != Close {
+		return strings.TrimSpace(fmt.Sprintf("%s by %s: %s", text, r.By, r.Words))
+	} else if r.By != "" {
+		return strings.TrimSpace(text + " by " + r.By)
+	}
+	return text
+}
+
+func (r Receipt) what() string {
+	at := " at " + r.Head.Short()
+	switch r.Verb {
+	case Enrol:
+		return "in the plan " + r.Subject
+	case Lock, Edit:
+		if r.Issue == nil {
+			return "no issue"
+		}
+		contract, _ := r.Issue.Contract()
+		return fmt.Sprintf("%s (criteria: %d)", r.Issue.File().Name, len(contract.Criteria))
+	case Review, Advise:
+		return fmt.Sprintf("%d%s, record %.12s. %s", r.Review.Iteration, at, r.Review.Digest, r.Words)
+	case Brief, Miss, Finish:
+		return fmt.Sprint("round ", r.Round, at)
+	case Start:
+		return fmt.Sprint(r.Subject, ", round ", r.Round, at)
+	case Accept, Push:
+		return r.Head.Short()
+	case Checkpoint:
+		if r.Head == "" {
+			return "no branch yet"
+		}
+		return r.Head.Short()
+	case Land:
+		return r.Subject + " as " + gitops.OID(r.Content).Short()
+	case Pause, Fail:
+		return r.Subject + ": " + r.Words
+	case Guard:
+		return strings.TrimSpace("passed. " + r.Words)
+	case HandBack, SetAside, CheckIn:
+		return r.Words
+	case Propose:
+		return counted(strings.Count(strings.TrimSpace(r.Words), "\n")+1, "line")
+	case LockPlan:
+		return r.Plan.Name + ", from " + r.Plan.Path
+	case Close:
+		return r.Subject + ": " + r.Content
+	case Lesson:
+		return fmt.Sprintf("%s blocked rows %s, so briefs now say: %s", r.Subject, r.Content, r.Words)
+	case Proposal:
+		return fmt.Sprintf("%s was waived in rows %s. Proposed, and not applied: %s", r.Subject, r.Content, r.Words)
+	case review.Attest, review.Defer:
+		return fmt.Sprintf("%q", r.Subject)
+	case Nod, Decline:
+		return ""
+	default:
+		return r.Subject
+	}
+}

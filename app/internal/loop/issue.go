@@ -1,0 +1,91 @@
+package loop
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"wavegate/review"
+)
+
+// Text is a file that a receipt holds.
+type Text struct {
+	// Source is where it can be read again: an absolute path, or "#" and an issue's number. It may be empty.
+	Source string `json:"source,omitempty"`
+	Body   string `json:"body"`
+}
+
+// TextOf keeps a file as it is if that is UTF-8, and otherwise decodes it.
+func TextOf(file review.File, source string) (Text, error) {
+	body, err := file.Text()
+	if utf8.Valid(file.Content) && !strings.Contains(string(file.Content), "\x00") {
+		body = string(file.Content)
+	}
+	return Text{source, body}, err
+}
+
+// File returns the text for reading.
+func (t Text) File() review.File {
+	name := cmp.Or(t.Source, "the locked issue")
+	if number, onGitHub := strings.CutPrefix(name, "#"); onGitHub {
+		name = "issue " + number
+	}
+	return review.File{Name: name, Content: []byte(t.Body)}
+}
+
+// Issue is a row's task.
+type Issue struct {
+	Text
+	Title  string   `json:"title,omitempty"`
+	Labels []string `json:"labels,omitempty"`
+}
+
+// ForReview returns the issue as a review takes it.
+func (i Issue) ForReview() review.Issue {
+	number, onGitHub := strings.CutPrefix(i.Source, "#")
+	if !onGitHub {
+		number = ""
+	}
+	return review.Issue{Number: number, Title: i.Title, File: i.File(), Labels: i.Labels}
+}
+
+// Contract reads the issue. If that is unclear, the error is a gitops.InputError.
+func (i Issue) Contract() (review.Contract, error) { return review.ReadIssue(i.File(), i.Labels) }
+
+// Terms identifies the contract. It stays the same when a box is ticked, or the prose around the
+// criteria is edited.
+func (i Issue) Terms() string {
+	contract, err := i.Contract()
+	if err != nil {
+		return err.Error()
+	}
+	return Digest(contract)
+}
+
+// Since lists what the issue has lost and gained since a lock. Both must be readable.
+func (i Issue) Since(locked Issue) []string {
+	was, _ := locked.Contract()
+	now, _ := i.Contract()
+	return review.Difference(was, now)
+}
+
+// Locked returns the issue that the row is locked to, or nil.
+func (h History) Locked() *Issue { return h.Last(Lock).Issue }
+
+// FirstLock returns the receipt that locks a row at its first review: none if it is locked already, or
+// if the issue can't be read.
+func (h History) FirstLock(issue Issue) []Receipt {
+	if _, err := issue.Contract(); err != nil || h.Locked() != nil {
+		return nil
+	}
+	// Two reviews that start at once make the same id, so only one lock is stored.
+	return []Receipt{{Issue: &issue, Decision: review.Decision{ID: "first-lock" + h.Last(Enrol).ID, Verb: Lock}}}
+}
+
+// Govern gives a request what the row's past holds for it: the locked contract and the decisions.
+func (h History) Govern(request *review.Request) {
+	request.Decisions = h.OnVerdict()
+	if locked := h.Locked(); locked != nil && len(request.Issues) > 0 {
+		request.Issues[0].Locked = new(locked.ForReview())
+	}
+}

@@ -1,0 +1,94 @@
+package loop
+
+import (
+	"fmt"
+
+	"wavegate/review"
+)
+
+// tally is the count of fix rounds since the contract was locked.
+type tally struct {
+	spent  int
+	open   bool   // a brief has gone out, and no failure of its fix has been counted
+	failed string // the change that a fix must differ from; empty before the first failure
+}
+
+// A round is one attempt at a fix. It is spent when its brief goes to a worker or, with no brief, when
+// a review that somebody asked for fails on a changed diff. The first attempt is no fix.
+func (h History) tally() (t tally) {
+	for _, r := range h.After(Enrol, Lock, Rollback) {
+		switch {
+		case r.Verb == Review && r.Review.Outcome == review.ChangesRequested && t.failed == "":
+			t.failed = r.Content
+		case r.Verb == Brief:
+			t = tally{t.spent + 1, true, r.Content}
+		case r.Verb == Miss:
+			t = tally{r.Round, false, r.Content}
+		}
+	}
+	return t
+}
+
+// Rounds counts the fix rounds that the row has spent.
+func (h History) Rounds() int { return h.tally().spent }
+
+// counts reports whether a review can cost the row anything. With no issue there is nothing to hand back.
+func (h History) counts(failed Receipt) bool {
+	return failed.Review != nil && failed.Review.Outcome == review.ChangesRequested && h.Locked() != nil &&
+		!h.HandedBack().Exists() && !h.Last(Land).Exists()
+}
+
+// Asked returns what follows from a review that somebody asked for, and that still stands.
+func (h History) Asked(reviewed Receipt, limit int) (next []Receipt) {
+	t := h.tally()
+	if !h.counts(reviewed) || (reviewed.Content == t.failed && limit > 0) {
+		return nil
+	}
+	if reviewed.Content != t.failed {
+		if !t.open {
+			t.spent++
+		}
+		next = append(next, h.following(reviewed, Miss, t.spent))
+	}
+	if t.spent >= limit {
+		next = append(next, h.handBack(reviewed, t.spent))
+	}
+	return next
+}
+
+// Fix returns what follows from a failed review when a worker is at hand: a Brief, to append once that
+// has been sent, or else the HandBack. It returns no receipt for a review that costs nothing.
+func (h History) Fix(failed Receipt, limit int) Receipt {
+	switch spent := h.Rounds(); {
+	case !h.counts(failed):
+		return Receipt{}
+	case spent >= limit:
+		return h.handBack(failed, spent)
+	default:
+		return h.following(failed, Brief, spent+1)
+	}
+}
+
+// Briefed reports whether the newest brief was about the same change as the review.
+func (h History) Briefed(failed Receipt) bool {
+	brief := h.After(Enrol, Lock, Rollback).Last(Brief)
+	return brief.Exists() && brief.Content == failed.Content
+}
+
+func (h History) following(failed Receipt, verb review.Verb, round int) Receipt {
+	return Receipt{
+		Wave: failed.Wave, Head: failed.Head, Round: round,
+		Decision: review.Decision{ID: fmt.Sprint(verb, "-", h.Last(Lock).Seq, "-", round, "-", failed.ID), Verb: verb, Subject: failed.ID, Content: failed.Content},
+	}
+}
+
+func (h History) handBack(failed Receipt, spent int) Receipt {
+	r := h.following(failed, HandBack, spent)
+	r.Words = fmt.Sprintf("It still fails after %s: %s.", counted(spent, "fix round"), names(failed.Review.Blocked))
+	return r
+}
+
+// WorkerDue reports whether a wave's row has an attempt that no worker has finished.
+func (h History) WorkerDue() bool {
+	return !h.After(Enrol, Rollback, HandBack, Decline, Brief).Last(Finish).Exists()
+}

@@ -1,0 +1,107 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/app/internal/markdown"
+)
+
+// milestone returns the wave of an issue's row. Any other row has none.
+func (r *repo) milestone(ctx context.Context, row string) (forge.Milestone, error) {
+	number, notIssue := strconv.Atoi(row)
+	if notIssue != nil {
+		return forge.Milestone{}, nil
+	}
+	issue, err := r.Issue(ctx, number)
+	if issue == nil {
+		return forge.Milestone{}, err
+	}
+	return issue.Milestone, err
+}
+
+// RowOf returns a row as the server last saw it.
+func RowOf(ctx context.Context, l *ledger.Ledger, key, id string) (loop.Row, error) {
+	standing, err := l.Standing(ctx, key, id)
+	if err != nil {
+		return loop.Row{}, err
+	}
+	history, err := l.History(ctx, key, id)
+	if err != nil {
+		return loop.Row{}, err
+	}
+	row, err := l.Row(ctx, history, loop.Now{Head: standing.Head, Inputs: standing.Inputs})
+	row.ID, row.Branch, row.Wave = id, standing.Target.Branch, standing.Milestone.Title
+	return row, err
+}
+
+// board returns the rows of the comment's milestone, and what is left to tidy there.
+func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, err error) {
+	p, _, err := c.row(ctx)
+	if err != nil {
+		return board, nil, err
+	}
+	milestone, err := c.milestone(ctx, p.contractRow)
+	if err != nil {
+		return board, nil, err
+	} else if milestone.Number == 0 {
+		return board, nil, refused("A wave is a milestone, and this is no issue in one.")
+	}
+	issues, err := c.issuesOf(ctx, milestone)
+	board.Name = milestone.Title
+	for _, issue := range issues {
+		row, err := RowOf(ctx, c.Ledger, c.Key, strconv.Itoa(issue.Number))
+		switch {
+		case err != nil:
+			return board, nil, err
+		case row.State == loop.Pending && issue.State == "closed":
+			cleanUp = append(cleanUp, fmt.Sprintf("Issue %d was closed without any review, so it is no row.", issue.Number))
+			continue
+		case row.State == loop.Landed && c.Origin.Tip(row.Branch) != "":
+			cleanUp = append(cleanUp, fmt.Sprintf("The branch %s has landed, and can be deleted.", row.Branch))
+		}
+		board.Rows = append(board.Rows, row)
+	}
+	return board, cleanUp, err
+}
+
+func (c *call) showWave(ctx context.Context) (string, error) {
+	board, _, err := c.board(ctx)
+	text := fmt.Sprintf("**%s**: %s\n\n| Row | Branch | State | Fix rounds | Open disclosures | |\n|---|---|---|---|---|---|\n", markdown.Text(board.Name), board.Tally())
+	for _, row := range board.Rows {
+		line := fmt.Sprintf("| #%s | %s | %s | %d | %d | %s |\n", row.ID, markdown.Text(row.Branch), row.State, row.FixRounds, len(row.Disclosures), markdown.Text(markdown.Cut(row.Detail, 200)))
+		if len(text)+len(line) < markdown.BodyLimit {
+			text += line
+		}
+	}
+	return text, err
+}
+
+func (c *call) closeWave(ctx context.Context) (string, error) {
+	board, cleanUp, err := c.board(ctx)
+	if err != nil {
+		return "", err
+	}
+	if chain, err := c.Ledger.Verify(ctx, c.Key); err != nil {
+		return "", err
+	} else if len(chain.Faults) > 0 {
+		return "", refused("The wave can't be closed, because the ledger's chain is broken: " + chain.Faults[0].Problem + ".")
+	}
+	learnt, err := c.Ledger.All(ctx, c.Key, loop.Lesson, loop.Proposal)
+	if err != nil {
+		return "", err
+	}
+	closing := loop.Account(board, learnt, cleanUp)
+	text := "### " + markdown.Text(closing.Headline()) + "\n\n" + board.Tally() + ". Next: " + markdown.Text(closing.Next) + "\n"
+	for _, section := range closing.Sections() {
+		text += markdown.List(section.Title, *section.Lines, markdown.BodyLimit/(len(closing.Sections())+1))
+	}
+	if !closing.Closed {
+		return "", refused(text)
+	}
+	return text, c.decide(ctx, "", closing.Receipt())
+}

@@ -1,0 +1,119 @@
+// Package worker starts a coding agent, and sees that it doesn't outlive whoever started it.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Job is one run of a worker.
+type Job struct {
+	Command string // for sh
+	Dir     string
+	Env     []string // added to the user's own
+	Brief   string   // the file that is its standard input
+	Log     string   // the file that takes its output
+	Timeout time.Duration
+	// Lease stays open for as long as any of the worker may be alive.
+	Lease *os.File
+}
+
+// Exit is how a worker ended.
+type Exit struct {
+	Code     int
+	TimedOut bool
+	Tail     string // the end of its output
+}
+
+// launcher leaves a watcher in the worker's process group, which holds the lease (4) and reads the
+// lifeline (3). That ends when wavegate closes it or dies, even by kill -9. Git removes its lock files
+// on TERM, so that comes first.
+const launcher = `( trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0 ) </dev/null >/dev/null 2>&1 &
+exec 3<&- 4<&-
+exec /bin/sh -c "$1"`
+
+// Run runs the job, and then kills all that it left in its process group. An error means that it
+// couldn't be started, or that ctx ended.
+func Run(ctx context.Context, job Job) (_ Exit, err error) {
+	brief, err := os.Open(job.Brief)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer func() { _ = brief.Close() }()
+	log, err := os.OpenFile(job.Log, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	watched, lifeline, err := os.Pipe()
+	if err != nil {
+		return Exit{}, err
+	}
+	defer func() { _, _ = watched.Close(), lifeline.Close() }()
+
+	running := ctx
+	if job.Timeout > 0 {
+		var stop context.CancelFunc
+		running, stop = context.WithTimeout(ctx, job.Timeout)
+		defer stop()
+	}
+	cmd := exec.CommandContext(running, "/bin/sh", "-c", launcher, "sh", job.Command)
+	cmd.Dir, cmd.Env = job.Dir, append(environment(), job.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = brief, log, log, []*os.File{watched, job.Lease}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel, cmd.WaitDelay = lifeline.Close, 5*time.Second
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return Exit{}, fmt.Errorf("start the worker: %w", err)
+	}
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	return Exit{Code: cmd.ProcessState.ExitCode(), TimedOut: running.Err() != nil, Tail: tail(log)}, ctx.Err()
+}
+
+// environment is the user's, without the App's secrets and what would point git at another work tree.
+func environment() []string {
+	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE")
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(dropped, name)
+	})
+}
+
+func tail(log *os.File) string {
+	const size = 2000
+	end, _ := log.Seek(0, io.SeekEnd)
+	text, _ := io.ReadAll(io.NewSectionReader(log, max(end-size, 0), size))
+	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "")
+}
+
+var contextFull = regexp.MustCompile(`(?i)out[ _-]of[ _-]context|context[ _-](exhausted|overflow|(window|length|limit)[ _-](was[ _-])?(exceeded|reached|full))|` +
+	`prompt is too long|maximum context length|out of room in the model.s context`)
+
+// SaysOutOfContext recognises how a report's outcome, Claude Code, Codex and the model vendors' APIs say so.
+func SaysOutOfContext(text string) bool { return contextFull.MatchString(text) }
+
+// Lease takes the lock on a file, waiting for it unless told not to. It returns nil if the lock is
+// taken and it wasn't to wait. Closing the file, here and in any worker, frees it.
+func Lease(ctx context.Context, path string, wait bool) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	for err == nil {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil { //nolint:gosec // A descriptor fits an int.
+			return file, nil
+		} else if errors.Is(err, syscall.EWOULDBLOCK) && !wait {
+			return nil, file.Close()
+		} else if errors.Is(err, syscall.EWOULDBLOCK) {
+			time.Sleep(20 * time.Millisecond)
+			err = ctx.Err()
+		}
+	}
+	_ = file.Close()
+	return nil, err
+}

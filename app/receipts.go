@@ -1,0 +1,105 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/app/internal/markdown"
+	"wavegate/app/internal/server"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// Chain is a repository's receipts, and whatever is wrong with them.
+type Chain = ledger.Chain
+
+// Shown is all that the ledger holds of a row.
+type Shown struct {
+	Row
+	Record   *review.Record `json:"record"` // of the review that stands, or else the newest; may be nil
+	Plan     string         `json:"plan,omitempty"`
+	Brief    string         `json:"brief"` // for its next worker
+	Receipts []Receipt      `json:"receipts"`
+}
+
+// PullBody renders the row as the body of a pull request.
+func (s *Shown) PullBody() string {
+	if s.Record == nil {
+		return markdown.Text(s.Detail) + "\n"
+	}
+	title := ""
+	if issue := s.History.Locked(); issue != nil {
+		title = issue.Title
+	}
+	return markdown.Opening(s.Record, title) + Markdown(s.Record)
+}
+
+// Show reads a row of a clone or, if served is OWNER/REPO, of the server that shares this state folder.
+func (a *App) Show(ctx context.Context, clone Clone, served, id string) (*Shown, error) {
+	row, task, err := a.recall(ctx, clone, served, id)
+	if err != nil {
+		return nil, err
+	}
+	return &Shown{row, row.Record, row.History.WrittenPlan().Words, task.Brief(), row.History}, nil
+}
+
+func (a *App) recall(ctx context.Context, clone Clone, served, id string) (row Row, task loop.Task, err error) {
+	if served == "" {
+		d, err := a.openDesk(ctx, clone)
+		if err != nil {
+			return row, task, err
+		}
+		return d.Show(ctx, id)
+	}
+	key, err := a.keyOf(ctx, clone, served)
+	if err == nil {
+		err = a.ledger.Check(ctx, key)
+	}
+	if err == nil {
+		row, err = server.RowOf(ctx, a.ledger, key, id)
+	}
+	if err != nil {
+		return row, task, err
+	} else if len(row.History) == 0 {
+		return row, task, &gitops.InputError{Problem: fmt.Sprintf("the ledger has no row %q of %s", id, served), Mend: "give an issue's number, or PR-N for another pull request"}
+	}
+	task, err = a.ledger.Task(ctx, key, row.History, row.Record)
+	return row, task, err
+}
+
+func (a *App) keyOf(ctx context.Context, clone Clone, served string) (string, error) {
+	if served != "" {
+		_, key, err := server.Known(ctx, a.ledger, served)
+		return key, err
+	}
+	repo, err := gitops.Open(ctx, clone.Dir)
+	if err != nil {
+		return "", err
+	}
+	return repo.Store(), nil
+}
+
+// Log reads the receipts of a clone or, as for Show, of a repository that is served. Of a broken chain it
+// returns those that can be read, and the faults.
+func (a *App) Log(ctx context.Context, clone Clone, served string) (*Chain, error) {
+	key, err := a.keyOf(ctx, clone, served)
+	if err != nil {
+		return nil, err
+	}
+	return a.ledger.Chain(ctx, key)
+}
+
+// VerifyLedger checks every receipt and record of every repository.
+func (a *App) VerifyLedger(ctx context.Context) ([]*Chain, error) {
+	names, err := a.ledger.Names(ctx)
+	chains := make([]*Chain, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		chains[i], err = a.ledger.Verify(ctx, names[i])
+	}
+	return chains, err
+}
+
+// BackUpLedger copies the ledger to a new file. The server may be running.
+func (a *App) BackUpLedger(ctx context.Context, path string) error { return a.ledger.Backup(ctx, path) }

@@ -1,0 +1,161 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"wavegate/app/internal/desk"
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// Reviewed is a review's record, with what it means for the row.
+type Reviewed struct {
+	*review.Record
+	// Standing is nil for a review that was not stored, unless the row is handed back.
+	Standing *Status `json:"standing,omitempty"`
+	// Brief is for the worker who is to mend a row that got changes-requested.
+	Brief string `json:"brief,omitempty"`
+}
+
+// Review reviews a branch of a user's clone or, if the request names none, its checked-out commit.
+// A row's first issue is locked, and governs its later reviews.
+func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (*Reviewed, error) {
+	s, err := a.open(ctx, clone, &request)
+	var result *Reviewed
+	if err == nil {
+		result, err = a.reviewByHand(ctx, s, request)
+	}
+	if s.Origin != nil && (isInput(err) || (result != nil && result.Head == "")) {
+		err = errors.Join(err, s.Origin.Forget(ctx))
+	}
+	if err != nil && !isInput(err) && ctx.Err() == nil {
+		return &Reviewed{Record: review.Failed(request, err)}, nil
+	}
+	return result, err
+}
+
+func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.Request) (*Reviewed, error) {
+	if err := errors.Join(a.ledger.Check(ctx, s.Key), a.findSiblings(ctx, s, &request)); err != nil {
+		return nil, err
+	}
+	history, err := a.ledger.History(ctx, s.Key, request.Row)
+	if err != nil {
+		return nil, err
+	}
+	contract := govern(history, &request)
+	record, err := a.examine(ctx, s, request)
+	if err != nil {
+		return nil, err
+	}
+	result := &Reviewed{Record: record}
+	// A worker's own check leaves no trace, so it can neither cost the row a round nor pass it.
+	if request.HandedBack != "" {
+		result.Standing = new(history.Status(loop.Now{}))
+	} else if a.config.WorkerOf == "" && record.Head != "" {
+		if history, err = a.settle(ctx, s, request, record, contract); err != nil {
+			return nil, err
+		}
+		result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: desk.ByHand(history)}))
+	}
+	if record.Outcome == review.ChangesRequested && !history.HandedBack().Exists() {
+		task, err := a.ledger.Task(ctx, s.Key, history, record)
+		result.Brief = task.Brief()
+		return result, err
+	}
+	return result, nil
+}
+
+// govern puts a request under the row's past, and returns the receipts that note its issue.
+func govern(history loop.History, request *review.Request) (receipts []loop.Receipt) {
+	locked := history.Locked()
+	if request.Issues = slices.Clone(request.Issues); len(request.Issues) == 0 && locked != nil {
+		request.Issues = []review.Issue{locked.ForReview()}
+		request.Notes = append(request.Notes, "No issue was given, so the one that the row is locked to was used.")
+	} else if len(request.Issues) > 0 {
+		switch issue, err := desk.TaskOf(request.Issues[0]); {
+		case err != nil: // the review says that it can't be read
+		case locked == nil:
+			receipts = history.FirstLock(issue)
+		case loop.Digest(history.Last(loop.Lock, loop.Edit).Issue) != loop.Digest(issue):
+			receipts = []loop.Receipt{{Issue: &issue, Decision: review.Decision{Verb: loop.Edit}}}
+		}
+	}
+	history.Govern(request)
+	request.HandedBack = history.HandedBack().Reason()
+	return receipts
+}
+
+// settle stores a review by hand, and returns the row's history after it. Naming the branch asks for a
+// verdict; a look at the checked-out commit is like a push, and costs no round.
+func (a *App) settle(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
+	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
+		return nil, err
+	}
+	history, err := a.ledger.History(ctx, s.Key, request.Row)
+	if err != nil {
+		return nil, err
+	}
+	// Only a wave and the App have a worker to ask for a written plan.
+	needs := review.Needs{Acceptance: s.Project.Needs(record).Acceptance}
+	if err := a.keep(ctx, s, request, record, desk.ByHand(history), needs); err != nil {
+		return nil, err
+	}
+	if history, err = a.ledger.History(ctx, s.Key, request.Row); err != nil || request.Commit != "" {
+		return history, err
+	}
+	next := history.Asked(loop.Of(record, "", needs), s.Project.Settings().FixRounds)
+	return append(history, next...), a.ledger.Append(ctx, s.Key, request.Row, next...)
+}
+
+// findSiblings gives a request that names none the other rows of its wave, or else the branches that
+// match the policy, and tells those that are recorded as landed from the others.
+func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.Request) error {
+	if len(request.Siblings)+len(request.Landed) > 0 {
+		return nil
+	}
+	landings, err := a.ledger.All(ctx, s.Key, loop.Land)
+	if err != nil || (request.Wave == "" && len(landings) == 0) {
+		return err
+	}
+	var branches []string
+	if request.Wave != "" {
+		reviews, err := a.ledger.All(ctx, s.Key, loop.Review)
+		if err != nil {
+			return err
+		}
+		for _, r := range reviews {
+			if r.Wave == request.Wave && r.Row != request.Row {
+				branches = append(branches, r.Review.Branch)
+			}
+		}
+	}
+	if slices.Sort(branches); len(branches) == 0 {
+		branches = slices.DeleteFunc(s.Origin.Branches(), func(branch string) bool { return !s.Project.Row(branch).Matches || branch == request.Base })
+	}
+	for _, branch := range slices.Compact(branches) {
+		if branch != request.Branch && landings.HasLanded(branch, s.Origin.Tip(branch)) {
+			request.Landed = append(request.Landed, branch)
+		} else {
+			request.Siblings = append(request.Siblings, branch)
+		}
+	}
+	return nil
+}
+
+// Siblings makes the sibling prediction alone. If the branch itself can't be confirmed, it returns
+// the findings that say why.
+func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
+	s, err := a.open(ctx, clone, &request)
+	if err == nil {
+		err = a.findSiblings(ctx, s, &request)
+	}
+	if err == nil {
+		siblings, stops, err = s.Project.Siblings(ctx, request)
+	}
+	if s.Origin != nil && (isInput(err) || len(stops) > 0) {
+		err = errors.Join(err, s.Origin.Forget(ctx))
+	}
+	return siblings, stops, err
+}

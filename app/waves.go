@@ -1,0 +1,101 @@
+package app
+
+import (
+	"context"
+
+	"wavegate/app/internal/desk"
+	"wavegate/app/internal/loop"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// What the loop and its waves are described by.
+type (
+	// Status is where a row stands.
+	Status = loop.Status
+	// State is the first word of a Status.
+	State = loop.State
+	// Row is a row with its status.
+	Row = loop.Row
+	// Board is the rows of a plan.
+	Board = loop.Board
+	// Closing accounts for every row of a plan.
+	Closing = loop.Closing
+	// Receipt is one step in the ledger.
+	Receipt = loop.Receipt
+	// Ruling is what a maintainer says about a row.
+	Ruling = loop.Ruling
+	// Decided is a maintainer's receipt, and the row after it.
+	Decided = desk.Decided
+	// LockedPlan is what came of locking a plan.
+	LockedPlan = desk.Locked
+	// WaveOptions say how a plan is run.
+	WaveOptions = desk.Options
+	// WaveResult is how a run ended.
+	WaveResult = desk.Result
+	// Undo is the rollback of one row.
+	Undo = desk.Undo
+)
+
+// The states of a row.
+const (
+	Pending      = loop.Pending
+	InProgress   = loop.InProgress
+	Validated    = loop.Validated
+	Waiting      = loop.Waiting
+	Unachievable = loop.Unachievable
+	Landed       = loop.Landed
+)
+
+// Desk is where a clone's plans are run and its rows are decided. A name is a plan's or a wave's, and a
+// row is an id or a branch.
+type Desk interface {
+	// Lock locks a plan, and the contracts of the rows that are new to it.
+	Lock(ctx context.Context, plan review.File) (*LockedPlan, error)
+	// Run takes a plan as far as it goes without a person, from wherever the last run stopped.
+	Run(ctx context.Context, name string, options WaveOptions) (*WaveResult, error)
+	Status(ctx context.Context, name string) (Board, error)
+	// Rollback returns branches to their checkpoints unless agree fails, and keeps their commits.
+	Rollback(ctx context.Context, name string, rows []string, agree func([]Undo) error) ([]Undo, error)
+	Close(ctx context.Context, name string) (*Closing, error)
+
+	Decide(ctx context.Context, row string, ruling Ruling) (*Decided, error)
+	// Relock locks the row's issue as it is now or, if one is given, another.
+	Relock(ctx context.Context, row string, other *review.Issue, words string) (*Decided, error)
+	Land(ctx context.Context, row, commit string) (*Decided, error)
+
+	desk() // only this package implements it, so that it may gain methods
+}
+
+type cloneDesk struct{ *desk.Desk }
+
+func (cloneDesk) desk() {}
+
+// Desk opens a clone's desk.
+func (a *App) Desk(ctx context.Context, clone Clone) (Desk, error) {
+	d, err := a.openDesk(ctx, clone)
+	return cloneDesk{d}, err
+}
+
+func (a *App) openDesk(ctx context.Context, clone Clone) (*desk.Desk, error) {
+	repo, err := a.openRepo(ctx, clone)
+	if err != nil {
+		return nil, err
+	}
+	if address, err := repo.RemoteURL(ctx, clone.Remote); err == nil && address == "" && clone.Remote != "" {
+		_, err = repo.Remote(ctx, clone.Remote) // which says that there is none
+		return nil, err
+	}
+	return a.desk(ctx, clone, repo)
+}
+
+func (a *App) desk(ctx context.Context, clone Clone, repo *gitops.Repo) (_ *desk.Desk, err error) {
+	config := desk.Config{
+		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow,
+		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) { return a.FetchIssue(ctx, clone, number) },
+	}
+	if !clone.Local {
+		config.Remote, err = clone.remote(ctx, repo)
+	}
+	return desk.New(config), err
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/review"
+)
+
+func rulingCommands() (commands []*cobra.Command) {
+	for _, verb := range [][2]string{
+		{"attest ID N WORDS", "Vouch that criterion N of a row is met"},
+		{"defer ID N WORDS", "Put criterion N of a row off"},
+		{"waive ID KEY WORDS", "Let a finding pass"},
+		{"resolve ID KEY WORDS", "Close a disclosure"},
+		{"accept ID WORDS", "Accept an approved row, or nod to its worker's plan"},
+		{"decline ID WORDS", "Hand a row back"},
+	} {
+		words := len(strings.Fields(verb[0])) - 2 // where they start among the arguments
+		cmd := &cobra.Command{Use: verb[0], Short: verb[1], Args: cobra.MinimumNArgs(words + 1)}
+		commands = append(commands, deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
+			return at.Decide(ctx, args[0], app.Ruling{Verb: review.Verb(cmd.Name()), Target: strings.Join(args[1:words], ""), Words: strings.Join(args[words:], " ")})
+		}))
+	}
+	return commands
+}
+
+func relockCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "relock ID [WORDS]", Short: "Lock a row's issue as it is now, and take the row up if it was handed back", Args: cobra.MinimumNArgs(1)}
+	name := cmd.Flags().String("issue", "", "lock this `FILE` or number, in place of the issue that the row was last given")
+	return deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
+		issue, err := readIssue(ctx, at.app, at.clone, *name)
+		if err != nil {
+			return nil, err
+		}
+		return at.Relock(ctx, args[0], issue, strings.Join(args[1:], " "))
+	})
+}
+
+func landCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "land ID COMMIT", Short: "Record that a row landed as COMMIT, which must be on the base", Args: cobra.ExactArgs(2)}
+	return deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
+		return at.Land(ctx, args[0], args[1])
+	})
+}
+
+func deciding(cmd *cobra.Command, decide func(context.Context, place, []string) (*app.Decided, error)) *cobra.Command {
+	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
+		decided, err := decide(ctx, at, args)
+		if err != nil {
+			return err
+		}
+		return printAs(at.format, decided, (*term.Printer).Decided, exitOK)
+	})
+}

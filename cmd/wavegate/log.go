@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/term"
+)
+
+type receiptLog struct {
+	Receipts []app.Receipt `json:"receipts"`
+}
+
+func logCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "log [ID]", Short: "List the receipts of a repository or a row, oldest first", Args: cobra.MaximumNArgs(1)}
+	var clone app.Clone
+	addRepoFlag(cmd, &clone.Dir)
+	served, format := addServedFlag(cmd), addFormat(cmd)
+	wave := cmd.Flags().String("wave", "", "only the steps of the wave with this `NAME`")
+	lessons := cmd.Flags().Bool("lessons", false, "only the lessons in briefs, and the changes that are proposed")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withApp(func(a *app.App) error {
+			chain, err := a.Log(cmd.Context(), clone, *served)
+			if err != nil {
+				return err
+			}
+			receipts := slices.DeleteFunc(append([]app.Receipt{}, chain.Receipts...), func(r app.Receipt) bool {
+				return (len(args) > 0 && r.Row != args[0]) || (*wave != "" && r.Wave != *wave) || (*lessons && !r.IsLearnt())
+			})
+			printed := printAs(format, receiptLog{receipts}, func(out *term.Printer, log receiptLog) {
+				if out.Receipts(log.Receipts); len(log.Receipts) == 0 {
+					out.Line(term.Plain, "There are no such receipts.")
+				}
+			}, exitOK)
+			return cmp.Or(chain.Err(), printed)
+		})
+	}
+	return cmd
+}
