@@ -94,14 +94,14 @@ func (d *Desk) Run(ctx context.Context, name string, options Options) (*Result, 
 }
 
 func (r *Result) next() string {
-	again := fmt.Sprintf(`run "wavegate wave run %s" again`, r.Name)
+	again := fmt.Sprintf(`run "wavegate wave run %s --worker COMMAND" again`, r.Name)
 	switch {
 	case r.Halted != "":
 		return fmt.Sprintf(`Mend the cause, and %s. Or "wavegate wave rollback %s" undoes the unfinished rows, and keeps their commits.`, again, r.Name)
 	case r.Count(loop.Unachievable) > 0:
 		return `"wavegate show ID" has a row's last findings. Rewrite its issue and run "wavegate relock ID", or take it out of the plan and lock that again.`
 	case r.Paused != "" || r.Count(loop.Waiting) > 0:
-		return fmt.Sprintf(`Answer what it waits for, and %s. "wavegate show ID" has the details of a row.`, again)
+		return fmt.Sprintf(`See to what it waits for, and %s. "wavegate show ID" has the details of a row.`, again)
 	case r.Count(loop.Validated) > 0:
 		return fmt.Sprintf(`Merge the validated rows, record each with "wavegate land ID COMMIT", and run "wavegate wave close %s".`, r.Name)
 	}

@@ -123,12 +123,16 @@ func (c *Closing) add(row Row) {
 	say := func(list *[]string, format string, args ...any) {
 		*list = append(*list, "Row "+row.ID+": "+fmt.Sprintf(format, args...))
 	}
+	caught := 0
 	for _, r := range row.History.Only(Review) {
 		if r.Review.Outcome == review.Inconclusive {
 			say(&c.Inconclusive, "review %d, of %s.", r.Review.Iteration, r.Head.Short())
-		} else if slices.Contains(r.Review.Blocked, "verify-failed") && row.Record != nil && r.Review.Iteration < row.Record.Iteration && row.Record.Outcome == review.Approve {
-			say(&c.Regressions, "%s broke the verify commands, which review %d caught. It no longer blocks.", r.Head.Short(), r.Review.Iteration)
+		} else if slices.Contains(r.Review.Blocked, "verify-failed") {
+			caught++
 		}
+	}
+	if caught > 0 && row.Record != nil && row.Record.Outcome == review.Approve {
+		say(&c.Regressions, "the verify commands failed in %s, and no longer block.", counted(caught, "earlier review"))
 	}
 	switch row.State {
 	case Unachievable:

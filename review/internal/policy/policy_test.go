@@ -51,6 +51,8 @@ strict_prs: true
 maintainers: [a-login]
 fix_rounds: 2
 confirm: never
+notify: {dispatch: mend, mention: claude, quiet: 5m}
+plan: {written: Isolated Refactor, nod: public-api-change}
 `, "\n", "\r\n"))
 	want := &Policy{
 		Branches: []string{"agent/{id}/*"}, Observe: true, Env: map[string]string{"CGO_ENABLED": "0", "GO": "1.20"},
@@ -63,6 +65,7 @@ confirm: never
 		TestFiles: Globs{"t/**"}, TestCommands: []string{"pytest"}, ProbeTimeout: time.Minute,
 		Protected: Globs{}, PublicAPI: Globs{"api/**"}, UserFacing: Globs{"web"},
 		DiscloseUnproven: true, StrictPRs: true, Maintainers: []string{"a-login"}, FixRounds: 2, Confirm: ConfirmNever,
+		Notify: Notify{"mend", "@claude", 5 * time.Minute}, PlanFrom: "isolated-refactor", NodFrom: "public-API-change",
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
@@ -88,6 +91,8 @@ func TestFaultsNameLineAndMend(t *testing.T) {
 		"verify: [a\nmode: gate":             "this is not valid YAML",
 		"mode: gate\n---\nverify: [a]":       "p.yml:3: a second YAML document",
 		"protected:\n  - **/x":               "quote values that hold : * or #",
+		"notify: {mention: '@a @b'}":         "is not a login",
+		"plan: {nod: high}":                  "is not a risk class",
 		"version: 2":                         "p.yml:1: this wavegate reads version 1",
 		"- a":                                "p.yml:1: keys and values belong here",
 		"branches: ['w/{issue}']":            "is not a branch pattern",
