@@ -38,6 +38,8 @@ const longestOutput = 3000
 
 type page struct{ strings.Builder }
 
+func (p *page) add(text string) { p.Builder.WriteString(text) }
+
 func (p *page) section(title string, items ...string) {
 	if len(items) > 0 {
 		fmt.Fprintf(p, "\n%s\n\n", title)
@@ -52,9 +54,9 @@ func (t Task) Brief() string {
 	var p page
 	if issue := t.History.Locked(); issue != nil {
 		if issue.Title != "" {
-			p.WriteString("# " + issue.Title + "\n\n")
+			p.add("# " + issue.Title + "\n\n")
 		}
-		p.WriteString(issue.Body + "\n\n---\n")
+		p.add(issue.Body + "\n\n---\n")
 	}
 	if t.Wave != nil && t.Wave.Planning {
 		p.section("## Write a plan",
@@ -63,7 +65,7 @@ func (t Task) Brief() string {
 	} else {
 		p.section("## How the work is checked", t.instructions()...)
 		if plan := t.History.WrittenPlan(); plan.Exists() {
-			p.WriteString("\n## The plan to follow\n\n" + markdown.Fence(plan.Words))
+			p.add("\n## The plan to follow\n\n" + markdown.Fence(plan.Words))
 		}
 		t.fixes(&p)
 	}
@@ -147,7 +149,7 @@ func (t Task) fixes(p *page) {
 	p.section("### Criteria that failed", failed...)
 	p.section("### Criteria that nothing proves yet", undecided...)
 	if len(commands) > 0 {
-		p.WriteString("\n### Commands that reproduce it\n\nEach runs from the repository's root.\n\n" + markdown.Fence(strings.Join(commands, "\n")))
+		p.add("\n### Commands that reproduce it\n\nEach runs from the repository's root.\n\n" + markdown.Fence(strings.Join(commands, "\n")))
 	}
 	p.section("### Findings", findings...)
 }
@@ -156,7 +158,7 @@ func (h *Handover) write(p *page) {
 	if h == nil {
 		return
 	}
-	p.WriteString("\n## Taking over\n\nThe worker before you ran out of context.\n")
+	p.add("\n## Taking over\n\nThe worker before you ran out of context.\n")
 	p.section("### Intent", "Finish the task above. Its criteria haven't changed.")
 	for _, part := range []struct {
 		title, none string

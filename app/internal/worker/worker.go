@@ -105,7 +105,7 @@ func SaysOutOfContext(text string) bool { return contextFull.MatchString(text) }
 func Lease(ctx context.Context, path string, wait bool) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	for err == nil {
-		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil { //nolint:gosec // A descriptor fits an int.
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			return file, nil
 		} else if errors.Is(err, syscall.EWOULDBLOCK) && !wait {
 			return nil, file.Close()
