@@ -53,7 +53,7 @@ func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Requ
 	if err != nil {
 		return nil, err
 	}
-	return record, a.keep(ctx, s, request, record, inputs, s.Project.Needs(record))
+	return record, a.keep(ctx, s, request, record, loop.Of(record, inputs, s.Project.Needs(record)))
 }
 
 // examine reviews a row in the light of its last review. It stores nothing.
@@ -72,11 +72,10 @@ func (a *App) examine(ctx context.Context, s loop.Subject, request review.Reques
 }
 
 // keep stores a record under its receipt, and learns from it. Without a commit there is nothing to keep.
-func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, inputs string, needs review.Needs) error {
+func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt) error {
 	if record.Head == "" {
 		return nil
 	}
-	receipt := loop.Of(record, inputs, needs)
 	if receipt.Review.NoRow = request.NoRow || request.MergeGroup; receipt.Review.NoRow {
 		receipt.Review.Needs = review.Needs{}
 	} else if len(request.Issues) == 0 { // there is no task to write a plan for
@@ -91,20 +90,27 @@ func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, 
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
 func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
+	if !request.Afresh {
+		request.Memo = a.anchorRuns()
+	}
 	record, err := s.Project.Review(ctx, a.startRunner, request)
 	if request.Keep && err == nil {
 		return record, nil
 	}
-	swept, sweepErr := probe.Sweep(context.WithoutCancel(ctx), s.Origin.Repo(), probe.SweepOptions{Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
-	for _, worktree := range swept {
-		if worktree.Fate == probe.FateFailed {
-			sweepErr = errors.Join(sweepErr, fmt.Errorf("%s: %s", worktree.Path, worktree.Reason))
-		}
-	}
-	if record != nil && sweepErr != nil {
+	if sweepErr := a.sweepAfter(ctx, s); record != nil && sweepErr != nil {
 		record.Notes = append(record.Notes, "The sweep failed: "+sweepErr.Error())
 	}
 	return record, err
+}
+
+func (a *App) sweepAfter(ctx context.Context, s loop.Subject) error {
+	swept, err := probe.Sweep(context.WithoutCancel(ctx), s.Origin.Repo(), probe.SweepOptions{Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
+	for _, worktree := range swept {
+		if worktree.Fate == probe.FateFailed {
+			err = errors.Join(err, fmt.Errorf("%s: %s", worktree.Path, worktree.Reason))
+		}
+	}
+	return err
 }
 
 // isInput reports whether the error is a fault in what the user supplied.

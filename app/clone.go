@@ -55,19 +55,24 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 	}
 	origin := s.Origin
 
-	// People also write a branch as "git branch --all" lists it.
-	for _, prefix := range []string{"refs/heads/", origin.String() + "/"} {
-		if name, ok := strings.CutPrefix(request.Branch, prefix); ok && origin.Tip(request.Branch) == "" && origin.Tip(name) != "" {
-			request.Branch = name
-		}
-	}
+	request.Branch = plainName(origin, request.Branch)
 	request.Row = cmp.Or(request.Row, s.Project.Row(request.Branch).ID)
 	if tip := origin.Tip(request.Branch); request.Commit == "" && tip != "" && !origin.IsLocal() {
-		if local, err := repo.Resolve(ctx, "refs/heads/"+request.Branch); err == nil && local != "" && local != tip {
+		if local := origin.OwnTip(request.Branch); local != "" && local != tip {
 			request.Notes = append(request.Notes, fmt.Sprintf("The branch was reviewed as it is on %s. Your local one is at another commit, %s.", origin, local.Short()))
 		}
 	}
 	return s, nil
+}
+
+// plainName reads a branch that is written as "git branch --all" lists it.
+func plainName(origin *gitops.Origin, branch string) string {
+	for _, prefix := range []string{"refs/heads/", origin.String() + "/"} {
+		if name, ok := strings.CutPrefix(branch, prefix); ok && origin.Tip(branch) == "" && origin.Tip(name) != "" {
+			return name
+		}
+	}
+	return branch
 }
 
 func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
@@ -84,10 +89,7 @@ func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
 // subject opens the branches and the policy. A plan's row is held to its plan, so that a worker's own
 // check agrees with the wave's.
 func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request) (s loop.Subject, err error) {
-	d, err := a.desk(ctx, clone, repo)
-	if err != nil {
-		return s, err
-	}
+	d := a.desk(clone, repo)
 	plan, err := d.AsPlanned(ctx, request)
 	if err != nil {
 		return s, err
@@ -117,20 +119,18 @@ func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request
 
 // origin finds the branches. A checked-out commit needs no remote, so with none it uses the local ones.
 func (c Clone) origin(ctx context.Context, repo *gitops.Repo, optional bool) (*gitops.Origin, error) {
-	remote, err := c.remote(ctx, repo)
-	if err != nil {
-		return nil, err
-	} else if c.Local || (optional && remote == "") {
+	remote := c.remote(repo)
+	if c.Local || (optional && remote == "") {
 		return repo.Local(ctx)
 	}
 	return repo.Remote(ctx, cmp.Or(remote, "origin"))
 }
 
 // remote names the remote to use. It is empty if none was asked for, and the clone has none.
-func (c Clone) remote(ctx context.Context, repo *gitops.Repo) (string, error) {
-	remotes, err := repo.Remotes(ctx)
+func (c Clone) remote(repo *gitops.Repo) string {
+	remotes := repo.Remotes()
 	if len(remotes) > 1 {
 		remotes = []string{"origin"}
 	}
-	return cmp.Or(c.Remote, strings.Join(remotes, "")), err
+	return cmp.Or(c.Remote, strings.Join(remotes, ""))
 }

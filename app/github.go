@@ -127,10 +127,7 @@ func (c Clone) repoOn(ctx context.Context, host string) (owner, name string, err
 	if err != nil {
 		return "", "", err
 	}
-	remote, err := c.remote(ctx, repo)
-	if err != nil {
-		return "", "", err
-	}
+	remote := c.remote(repo)
 	address, err := repo.RemoteURL(ctx, remote)
 	m := remoteAddress.FindStringSubmatch(address)
 	if err == nil && (m == nil || (m[1] != "" && !strings.Contains(m[1], host))) {

@@ -33,7 +33,11 @@ func (s *Shown) PullBody() string {
 	if issue := s.History.Locked(); issue != nil {
 		title = issue.Title
 	}
-	return markdown.Opening(s.Record, title) + Markdown(s.Record)
+	body := markdown.Opening(s.Record, title) + Markdown(s.Record)
+	if s.State != Validated && s.State != Landed {
+		return fmt.Sprintf("**This row is `%s`, not validated.** %s\n\n%s", s.State, markdown.Text(s.Detail), body)
+	}
+	return body
 }
 
 // Show reads a row of a clone or, if served is OWNER/REPO, of the server that shares this state folder.

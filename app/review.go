@@ -13,7 +13,7 @@ import (
 // Reviewed is a review's record, with what it means for the row.
 type Reviewed struct {
 	*review.Record
-	// Standing is nil for a review that was not stored, unless the row is handed back.
+	// Standing is nil if the review has no bearing on it, as with a plan's row, unless the row is handed back.
 	Standing *Status `json:"standing,omitempty"`
 	// Brief is for the worker who is to mend a row that got changes-requested.
 	Brief string `json:"brief,omitempty"`
@@ -57,7 +57,9 @@ func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.R
 		if history, err = a.settle(ctx, s, request, record, contract); err != nil {
 			return nil, err
 		}
-		result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: desk.ByHand(history)}))
+		if !history.Last(loop.Enrol).Exists() {
+			result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: desk.ByHand(history)}))
+		}
 	}
 	if record.Outcome == review.ChangesRequested && !history.HandedBack().Exists() {
 		task, err := a.ledger.Task(ctx, s.Key, history, record)
@@ -88,7 +90,8 @@ func govern(history loop.History, request *review.Request) (receipts []loop.Rece
 }
 
 // settle stores a review by hand, and returns the row's history after it. Naming the branch asks for a
-// verdict; a look at the checked-out commit is like a push, and costs no round.
+// verdict; a look at the checked-out commit is like a push, and costs no round. Nor does any review of
+// a plan's row, whose rounds are its wave's.
 func (a *App) settle(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
 	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
 		return nil, err
@@ -98,14 +101,15 @@ func (a *App) settle(ctx context.Context, s loop.Subject, request review.Request
 		return nil, err
 	}
 	// Only a wave and the App have a worker to ask for a written plan.
-	needs := review.Needs{Acceptance: s.Project.Needs(record).Acceptance}
-	if err := a.keep(ctx, s, request, record, desk.ByHand(history), needs); err != nil {
+	receipt := loop.Of(record, desk.ByHand(history), review.Needs{Acceptance: s.Project.Needs(record).Acceptance})
+	receipt.Review.ByHand = true
+	if err := a.keep(ctx, s, request, record, receipt); err != nil {
 		return nil, err
 	}
-	if history, err = a.ledger.History(ctx, s.Key, request.Row); err != nil || request.Commit != "" {
+	if history, err = a.ledger.History(ctx, s.Key, request.Row); err != nil || request.Commit != "" || history.Last(loop.Enrol).Exists() {
 		return history, err
 	}
-	next := history.Asked(loop.Of(record, "", needs), s.Project.Settings().FixRounds)
+	next := history.Asked(receipt, s.Project.Settings().FixRounds)
 	return append(history, next...), a.ledger.Append(ctx, s.Key, request.Row, next...)
 }
 

@@ -68,7 +68,7 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	}
 	return server.Run(ctx, server.Config{
 		App: client, Secret: config.GitHub.WebhookSecret, Ledger: a.ledger, Stores: filepath.Join(a.config.Home, "stores"),
-		Workers: config.Workers, Quiet: config.Quiet, Log: log, Review: a.reviewRow,
+		Workers: config.Workers, Quiet: config.Quiet, Log: log, Review: a.reviewRow, Matrix: a.matrix,
 	}, listener)
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"wavegate/app/internal/desk"
 	"wavegate/app/internal/loop"
@@ -82,20 +83,20 @@ func (a *App) openDesk(ctx context.Context, clone Clone) (*desk.Desk, error) {
 	if err != nil {
 		return nil, err
 	}
-	if address, err := repo.RemoteURL(ctx, clone.Remote); err == nil && address == "" && clone.Remote != "" {
+	if clone.Remote != "" && !slices.Contains(repo.Remotes(), clone.Remote) {
 		_, err = repo.Remote(ctx, clone.Remote) // which says that there is none
 		return nil, err
 	}
-	return a.desk(ctx, clone, repo)
+	return a.desk(clone, repo), nil
 }
 
-func (a *App) desk(ctx context.Context, clone Clone, repo *gitops.Repo) (_ *desk.Desk, err error) {
+func (a *App) desk(clone Clone, repo *gitops.Repo) *desk.Desk {
 	config := desk.Config{
 		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow,
 		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) { return a.FetchIssue(ctx, clone, number) },
 	}
 	if !clone.Local {
-		config.Remote, err = clone.remote(ctx, repo)
+		config.Remote = clone.remote(repo)
 	}
-	return desk.New(config), err
+	return desk.New(config)
 }

@@ -84,17 +84,24 @@ func withSettings(env []string, settings []setting) []string {
 	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
 }
 
-// disarmDrivers switches off the filters and merge drivers that the user has configured: a branch
-// chooses them through .gitattributes, and they would run outside the sandbox.
-func (r *Repo) disarmDrivers(ctx context.Context) error {
-	out, err := r.git(ctx, "config", "-z", "--name-only", "--get-regexp",
-		`^(filter\..+\.(clean|smudge|process|required)|merge\..+\.driver)$`)
-	if err != nil && !answeredNo(err) {
-		return err
+// configuredKeys lists the user's remotes, filters and merge drivers.
+func (r *Repo) configuredKeys(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "config", "-z", "--name-only", "--get-regexp", `^(filter\..+\.(clean|smudge|process|required)|merge\..+\.driver|remote\..+\.url)$`)
+	if answeredNo(err) {
+		return nil, nil
 	}
-	for _, key := range fields(out) {
+	return fields(out), err
+}
+
+// configure notes the remotes, and switches off the filters and merge drivers: a branch chooses those
+// through .gitattributes, and they would run outside the sandbox.
+func (r *Repo) configure(keys []string) {
+	for _, key := range keys {
 		value := ""
 		switch {
+		case strings.HasPrefix(key, "remote."):
+			r.remotes = append(r.remotes, strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url"))
+			continue
 		case strings.HasSuffix(key, ".required"):
 			value = "false"
 		case strings.HasSuffix(key, ".driver"):
@@ -103,7 +110,8 @@ func (r *Repo) disarmDrivers(ctx context.Context) error {
 		}
 		r.config = append(r.config, setting{key, value})
 	}
-	return nil
+	slices.Sort(r.remotes)
+	r.remotes = slices.Compact(r.remotes)
 }
 
 // Setting returns a value of the user's git configuration, or "".

@@ -34,6 +34,9 @@ func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
 
 // IsAncestor reports whether ancestor is commit or in its history.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit OID) (bool, error) {
+	if ancestor == commit && commit != "" {
+		return true, nil
+	}
 	_, err := r.git(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
 	if answeredNo(err) {
 		return false, nil
@@ -78,46 +81,11 @@ func (r *Repo) list(ctx context.Context, revisions string, flags ...string) ([]C
 	return commits, nil
 }
 
-// Unchanged returns the tips that add nothing to base: they are on it, or their own commits leave
-// the tree as it was where they left it.
-func (r *Repo) Unchanged(ctx context.Context, base OID, tips []OID) (map[OID]bool, error) {
-	out, err := r.output(ctx, call{
-		args:  []string{"rev-list", "--stdin", "--boundary", "--no-commit-header", "--format=%m %H %T %P"},
-		stdin: revisionLines(tips, []OID{base}),
-	})
-	if err != nil {
-		return nil, err
-	}
-	trees, parents := map[OID]OID{}, map[OID][]OID{} // only commits off the base have parents here
-	for line := range strings.Lines(out) {
-		ids, err := parseOIDs(line[1:])
-		if err != nil || len(ids) < 2 {
-			return nil, fmt.Errorf("git rev-list printed %q", line)
-		}
-		trees[ids[0]] = ids[1]
-		if line[0] != '-' {
-			parents[ids[0]] = ids[2:]
-		}
-	}
-	unchanged := map[OID]bool{}
-	for _, tip := range tips {
-		seen := map[OID]bool{tip: true}
-		for queue := []OID{tip}; len(queue) > 0 && !unchanged[tip]; queue = queue[1:] {
-			next, own := parents[queue[0]]
-			unchanged[tip] = !own && trees[queue[0]] == trees[tip]
-			for _, parent := range next {
-				if !seen[parent] {
-					seen[parent] = true
-					queue = append(queue, parent)
-				}
-			}
-		}
-	}
-	return unchanged, nil
-}
-
 // AlreadyMade returns the paths of the changes whose very result some commit in from..to has too.
 func (r *Repo) AlreadyMade(ctx context.Context, from, to OID, changes []Change) ([]string, error) {
+	if from == to {
+		return nil, nil
+	}
 	commits, err := r.git(ctx, "rev-list", string(to), "^"+string(from))
 	if err != nil || commits == "" {
 		return nil, err

@@ -1,89 +1,157 @@
 package gitops
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// Pair is two commits to merge.
-type Pair struct{ Ours, Theirs OID }
-
-// Trial is a merge that git tried in memory. Unless Err is set, it is either Clean or a conflict.
-type Trial struct {
-	Clean bool
-	Files []string // where it conflicts; a folder, when no one file is at fault
-	Err   error
+// merger runs git's merges in a scratch folder that holds nothing but a commit's .gitattributes files.
+// Git 2.39 reads those only from a work tree, and this way a clone and a bare store agree.
+type merger struct {
+	repo    *Repo
+	scratch string
 }
 
-// TryMerges merges each pair without touching any ref or work tree, and returns a trial for each.
-// Merge attributes come from the commit attributesFrom, so a clone and a bare store agree.
-func (r *Repo) TryMerges(ctx context.Context, attributesFrom OID, pairs []Pair) ([]Trial, error) {
+func (r *Repo) withMerger(ctx context.Context, attributesFrom OID, use func(merger) error) error {
 	scratch, err := os.MkdirTemp("", "wavegate-merge-")
 	if err != nil {
-		return nil, fmt.Errorf("make a scratch folder: %w", err)
+		return fmt.Errorf("make a scratch folder: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if err := r.writeAttributes(ctx, attributesFrom, scratch); err != nil {
-		return nil, err
+	root, err := os.OpenRoot(scratch)
+	if err != nil {
+		return fmt.Errorf("make a scratch folder: %w", err)
 	}
+	defer func() { _ = root.Close() }()
+	write := func(name, content string) error {
+		return errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, []byte(content), 0o600))
+	}
+	attributes, err := r.attributes(ctx, attributesFrom)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(root.Mkdir("work", 0o700), write("objects/info/alternates", r.store+"/objects\n"))
+	for name, content := range attributes {
+		if filepath.IsLocal(name) {
+			err = errors.Join(err, write("work/"+name, content))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("write merge attributes: %w", err)
+	}
+	return use(merger{r, scratch})
+}
 
-	trials := make([]Trial, 0, len(pairs))
-	for len(trials) < len(pairs) {
+// attributes returns the content of each of a commit's .gitattributes files.
+func (r *Repo) attributes(ctx context.Context, commit OID) (map[string]string, error) {
+	tree, err := r.filesThat(ctx, commit, func(name []byte) bool {
+		return bytes.HasSuffix(name, []byte("/.gitattributes")) || string(name) == ".gitattributes"
+	})
+	maps.DeleteFunc(tree, func(_ string, entry Entry) bool { return !entry.IsFile() })
+	var ids []OID
+	for _, entry := range tree {
+		ids = append(ids, entry.ID)
+	}
+	blobs, blobsErr := r.Blobs(ctx, ids, 100<<20) // git ignores a larger one
+	contents := map[string]string{}
+	for name, entry := range tree {
+		contents[name] = blobs[entry.ID]
+	}
+	return contents, cmp.Or(err, blobsErr)
+}
+
+func (m merger) call(args ...string) call {
+	work := m.scratch + "/work"
+	return call{args: args, dir: work, env: []string{"GIT_DIR=" + m.repo.store, "GIT_WORK_TREE=" + work, "GIT_INDEX_FILE=" + m.scratch + "/index"}}
+}
+
+// pairsPerProcess is the least work that is worth another git.
+const pairsPerProcess = 12
+
+// askGit merges some of the questions' pairs, on all cores.
+func (g *Graph) askGit(ctx context.Context, questions []question, asked []int) ([]Trial, error) {
+	trials := make([]Trial, len(asked))
+	if len(asked) == 0 {
+		return trials, ctx.Err()
+	}
+	return trials, g.repo.withMerger(ctx, g.base, func(m merger) error {
+		var processes sync.WaitGroup
+		count := min(runtime.GOMAXPROCS(0), 1+len(asked)/pairsPerProcess)
+		for first := range count {
+			processes.Go(func() {
+				var share []Pair
+				for n := first; n < len(asked); n += count {
+					share = append(share, questions[asked[n]].Pair)
+				}
+				for n, trial := range m.try(ctx, share) {
+					trials[first+n*count] = trial
+				}
+			})
+		}
+		processes.Wait()
+		return ctx.Err()
+	})
+}
+
+// try merges each pair. What git writes goes to the scratch folder, so the repository doesn't grow.
+func (m merger) try(ctx context.Context, pairs []Pair) (trials []Trial) {
+	for len(trials) < len(pairs) && ctx.Err() == nil {
 		var lines strings.Builder
 		for _, pair := range pairs[len(trials):] {
 			fmt.Fprintf(&lines, "%s %s\n", pair.Ours, pair.Theirs)
 		}
-		out, err := r.output(ctx, call{
-			args: []string{"merge-tree", "--stdin", "--name-only", "-z"}, stdin: lines.String(), dir: scratch,
-			env: []string{"GIT_DIR=" + r.store, "GIT_WORK_TREE=" + scratch, "GIT_INDEX_FILE=" + scratch + "/.git-index"},
-		})
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		trials = append(trials, parseTrials(fields(out))...)
+		c := m.call("merge-tree", "--stdin", "--name-only", "-z")
+		c.stdin, c.env = lines.String(), append(c.env, "GIT_OBJECT_DIRECTORY="+m.scratch+"/objects")
+		c.config = []setting{{"core.looseCompression", "0"}, {"core.fsync", "none"}}
+		out, err := m.repo.output(ctx, c)
 		// A pair that git can't merge at all ends the batch. It is the first without an answer.
-		if len(trials) < len(pairs) {
-			if err == nil {
-				err = errors.New("git merge-tree gave no answer")
-			}
-			trials = append(trials, Trial{Err: err})
+		if trials = append(trials, parseTrials(fields(out))...); len(trials) < len(pairs) {
+			trials = append(trials, Trial{Err: cmp.Or(err, errors.New("git merge-tree gave no answer"))})
 		}
 	}
-	return trials, nil
+	return trials
 }
 
-// writeAttributes puts a commit's .gitattributes files under dir. Git 2.39 reads them only from a
-// work tree.
-func (r *Repo) writeAttributes(ctx context.Context, commit OID, dir string) error {
-	tree, err := r.Tree(ctx, commit)
-	if err != nil {
+// Merge returns a commit on no branch that merges a pair, with the attributes of another commit. It
+// returns the zero OID if they conflict. The same arguments give the same commit.
+func (r *Repo) Merge(ctx context.Context, attributesFrom OID, pair Pair) (merged OID, err error) {
+	err = r.withMerger(ctx, attributesFrom, func(m merger) error {
+		out, err := r.output(ctx, m.call("merge-tree", "--write-tree", "--no-messages", string(pair.Ours), string(pair.Theirs)))
+		tree, _, _ := strings.Cut(out, "\n")
+		if err == nil {
+			merged, err = r.commit(ctx, OID(tree), "wavegate trial merge", pair.Ours, pair.Theirs)
+		} else if answeredNo(err) && tree != "" { // it also exits so for an id that it lacks
+			return nil
+		}
 		return err
+	})
+	return merged, err
+}
+
+// Holds reports whether a commit has all of another's changes already, however they came there.
+func (r *Repo) Holds(ctx context.Context, commit, other OID) (bool, error) {
+	merged, err := r.Merge(ctx, commit, Pair{commit, other})
+	if err != nil || merged == "" {
+		return false, err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return fmt.Errorf("write merge attributes: %w", err)
+	_, err = r.git(ctx, "diff-tree", "--quiet", "--ignore-submodules=none", string(commit), string(merged))
+	if answeredNo(err) {
+		return false, nil
 	}
-	defer func() { _ = root.Close() }()
-	for name, entry := range tree {
-		if path.Base(name) != ".gitattributes" || !entry.IsFile() {
-			continue
-		}
-		content, err := r.Blob(ctx, entry.ID)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
-			return fmt.Errorf("write merge attributes: %w", err)
-		}
-	}
-	return nil
+	return err == nil, err
 }
 
 // movedAside matches the suffix that git gives a file which a folder of its name displaces.

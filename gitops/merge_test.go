@@ -8,6 +8,15 @@ import (
 	"wavegate/fixtures"
 )
 
+func tryMerges(t *testing.T, repo *Repo, base OID, pairs ...Pair) []Trial {
+	t.Helper()
+	var tips []OID
+	for _, pair := range pairs {
+		tips = append(tips, pair.Ours, pair.Theirs)
+	}
+	return must(must(repo.Graph(t.Context(), base, tips)).TryMerges(t.Context(), pairs, nil))
+}
+
 func TestTryMerges(t *testing.T) {
 	const gone = fixtures.Deleted
 	start := files{
@@ -36,7 +45,7 @@ func TestTryMerges(t *testing.T) {
 			sample.Git("config", "merge.directoryRenames", "false")
 
 			for door, repo := range bothDoors(t, sample) {
-				trial := must(repo.TryMerges(t.Context(), base, []Pair{pair}))[0]
+				trial := tryMerges(t, repo, base, pair)[0]
 				if trial.Err != nil || trial.Clean != (c.conflict == nil) || !slices.Equal(trial.Files, c.conflict) {
 					t.Errorf("%s: trial = %+v, want conflicts %q", door, trial, c.conflict)
 				}
@@ -54,8 +63,7 @@ func TestABadPairIsAnErrorAndCostsNoOtherPair(t *testing.T) {
 	unrelated := OID(sample.Git("commit-tree", "-m", "unrelated", "main^{tree}"))
 	missing := OID(strings.Repeat("1", 40))
 
-	trials := must(must(Open(t.Context(), sample.Dir)).TryMerges(t.Context(), base,
-		[]Pair{{ours, clean}, {ours, missing}, {ours, clash}, {ours, unrelated}, {ours, clean}}))
+	trials := tryMerges(t, must(Open(t.Context(), sample.Dir)), base, []Pair{{ours, clean}, {ours, missing}, {ours, clash}, {ours, unrelated}, {ours, clean}}...)
 
 	var got []string
 	for _, trial := range trials {
@@ -81,7 +89,11 @@ func TestUnchangedTellsASiblingAtTheAnchorFromACleanOne(t *testing.T) {
 	undone := OID(sample.Branch("undone", "undo", files{"f": "1\n"}))
 	base := OID(sample.Branch("main", "move on", files{"g": "1\n"}))
 
-	got := must(must(Open(t.Context(), sample.Dir)).Unchanged(t.Context(), base, []OID{anchor, empty, changed, undone, base}))
+	tips, got := []OID{anchor, empty, changed, undone, base}, map[OID]bool{}
+	graph := must(must(Open(t.Context(), sample.Dir)).Graph(t.Context(), base, tips))
+	for _, tip := range tips {
+		got[tip] = graph.Unchanged(tip)
+	}
 
 	if !got[anchor] || !got[empty] || !got[undone] || !got[base] || got[changed] {
 		t.Errorf("unchanged = %v; only %s has a change", got, changed)

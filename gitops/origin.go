@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Origin is where the branches under review live: a remote, a URL, or the repository's own
@@ -20,7 +21,8 @@ type Origin struct {
 
 	tips          map[string]OID
 	defaultBranch string
-	created       []string // refs that Pin made
+	held          map[string]OID // the repository's own refs, as of the last Refresh or Pin
+	created       []string       // refs that Pin made
 
 	// What CatchUp took from a remote.
 	upstream    string
@@ -28,10 +30,7 @@ type Origin struct {
 }
 
 // Remotes lists the names of the clone's remotes.
-func (r *Repo) Remotes(ctx context.Context) ([]string, error) {
-	out, err := r.git(ctx, "remote")
-	return strings.Fields(out), err
-}
+func (r *Repo) Remotes() []string { return slices.Clone(r.remotes) }
 
 // RemoteURL returns a remote's address as it is configured, or "" if there is no such remote.
 func (r *Repo) RemoteURL(ctx context.Context, name string) (string, error) {
@@ -40,10 +39,7 @@ func (r *Repo) RemoteURL(ctx context.Context, name string) (string, error) {
 
 // Remote lists the branches of a configured remote, with the user's own credentials.
 func (r *Repo) Remote(ctx context.Context, name string) (*Origin, error) {
-	remotes, err := r.Remotes(ctx)
-	if err != nil {
-		return nil, err
-	}
+	remotes := r.remotes
 	if !slices.Contains(remotes, name) {
 		mend := "pass --local to review local branches"
 		if len(remotes) > 0 {
@@ -106,6 +102,9 @@ func (o *Origin) Branches() []string { return slices.Sorted(maps.Keys(o.tips)) }
 // Tip returns the branch's tip as last seen, or the zero OID if there is no such branch.
 func (o *Origin) Tip(branch string) OID { return o.tips[branch] }
 
+// OwnTip returns the tip of the repository's own branch of that name, as last seen.
+func (o *Origin) OwnTip(branch string) OID { return o.held["heads/"+branch] }
+
 // DefaultBranch names the default branch. It is empty when that can't be told.
 func (o *Origin) DefaultBranch() string { return o.defaultBranch }
 
@@ -115,8 +114,11 @@ func (o *Origin) Refresh(ctx context.Context) error {
 	if o.IsLocal() {
 		list = o.listLocal
 	}
+	// Pin will need the repository's own refs, so they are listed while the origin answers.
+	var listing sync.WaitGroup
+	listing.Go(func() { o.held, _ = o.repo.heldRefs(ctx) })
 	tips, candidates, err := list(ctx)
-	if err != nil {
+	if listing.Wait(); err != nil {
 		return err
 	}
 	if candidates = append([]string{o.upstream}, candidates...); o.upstreamTip != "" {

@@ -30,23 +30,22 @@ type Pin struct {
 // for again, and one branch that fails doesn't cost the others.
 func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 	pending := slices.Clone(pins)
-	err := o.repo.locked(ctx, func() error {
-		held, err := o.repo.refs(ctx, reviewRefs)
-		if err != nil {
-			return err
+	for _, pin := range pins {
+		if pin.Tip, pin.Err = "", nil; o.held != nil && o.held[pin.ref()] == "" {
+			o.created = append(o.created, "refs/"+pin.ref())
 		}
-		for _, pin := range pins {
-			if held[pin.Name] == "" {
-				o.created = append(o.created, reviewRefs+pin.Name)
-			}
-		}
+	}
+	if pending = o.settle(pending); len(pending) == 0 {
+		return
+	}
+	err := o.repo.locked(ctx, func() (err error) {
 		for attempt := range pinAttempts {
 			if attempt > 0 {
 				if err := o.Refresh(ctx); err != nil {
 					return err
 				}
 			}
-			if pending = o.settle(pending, held); len(pending) == 0 {
+			if pending = o.settle(o.adopt(ctx, o.settle(pending))); len(pending) == 0 {
 				return nil
 			}
 			// One bad branch fails a fetch of many, so the last attempt takes them singly.
@@ -57,10 +56,10 @@ func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 			for batch := range slices.Chunk(pending, size) {
 				o.bring(ctx, batch)
 			}
-			if held, err = o.repo.refs(ctx, reviewRefs); err != nil {
+			if o.held, err = o.repo.heldRefs(ctx); err != nil {
 				return err
 			}
-			if pending = o.settle(pending, held); len(pending) == 0 {
+			if pending = o.settle(pending); len(pending) == 0 {
 				return nil
 			}
 		}
@@ -71,6 +70,41 @@ func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 			pin.Err = err
 		}
 	}
+}
+
+// ref is the pin's name under refs/.
+func (p *Pin) ref() string { return "review/" + p.Name }
+
+// heldRefs maps the refs that hold a commit with all its history, by their names under refs/.
+func (r *Repo) heldRefs(ctx context.Context) (map[string]OID, error) {
+	out, err := r.git(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", reviewRefs, "refs/heads/", "refs/remotes/")
+	if err != nil {
+		return nil, err
+	}
+	return parseRefs(out, "refs/"), nil
+}
+
+// adopt moves the refs of the pins whose tips another ref has already, which needs no fetch. It
+// returns all the pins.
+func (o *Origin) adopt(ctx context.Context, pins []*Pin) []*Pin {
+	present := map[OID]bool{}
+	for _, id := range o.held {
+		present[id] = true
+	}
+	var lines strings.Builder
+	adopted := slices.DeleteFunc(slices.Clone(pins), func(pin *Pin) bool { return !present[o.tips[pin.Branch]] })
+	for _, pin := range adopted {
+		fmt.Fprintf(&lines, "update refs/%s %s\n", pin.ref(), o.tips[pin.Branch])
+	}
+	if len(adopted) > 0 {
+		if _, err := o.repo.output(ctx, call{args: []string{"update-ref", "--no-deref", "--stdin"}, stdin: lines.String()}); err != nil {
+			return pins // the fetch will say why
+		}
+	}
+	for _, pin := range adopted {
+		o.held[pin.ref()] = o.tips[pin.Branch]
+	}
+	return pins
 }
 
 // PinPull is Pin for the head of a pull request, which the base repository holds for forks too.
@@ -85,12 +119,12 @@ func (o *Origin) PinPull(ctx context.Context, number int, name string) (OID, err
 }
 
 // settle ends the pins whose branch is gone or whose ref is at the tip, and returns the others.
-func (o *Origin) settle(pins []*Pin, held map[string]OID) []*Pin {
+func (o *Origin) settle(pins []*Pin) []*Pin {
 	return slices.DeleteFunc(pins, func(pin *Pin) bool {
 		switch tip := o.tips[pin.Branch]; tip {
 		case "":
 			pin.Err = ErrNoBranch
-		case held[pin.Name]:
+		case o.held[pin.ref()]:
 			pin.Tip, pin.Err = tip, nil
 		default:
 			return false
@@ -129,7 +163,7 @@ func (o *Origin) Forget(ctx context.Context) error {
 	}
 	slices.Sort(o.created)
 	lines := "delete " + strings.Join(slices.Compact(o.created), "\ndelete ") + "\n"
-	o.created = nil
+	o.created, o.held = nil, nil
 	return o.repo.updateRefs(ctx, lines)
 }
 
@@ -140,6 +174,7 @@ func (o *Origin) PinCommit(ctx context.Context, name string, commit OID) error {
 	} else if held == "" {
 		o.created = append(o.created, reviewRefs+name)
 	}
+	delete(o.held, "review/"+name)
 	return o.repo.updateRefs(ctx, fmt.Sprintf("update %s%s %s\n", reviewRefs, name, commit))
 }
 

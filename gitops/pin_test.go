@@ -58,7 +58,7 @@ func TestBranchNamesAreComparedWhole(t *testing.T) {
 
 func TestOneBadBranchDoesNotCostTheOthers(t *testing.T) {
 	sample := fixtures.NewRepo(t, files{"a": "1"})
-	user := freshClone(t, sample)
+	user := freshClone(t, sample, "--single-branch")
 	tip := sample.Branch("good", "good", files{"a": "2"})
 	sample.Branch("gone", "gone", files{"a": "3"})
 	sample.Branch("stuck", "stuck", files{"a": "4"})
@@ -80,7 +80,7 @@ func TestOneBadBranchDoesNotCostTheOthers(t *testing.T) {
 func TestATipThatMovesIsAskedForAgain(t *testing.T) {
 	sample := fixtures.NewRepo(t, files{"a": "1"})
 	sample.Branch("row", "one", files{"a": "2"})
-	origin := remoteOf(t, freshClone(t, sample))
+	origin := remoteOf(t, freshClone(t, sample, "--single-branch"))
 	tip := sample.Branch("row", "two", files{"a": "3"})
 
 	pin := &Pin{Branch: "row", Name: "7"}
@@ -102,11 +102,12 @@ func TestAFetchsExitCodeDecidesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sample := fixtures.NewRepo(t, files{"a": "1"})
 			sample.Branch("row", "one", files{"a": "2"})
-			sample.Git("update-ref", "refs/review/7", "main")
+			user := freshClone(t, sample, "--single-branch")
+			sample.Git("-C", user, "update-ref", "refs/review/7", "main")
 			wrapGit(t, c.script)
 
 			pin := &Pin{Branch: "row", Name: "7"}
-			remoteOf(t, sample.Dir).Pin(t.Context(), pin)
+			remoteOf(t, user).Pin(t.Context(), pin)
 
 			if (pin.Tip != "") != c.confirmed || (pin.Err == nil) != c.confirmed {
 				t.Errorf("pin = %+v", pin)
@@ -115,9 +116,19 @@ func TestAFetchsExitCodeDecidesNothing(t *testing.T) {
 	}
 }
 
+func TestATipThatTheCloneHasNeedsNoFetch(t *testing.T) {
+	sample := fixtures.NewRepo(t, files{"a": "1"})
+	tip := sample.Branch("row", "one", files{"a": "2"})
+	wrapGit(t, `[ "$1" = fetch ] && exit 1`)
+	pin := &Pin{Branch: "row", Name: "7"}
+	if remoteOf(t, sample.Dir).Pin(t.Context(), pin); string(pin.Tip) != tip || sample.Git("rev-parse", "refs/review/7") != tip {
+		t.Errorf("pin = %+v, want %s", pin, tip)
+	}
+}
+
 func TestConcurrentPinsOfOneRefAllSucceed(t *testing.T) {
 	sample := fixtures.NewRepo(t, files{"a": "1"})
-	user := freshClone(t, sample)
+	user := freshClone(t, sample, "--single-branch")
 	tips := make([]string, 4)
 	for i := range tips {
 		tips[i] = sample.Branch(fmt.Sprint("row", i), "row", files{"a": fmt.Sprint("v", i)})

@@ -1,15 +1,18 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,11 +20,13 @@ import (
 
 // Repo is a user's clone or a bare store. It is safe for concurrent use, across processes too.
 type Repo struct {
-	dir    string // where git is started: the top of the work tree, or the bare repository
-	store  string // the git directory that all worktrees share
-	format string // sha1 or sha256
-	env    []string
-	config []setting
+	dir     string // where git is started: the top of the work tree, or the bare repository
+	store   string // the git directory that all worktrees share
+	format  string // sha1 or sha256
+	version string // of git
+	remotes []string
+	env     []string
+	config  []setting
 }
 
 // Open opens the clone that holds dir. It refuses a shallow one, where merge bases can't be trusted.
@@ -48,48 +53,56 @@ func OpenStore(ctx context.Context, dir string) (*Repo, error) {
 }
 
 func open(ctx context.Context, dir string, env []string) (*Repo, error) {
-	if _, err := Version(ctx); err != nil {
-		return nil, err
-	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, fmt.Errorf("find the repository: %w", err)
 	}
-	notRepo := &InputError{dir + " is not a git repository", "run wavegate inside a clone, or name one with --repo"}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, notRepo
-	}
-
-	r := &Repo{dir: dir, env: env, config: slices.Clone(neutralSettings)}
-	out, err := r.git(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format",
-		"--is-inside-work-tree", "--path-format=absolute", "--git-common-dir")
-	if failure, ok := errors.AsType[*runError](err); ok {
-		if !strings.Contains(failure.stderr, "not a git repository") {
-			notRepo = &InputError{"git can't open " + dir + ": " + failure.stderr, `make "git status" work there first`}
-		}
-		return nil, notRepo
-	} else if err != nil {
+	var (
+		r                             = &Repo{dir: dir, env: env, config: slices.Clone(neutralSettings)}
+		facts                         string
+		keys                          []string
+		versionErr, factsErr, keysErr error
+		asking                        sync.WaitGroup
+	)
+	asking.Go(func() { r.version, versionErr = Version(ctx) })
+	asking.Go(func() { keys, keysErr = r.configuredKeys(ctx) })
+	facts, factsErr = r.git(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format", "--is-inside-work-tree", "--path-format=absolute", "--git-common-dir", "--show-cdup")
+	asking.Wait()
+	if err := cmp.Or(versionErr, whyUnopened(dir, factsErr), r.locate(facts), keysErr); err != nil {
 		return nil, err
 	}
-	facts := strings.SplitN(strings.TrimSuffix(out, "\n"), "\n", 4)
-	if len(facts) != 4 {
-		return nil, fmt.Errorf("git rev-parse printed %q", out)
+	r.configure(keys)
+	return r, nil
+}
+
+func whyUnopened(dir string, err error) error {
+	failure, refused := errors.AsType[*runError](err)
+	if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() || (refused && strings.Contains(failure.stderr, "not a git repository")) {
+		return &InputError{dir + " is not a git repository", "run wavegate inside a clone, or name one with --repo"}
+	} else if refused {
+		return &InputError{"git can't open " + dir + ": " + failure.stderr, `make "git status" work there first`}
 	}
-	if facts[0] == "true" {
-		return nil, &InputError{
-			dir + " is a shallow clone, so the commit that a branch started from can't be found",
+	return err
+}
+
+// repoFacts is what open asks git. The way up to the top is printed only in a work tree.
+var repoFacts = regexp.MustCompile(`(?s)^(true|false)\n(\w+)\n(?:false\n([^\n]*)\n.*|true\n(.*)\n((?:\.\./)*)\n)$`)
+
+func (r *Repo) locate(facts string) error {
+	m := repoFacts.FindStringSubmatch(facts)
+	if m == nil {
+		return fmt.Errorf("git rev-parse printed %q", facts)
+	} else if m[1] == "true" {
+		return &InputError{
+			r.dir + " is a shallow clone, so the commit that a branch started from can't be found",
 			`run "git fetch --unshallow" (in a workflow, check out with fetch-depth: 0)`,
 		}
 	}
-	r.format, r.store, r.dir = facts[1], facts[3], facts[3]
-	if facts[2] == "true" {
-		top, err := r.output(ctx, call{args: []string{"rev-parse", "--show-toplevel"}, dir: dir})
-		if err != nil {
-			return nil, err
-		}
-		r.dir = strings.TrimSuffix(top, "\n")
+	inside, err := filepath.EvalSymlinks(r.dir)
+	if r.format, r.store, r.dir = m[2], m[3]+m[4], filepath.Join(inside, m[5]); m[3] != "" {
+		r.dir = r.store
 	}
-	return r, r.disarmDrivers(ctx)
+	return err
 }
 
 // Version returns the installed git's version, or an InputError if there is none that will do.

@@ -44,7 +44,7 @@ func TestNoHookFilterOrDriverRuns(t *testing.T) {
 	origin := remoteOf(t, sample.Dir)
 	origin.Pin(t.Context(), &Pin{Branch: "l", Name: "l"})
 	must(must(origin.repo.AddWorktree(t.Context(), filepath.Join(t.TempDir(), "w"), pair.Ours, "test")).Status(t.Context()))
-	trial := must(origin.repo.TryMerges(t.Context(), base, []Pair{pair}))[0]
+	trial := tryMerges(t, origin.repo, base, pair)[0]
 
 	if _, err := os.Stat(witness); err == nil {
 		t.Error("one of the repository's programs ran")
@@ -74,7 +74,7 @@ func TestWorktreesAreWholeInEveryKindOfClone(t *testing.T) {
 
 		content, _ := os.ReadFile(filepath.Join(w.Path, "deep", "file"))
 		changes := must(origin.repo.Diff(t.Context(), origin.Tip("main"), pin.Tip))
-		trial := must(origin.repo.TryMerges(t.Context(), pin.Tip, []Pair{{origin.Tip("main"), pin.Tip}}))[0]
+		trial := tryMerges(t, origin.repo, pin.Tip, Pair{origin.Tip("main"), pin.Tip})[0]
 		if string(content) != "2" || len(changes) != 1 || !trial.Clean {
 			t.Errorf("%s: file = %q, changes = %v, trial = %+v", kind, content, changes, trial)
 		}

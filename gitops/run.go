@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ type call struct {
 	env    []string
 	config []setting
 	stdin  string
-	token  string // reaches git through the environment only, and is redacted from errors
+	input  *os.File // in place of stdin, for a conversation
+	token  string   // reaches git through the environment only, and is redacted from errors
 }
 
 const tokenVariable = "WAVEGATE_GIT_TOKEN" //nolint:gosec // The name of a variable, not its value.
@@ -41,6 +43,8 @@ func (r *Repo) stream(ctx context.Context, c call, read func(io.Reader) error) e
 	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
+	} else if c.input != nil {
+		cmd.Stdin = c.input
 	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

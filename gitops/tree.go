@@ -2,7 +2,9 @@ package gitops
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,29 +36,29 @@ func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
 
 // Tree lists a commit's files: all of them, or those at the given paths.
 func (r *Repo) Tree(ctx context.Context, commit OID, paths ...string) (Tree, error) {
-	out, err := r.output(ctx, call{
-		args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...),
-		env:  []string{"GIT_LITERAL_PATHSPECS=1"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	tree := Tree{}
-	for _, line := range fields(out) {
-		meta, path, _ := strings.Cut(line, "\t")
-		parts := strings.Fields(meta)
-		if len(parts) != 3 {
-			return nil, fmt.Errorf("git ls-tree printed %q", line)
-		}
-		tree[path] = newEntry(parts[0], parts[2])
-	}
-	return tree, nil
+	return r.filesThat(ctx, commit, func([]byte) bool { return true }, paths...)
 }
 
-// Blob returns a file's content.
-func (r *Repo) Blob(ctx context.Context, id OID) ([]byte, error) {
-	out, err := r.git(ctx, "cat-file", "blob", string(id))
-	return []byte(out), err
+func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byte) bool, paths ...string) (Tree, error) {
+	tree := Tree{}
+	list := call{args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...), env: []string{"GIT_LITERAL_PATHSPECS=1"}}
+	return tree, r.stream(ctx, list, func(stdout io.Reader) error {
+		for lines := bufio.NewReaderSize(stdout, 64<<10); ; {
+			line, err := lines.ReadSlice(0)
+			if errors.Is(err, io.EOF) && len(line) == 0 {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if meta, path, _ := bytes.Cut(line[:len(line)-1], []byte("\t")); wanted(path) {
+				parts := strings.Fields(string(meta))
+				if len(parts) != 3 {
+					return fmt.Errorf("git ls-tree printed %q", line)
+				}
+				tree[string(path)] = newEntry(parts[0], parts[2])
+			}
+		}
+	})
 }
 
 // Blobs returns the contents of many files, through one git process. One over limit bytes is left out.
@@ -113,9 +115,6 @@ func (r *Repo) commitIndex(ctx context.Context, parent OID, message string, fill
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		env = append(env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
-	}
 	for _, c := range fill {
 		c.env = append(c.env, env...)
 		if _, err := r.output(ctx, c); err != nil {
@@ -126,7 +125,19 @@ func (r *Repo) commitIndex(ctx context.Context, parent OID, message string, fill
 	if err != nil {
 		return "", err
 	}
-	return r.oid(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-p", string(parent), "-m", message, string(tree)}, env: env})
+	return r.commit(ctx, tree, message, parent)
+}
+
+// commit makes a commit with a fixed author and time, so that its id repeats.
+func (r *Repo) commit(ctx context.Context, tree OID, message string, parents ...OID) (OID, error) {
+	c := call{args: []string{"commit-tree", "--no-gpg-sign", "-m", message, string(tree)}}
+	for _, parent := range parents {
+		c.args = append(c.args, "-p", string(parent))
+	}
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		c.env = append(c.env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
+	}
+	return r.oid(ctx, c)
 }
 
 // WriteBlob stores content, for Overlay.

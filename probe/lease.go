@@ -13,6 +13,7 @@ const lockReason = "in use by a wavegate review"
 // Files in the folder around a worktree.
 const (
 	commitFile = "commit" // what was checked out
+	cleanFile  = "clean"  // a fingerprint that it had while clean
 	keepFile   = "keep"   // asks the sweep after a review to leave it
 )
 

@@ -59,7 +59,13 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	if err := w.tree.WriteView(ctx, w.site.GitView(), commit, w.site.ObjectDirs); err != nil {
 		return nil, err
 	}
-	return w, w.sandbox.Prepare(ctx, w.site)
+	if err := w.sandbox.Prepare(ctx, w.site); err != nil {
+		return nil, err
+	}
+	// As far as wavegate is concerned, a fresh checkout is clean.
+	w.files, err = fingerprintOf(w.Path())
+	w.lastSeen = w.settle()
+	return w, err
 }
 
 // Dirty is a worktree in which a command changed files that the commit holds.
@@ -78,9 +84,12 @@ func (s *Session) Close(ctx context.Context, keep bool) ([]Dirty, error) {
 	var dirty []Dirty
 	var errs []error
 	for _, w := range s.worktrees {
-		status, err := w.tree.Status(ctx)
+		status, err := w.status(ctx)
 		if len(status.Modified) > 0 {
 			dirty = append(dirty, Dirty{w.Path(), status.Modified})
+		}
+		if err == nil && len(status.Modified)+len(status.Untracked)+len(status.Ignored) == 0 {
+			err = os.WriteFile(filepath.Join(w.site.Dir, cleanFile), []byte(w.lastSeen), 0o600)
 		}
 		if keep {
 			err = errors.Join(err, os.WriteFile(filepath.Join(w.site.Dir, keepFile), nil, 0o600))

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"wavegate/gitops"
 )
 
@@ -53,11 +55,10 @@ func Sweep(ctx context.Context, repo *gitops.Repo, options SweepOptions) ([]Swep
 	if err != nil {
 		return nil, err
 	}
-	swept := []Swept{}
-	for _, w := range worktrees {
-		fate, reason := sweepOne(ctx, w, options)
-		swept = append(swept, Swept{w.Path, fate, reason})
-	}
+	swept := iter.Map(worktrees, func(w **gitops.Worktree) Swept {
+		fate, reason := sweepOne(ctx, *w, options)
+		return Swept{(*w).Path, fate, reason}
+	})
 	return append(swept, sweepOrphans(options.Home)...), ctx.Err()
 }
 
@@ -105,17 +106,30 @@ func inspect(ctx context.Context, w *gitops.Worktree, commit gitops.OID, spareKe
 	if _, err := os.Stat(filepath.Join(filepath.Dir(w.Path), keepFile)); err == nil && spareKept {
 		return FateKept, "its review was run with --keep"
 	}
-	status, err := w.Status(ctx)
-	if err != nil {
-		return FateDirty, err.Error()
-	}
-	if changed := slices.Concat(status.Modified, status.Untracked); len(changed) > 0 {
-		return FateDirty, "changed: " + strings.Join(changed[:min(len(changed), 5)], ", ")
+	if !isUntouched(w) {
+		status, err := w.Status(ctx)
+		if err != nil {
+			return FateDirty, err.Error()
+		}
+		if changed := slices.Concat(status.Modified, status.Untracked); len(changed) > 0 {
+			return FateDirty, "changed: " + strings.Join(changed[:min(len(changed), 5)], ", ")
+		}
 	}
 	if head, err := w.Head(ctx); commit != "" && (err != nil || head != commit) {
 		return FateDirty, "somebody committed in it"
 	}
 	return FateRemoved, "clean"
+}
+
+// isUntouched reports whether a worktree is just as its review left it, which was clean.
+func isUntouched(w *gitops.Worktree) bool {
+	left, err := os.ReadFile(filepath.Join(filepath.Dir(w.Path), cleanFile))
+	if err != nil {
+		return false
+	}
+	files, err := fingerprintOf(w.Path)
+	now, _ := files.take()
+	return err == nil && now == string(left)
 }
 
 // sweepOrphans removes the folders whose repository or worktree entry no longer exists.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/gofrs/flock"
@@ -24,21 +25,39 @@ type Worktree struct {
 	tree    *gitops.Worktree
 	lease   *flock.Flock
 	marked  gitops.Status
+
+	files fingerprint
+	// last is the status as of the fingerprint lastSeen.
+	last     gitops.Status
+	lastSeen string
 }
+
+// status asks git only if something has been touched since the last time.
+func (w *Worktree) status(ctx context.Context) (_ gitops.Status, err error) {
+	if now, _ := w.files.take(); now != w.lastSeen {
+		w.lastSeen = w.settle()
+		if w.last, err = w.tree.Status(ctx); err != nil {
+			w.lastSeen = ""
+		}
+	}
+	return w.last, err
+}
+
+func (w *Worktree) settle() string { return w.files.settle(filepath.Join(w.site.Dir, commitFile)) }
 
 // Path is where the worktree is on this machine.
 func (w *Worktree) Path() string { return w.site.Work }
 
 // Mark notes the worktree's present state, for Rewind.
 func (w *Worktree) Mark(ctx context.Context) (err error) {
-	w.marked, err = w.tree.Status(ctx)
+	w.marked, err = w.status(ctx)
 	return err
 }
 
 // Rewind deletes the files that have appeared since Mark, so that one command's leavings can't help
 // the next. It reports false if that isn't enough, because a tracked file has been changed.
 func (w *Worktree) Rewind(ctx context.Context) (bool, error) {
-	status, err := w.tree.Status(ctx)
+	status, err := w.status(ctx)
 	if err != nil || !slices.Equal(status.Modified, w.marked.Modified) {
 		return false, err
 	}

@@ -26,9 +26,9 @@ type bench struct {
 	jobs    int
 	abort   context.CancelCauseFunc
 
-	mu   sync.Mutex
-	idle map[tree][]*station
-	runs []Run
+	mu           sync.Mutex
+	idle         map[tree][]*station
+	runs, reused []Run
 }
 
 func newBench(session *probe.Session, repo *gitops.Repo, f *facts) *bench {
@@ -71,6 +71,8 @@ type station struct {
 	tree     tree
 	worktree *probe.Worktree
 	broken   *attempt // why nothing can run here
+	tainted  bool     // a command that the branch chose has run here
+	runs     []Run
 }
 
 // at lends use a station at the tree, free of what earlier commands left there.
@@ -110,17 +112,18 @@ func (b *bench) reuse(ctx context.Context, t tree) *station {
 }
 
 // try runs a job at a tree, and once more if it fails.
-func (b *bench) try(ctx context.Context, t tree, j job) (result attempts) {
-	b.at(ctx, t, func(s *station) { result = s.try(ctx, j) })
-	return result
+func (b *bench) try(ctx context.Context, t tree, j job) attempts {
+	return b.atAnchor(ctx, t, nil, j, func(s *station) attempts { return s.try(ctx, j) })
+}
+
+// setupSteps returns those that the change calls for.
+func (b *bench) setupSteps() []policy.Step {
+	f := b.facts
+	return slices.DeleteFunc(slices.Clone(f.policy.Setup), func(step policy.Step) bool { return !f.callsFor(step) })
 }
 
 func (s *station) setUp(ctx context.Context) {
-	f := s.bench.facts
-	for _, step := range f.policy.Setup {
-		if step.Paths != nil && !f.risk.High && !f.request.MergeGroup && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match) {
-			continue
-		}
+	for _, step := range s.bench.setupSteps() {
 		if result := s.try(ctx, stepJob(step, purposeSetup)); result.failed() {
 			s.broken = &attempt{Result: result.last().Result, brokenSetup: step.Name}
 			return
@@ -164,6 +167,6 @@ func (s *station) run(ctx context.Context, j job) attempt {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.runs = append(b.runs, run)
+	b.runs, s.runs = append(b.runs, run), append(s.runs, run)
 	return attempt{Result: result}
 }

@@ -12,7 +12,7 @@ func decide(f *facts) *Record {
 	r := &Record{
 		SchemaVersion: SchemaVersion, Row: f.request.Row, Wave: f.request.Wave, Branch: f.request.Branch, Base: f.base, Iteration: f.request.Iteration,
 		Anchor: f.anchor, Head: f.head, ChangedFiles: []string{}, Checks: f.summary(), Risk: f.risk, Sandbox: f.sandbox, Proofs: f.proofs,
-		Runs: append([]Run{}, f.runs...), Siblings: append([]Sibling{}, f.merges.siblings...),
+		Runs: append([]Run{}, f.runs...), ReusedRuns: f.reused, Siblings: append([]Sibling{}, f.merges.siblings...),
 	}
 	gitState := slices.Clone(f.stops)
 	if f.diff != nil {

@@ -42,6 +42,7 @@ const (
 	ruleMissedLocation     Rule = "missed-location"
 	ruleRiskExceeded       Rule = "risk-exceeded"
 	ruleSiblingConflict    Rule = "sibling-conflict"
+	ruleSiblingBreak       Rule = "sibling-break"
 	ruleBaseConflict       Rule = "base-conflict"
 )
 
@@ -82,6 +83,7 @@ var rules = map[Rule]struct {
 	ruleMissedLocation:     {Advice, 4, "These places may refer to something that is gone."},
 	ruleRiskExceeded:       {Advice, 4, "The change reaches further than was planned."},
 	ruleSiblingConflict:    {Advice, 3, "Whichever lands second will need a rebase."},
+	ruleSiblingBreak:       {Advice, 6, "Whichever lands last will break the base branch."},
 	ruleBaseConflict:       {Advice, 4, "The pull request can't merge as it stands."},
 }
 

@@ -63,11 +63,10 @@ func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project,
 
 // policyAt returns the commit's policy file, or nil if it has none.
 func (p *Project) policyAt(ctx context.Context, commit gitops.OID, branch string) (*File, error) {
-	tree, err := p.repo.Tree(ctx, commit, policy.Path)
-	if err != nil || !tree[policy.Path].Exists() {
+	content, found, err := p.repo.ReadFile(ctx, commit, policy.Path)
+	if !found {
 		return nil, err
 	}
-	content, err := p.repo.Blob(ctx, tree[policy.Path].ID)
 	return &File{Name: branch + ":" + policy.Path, Content: content}, err
 }
 
@@ -126,13 +125,14 @@ type Settings struct {
 	Verify      []string // the verify commands
 	FixRounds   int
 	Notify      policy.Notify
+	Foresight   bool
 }
 
 // Settings returns those parts of the policy.
 func (p *Project) Settings() Settings {
 	settings := Settings{
 		Digest: p.policyDigest, Err: p.policyErr, Observe: p.policy.Observe, Maintainers: p.policy.Maintainers, Bots: p.policy.Bots,
-		FixRounds: p.policy.FixRounds, Notify: p.policy.Notify,
+		FixRounds: p.policy.FixRounds, Notify: p.policy.Notify, Foresight: p.policy.Foresight,
 	}
 	for _, step := range p.policy.Verify {
 		settings.Verify = append(settings.Verify, step.Run)

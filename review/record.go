@@ -40,18 +40,20 @@ type Record struct {
 	Headline string   `json:"headline"`
 	Verdict  *Verdict `json:"verdict"` // nil when inconclusive
 	// Problems say what kept wavegate from doing its job.
-	Problems   []string    `json:"problems,omitempty"`
-	Criteria   []Criterion `json:"criteria"`
-	Findings   []Finding   `json:"findings"`
-	Since      *Since      `json:"since,omitempty"`
-	Checks     string      `json:"checks"` // how the verify commands went
-	Notes      []string    `json:"notes,omitempty"`
-	Risk       *Risk       `json:"risk,omitempty"`
-	Runs       []Run       `json:"runs"`
-	Siblings   []Sibling   `json:"siblings"`
-	Sandbox    string      `json:"sandbox"`
-	StartedAt  time.Time   `json:"startedAt"`
-	DurationMs int64       `json:"durationMs"`
+	Problems []string    `json:"problems,omitempty"`
+	Criteria []Criterion `json:"criteria"`
+	Findings []Finding   `json:"findings"`
+	Since    *Since      `json:"since,omitempty"`
+	Checks   string      `json:"checks"` // how the verify commands went
+	Notes    []string    `json:"notes,omitempty"`
+	Risk     *Risk       `json:"risk,omitempty"`
+	Runs     []Run       `json:"runs"`
+	// ReusedRuns are runs at the anchor that another row's review had made already.
+	ReusedRuns []Run     `json:"reusedRuns,omitempty"`
+	Siblings   []Sibling `json:"siblings"`
+	Sandbox    string    `json:"sandbox"`
+	StartedAt  time.Time `json:"startedAt"`
+	DurationMs int64     `json:"durationMs"`
 	// Proofs holds, for each Proves: line, the criterion that its number stood for when first seen.
 	Proofs map[string]string `json:"proofs,omitempty"`
 }
@@ -136,6 +138,7 @@ const (
 	ControlTree  Tree = "control"
 	AnchorTree   Tree = "anchor"
 	MutantTree   Tree = "mutant"
+	MergeTree    Tree = "merge"    // several rows, merged with the base's tip
 	RestoredTree Tree = "restored" // the head's code, with the anchor's tests and test runner
 )
 

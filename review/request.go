@@ -53,6 +53,10 @@ type Request struct {
 	// didn't conclude in time. Without it, such entries of verify are skipped.
 	AwaitCheck func(ctx context.Context, name string, timeout time.Duration) (string, error)
 
+	// Memo, which may be nil, shares runs at the anchor between rows. Afresh asks its owner for none.
+	Memo   Memo
+	Afresh bool
+
 	Capabilities []string       // what the operator grants to criteria marked "needs"
 	Falsify      *time.Duration // in place of the policy's budget
 	Jobs         int            // how many commands may run at once

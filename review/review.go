@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sourcegraph/conc/pool"
@@ -48,6 +49,7 @@ type facts struct {
 	awaited []awaited
 	lab     *lab // nil unless every command was run
 	runs    []Run
+	reused  []Run
 	sandbox string
 }
 
@@ -59,7 +61,7 @@ type lab struct {
 	guards      *guards                // nil if falsification was skipped
 }
 
-// Runner supplies what runs the commands. It is called only once there is something to run.
+// Runner supplies what runs the commands. It is called only once the head and its anchor are confirmed.
 type Runner func(context.Context) (*probe.Runner, error)
 
 // Review reviews a branch. Bad input is a gitops.InputError, and a cancelled context is its error.
@@ -104,6 +106,13 @@ func (p *Project) gather(ctx context.Context, runner Runner, f *facts) error {
 	if err != nil || len(f.stops) > 0 {
 		return err
 	}
+	// Trying the sandbox out takes as long as reading the change.
+	var starting sync.WaitGroup
+	defer starting.Wait()
+	start := sync.OnceValues(func() (*probe.Runner, error) { return runner(ctx) })
+	if p.policyErr == nil {
+		starting.Go(func() { _, _ = start() })
+	}
 	if err := p.readChange(ctx, f); err != nil || len(f.stops) > 0 {
 		return err
 	}
@@ -124,7 +133,7 @@ func (p *Project) gather(ctx context.Context, runner Runner, f *facts) error {
 		missed, err = findMissed(ctx, p.repo, f.head, f.diff)
 		return err
 	})
-	work.Go(func() error { return p.exercise(ctx, runner, f) })
+	work.Go(func() error { return p.exercise(ctx, start, f) })
 	if err = work.Wait(); err == nil {
 		err = f.awaitChecks(ctx)
 	}
@@ -158,8 +167,8 @@ func (f *facts) readInputs() (err error) {
 }
 
 // exercise runs the branch's commands. If anything fails on our side, none of their results count.
-func (p *Project) exercise(ctx context.Context, start Runner, f *facts) error {
-	runner, err := start(ctx)
+func (p *Project) exercise(ctx context.Context, start func() (*probe.Runner, error), f *facts) error {
+	runner, err := start()
 	if err != nil {
 		return err
 	}
@@ -193,7 +202,7 @@ func (p *Project) exercise(ctx context.Context, start Runner, f *facts) error {
 	if err != nil {
 		f.notes = append(f.notes, "A probe worktree couldn't be tidied: "+err.Error())
 	}
-	if f.runs = b.runs; runner.Unconfined() != "" && len(f.runs) > 0 {
+	if f.runs, f.reused = b.runs, b.reused; runner.Unconfined() != "" && len(f.runs) > 0 {
 		f.notes = append(f.notes, "The branch's commands ran unconfined, without a sandbox: "+runner.Unconfined()+".")
 	}
 	if context.Cause(ctx) == nil {

@@ -1,10 +1,12 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"wavegate/gitops"
@@ -47,6 +49,10 @@ func (p *Project) Siblings(ctx context.Context, request Request) ([]Sibling, []F
 	if err := f.readInputs(); err != nil {
 		return nil, nil, err
 	}
+	// One fetch brings them all, and the pins that follow find their refs in place.
+	if f.base = cmp.Or(request.Base, f.contract.Base); request.Commit == "" && p.origin.Tip(request.Branch) != "" {
+		p.pinSiblings(ctx, p.siblingsOf(f), request.Landed, &gitops.Pin{Branch: request.Branch, Name: request.Row})
+	}
 	if err := p.locate(ctx, f); err != nil || len(f.stops) > 0 {
 		return nil, f.stops, err
 	}
@@ -56,7 +62,7 @@ func (p *Project) Siblings(ctx context.Context, request Request) ([]Sibling, []F
 
 // Refresh returns the record with its advice on siblings and the base made anew, or nil if that is as
 // it was. It runs nothing, and leaves the verdict alone.
-func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []string) (*Record, error) {
+func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []string, breaks []Break) (*Record, error) {
 	f := &facts{request: Request{Branch: old.Branch, Siblings: siblings, Landed: landed}, base: old.Base, head: old.Head, anchor: old.Anchor}
 	if old.Verdict == nil || old.Risk == nil || p.origin.Tip(old.Base) == "" {
 		return nil, nil
@@ -71,8 +77,15 @@ func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []s
 	}
 	r, verdict := *old, *old.Verdict
 	r.Siblings, r.Verdict = merged.siblings, &verdict
-	r.Findings = slices.DeleteFunc(slices.Clone(old.Findings), func(f Finding) bool { return f.Rule == ruleSiblingConflict || f.Rule == ruleBaseConflict })
+	r.Findings = slices.DeleteFunc(slices.Clone(old.Findings), func(f Finding) bool {
+		return f.Rule == ruleSiblingConflict || f.Rule == ruleBaseConflict || f.Rule == ruleSiblingBreak
+	})
 	r.Findings = append(r.Findings, merged.findings(old.Base)...)
+	for _, b := range breaks {
+		if slices.Contains(b.Branches, old.Branch) {
+			r.Findings = append(r.Findings, b.finding(old.Branch, old.Base))
+		}
+	}
 	verdict.ReviewerFocusItems = r.focusItems()
 	// One more sibling that merges cleanly isn't news, and each renewal costs writes to a forge.
 	changed := slices.ContainsFunc(r.Siblings, func(now Sibling) bool {
@@ -90,15 +103,29 @@ func (p *Project) Refresh(ctx context.Context, old *Record, siblings, landed []s
 func (p *Project) siblingsOf(f *facts) []Sibling {
 	branches := slices.Concat(f.request.Siblings, f.request.Landed)
 	if len(branches) == 0 && f.request.BaseCommit == "" {
-		branches = slices.DeleteFunc(p.origin.Branches(), func(branch string) bool { return !p.Row(branch).Matches || branch == f.base })
+		branches = p.liveBranches(f.base)
 	}
 	siblings := []Sibling{}
-	for i, branch := range branches {
-		if branch != f.request.Branch && slices.Index(branches, branch) == i {
+	for _, branch := range unique(branches) {
+		if branch != f.request.Branch {
 			siblings = append(siblings, Sibling{Branch: branch, Files: []string{}})
 		}
 	}
 	return siblings
+}
+
+// liveBranches lists those that match the policy, with their numbers in order.
+func (p *Project) liveBranches(base string) []string {
+	var branches []string
+	numbers := map[string]int{}
+	for _, branch := range p.origin.Branches() {
+		if issue, matches := p.policy.Row(branch); matches && branch != base {
+			numbers[branch], _ = strconv.Atoi(issue)
+			branches = append(branches, branch)
+		}
+	}
+	slices.SortStableFunc(branches, func(a, b string) int { return numbers[a] - numbers[b] })
+	return branches
 }
 
 // predict confirms each sibling like the head, and tries all merges in one batch. Whatever fails
@@ -110,56 +137,76 @@ func (p *Project) predict(ctx context.Context, f *facts) (merges, error) {
 		defer end("done")
 	}
 	pins := p.pinSiblings(ctx, siblings, f.request.Landed)
-	var tips []gitops.OID
+	graph, trials := p.tryMerges(ctx, f, pinnedTips(pins))
+	for i, pin := range pins {
+		if s := &siblings[i]; s.sortOut(pin, graph, f.base) {
+			s.settle(trials[pin.Tip])
+		} else if withBase := trials[f.baseTip]; pin == nil && withBase.Err != nil {
+			s.settle(withBase)
+		} else if pin == nil {
+			s.Files = append(s.Files, withBase.Files...)
+		}
+	}
+	return merges{siblings, new(trials[f.baseTip])}, ctx.Err()
+}
+
+func pinnedTips(pins []*gitops.Pin) (tips []gitops.OID) {
 	for _, pin := range pins {
 		if pin != nil && pin.Err == nil {
 			tips = append(tips, pin.Tip)
 		}
 	}
-	var (
-		unchanged map[gitops.OID]bool
-		trials    []gitops.Trial
-		err       error
-	)
-	if len(tips) > 0 {
-		unchanged, err = p.repo.Unchanged(ctx, f.baseTip, tips)
+	return tips
+}
+
+// sortOut gives a sibling that has no change to merge its status, and reports whether it has one.
+func (s *Sibling) sortOut(pin *gitops.Pin, graph *gitops.Graph, base string) bool {
+	switch {
+	case pin == nil:
+		s.Status, s.Reason = Landed, "covered by the merge with the tip of "+base
+	case errors.Is(pin.Err, gitops.ErrNoBranch):
+		s.Status, s.Reason = NotOnOrigin, "not pushed"
+	case pin.Err != nil:
+		s.settle(gitops.Trial{Err: pin.Err})
+	case graph != nil && graph.Unchanged(pin.Tip):
+		s.Status, s.Reason = AtAnchor, "it has no change of its own"
 	}
-	if err == nil && len(tips) == 0 && f.baseTip == f.anchor {
-		trials = []gitops.Trial{{Clean: true}}
-	} else if err == nil {
-		pairs := []gitops.Pair{{Ours: f.head, Theirs: f.baseTip}}
-		for _, tip := range tips {
+	return s.Status == ""
+}
+
+// tryMerges merges the head with the base's tip, and with each tip that has a change. The graph is nil
+// if it wasn't needed, or couldn't be read.
+func (p *Project) tryMerges(ctx context.Context, f *facts, tips []gitops.OID) (*gitops.Graph, map[gitops.OID]gitops.Trial) {
+	trials := map[gitops.OID]gitops.Trial{f.baseTip: {Clean: true}}
+	if len(tips) == 0 && f.baseTip == f.anchor {
+		return nil, trials
+	}
+	graph, err := p.repo.Graph(ctx, f.baseTip, append([]gitops.OID{f.head}, tips...))
+	if err != nil {
+		graph = nil
+	}
+	pairs := []gitops.Pair{{Ours: f.head, Theirs: f.baseTip}}
+	for _, tip := range tips {
+		if graph == nil || !graph.Unchanged(tip) {
 			pairs = append(pairs, gitops.Pair{Ours: f.head, Theirs: tip})
 		}
-		trials, err = p.repo.TryMerges(ctx, f.baseTip, pairs)
 	}
-	if err != nil {
-		trials = slices.Repeat([]gitops.Trial{{Err: err}}, len(tips)+1)
+	var tried []gitops.Trial
+	if err == nil {
+		tried, err = graph.TryMerges(ctx, pairs, nil)
 	}
-
-	for i, pin := range pins {
-		switch s := &siblings[i]; {
-		case pin == nil:
-			if s.settle(trials[0]); s.Status != NotCovered {
-				s.Status, s.Reason = Landed, "covered by the merge with the tip of "+f.base
-			}
-		case errors.Is(pin.Err, gitops.ErrNoBranch):
-			s.Status, s.Reason = NotOnOrigin, "not pushed"
-		case pin.Err != nil:
-			s.settle(gitops.Trial{Err: pin.Err})
-		case unchanged[pin.Tip]:
-			s.Status, s.Reason = AtAnchor, "it has no change of its own"
-		default:
-			s.settle(trials[1+slices.Index(tips, pin.Tip)])
+	for i, pair := range pairs {
+		if trials[pair.Theirs] = (gitops.Trial{Err: err}); err == nil {
+			trials[pair.Theirs] = tried[i]
 		}
 	}
-	return merges{siblings, &trials[0]}, ctx.Err()
+	return graph, trials
 }
 
 // pinSiblings returns a pin for each sibling, and nil for one that has landed: that is never fetched.
-func (p *Project) pinSiblings(ctx context.Context, siblings []Sibling, landed []string) []*gitops.Pin {
-	pins := make([]*gitops.Pin, len(siblings))
-	var live []*gitops.Pin
+// Any further pins share the fetch.
+func (p *Project) pinSiblings(ctx context.Context, siblings []Sibling, landed []string, along ...*gitops.Pin) []*gitops.Pin {
+	pins, live := make([]*gitops.Pin, len(siblings)), along
 	taken := map[string]bool{}
 	for i, s := range siblings {
 		if slices.Contains(landed, s.Branch) {

@@ -44,10 +44,15 @@ func (f *facts) whySkip(step policy.Step) string {
 	case f.risk.High || f.request.MergeGroup:
 	case step.UserFacing:
 		return "only for changes of high risk"
-	case step.Paths != nil && !slices.ContainsFunc(f.diff.paths(), step.Paths.Match):
+	case !f.callsFor(step):
 		return "none of its paths changed"
 	}
 	return ""
+}
+
+// callsFor reports whether the change touches a step's paths, or is such that every step runs.
+func (f *facts) callsFor(step policy.Step) bool {
+	return step.Paths == nil || f.risk.High || f.request.MergeGroup || slices.ContainsFunc(f.diff.paths(), step.Paths.Match)
 }
 
 // verify runs the checks in order in one worktree, since a later one may use what an earlier one built.
@@ -65,7 +70,7 @@ func (b *bench) verify(ctx context.Context, checks []*check) {
 				continue
 			}
 			if c.head = s.try(ctx, c.job()); c.head.failed() || c.lacksTests() {
-				b.replay(ctx, b.trees.anchor, checks, c, func(s *station) { c.anchor = attempts{s.run(ctx, c.job())} })
+				c.anchor = b.atAnchor(ctx, b.trees.anchor, builders(checks, c), c.job(), func(s *station) attempts { return attempts{s.run(ctx, c.job())} })
 			}
 			broken = s.broken != nil
 			// A failure that a maintainer has waived blocks nothing, so it skips nothing.
@@ -89,13 +94,21 @@ func (c *check) lacksTests() bool {
 
 var producing = regexp.MustCompile(`(?i)\b(build|compile|generate|gen|configure|cmake)\b`)
 
-// replay lends use a station at another tree, after the checks that may build what c needs.
+// builders returns the checks before c that may build what it needs.
+func builders(checks []*check, c *check) (jobs []job) {
+	for _, earlier := range checks[:slices.Index(checks, c)] {
+		if earlier.skipped == "" && (earlier.step.First || producing.MatchString(earlier.step.Name+" "+earlier.step.Run)) {
+			jobs = append(jobs, earlier.job())
+		}
+	}
+	return jobs
+}
+
+// replay lends use a station at another tree, after the builders of c.
 func (b *bench) replay(ctx context.Context, t tree, checks []*check, c *check, use func(*station)) {
 	b.at(ctx, t, func(s *station) {
-		for _, earlier := range checks[:slices.Index(checks, c)] {
-			if earlier.skipped == "" && (earlier.step.First || producing.MatchString(earlier.step.Name+" "+earlier.step.Run)) {
-				s.run(ctx, earlier.job())
-			}
+		for _, earlier := range builders(checks, c) {
+			s.run(ctx, earlier)
 		}
 		use(s)
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,12 @@ func rulingCommands() (commands []*cobra.Command) {
 		{"decline ID WORDS", "Hand a row back"},
 	} {
 		words := len(strings.Fields(verb[0])) - 2 // where they start among the arguments
-		cmd := &cobra.Command{Use: verb[0], Short: verb[1], Args: cobra.MinimumNArgs(words + 1)}
+		cmd := &cobra.Command{Use: verb[0], Short: verb[1], Args: func(_ *cobra.Command, args []string) error {
+			if len(args) <= words {
+				return fmt.Errorf("write it as \"wavegate %s\", where WORDS say why", verb[0])
+			}
+			return nil
+		}}
 		commands = append(commands, deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
 			return at.Decide(ctx, args[0], app.Ruling{Verb: review.Verb(cmd.Name()), Target: strings.Join(args[1:words], ""), Words: strings.Join(args[words:], " ")})
 		}))

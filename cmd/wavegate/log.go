@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,9 +28,11 @@ func logCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			receipts := slices.DeleteFunc(append([]app.Receipt{}, chain.Receipts...), func(r app.Receipt) bool {
-				return (len(args) > 0 && r.Row != args[0]) || (*wave != "" && r.Wave != *wave) || (*lessons && !r.IsLearnt())
-			})
+			receipts, err := chain.Receipts.Select(strings.Join(args, ""), *wave)
+			if err != nil {
+				return cmp.Or(chain.Err(), err)
+			}
+			receipts = slices.DeleteFunc(receipts, func(r app.Receipt) bool { return *lessons && !r.IsLearnt() })
 			printed := printAs(format, receiptLog{receipts}, func(out *term.Printer, log receiptLog) {
 				if out.Receipts(log.Receipts); len(log.Receipts) == 0 {
 					out.Line(term.Plain, "There are no such receipts.")

@@ -77,7 +77,7 @@ unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 			return err
 		},
 	}
-	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
+	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
 		setupCommand(), serveCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand())
 	root.AddCommand(rulingCommands()...)
 	cmd, err := root.ExecuteContextC(ctx)

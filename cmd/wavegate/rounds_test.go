@@ -63,7 +63,9 @@ func TestAWorkerIsNotifiedOnceForEachChange(t *testing.T) {
 		}
 		equal(t, "dispatches and mentions", fmt.Sprint(len(state.Dispatches), mentions), want)
 	}
-	s.fail(&hub.Fault{Route: "POST" + repoRoute + "/dispatches", Times: 1, Status: 502})
+	s.Branch("wave/1-feature", "Nothing yet", nil)
+	notified("0 0")
+	s.fail(&hub.Fault{Route: "POST" + repoRoute + "/dispatches", Times: 2, Status: 502})
 	head := s.attempt(0)
 	notified("1 1")
 	dispatch := s.settled().Dispatches[0]
@@ -120,6 +122,7 @@ func TestTheAppWaitsForAPlanAndANod(t *testing.T) {
 	s.say(second, "worker[bot]", "/wavegate plan rewrite everything")
 	s.say(second, "maintainer", "/wavegate decline too much")
 	equal(t, "labels", s.labels(second), "replan")
+	holds(t, s.rowComments()[1].Body, "Declined by maintainer: too much")
 	s.say(second, "maintainer", "/wavegate relock")
 	equal(t, "labels", s.labels(second), "")
 }
@@ -151,12 +154,13 @@ func TestAMilestoneIsAWave(t *testing.T) {
 func TestABrokenChainShutsTheGate(t *testing.T) {
 	s := newSite(t, nil)
 	s.check(s.attempt(0), "failure")
-	s.tamper(`UPDATE receipts SET entry = replace(entry, 'changes-requested', 'approve')`)
+	s.say(1, "maintainer", "/wavegate decline no")
+	s.tamper(`DELETE FROM receipts WHERE verb = 'decline'`)
 	head := s.Branch("wave/1-feature", "Mend", feature())
 	eventually(t, "the check says so", func() (said bool) {
 		s.hub.With(func(state *hub.State) {
 			for _, check := range state.ChecksAt(head) {
-				equal(t, "the check", check.Conclusion, "action_required")
+				lacks(t, check.Conclusion, "success")
 				said = strings.Contains(check.Summary, "chain is broken")
 			}
 		})

@@ -149,7 +149,7 @@ func TestAKillAtEachStepIsResumed(t *testing.T) {
 			c.stands("1 validated 0, 2 validated 1")
 			c.expect(0, "ledger verify")
 			// A worker that was interrupted starts again. Nothing that ended is done twice.
-			ended := strings.NewReplacer(" start", "", " keep", "").Replace
+			ended := strings.NewReplacer(" start", "", " keep", "", " fail", "").Replace
 			equal(t, "row 1", ended(c.verbs("1")), "enrol lock checkpoint guard finish review push")
 			equal(t, "row 2", ended(c.verbs("2")), "enrol lock checkpoint guard finish review brief finish review push")
 			lacks(t, c.verbs("1"), "review start")
@@ -163,7 +163,7 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			// The first worker ignores TERM, and has a child that goes on writing.
 			c := newCrew(t, "", "1").works(`if [ $calls = 1 ]; then
-				commit half; echo draft >draft; trap '' TERM
+				commit half; echo draft >draft; report '{"judgmentCalls": ["left it half"]}'; trap '' TERM
 				while :; do echo alive >>$dir/pulse; sleep 0.02; done & wait
 			fi
 			before=$(wc -l <$dir/pulse); sleep 0.3; [ $(wc -l <$dir/pulse) = $before ]; commit on`).lock()
@@ -176,11 +176,21 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 			_ = cmd.Wait()
 			c.stands("1 in-progress 0")
 
-			c.wave(0, "")
+			c.wave(0, "", "open: hint-")
 			equal(t, "workers", c.calls(), "1:0 1:0")
 			holds(t, c.read("brief-1-2"), "was interrupted", "refs/wavegate/uncommitted/1/")
 			equal(t, "commits", c.Git("rev-list", "--count", "main..wave/1-row"), "2")
 			equal(t, "worktrees left", strings.Count(c.Git("worktree", "list"), "\n"), 0)
 		})
 	}
+}
+
+func TestAWorkersMistakesAreNamedForWhatTheyAre(t *testing.T) {
+	c := newCrew(t, "", "1 2 3").works(`[ $calls -gt 1 ] || case $row in
+		1) cat $WAVEGATE_BRIEF; echo 401 Unauthorized; exit 1 ;;
+		2) git switch --quiet --create mine ;;
+		3) report '{"deviations": [{"class": "breaking"},]}' ;;
+	esac; commit on`).lock()
+	c.wave(3, "", `exited with 1, after printing "401 Unauthorized"`, "which isn't on the branch wave/2-row", "A person must settle deviation")
+	c.stands("1 validated 0, 2 validated 0, 3 waiting 0")
 }

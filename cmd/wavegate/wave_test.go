@@ -63,7 +63,7 @@ func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {
 	c.stands("1 waiting 0, 2 waiting 0")
 	equal(t, "pushed", c.Git("ls-remote", "origin", "wave/*"), "")
 
-	c.expect(2, "accept 1", "requires at least 2")
+	c.expect(2, "accept 1", "where WORDS say why")
 	c.expect(2, "accept 9 fine", `no row "9"`)
 	c.Git("config", "user.name", "bob")
 	c.expect(2, "accept 1 fine", "only the policy's maintainers decide: ada")
@@ -140,6 +140,11 @@ func TestAMaintainersWordByHand(t *testing.T) {
 	record := u.record("wave/1-row")
 	equal(t, "the verdict, and the waiver's receipt", record.Headline+" "+record.Settled()[0].Decision, "Approved: 1 of 2 criteria met, 1 disclosure "+waiver.ID)
 
+	head := u.Git("rev-parse", "wave/1-row")
+	u.Branch("wave/1-row", "Break", breakage())
+	u.expect(2, "accept 1 fine", "hasn't been reviewed yet")
+	u.Git("branch", "--force", "wave/1-row", head)
+	u.Push("wave/1-row")
 	u.expect(2, "land 1 wave/1-row", "is no commit on main")
 	u.Git("push", "--quiet", "origin", "wave/1-row:main")
 	u.expect(0, "land 1 wave/1-row", "landed")
@@ -188,17 +193,37 @@ func TestWavesGoInOrderAndCloseWithAnAccount(t *testing.T) {
 }
 
 func TestWhatLandedUnapprovedNeedsReconciliation(t *testing.T) {
-	c := newCrew(t, "", "1 2").lock()
-	c.wave(0, "")
+	c := newCrew(t, "confirm: always\n", "1 2 3 4 5 6 7").lock()
+	c.wave(3, "")
+	for id := range strings.FieldsSeq("1 2 3 4 5 7") {
+		c.expect(0, "accept "+id+" fine")
+	}
 	c.Commit("Move on", files{"news": "x\n"})
-	for id, more := range map[string]files{"1": nil, "2": {"f2.sh": "f2=off\n"}} {
+	after := func(id string, more files) {
 		c.Git("rebase", "--quiet", "main", "wave/"+id+"-row")
 		c.Commit("After the review", more)
 		c.Git("switch", "--quiet", "main")
-		c.land(id)
 	}
-	got := c.expect(0, "wave close shop", "needs reconciliation", "Row 2: it landed at a commit that hadn't passed")
-	lacks(t, got.stdout, "Row 1: it landed")
+	after("1", nil) // only rebased
+	c.land("1")
+	after("2", files{"f2.sh": "f2=off\n"})
+	c.land("2")
+	after("3", files{"f3.sh": "f3=off\n"}) // and its branch is gone by the time
+	c.Git("merge", "--quiet", "wave/3-row")
+	c.Git("branch", "--delete", "wave/3-row")
+	c.expect(0, "land 3 HEAD", "will need reconciliation")
+	c.expect(0, "land 4 HEAD", "doesn't make the change that was reviewed") // never merged
+	c.edit("5.md", "is on\n", "is on\n- [ ] It refunds\n")
+	c.expect(0, "relock 5")
+	c.land("5")
+	c.expect(0, "review wave/6-row --local --config "+c.file("lax.yml", shopPolicy)) // in place of an accept
+	c.expect(0, "show 6 --format markdown", "This row is `waiting`, not validated")
+	c.land("6")
+	c.land("7")
+	c.edit("plan.yml", "      - {id: \"2\", issue: 2.md, branch: wave/2-row}\n", "")
+
+	got := c.lock().expect(0, "wave close shop", "needs reconciliation", "Check on the base branch what landed for rows 3, 4, 5, 6, 2:")
+	lacks(t, got.stdout, "wave/4-row has landed")
 }
 
 func TestTheGuard(t *testing.T) {
@@ -208,6 +233,10 @@ func TestTheGuard(t *testing.T) {
 	c.expect(2, "wave run shop --worker true", "no locked plan")
 	c.lock().expect(2, "wave run shpo --worker true", "the locked plans are: shop")
 	c.expect(2, "wave run shop", "needs a worker")
+	c.save("stacked.yml", "name: s\nwaves: [{name: w, rows: [{id: a, issue: 2.md, branch: a}, {id: b, issue: b.md, branch: b}]}]")
+	c.save("b.md", "Base: a\n\n"+rowIssue("b"))
+	c.expect(2, "wave lock "+c.dir+"/stacked.yml", "row b builds on a")
+	c.expect(2, "log 9", `no receipt is of "9"`)
 	c.save("other.yml", strings.Replace(c.read("plan.yml"), "shop", "other", 1))
 	c.expect(2, "wave lock "+c.dir+"/other.yml", "of the plan shop, which is open")
 

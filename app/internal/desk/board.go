@@ -55,12 +55,16 @@ func (d *Desk) Close(ctx context.Context, name string) (*loop.Closing, error) {
 	if err != nil {
 		return nil, err
 	}
+	dropped, err := d.addDropped(ctx, &board)
+	if err != nil {
+		return nil, err
+	}
 	cleanUp, err := d.cleanUp(ctx, board)
 	if err != nil {
 		return nil, err
 	}
 	learnt, err := d.Ledger.All(ctx, d.key, loop.Lesson, loop.Proposal)
-	closing := loop.Account(board, learnt, cleanUp)
+	closing := loop.Account(board, learnt, append(cleanUp, dropped...))
 	if err != nil || !closing.Closed {
 		return closing, err
 	}
@@ -83,7 +87,7 @@ func (d *Desk) cleanUp(ctx context.Context, board loop.Board) (left []string, er
 		return nil, err
 	}
 	for _, row := range board.Rows {
-		if row.State == loop.Landed && local.Tip(row.Branch) != "" {
+		if row.State == loop.Landed && row.History.PassedAtLanding() && local.Tip(row.Branch) != "" {
 			left = append(left, fmt.Sprintf("The branch %s has landed, and can be deleted.", row.Branch))
 		}
 		for _, r := range row.History.Only(loop.Keep, loop.Rollback) {
@@ -92,21 +96,29 @@ func (d *Desk) cleanUp(ctx context.Context, board loop.Board) (left []string, er
 			}
 		}
 	}
-	dropped, err := d.dropped(ctx, board)
-	return append(left, dropped...), err
+	return left, nil
 }
 
-// dropped accounts for the rows that an earlier lock of the plan had.
-func (d *Desk) dropped(ctx context.Context, board loop.Board) (lines []string, err error) {
-	locks, err := d.Ledger.All(ctx, d.key, loop.LockPlan)
-	var seen []string
-	for _, row := range board.Rows {
-		seen = append(seen, row.ID)
+// addDropped accounts for the rows that only an earlier lock of the plan had. One that landed or was handed
+// back goes on the board, so that dropping it hides nothing.
+func (d *Desk) addDropped(ctx context.Context, board *loop.Board) (lines []string, err error) {
+	plan, _, err := d.find(ctx, board.Name)
+	if err != nil {
+		return nil, err
 	}
+	locks, err := d.Ledger.All(ctx, d.key, loop.LockPlan)
+	seen := seatsOf(plan, plan.Waves...)
 	for _, lock := range slices.Backward(locks) {
 		for _, s := range seatsOf(lock.Plan, lock.Plan.Waves...) {
-			if lock.Plan.Name == board.Name && !slices.Contains(seen, s.ID) {
-				seen, lines = append(seen, s.ID), append(lines, fmt.Sprintf("Row %s, on %s, was taken out of the plan.", s.ID, s.Branch))
+			if lock.Plan.Name != plan.Name || (board.Name != plan.Name && board.Name != s.wave.Name) || slices.ContainsFunc(seen, func(other seat) bool { return other.ID == s.ID }) {
+				continue
+			}
+			seen, lines = append(seen, s), append(lines, fmt.Sprintf("Row %s, on %s, was taken out of the plan.", s.ID, s.Branch))
+			k, err := d.recallSeat(ctx, s)
+			if err != nil {
+				return nil, err
+			} else if k.position.hasEnded() {
+				board.Rows = append(board.Rows, k.Row)
 			}
 		}
 	}

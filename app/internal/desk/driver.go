@@ -67,7 +67,7 @@ func (d *driver) fail(ctx context.Context, err error) error {
 		if d.replacements++; d.replacements > mostReplacements {
 			t.kind, t.what = loop.Hard, fmt.Sprintf("%d workers in turn ran out of context. The issue may be too large for one row.", d.replacements)
 		}
-	case loop.Hard:
+	case loop.Hard, loop.Interrupted:
 	}
 	if t.kind == loop.Hard {
 		d.halt("Row " + d.ID + ": " + t.what)
@@ -165,7 +165,7 @@ func (p *position) stale() loop.Receipt {
 	last, why := p.offBase, "its anchor is no longer on "+p.base
 	if !last.Exists() {
 		for _, r := range p.history.After(loop.Start, loop.Rollback, loop.SetAside) {
-			if r.Verb == loop.Review && strings.HasPrefix(r.Review.Inputs, wavePrefix) && r.Review.Outcome != review.Inconclusive {
+			if r.Verb == loop.Review && !r.Review.ByHand && r.Review.Outcome != review.Inconclusive {
 				last, why = r, "the policy, the issue or a maintainer's word has changed"
 			}
 		}

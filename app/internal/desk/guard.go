@@ -91,7 +91,7 @@ func (d *Desk) isOnAny(ctx context.Context, commit gitops.OID, tips []gitops.OID
 
 // checkpoint notes where a rollback returns to. A branch that only the remote has is taken up from there.
 func (r *run) checkpoint(ctx context.Context, p *position) error {
-	if p.history.After(loop.Rollback).Last(loop.Checkpoint).Exists() {
+	if p.history.After(loop.Rollback).Last(loop.Checkpoint).Subject == p.Branch {
 		return nil
 	}
 	checkpoint := loop.Made(loop.Checkpoint, p.Branch, "")

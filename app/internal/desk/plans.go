@@ -3,12 +3,14 @@ package desk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"wavegate/app/internal/loop"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -129,11 +131,18 @@ func (d *Desk) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		if s.Branch == subject.Origin.DefaultBranch() {
 			return nil, refuse("give the row a branch of its own", "row %s would work on the default branch, %s", s.ID, s.Branch)
 		}
+		contract, _ := issues[i].Contract()
+		if slices.ContainsFunc(s.wave.Rows, func(row review.PlanRow) bool { return row.Branch == contract.Base }) {
+			return nil, refuse("put it in a later wave, and remove Base from its issue", "row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
+		}
 		history, err := d.Ledger.History(ctx, d.key, s.ID)
 		if err != nil {
 			return nil, err
 		}
-		if history.Last(loop.Enrol).Subject == plan.Name {
+		if was := history.After(loop.Rollback).Last(loop.Checkpoint).Subject; history.Last(loop.Enrol).Subject == plan.Name {
+			if was != "" && was != s.Branch && history.After(loop.Rollback).Last(loop.Start).Exists() {
+				return nil, refuse(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`, plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
+			}
 			if len(issues[i].Since(*history.Locked())) > 0 {
 				locked.Notes = append(locked.Notes, fmt.Sprintf(`Row %s keeps the contract that it was locked to. "wavegate relock %[1]s" takes the edited one.`, s.ID))
 			}
@@ -205,4 +214,20 @@ func (d *Desk) AsPlanned(ctx context.Context, request *review.Request) (*loop.Lo
 		err = d.seatSiblings(ctx, *s, request)
 	}
 	return s.plan, err
+}
+
+// OpenWave gives a request the rows of the plan or wave that it names, and returns their branches and
+// policy. It reports false if no plan has that name.
+func (d *Desk) OpenWave(ctx context.Context, request *review.Request) (s loop.Subject, isPlanned bool, err error) {
+	plan, waves, err := d.find(ctx, request.Wave)
+	if _, unknown := errors.AsType[*gitops.InputError](err); unknown {
+		return s, false, nil
+	}
+	for i := 0; i < len(waves) && err == nil; i++ {
+		err = d.seatSiblings(ctx, seat{wave: waves[i]}, request)
+	}
+	if _ = d.sync(ctx); err == nil {
+		s, err = d.Open(ctx, plan)
+	}
+	return s, true, err
 }

@@ -22,10 +22,6 @@ const (
 	mergedUnnoted   = "merged"
 )
 
-// wavePrefix marks the inputs of a wave's own reviews. One by hand may have had any flags, so it never
-// validates a row.
-const wavePrefix = "wave:"
-
 // view is the branches and the policy at one moment.
 type view struct {
 	loop.Subject
@@ -80,7 +76,7 @@ func (d *Desk) locate(ctx context.Context, v view, s seat) (*position, error) {
 	}
 	p.contract, _ = locked.Contract() // only a readable one is locked
 	p.base, p.now.Head = cmp.Or(p.contract.Base, v.Origin.DefaultBranch()), v.Origin.Tip(s.Branch)
-	if last := p.history.Last(loop.Review); p.moved && last.Exists() {
+	if last := p.history.Binding().Last(loop.Review); p.moved && last.Exists() {
 		p.now = loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
 	}
 	if p.moved || p.hasEnded() {
@@ -97,7 +93,7 @@ func (d *Desk) locate(ctx context.Context, v view, s seat) (*position, error) {
 		p.request.Report = &review.File{Name: "the worker's report", Content: []byte(last.Words)}
 	}
 	p.history.Govern(&p.request)
-	p.now.Inputs = wavePrefix + loop.Digest([]string{
+	p.now.Inputs = loop.Digest([]string{
 		v.Project.Settings().Digest, issue.Terms(), locked.Terms(), p.history.Rulings(), s.Branch, p.base,
 		loop.Digest(s.Outputs), loop.Digest(p.request.Report), loop.Digest(p.request.EarlierReports),
 	})

@@ -3,7 +3,6 @@ package desk
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +21,8 @@ type known struct {
 	loop.Row
 	subject  loop.Subject
 	base     string
-	position *position // nil unless it is a plan's
+	head     gitops.OID // its branch's tip, if it has one
+	position *position  // nil unless it is a plan's
 }
 
 // recall finds a row by its id or its branch.
@@ -54,14 +54,18 @@ func (d *Desk) recall(ctx context.Context, name string) (k known, err error) {
 	if err != nil {
 		return k, err
 	}
-	last, id := history.LastReview(), k.ID
-	if k.Row, err = d.Ledger.Row(ctx, history, loop.Now{Head: last.Head, Inputs: ByHand(history)}); err != nil {
+	if k.subject, err = d.Open(ctx, nil); err != nil {
 		return k, err
 	}
-	if k.ID, k.Wave = id, last.Wave; last.Exists() {
-		k.Branch, k.base = last.Review.Branch, last.Review.Base
+	last, id := history.LastReview(), k.ID
+	reviewed := cmp.Or(last.Review, &loop.Reviewed{})
+	// It may have been reviewed here or on the remote, so it has moved only if it is at that commit on neither.
+	tips := []gitops.OID{cmp.Or(d.upstream, k.subject.Origin).Tip(reviewed.Branch), k.subject.Origin.Tip(reviewed.Branch)}
+	if k.head = cmp.Or(append(tips, last.Head)...); slices.Contains(tips, last.Head) {
+		k.head = last.Head
 	}
-	k.subject, err = d.Open(ctx, nil)
+	k.Row, err = d.Ledger.Row(ctx, history, loop.Now{Head: k.head, Inputs: ByHand(history)})
+	k.ID, k.Wave, k.Branch, k.base = id, last.Wave, reviewed.Branch, reviewed.Base
 	return k, err
 }
 
@@ -73,7 +77,7 @@ func (d *Desk) recallSeat(ctx context.Context, s seat) (k known, err error) {
 	if k.position, err = d.locate(ctx, v, s); err != nil {
 		return k, err
 	}
-	k.subject, k.base = v.Subject, k.position.base
+	k.subject, k.base, k.head = v.Subject, k.position.base, k.position.now.Head
 	k.Row, err = d.rowAt(ctx, k.position)
 	return k, err
 }
@@ -127,8 +131,8 @@ func (d *Desk) record(ctx context.Context, name string, decide func(known, *Deci
 // Decide records a ruling on the review that Show shows.
 func (d *Desk) Decide(ctx context.Context, name string, ruling loop.Ruling) (*Decided, error) {
 	return d.record(ctx, name, func(k known, made *Decided) (err error) {
-		if p := k.position; p != nil && k.Record != nil && k.History.NeedsRecord(ruling) && !p.hasEnded() && p.now.Head != "" && p.now.Head != k.Record.Head {
-			return refuse("decide once it has been", "the branch is at %s, which hasn't been reviewed yet", p.now.Head.Short())
+		if k.Record != nil && k.History.NeedsRecord(ruling) && k.State != loop.Landed && k.head != "" && k.head != k.Record.Head {
+			return refuse("decide once it has been", "the branch is at %s, which hasn't been reviewed yet", k.head.Short())
 		}
 		made.Receipt, err = k.History.Decide(ruling, k.Record)
 		return err
@@ -164,53 +168,4 @@ func (d *Desk) Relock(ctx context.Context, name string, other *review.Issue, wor
 		}
 		return err
 	})
-}
-
-// Land records that a row landed as a commit, which must be on its base here or on the remote.
-func (d *Desk) Land(ctx context.Context, name, rev string) (*Decided, error) {
-	return d.record(ctx, name, func(k known, made *Decided) error {
-		base := cmp.Or(k.base, k.subject.Origin.DefaultBranch())
-		tips := []gitops.OID{k.subject.Origin.Tip(base)}
-		if d.upstream != nil {
-			pin := &gitops.Pin{Branch: base, Name: "_landed"}
-			d.upstream.Pin(ctx, pin)
-			tips = append(tips, pin.Tip)
-		}
-		commit, err := d.Repo.Resolve(ctx, rev)
-		if err != nil {
-			return err
-		} else if commit == "" || !d.isOnAny(ctx, commit, tips) {
-			return refuse("merge the row first, and name the commit that it became", "%q is no commit on %s", rev, base)
-		}
-		made.Receipt = loop.Made(loop.Land, k.Branch, "")
-		made.Receipt.Content = string(commit)
-		if made.Receipt.Head, err = d.landedHead(ctx, k, commit); err == nil && !append(slices.Clone(k.History), made.Receipt).PassedAtLanding() {
-			made.Notes = []string{fmt.Sprintf("Row %s hadn't passed at the commit that it landed from, so its wave will need reconciliation.", k.ID)}
-		}
-		return err
-	})
-}
-
-// landedHead says which of the row's commits landed: the last approved one if the landing made the very
-// same change, by a merge, a squash or a rebase, and otherwise the branch's tip.
-func (d *Desk) landedHead(ctx context.Context, k known, landing gitops.OID) (gitops.OID, error) {
-	tip := k.subject.Origin.Tip(k.Branch)
-	if k.position == nil && d.upstream != nil {
-		tip = cmp.Or(d.upstream.Tip(k.Branch), tip)
-	}
-	approval := k.History.LastApproval()
-	if !approval.Exists() || tip == approval.Head || tip == "" {
-		return cmp.Or(tip, k.History.LastReview().Head), nil
-	}
-	commits, _ := d.Repo.Commits(ctx, approval.Head, approval.Review.Anchor) // they may have been pruned
-	for _, back := range []int{1, len(commits)} {
-		before, err := d.Repo.Resolve(ctx, fmt.Sprint(landing, "~", back))
-		if err != nil || before == "" {
-			return tip, err
-		}
-		if content, err := k.subject.Project.Content(ctx, before, landing); err != nil || content == approval.Content {
-			return approval.Head, err
-		}
-	}
-	return tip, nil
 }

@@ -100,7 +100,7 @@ func (r *Result) next() string {
 		return fmt.Sprintf(`Mend the cause, and %s. Or "wavegate wave rollback %s" undoes the unfinished rows, and keeps their commits.`, again, r.Name)
 	case r.Count(loop.Unachievable) > 0:
 		return `"wavegate show ID" has a row's last findings. Rewrite its issue and run "wavegate relock ID", or take it out of the plan and lock that again.`
-	case r.Paused != "" || r.Count(loop.Waiting) > 0:
+	case r.Paused != "" || r.Count(loop.Waiting, loop.Pending, loop.InProgress) > 0:
 		return fmt.Sprintf(`See to what it waits for, and %s. "wavegate show ID" has the details of a row.`, again)
 	case r.Count(loop.Validated) > 0:
 		return fmt.Sprintf(`Merge the validated rows, record each with "wavegate land ID COMMIT", and run "wavegate wave close %s".`, r.Name)

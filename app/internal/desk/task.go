@@ -18,7 +18,7 @@ func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Ta
 	}
 	// A fix is of the review that it was ordered for, whatever has been reviewed by hand since.
 	current := p.history.After(loop.Rollback)
-	failed, order := current.LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
+	failed, order := current.Binding().LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
 	if at := slices.IndexFunc(current, func(r loop.Receipt) bool { return r.ID == order.Subject }); at >= 0 {
 		failed = current[at]
 	}
@@ -38,9 +38,9 @@ func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Ta
 	switch last := current.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail); {
 	case last.Subject == string(loop.OutOfContext) && phase == working:
 		task.Wave.Handover, err = d.handover(ctx, p, last)
-	case last.Verb == loop.Fail:
+	case last.Verb == loop.Fail && last.Subject != string(loop.Interrupted):
 		note("The last attempt failed, and its commits are on the branch. %s", last.Words)
-	case last.Verb == loop.Start:
+	case last.Verb == loop.Fail:
 		note("The worker before you was interrupted. Its commits are on the branch.")
 	}
 	return task, err

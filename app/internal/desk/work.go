@@ -3,10 +3,12 @@ package desk
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +54,10 @@ func (d *driver) work(ctx context.Context, p *position, phase phase) error {
 	} else if at != "" {
 		return &trouble{kind: loop.Hard, what: fmt.Sprintf("The branch %s is checked out in %s, and a branch has one writer. Switch to another there.", d.Branch, at)}
 	}
+	if last := p.history.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail, loop.Rollback); last.Verb == loop.Start {
+		report, _, _ := attempt(last.Words).report()
+		return &trouble{loop.Interrupted, "The worker was stopped along with its run.", report}
+	}
 	// A worker that was killed may have committed until a moment ago.
 	if err := p.Origin.Refresh(ctx); err != nil {
 		return err
@@ -77,8 +83,12 @@ func (d *driver) work(ctx context.Context, p *position, phase phase) error {
 	}
 	exit, err := d.launch(ctx, p, phase, a, lease)
 	if err = errors.Join(err, d.clear(context.WithoutCancel(ctx), d.seat, d.append)); err != nil {
-		return err
+		report, _, _ := a.report()
+		return &trouble{loop.Soft, err.Error(), report}
 	}
+	// Some agents print their prompt, and a brief speaks of running out of context.
+	lines := slices.DeleteFunc(strings.Split(exit.Tail, "\n"), func(line string) bool { return strings.Contains(task.Brief(), strings.TrimSpace(line)) })
+	exit.Tail = strings.Join(lines, "\n")
 	return d.conclude(ctx, start, a, exit)
 }
 
@@ -97,13 +107,27 @@ func (d *driver) launch(ctx context.Context, p *position, phase phase, a attempt
 	if err := os.WriteFile(path+readySuffix, nil, 0o600); err != nil {
 		return worker.Exit{}, err
 	}
-	return worker.Run(ctx, worker.Job{
+	exit, err := worker.Run(ctx, worker.Job{
 		Command: d.Worker, Dir: w.Path, Brief: a.file(briefFile), Log: a.file(logFile), Timeout: d.Timeout, Lease: lease,
 		Env: []string{
 			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID, "WAVEGATE_ROUND=" + strconv.Itoa(p.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
 			"WAVEGATE_BRIEF=" + a.file(briefFile), "WAVEGATE_REPORT=" + a.file(reportFile), "WAVEGATE_PLAN=" + a.file(planFile),
 		},
 	})
+	if err != nil || phase == planning {
+		return exit, err
+	}
+	return exit, d.checkStayed(ctx, w)
+}
+
+// checkStayed returns an error if the worker went off the row's branch, and committed there.
+func (d *driver) checkStayed(ctx context.Context, w *gitops.Worktree) error {
+	head, err := w.Head(ctx)
+	tip, tipErr := d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
+	if err = cmp.Or(err, tipErr); err == nil && !d.isOnAny(ctx, head, []gitops.OID{tip}) {
+		return fmt.Errorf("the worker left its work at %s, which isn't on the branch %s", head.Short(), d.Branch)
+	}
+	return err
 }
 
 // conclude sorts a worker's end into a receipt or a trouble.
@@ -120,10 +144,10 @@ func (d *driver) conclude(ctx context.Context, start loop.Receipt, a attempt, ex
 	case worker.SaysOutOfContext(account.Outcome) || (exit.Code != 0 && worker.SaysOutOfContext(exit.Tail)):
 		return troubled(loop.OutOfContext, "The worker ran out of context.")
 	case exit.Code == 126 || exit.Code == 127:
-		return troubled(loop.Hard, "The worker's command can't be run: %.200s.", last)
+		return troubled(loop.Hard, "The worker's command can't be run (exit %d). %.200s", exit.Code, last)
 	case exit.Code != 0:
 		return troubled(loop.Soft, "The worker exited with %d, after printing %.200q.", exit.Code, last)
-	case reportErr != nil: // it might have declared a breaking deviation
+	case reportErr != nil:
 		return troubled(loop.Soft, "The worker's report can't be read: %v.", reportErr)
 	case start.Subject == string(planning):
 		plan, err := a.read(planFile)
@@ -157,15 +181,24 @@ func (a attempt) read(name string) (string, error) {
 	return text.Body, err
 }
 
-// report returns the worker's report, unless there is none that can be read.
-func (a attempt) report() (string, review.Account, error) {
+// report returns the worker's report, if it wrote one. For one that can't be read it returns the error,
+// and a report that stands in for whatever it may have disclosed.
+func (a attempt) report() (_ string, account review.Account, err error) {
 	text, err := a.read(reportFile)
-	if err != nil || strings.TrimSpace(text) == "" {
-		return "", review.Account{}, err
+	if err == nil && strings.TrimSpace(text) != "" {
+		account, err = review.ReadReport(review.File{Name: reportFile, Content: []byte(text)})
+	} else if err == nil {
+		return "", account, nil
 	}
-	account, err := review.ReadReport(review.File{Name: reportFile, Content: []byte(text)})
-	if err != nil {
-		return "", account, err
+	if err == nil {
+		return text, account, nil
 	}
-	return text, account, nil
+	why, _ := json.Marshal("a report that can't be read may disclose something: " + a.file(reportFile))
+	switch lower := strings.ToLower(text); {
+	case text == "" || strings.Contains(lower, "breaking"):
+		return fmt.Sprintf(`{"deviations": [{"class": "breaking", "why": %s}]}`, why), account, err
+	case strings.Contains(lower, "deviation") || strings.Contains(lower, "judgment") || strings.Contains(lower, "focus"):
+		return fmt.Sprintf(`{"reviewerFocusItems": [%s]}`, why), account, err
+	}
+	return "", account, err
 }

@@ -53,6 +53,8 @@ type Event struct {
 	ID   int64     `json:",omitempty"`
 	Text string    `json:",omitempty"`
 	At   time.Time `json:",omitzero"` // when the comment was written
+	// Seen is the issue's body as it was when a comment that may lock it was written.
+	Seen *string `json:",omitempty"`
 	// Base is a merge group's, or a reviewed pull request's. Of a merged one, BaseCommit is what it landed as.
 	Base       string     `json:",omitempty"`
 	BaseCommit gitops.OID `json:",omitempty"`
@@ -171,7 +173,7 @@ var readers = map[string]func(payload) Event{
 	"pull_request": func(p payload) Event {
 		e := Event{Kind: PullChanged, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Pull.Head.SHA, Opened: p.is("opened"), Merged: p.Pull.MergedAt != nil}
 		if p.is("closed") {
-			e.Kind, e.BaseCommit = PullClosed, p.Pull.Merge
+			e.Kind, e.Base, e.BaseCommit = PullClosed, p.Pull.Base.Ref, p.Pull.Merge
 		}
 		closes := p.Repository.ref(0).Closes
 		edited := p.Changes.Base != nil || (p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))
@@ -192,6 +194,8 @@ var readers = map[string]func(payload) Event{
 		e := Event{Kind: Commented, Issue: p.Issue.Number, ID: p.Comment.ID, Text: p.Comment.Body, Sender: p.Comment.User, At: p.Comment.At}
 		if p.Issue.Pull != nil {
 			e.Pull = p.Issue.Number
+		} else if strings.Contains(strings.ToLower(e.Text), "relock") {
+			e.Seen = &p.Issue.Body
 		}
 		return when(p.is("created") && strings.Contains(strings.ToLower(e.Text), "/wavegate"), e)
 	},

@@ -81,7 +81,7 @@ func (l *Ledger) open(ctx context.Context) (*sql.DB, error) {
 	}
 	db.SetMaxOpenConns(1)
 	if err := l.alone(ctx, func() error { return migrate(ctx, db) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", l.path(), err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open the ledger %s (if it is damaged, restore a backup or move it aside): %w", l.path(), err), db.Close())
 	}
 	l.db = db
 	return db, nil

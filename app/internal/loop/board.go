@@ -52,16 +52,15 @@ func (b Board) Tally() string {
 
 // Showing returns the review that says most about the row: the one that stands, or else the newest.
 func (h History) Showing(now Now) Receipt {
-	if evidence := h.Evidence(now); evidence.Exists() && !h.Last(Land).Exists() {
+	if evidence := h.Evidence(now); evidence.Exists() && (!h.Last(Land).Exists() || evidence.Seq > h.Last(Land).Seq) && !slices.Contains(evidence.Review.Blocked, "empty-diff") {
 		return evidence
 	}
-	// Once a branch is merged, a review of it finds only an empty diff.
 	if landing := h.Last(Land); landing.Exists() {
-		if approval := h.LastApproval(); approval.Exists() && approval.Head == landing.Head {
-			return h.advised(approval)
+		if landed := h.unmerged().lastThat(func(r Receipt) bool { return r.Verb == Review && r.Head == landing.Head }); landed.Exists() {
+			return h.advised(landed)
 		}
 	}
-	return h.After(Rollback).LastReview()
+	return h.Binding().After(Rollback).LastReview()
 }
 
 // RowOf returns a row for a board. Record is that of Showing.

@@ -145,7 +145,7 @@ func (c *Closing) add(row Row) {
 	passed := row.State == Validated || (row.State == Landed && row.History.PassedAtLanding())
 	if row.State == Landed && !passed {
 		c.unreconciled = append(c.unreconciled, row.ID)
-		say(&c.NotVerified, "it landed at a commit that hadn't passed.")
+		say(&c.NotVerified, "%s", strings.TrimSpace("it landed at a commit that hadn't passed. "+row.History.Last(Land).Words))
 	} else if !passed {
 		say(&c.NotVerified, "all of it, since it hasn't passed.")
 	}
@@ -185,14 +185,17 @@ func (c *Closing) addEvidence(record *review.Record, say func(*[]string, string,
 	}
 }
 
-// PassedAtLanding reports whether the gate was open for the branch's tip when that landed.
+// PassedAtLanding reports whether what landed is a commit for which the gate was open, under the
+// contract as it is locked.
 func (h History) PassedAtLanding() bool {
 	landing, reviewed := h.Last(Land), h.Showing(Now{})
-	if reviewed.Review == nil || reviewed.Head != landing.Head {
+	if landing.Words != "" || reviewed.Review == nil || reviewed.Head != landing.Head {
 		return false
 	}
-	// What matters is the review of that commit, and not one that saw it merged.
-	before := slices.DeleteFunc(slices.Clone(h), func(r Receipt) bool { return r.Verb == Review && slices.Contains(r.Review.Blocked, "empty-diff") })
-	step, _ := before.Gate(Now{Head: landing.Head, Inputs: reviewed.Review.Inputs})
+	then := h[:slices.IndexFunc(h, func(r Receipt) bool { return r.ID == reviewed.ID })].Locked()
+	if now := h.Locked(); now != nil && (then == nil || len(now.Since(*then)) > 0) {
+		return false
+	}
+	step, _ := h.unmerged().Gate(Now{Head: landing.Head, Inputs: reviewed.Review.Inputs})
 	return step == Pass
 }

@@ -1,7 +1,9 @@
 package loop
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"wavegate/gitops"
@@ -53,6 +55,10 @@ func (r Receipt) what() string {
 		return r.Words
 	case Propose:
 		return counted(strings.Count(strings.TrimSpace(r.Words), "\n")+1, "line")
+	case Build:
+		var breaks []review.Break
+		_ = json.Unmarshal([]byte(r.Words), &breaks)
+		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, counted(len(breaks), "break"), counted(r.Round, "verify run"))
 	case LockPlan:
 		return r.Plan.Name + ", from " + r.Plan.Path
 	case Close:
@@ -68,4 +74,25 @@ func (r Receipt) what() string {
 	default:
 		return r.Subject
 	}
+}
+
+// Select returns a repository's receipts of a row, by its id or its branch, and of a wave or a plan.
+// Either name may be empty. One that names nothing is a gitops.InputError.
+func (h History) Select(row, wave string) (History, error) {
+	id, waves := strings.TrimPrefix(row, "#"), []string{wave}
+	for _, r := range h {
+		if r.Review != nil && r.Review.Branch == row {
+			id = r.Row
+		}
+		for i := 0; r.Plan != nil && r.Plan.Name == wave && i < len(r.Plan.Waves); i++ {
+			waves = append(waves, r.Plan.Waves[i].Name)
+		}
+	}
+	selected := slices.DeleteFunc(append(History{}, h...), func(r Receipt) bool {
+		return (row != "" && r.Row != id) || (wave != "" && !slices.Contains(waves, r.Wave))
+	})
+	if len(selected) == 0 && row+wave != "" {
+		return nil, refuse(`"wavegate log" lists them all`, "no receipt is of %q", strings.TrimSpace(row+" "+wave))
+	}
+	return selected, nil
 }

@@ -78,7 +78,7 @@ func (h History) HandedBack() Receipt { return h.After(Lock).Last(HandBack, Decl
 // Reason says why a row was handed back.
 func (r Receipt) Reason() string {
 	if r.Verb == Decline {
-		return fmt.Sprintf("Declined by %s: %s", r.By, r.Words)
+		return fmt.Sprintf("Declined by %s: %s", r.By, sentence(r.Words))
 	}
 	return r.Words
 }
@@ -147,7 +147,9 @@ func (h History) Status(now Now) Status {
 		return is(Waiting, "", "Halted: "+latest.Words)
 	case latest.Verb == Start && h.WorkerDue():
 		return is(InProgress, "", fmt.Sprintf("A worker was started for round %d.", latest.Round))
-	case h.After(Rollback).Last(Start, Review).Exists():
+	case h.Last(Enrol).Exists() && h.WorkerDue() && h.After(Rollback).Last(Start).Exists():
+		return is(InProgress, "", "It is due for a worker.")
+	case h.Binding().After(Rollback).Last(Start, Review).Exists():
 		return is(InProgress, "", cmp.Or(evidence.Words, "It is due for a review")+".")
 	}
 	return is(Pending, "", "Not started.")
@@ -160,6 +162,14 @@ func (s Step) Question() string {
 		ToNod:    "Is the worker's plan the way to do it?",
 		ToAccept: "Is this what you asked for?",
 	}[s]
+}
+
+// sentence ends a person's words with a full stop, unless they have ended them.
+func sentence(words string) string {
+	if strings.TrimRight(words, ".!?") != words {
+		return words
+	}
+	return words + "."
 }
 
 func names[T ~string](items []T) string {

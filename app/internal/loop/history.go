@@ -64,10 +64,19 @@ func (h History) In(plan string) History {
 // LastReview returns the newest review, with its newest advice.
 func (h History) LastReview() Receipt { return h.advised(h.Last(Review)) }
 
-// LastApproval returns the newest review that approved.
-func (h History) LastApproval() Receipt {
-	return h.lastThat(func(r Receipt) bool { return r.Verb == Review && r.Review.Outcome == review.Approve })
+// Binding drops the reviews by hand of a plan's row.
+func (h History) Binding() History {
+	planned := h.Last(Enrol).Exists()
+	return slices.DeleteFunc(slices.Clone(h), func(r Receipt) bool { return planned && r.Review != nil && r.Review.ByHand })
 }
+
+// unmerged also drops the reviews that found an empty diff, as one does once the branch is merged.
+func (h History) unmerged() History {
+	return slices.DeleteFunc(h.Binding(), func(r Receipt) bool { return r.Review != nil && slices.Contains(r.Review.Blocked, "empty-diff") })
+}
+
+// LastChange returns the newest binding review that had a change to look at.
+func (h History) LastChange() Receipt { return h.unmerged().After(Rollback).LastReview() }
 
 func (h History) advised(reviewed Receipt) Receipt {
 	if advice := h.lastThat(func(r Receipt) bool { return r.Verb == Advise && r.Subject == reviewed.ID }); advice.Exists() {

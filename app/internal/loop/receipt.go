@@ -45,7 +45,7 @@ const (
 	Propose  review.Verb = "plan"   // Words is the worker's written plan
 	Nod      review.Verb = "nod"    // Subject is the ID of that plan's receipt
 	Revoke   review.Verb = "revoke" // Subject is the ID of an endorsement
-	Land     review.Verb = "land"   // Subject is the branch, Head its tip, Content the commit on the base
+	Land     review.Verb = "land"   // Subject is the branch, Head its tip, Content the commit on the base, Words any doubt that it is the reviewed change
 
 	Checkpoint review.Verb = "checkpoint" // Head is the branch's tip before any worker, if it had one
 	Guard      review.Verb = "guard"      // the row may be worked on; Words flags any overlap
@@ -62,6 +62,7 @@ const (
 // The verbs of receipts that belong to no row.
 const (
 	LockPlan review.Verb = "lock-plan"
+	Build    review.Verb = "build" // a wave's rows were built together on the base Subject, in Round runs; Words is the breaks, as JSON
 	CheckIn  review.Verb = "check-in"
 	Close    review.Verb = "close"    // Subject is the plan or milestone, Content the class, Words the next step
 	Lesson   review.Verb = "lesson"   // Subject is a rule, Words the line for briefs, Content the rows
@@ -73,9 +74,10 @@ type Trouble string
 
 // The kinds of error that a Fail receipt names.
 const (
-	Soft         Trouble = "soft"    // tried once more
-	Hard         Trouble = "hard"    // halts the wave
-	OutOfContext Trouble = "context" // the worker is replaced
+	Soft         Trouble = "soft"        // tried once more
+	Hard         Trouble = "hard"        // halts the wave
+	OutOfContext Trouble = "context"     // the worker is replaced
+	Interrupted  Trouble = "interrupted" // its run was stopped; it starts again
 )
 
 // Made returns a receipt with the verb, for the caller to fill in.
@@ -97,7 +99,9 @@ type Reviewed struct {
 	Anchor    gitops.OID     `json:"anchor,omitempty"`
 	Blocked   []review.Rule  `json:"blocked,omitempty"`
 	Needs     review.Needs   `json:"needs,omitzero"`
-	NoRow     bool           `json:"noRow,omitempty"`
+	// ByHand marks a review that may have had any flags, and so says nothing for a plan's row.
+	ByHand bool `json:"byHand,omitempty"`
+	NoRow  bool `json:"noRow,omitempty"`
 }
 
 // Of returns the receipt of a review. The ledger fills in the digest.

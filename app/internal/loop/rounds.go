@@ -2,6 +2,7 @@ package loop
 
 import (
 	"fmt"
+	"slices"
 
 	"wavegate/review"
 )
@@ -16,7 +17,7 @@ type tally struct {
 // A round is one attempt at a fix. It is spent when its brief goes to a worker or, with no brief, when
 // a review that somebody asked for fails on a changed diff. The first attempt is no fix.
 func (h History) tally() (t tally) {
-	for _, r := range h.After(Enrol, Lock, Rollback) {
+	for _, r := range h.Binding().After(Enrol, Lock, Rollback) {
 		switch {
 		case r.Verb == Review && r.Review.Outcome == review.ChangesRequested && t.failed == "":
 			t.failed = r.Content
@@ -41,7 +42,8 @@ func (h History) counts(failed Receipt) bool {
 // Asked returns what follows from a review that somebody asked for, and that still stands.
 func (h History) Asked(reviewed Receipt, limit int) (next []Receipt) {
 	t := h.tally()
-	if !h.counts(reviewed) || (reviewed.Content == t.failed && limit > 0) {
+	sinceLock := slices.ContainsFunc(h.After(Lock), func(r Receipt) bool { return r.ID == reviewed.ID })
+	if !sinceLock || !h.counts(reviewed) || (reviewed.Content == t.failed && limit > 0) {
 		return nil
 	}
 	if reviewed.Content != t.failed {
@@ -69,10 +71,12 @@ func (h History) Fix(failed Receipt, limit int) Receipt {
 	}
 }
 
-// Briefed reports whether the newest brief was about the same change as the review.
-func (h History) Briefed(failed Receipt) bool {
-	brief := h.After(Enrol, Lock, Rollback).Last(Brief)
-	return brief.Exists() && brief.Content == failed.Content
+// Briefed returns the newest brief, if that was about the same change as the review.
+func (h History) Briefed(failed Receipt) Receipt {
+	if brief := h.After(Enrol, Lock, Rollback).Last(Brief); brief.Content == failed.Content {
+		return brief
+	}
+	return Receipt{}
 }
 
 func (h History) following(failed Receipt, verb review.Verb, round int) Receipt {

@@ -65,6 +65,11 @@ func Plain(text string) string {
 // Block makes a fenced block of inert text.
 func Block(text string) string { return Fence(defuse(text)) }
 
+// Quiet is Block for text that may name a bot, which would act on its name even in a block.
+func Quiet(text string) string { return Block(bareMention.ReplaceAllString(text, "$1@"+gap+"$2")) }
+
+var bareMention = regexp.MustCompile(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
+
 // Fence makes a fenced block that the text can't close. It changes nothing in it, so it isn't for GitHub.
 func Fence(text string) string {
 	fence := "```"

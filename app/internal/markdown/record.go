@@ -123,7 +123,7 @@ func Finding(f review.Finding) string {
 	if lines != "" {
 		item += indented(Block(Cut(lines, longestText)))
 	}
-	if f.Output != "" && f.Blocking {
+	if f.Output != "" && (f.Blocking || f.Rule == "sibling-break") {
 		item += indented("<details><summary>Output</summary>\n\n" + Block(Cut(f.Output, 3*longestText)) + "\n</details>\n")
 	}
 	return item

@@ -26,6 +26,9 @@ func (s *server) workAdvice(ctx context.Context, job *river.Job[adviceJob]) erro
 	if err == nil {
 		err = r.adviseAll(ctx)
 	}
+	if err == nil && !job.Args.Foreseen { // a row or the base has moved
+		err = s.enqueue(ctx, foresightJob{r.ID})
+	}
 	if err == nil {
 		seen = []ledger.Target{whole}
 	}
@@ -65,7 +68,11 @@ func (r *repo) advise(ctx context.Context, row string) error {
 	if err != nil {
 		return err
 	}
-	if record, err = r.Project.Refresh(ctx, record, siblings, landed); err != nil {
+	breaks, err := r.standingBreaks(ctx, standing)
+	if err != nil {
+		return err
+	}
+	if record, err = r.Project.Refresh(ctx, record, siblings, landed, breaks); err != nil {
 		return err
 	} else if record != nil {
 		history, err := r.Ledger.History(ctx, r.Key, row)

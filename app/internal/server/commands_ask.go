@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 )
 
 const errNoBranch = refused("No branch answers this issue yet. Push one, or name one with `/wavegate review BRANCH`.")
+
+const errHandedBack = refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
 
 // place finds the row or pull request that the comment is on.
 func (c *call) place(ctx context.Context) (*plan, error) {
@@ -91,6 +94,9 @@ func (c *call) review(ctx context.Context) (string, error) {
 		return "", refused("Nothing was started.\n\n" + markdown.Block(markdown.Cut(fault.Problem, 1000)+"\nhint: "+fault.Mend))
 	}
 	if branch != "" {
+		if history, err := c.Ledger.History(ctx, c.Key, strconv.Itoa(c.event.Issue)); err != nil || history.HandedBack().Exists() {
+			return "", cmp.Or(err, error(errHandedBack))
+		}
 		if err := c.tie(ctx, branch); err != nil {
 			return "", err
 		}
@@ -142,10 +148,10 @@ func (c *call) ask(ctx context.Context, ask review.Decision) error {
 		return err
 	}
 	if p.history.HandedBack().Exists() {
-		return refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
+		return errHandedBack
 	}
 	ask.ID, ask.Verb, ask.By = c.id, verbAsk, c.event.Sender.Login
-	return c.request(ctx, lookJob{Target: p.target, Head: p.head, Ask: &ask}, c.role)
+	return c.request(ctx, lookJob{Target: p.target, Head: p.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
 }
 
 func (c *call) cancel(ctx context.Context) (string, error) {

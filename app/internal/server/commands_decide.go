@@ -40,7 +40,7 @@ func (c *call) rule(ctx context.Context) (string, error) {
 	if ruling.Verb != loop.Accept && ruling.Verb != loop.Decline {
 		ruling.Target, ruling.Words = c.Args[0], strings.Join(c.Args[1:], " ")
 	}
-	if err := c.sawWhatItRules(p, ruling); err != nil {
+	if err := c.sawWhatItRules(p, ruling, record); err != nil {
 		return "", err
 	}
 	receipt, err := p.history.Decide(ruling, record)
@@ -57,71 +57,102 @@ func (c *call) rule(ctx context.Context) (string, error) {
 
 // sawWhatItRules refuses a ruling on what its maker can't have seen: a commit that hasn't been reviewed,
 // or a change or a plan that came after the comment, which may have been delivered late.
-func (c *call) sawWhatItRules(p *plan, ruling loop.Ruling) error {
-	then := slices.DeleteFunc(slices.Clone(p.history), func(r loop.Receipt) bool { return !c.event.At.IsZero() && r.At.After(c.event.At.Add(time.Second)) })
-	reviewed := p.history.LastReview()
+func (c *call) sawWhatItRules(p *plan, ruling loop.Ruling, record *review.Record) error {
+	then := slices.DeleteFunc(slices.Clone(p.history), c.precedes)
 	switch {
-	case ruling.Verb == loop.Accept && then.WrittenPlan().ID != p.history.WrittenPlan().ID:
-		return refused("The plan changed after this comment was written. Read the new one, and decide again.")
-	case !p.history.NeedsRecord(ruling):
-	case p.head != "" && reviewed.Head != p.head:
+	case ruling.Verb == loop.Accept && then.Last(loop.Propose, loop.Decline).ID != p.history.Last(loop.Propose, loop.Decline).ID:
+		return refused("The row got a new plan, or was declined, after this comment was written. Look at it, and decide again.")
+	case !p.history.NeedsRecord(ruling) || (record == nil && p.head == ""):
+	case p.head != "" && (record == nil || record.Head != p.head):
 		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", p.head.Short()))
-	case then.LastReview().Content != reviewed.Content:
+	// The check may show an older review than the newest, if the branch or the issue went back to how it was.
+	case then.LastReview().Content != record.Content && (c.precedes(loop.Receipt{At: p.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
 		return refused("The branch changed after this comment was written. Look at the new review, and decide again.")
 	}
 	return nil
 }
 
-// issue returns the issue whose contract governs the plan.
-func (c *call) issue(ctx context.Context, p *plan) (*forge.Issue, error) {
-	number, err := strconv.Atoi(p.contractRow)
-	if err != nil {
-		return nil, refused("This is no issue's row, so it has no contract to lock or hand back.")
+// precedes reports whether the comment was written before what a receipt records. Comments' ids only grow,
+// and their times are in whole seconds.
+func (c *call) precedes(r loop.Receipt) bool {
+	var comment int64
+	if _, err := fmt.Sscanf(r.ID, "comment-%d-", &comment); err == nil {
+		return comment > c.event.ID
 	}
-	issue, err := c.Issue(ctx, number)
-	if err == nil && issue == nil {
-		err = refused("The row's issue doesn't exist.")
-	}
-	return issue, err
+	return !c.event.At.IsZero() && r.At.After(c.event.At.Add(time.Second))
 }
 
-// decideOnContract records a decision on the row's contract, which all of its branch's pull requests are under.
-func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Receipt) error {
-	issue, err := c.issue(ctx, p)
+// decideOnContract records a decision on the row's contract, which all of its pull requests are under.
+func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Receipt) (err error) {
+	number, _ := strconv.Atoi(p.contractRow)
+	var issue *forge.Issue
+	if number != 0 {
+		issue, err = c.Issue(ctx, number)
+	}
+	switch {
+	case err != nil:
+		return err
+	case number == 0 && p.isRow:
+		return c.decideAndLook(ctx, p, receipt)
+	case issue == nil:
+		return refused("This is no issue's row, so it has no contract to lock or hand back.")
+	case receipt.Verb == loop.Lock:
+		receipt, err = c.lockOf(taskOf(issue))
+	default:
+		err = c.Ledger.Append(ctx, c.Key, p.contractRow, p.history.FirstLock(taskOf(issue))...)
+	}
+	if err == nil {
+		err = c.decide(ctx, p.contractRow, receipt)
+	}
 	if err != nil {
 		return err
-	}
-	if receipt.Verb == loop.Lock {
-		if receipt, err = loop.Relock(taskOf(issue), strings.Join(c.Args, " ")); err != nil {
-			return err
-		}
-	} else if err := c.Ledger.Append(ctx, c.Key, p.contractRow, p.history.FirstLock(taskOf(issue))...); err != nil {
-		return err
-	}
-	if err := c.decide(ctx, p.contractRow, receipt); err != nil {
-		return err
-	}
-	if p.head == "" { // so no look will see to the label
-		takenUp := receipt.Verb == loop.Lock && p.history.HandedBack().Exists()
-		if c.Project.Settings().Observe || (receipt.Verb != loop.Decline && !takenUp) {
-			return nil
-		}
-		return c.SetLabel(ctx, issue.Number, replanLabel, receipt.Verb == loop.Decline)
-	}
-	if receipt.Verb == loop.Decline {
+	} else if p.head == "" {
+		return errors.Join(c.showWithoutBranch(ctx, p, issue), c.lookAtOthers(ctx, p))
+	} else if receipt.Verb == loop.Decline {
 		c.lanes.stir(p.target, "")
 	}
-	return errors.Join(c.enqueue(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOtherPulls(ctx, p))
+	return errors.Join(c.enqueue(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOthers(ctx, p))
 }
 
-func (r *repo) lookAtOtherPulls(ctx context.Context, p *plan) error {
-	return r.lookAgain(ctx, func(s ledger.Standing) bool { return s.Target.Branch == p.target.Branch && s.Target != p.target })
+func (c *call) lockOf(issue loop.Issue) (loop.Receipt, error) {
+	if seen := c.event.Seen; seen != nil && len(issue.Since(loop.Issue{Text: loop.Text{Body: *seen}})) > 0 {
+		return loop.Receipt{}, refused("The issue was edited after this comment was written. Read it, and lock it again.")
+	}
+	return loop.Relock(issue, strings.Join(c.Args, " "))
+}
+
+// showWithoutBranch sees to the label and the comment of a row that no look will come to.
+func (c *call) showWithoutBranch(ctx context.Context, p *plan, issue *forge.Issue) error {
+	wasHandedBack := p.history.HandedBack().Exists()
+	standing, err := c.Ledger.Standing(ctx, c.Key, p.contractRow)
+	if err = errors.Join(err, c.recall(ctx, p)); err != nil || c.Project.Settings().Observe || (!wasHandedBack && !p.history.HandedBack().Exists()) {
+		return err
+	}
+	v := verdict{title: "Taken up again", remark: "The row waits for a branch."}
+	if p.history.HandedBack().Exists() {
+		if v, err = c.handedBack(ctx, p); err != nil {
+			return err
+		}
+	}
+	standing.Title, standing.Remark, standing.Record = v.title, v.remark, ""
+	return errors.Join(c.label(ctx, standing, issue, p.history), c.comment(ctx, standing, true))
+}
+
+// lookAtOthers has all else looked at that answers the plan's issue, or comes from its branch.
+func (r *repo) lookAtOthers(ctx context.Context, p *plan) error {
+	issue, _ := strconv.Atoi(p.contractRow)
+	return r.lookAgain(ctx, func(s ledger.Standing) bool {
+		return s.Target != p.target && (slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == p.target.Branch))
+	})
 }
 
 func (c *call) relock(ctx context.Context) (string, error) {
 	p, _, err := c.row(ctx)
 	if err != nil {
 		return "", err
+	}
+	if c.precedes(p.history.HandedBack()) {
+		return "", refused("The row was handed back after this comment was written, so it stays so. Look at why, and lock it again.")
 	}
 	return "", c.decideOnContract(ctx, p, loop.Made(loop.Lock, "", ""))
 }

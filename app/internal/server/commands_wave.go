@@ -61,7 +61,7 @@ func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, e
 		case row.State == loop.Pending && issue.State == "closed":
 			cleanUp = append(cleanUp, fmt.Sprintf("Issue %d was closed without any review, so it is no row.", issue.Number))
 			continue
-		case row.State == loop.Landed && c.Origin.Tip(row.Branch) != "":
+		case row.State == loop.Landed && row.History.HasLanded(row.Branch, c.Origin.Tip(row.Branch)) && c.Origin.Tip(row.Branch) != "":
 			cleanUp = append(cleanUp, fmt.Sprintf("The branch %s has landed, and can be deleted.", row.Branch))
 		}
 		board.Rows = append(board.Rows, row)

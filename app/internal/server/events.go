@@ -81,7 +81,7 @@ func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJ
 	waits := func(s ledger.Standing) bool {
 		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.Record == ""))
 	}
-	return errors.Join(err, r.lookAgain(ctx, waits), r.enqueue(ctx, adviceJob{r.ID}))
+	return errors.Join(err, r.lookAgain(ctx, waits), r.enqueue(ctx, adviceJob{Repo: r.ID}))
 }
 
 func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
@@ -99,17 +99,11 @@ func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) 
 	if e.Branch == "" {
 		r.lanes.stir(target, "")
 	} else if e.Merged {
-		ties, err := r.ties(ctx)
-		row := pullRow(e.Pull)
-		for id, branch := range ties {
-			if branch == e.Branch {
-				row = id
-			}
-		}
+		row, err := r.landedRow(ctx, e)
 		landing := loop.Made(loop.Land, e.Branch, "")
 		landing.ID, landing.By, landing.Head, landing.Content = "land-"+string(e.Head), e.Sender.Login, e.Head, string(cmp.Or(e.BaseCommit, e.Head))
 		if err == nil {
-			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.enqueue(ctx, adviceJob{r.ID}))
+			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.enqueue(ctx, adviceJob{Repo: r.ID}))
 		}
 		if err != nil {
 			return err
@@ -119,6 +113,19 @@ func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) 
 	return r.lookAgain(ctx, func(s ledger.Standing) bool {
 		return s.Target.Pull == e.Pull || (e.Branch != "" && s.Target.Branch == e.Branch && s.Target.Pull != 0)
 	})
+}
+
+// landedRow says which row a merged pull request was: its branch's, unless it went to another base.
+func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
+	ties, err := r.ties(ctx)
+	for row, branch := range ties {
+		if branch == e.Branch {
+			if standing, err := r.Ledger.Standing(ctx, r.Key, row); err != nil || cmp.Or(standing.Base, e.Base) == e.Base {
+				return row, err
+			}
+		}
+	}
+	return pullRow(e.Pull), err
 }
 
 // endorsed lets a maintainer's approving review clear protected-path, and its dismissal undo that.
@@ -179,7 +186,7 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 		return err
 	}
 	for _, target := range targets {
-		job := lookJob{Target: target, Head: e.Head, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
+		job := lookJob{Target: target, Head: e.Head, Afresh: true, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
 		if e.Text == okButton.Identifier {
 			if role < roleMaintainer {
 				return nil

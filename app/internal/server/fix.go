@@ -31,7 +31,7 @@ func (l *look) countAsked(ctx context.Context, p *plan) error {
 	if err := l.Ledger.Append(ctx, l.Key, p.request.Row, next...); err != nil || !loop.History(next).HandedBack().Exists() {
 		return err
 	}
-	return errors.Join(l.complete(ctx, p), l.lookAtOtherPulls(ctx, p))
+	return errors.Join(l.complete(ctx, p), l.lookAtOthers(ctx, p))
 }
 
 // handedBack is the verdict on a row for which nothing may start.
@@ -70,55 +70,63 @@ func (r *repo) label(ctx context.Context, standing *ledger.Standing, issue *forg
 }
 
 // notify hands a failed row's brief to a worker once the branch has gone quiet, or the row back if no
-// round is left.
+// round is left. A branch with no change yet has had no attempt.
 func (l *look) notify(ctx context.Context, standing *ledger.Standing, p *plan) error {
 	settings := l.Project.Settings()
 	step, failed := p.history.Gate(p.now())
-	next := p.history.Fix(failed, settings.FixRounds)
-	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix || standing.Conclusion != forge.Failure || !next.Exists() || p.history.Briefed(failed) {
+	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix || standing.Conclusion != forge.Failure ||
+		p.issues[0].State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
 		return nil
 	}
-	if due := standing.Since.Add(settings.Notify.Quiet); time.Now().Before(due) {
+	next := p.history.Briefed(failed)
+	if !next.Exists() {
+		next = p.history.Fix(failed, settings.FixRounds)
+	}
+	switch due := standing.Since.Add(settings.Notify.Quiet); {
+	case !next.Exists():
+		return nil
+	case next.Seq == 0 && time.Now().Before(due):
 		return l.enqueue(ctx, lookJob{Target: p.target, Due: due})
+	case next.Verb == loop.HandBack:
+		return errors.Join(l.Ledger.Append(ctx, l.Key, standing.Row, next), l.lookAtOthers(ctx, p), errSuperseded)
 	}
-	if next.Verb == loop.HandBack {
-		return errors.Join(l.Ledger.Append(ctx, l.Key, standing.Row, next), l.lookAtOtherPulls(ctx, p), errSuperseded)
-	}
-	if sent, err := l.send(ctx, standing, p, failed, next); err != nil || !sent {
-		return err
-	}
-	return l.Ledger.Append(ctx, l.Key, standing.Row, next)
-}
-
-// send reports whether the brief reached a worker by any of the policy's ways.
-func (l *look) send(ctx context.Context, standing *ledger.Standing, p *plan, failed, next loop.Receipt) (sent bool, err error) {
 	record, err := l.Ledger.RecordOf(ctx, failed)
 	if err != nil {
-		return false, err
+		return err
 	}
 	task, err := l.Ledger.Task(ctx, l.Key, p.history, record)
 	if err != nil {
-		return false, err
+		return err
 	}
-	notify, brief, issue := l.Project.Settings().Notify, task.Within(longestBrief), p.issues[0].Number
-	if sent = notify.Mention != ""; sent {
-		marker := "<!-- wavegate:" + next.ID + " -->\n"
-		earlier, err := l.FindComment(ctx, issue, marker)
-		if err == nil && earlier == nil {
-			_, err = l.AddComment(ctx, issue, fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
-				marker, notify.Mention, markdown.Code(record.Branch), next.Round, markdown.Block(brief)))
+	order := forge.FixOrder{ID: next.ID, Row: standing.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: task.Within(longestBrief)}
+	// The round is spent as soon as either way has worked.
+	if settings.Notify.Mention != "" && next.Seq == 0 {
+		if err := l.mention(ctx, p.issues[0].Number, settings.Notify.Mention, order); err != nil {
+			return err
 		}
-		if err != nil {
-			return false, err
+		if err := l.Ledger.Append(ctx, l.Key, standing.Row, next); err != nil {
+			return err
 		}
 	}
-	if notify.Dispatch == "" {
-		return sent, nil
+	if settings.Notify.Dispatch == "" || p.history.Last(verbDispatch).Subject == next.ID {
+		return nil
 	}
-	err = l.Dispatch(ctx, notify.Dispatch, forge.FixOrder{ID: next.ID, Row: standing.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: brief})
+	err = l.Dispatch(ctx, settings.Notify.Dispatch, order)
 	if refusal, ok := errors.AsType[*forge.Error](err); ok && refusal.Wait == 0 && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity) {
 		standing.Notice = "\nThe `repository_dispatch` event wasn't sent. " + markdown.Text(refusal.Error()) + "\n"
-		return sent, l.Ledger.Stand(ctx, l.Key, standing)
+		return l.Ledger.Stand(ctx, l.Key, standing)
+	} else if err != nil {
+		return err
 	}
-	return err == nil, err
+	return l.Ledger.Append(ctx, l.Key, standing.Row, next, loop.Made(verbDispatch, next.ID, ""))
+}
+
+func (r *repo) mention(ctx context.Context, issue int, login string, order forge.FixOrder) error {
+	marker := "<!-- wavegate:" + order.ID + " -->\n"
+	earlier, err := r.FindComment(ctx, issue, marker)
+	if err == nil && earlier == nil {
+		_, err = r.AddComment(ctx, issue, fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
+			marker, login, markdown.Code(order.Branch), order.Round, markdown.Quiet(order.Brief)))
+	}
+	return err
 }

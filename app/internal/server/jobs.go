@@ -41,6 +41,8 @@ type lookJob struct {
 	Opened bool       `json:",omitempty"` // the event was that the pull request opened
 	// Due is when the branch will have been quiet for long enough to notify a worker.
 	Due time.Time `json:",omitzero"`
+	// Afresh means that its Ask is a re-run, which takes nothing from other rows' reviews.
+	Afresh bool `json:",omitempty"`
 	// Ask is somebody's request for a fresh review.
 	Ask *review.Decision `json:",omitempty"`
 }
@@ -56,12 +58,24 @@ func (j lookJob) InsertOpts() river.InsertOpts {
 }
 
 // adviceJob renews the sibling advice of a repository's live rows.
-type adviceJob struct{ Repo int64 }
+type adviceJob struct {
+	Repo     int64
+	Foreseen bool `json:",omitempty"` // a build of the waves has called for it, so none need follow
+}
 
 func (adviceJob) Kind() string { return "advice" }
 
 func (adviceJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: lookQueue, Priority: 3}
+}
+
+// foresightJob builds the rows of a repository's waves together.
+type foresightJob struct{ Repo int64 }
+
+func (foresightJob) Kind() string { return "foresight" }
+
+func (foresightJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: lookQueue, Priority: 4}
 }
 
 // tidyJob verifies the chains, finishes the checks whose job was lost, and drops old deliveries.
@@ -163,6 +177,6 @@ func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) e
 	if err != nil {
 		return err
 	}
-	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}}, nil)
+	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}}, nil)
 	return err
 }

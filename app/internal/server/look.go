@@ -37,7 +37,9 @@ func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err err
 	began, seen := time.Now(), []ledger.Target(nil)
 	defer func() {
 		if s.lanes.release(target, began, seen...) && err == nil {
-			err = s.enqueue(ctx, adviceJob{target.Repo})
+			err = s.enqueue(ctx, adviceJob{Repo: target.Repo})
+		} else if err == nil && len(seen) > 0 {
+			err = s.enqueue(ctx, foresightJob{target.Repo})
 		}
 	}()
 
@@ -165,6 +167,11 @@ func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, 
 			return nil, err
 		}
 	}
+	if verdict.conclusion == forge.Success { // a missing receipt could be a decline
+		if err := l.Ledger.Check(ctx, l.Key); err != nil {
+			return nil, err
+		}
+	}
 	standing.State, standing.Conclusion, standing.Title, standing.Remark = p.state, verdict.conclusion, verdict.title, verdict.remark
 	standing.Buttons, standing.Record = verdict.buttons, verdict.record
 	l.Log.Info("concluded", "repo", l.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
@@ -202,7 +209,7 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 		return l.Ledger.RecordOf(ctx, evidence)
 	}
 	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
-	release, err := l.slots.acquire(ctx, request.MergeGroup)
+	release, err := l.slots.acquire(ctx, map[bool]urgency{true: urgent, false: ordinary}[request.MergeGroup])
 	if err != nil {
 		return nil, err
 	}
@@ -219,7 +226,7 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 			return nil, err
 		}
 	}
-	request.AwaitCheck = l.awaitCheck(p.head, release)
+	request.AwaitCheck, request.Afresh = l.awaitCheck(p.head, release), l.job.Afresh
 	progress := l.showProgress(ctx, standing.CheckID)
 	request.Progress = progress.report
 	record, err := l.Review(ctx, l.Subject, request, p.inputs)

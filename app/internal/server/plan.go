@@ -3,9 +3,11 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
@@ -22,17 +24,19 @@ type plan struct {
 	request review.Request
 	history loop.History
 
-	isRow         bool // its approval may open a pull request
-	isFork        bool
-	closesTooMany bool
-	pulls         []*forge.Pull // all from a row's branch
-	pull          *forge.Pull   // the open one that it stands for
-	issues        []*forge.Issue
+	isRow            bool // its approval may open a pull request
+	isFork           bool
+	closesTooMany    bool
+	closesHandedBack int           // an issue that it closes, whose own row was handed back
+	pulls            []*forge.Pull // all from a row's branch
+	pull             *forge.Pull   // the open one that it stands for
+	issues           []*forge.Issue
 	// contractRow holds the lock on the issue. It is empty for a pull request that is no row's.
 	contractRow string
 
-	inputs string // a digest of all that the verdict depends on
-	state  string // and of all that the conclusion does
+	since  time.Time // when its check's commit was first seen; set by latest
+	inputs string    // a digest of all that the verdict depends on
+	state  string    // and of all that the conclusion does
 }
 
 // mostIssues bounds the API calls that one pull request's body can cause.
@@ -171,12 +175,15 @@ func (r *repo) recall(ctx context.Context, p *plan) (err error) {
 	return err
 }
 
-// latest recalls the plan's receipts, and returns its newest record, which may be nil.
+// latest recalls the plan's receipts, and returns the record that its check shows, or else its newest,
+// which may be nil.
 func (r *repo) latest(ctx context.Context, p *plan) (*review.Record, error) {
-	if err := r.recall(ctx, p); err != nil {
+	standing, err := r.Ledger.Standing(ctx, r.Key, p.request.Row)
+	if err = errors.Join(err, r.recall(ctx, p)); err != nil {
 		return nil, err
 	}
-	return r.Ledger.RecordOf(ctx, p.history.LastReview())
+	p.since = standing.Since
+	return r.Ledger.RecordOf(ctx, p.history.Showing(loop.Now{Head: standing.Head, Inputs: standing.Inputs}))
 }
 
 // complete fills the request from the ledger, and takes the plan's digests.
@@ -208,6 +215,17 @@ func (r *repo) complete(ctx context.Context, p *plan) error {
 				return err
 			}
 			read.Untrusted = !trusted && h.LastAbout(task.Terms(), verbVouch).Subject != read.Number
+		}
+		if p.contractRow == "" { // it is no row's, and the row's contract holds for it all the same
+			rows, err := r.Ledger.History(ctx, r.Key, read.Number)
+			if err != nil {
+				return err
+			} else if locked := rows.Locked(); locked != nil {
+				read.Locked, terms = new(locked.ForReview()), append(terms, locked.Terms())
+			}
+			if rows.HandedBack().Exists() {
+				p.closesHandedBack, terms = issue.Number, append(terms, "handed back")
+			}
 		}
 		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
 	}

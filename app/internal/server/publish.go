@@ -125,7 +125,7 @@ func (r *repo) commentBody(ctx context.Context, standing *ledger.Standing) (stri
 	}
 	task, err := r.Ledger.Task(ctx, r.Key, history, record)
 	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
-		task.History.Rounds(), r.Project.Settings().FixRounds, standing.Notice, markdown.Block(task.Within(longestBrief)))
+		task.History.Rounds(), r.Project.Settings().FixRounds, standing.Notice, markdown.Quiet(task.Within(longestBrief)))
 	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 

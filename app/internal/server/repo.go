@@ -16,15 +16,16 @@ import (
 
 // The verbs of the receipts that only the App makes.
 const (
-	verbTie     review.Verb = "tie"     // Subject is the row's branch
-	verbAsk     review.Verb = "ask"     // Content is the head, Subject the SHA that was claimed, Words a report
-	verbVouch   review.Verb = "vouch"   // Subject is an issue's number, Content its terms
-	verbCancel  review.Verb = "cancel"  // Content is the head
-	verbOK      review.Verb = "ok"      // Content is a fork's commit
-	verbSee     review.Verb = "see"     // Content is a commit that a fork's pull request has been at
-	verbRenew   review.Verb = "renew"   // the row's check must be its commit's latest again
-	verbRewind  review.Verb = "rewind"  // the row's base was rewritten, so its diff may be another
-	verbDequeue review.Verb = "dequeue" // the merge group is gone
+	verbTie      review.Verb = "tie"      // Subject is the row's branch
+	verbAsk      review.Verb = "ask"      // Content is the head, Subject the SHA that was claimed, Words a report
+	verbVouch    review.Verb = "vouch"    // Subject is an issue's number, Content its terms
+	verbCancel   review.Verb = "cancel"   // Content is the head
+	verbOK       review.Verb = "ok"       // Content is a fork's commit
+	verbSee      review.Verb = "see"      // Content is a commit that a fork's pull request has been at
+	verbRenew    review.Verb = "renew"    // the row's check must be its commit's latest again
+	verbRewind   review.Verb = "rewind"   // the row's base was rewritten, so its diff may be another
+	verbDispatch review.Verb = "dispatch" // Subject is the brief that went out as an event
+	verbDequeue  review.Verb = "dequeue"  // the merge group is gone
 )
 
 // repo is one job's view of a repository.

@@ -32,6 +32,7 @@ type Config struct {
 	Log     *slog.Logger
 	// Review is the path that both doors share. It stores the record under inputs.
 	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	Matrix func(ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error)
 }
 
 type server struct {
@@ -52,6 +53,7 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	river.AddWorker(workers, river.WorkFunc(s.workEvent))
 	river.AddWorker(workers, river.WorkFunc(s.workLook))
 	river.AddWorker(workers, river.WorkFunc(s.workAdvice))
+	river.AddWorker(workers, river.WorkFunc(s.workForesight))
 	river.AddWorker(workers, river.WorkFunc(s.workTidy))
 	tidy := func() (river.JobArgs, *river.InsertOpts) { return tidyJob{}, nil }
 	s.queue, err = config.Ledger.Queue(ctx, &river.Config{

@@ -14,16 +14,25 @@ type slots struct {
 	waiting []waiter
 }
 
+// urgency orders those who wait for a slot.
+type urgency int
+
+const (
+	spare urgency = iota // only when no review waits
+	ordinary
+	urgent
+)
+
 type waiter struct {
-	urgent bool
-	turn   chan struct{}
+	urgency urgency
+	turn    chan struct{}
 }
 
-// acquire waits for a slot, ahead of all that aren't urgent if it is. Release may be called twice.
-func (s *slots) acquire(ctx context.Context, urgent bool) (release func(), err error) {
-	w := waiter{urgent, make(chan struct{})}
+// acquire waits for a slot, ahead of all that are less urgent. Release may be called twice.
+func (s *slots) acquire(ctx context.Context, urgency urgency) (release func(), err error) {
+	w := waiter{urgency, make(chan struct{})}
 	s.change(func() {
-		at := slices.IndexFunc(s.waiting, func(other waiter) bool { return urgent && !other.urgent })
+		at := slices.IndexFunc(s.waiting, func(other waiter) bool { return other.urgency < urgency })
 		if at < 0 {
 			at = len(s.waiting)
 		}

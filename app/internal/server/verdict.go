@@ -40,6 +40,12 @@ func (p *plan) hold() (verdict, bool) {
 			remark: fmt.Sprintf("Nothing has run. When a maintainer has read the change, `/wavegate ok %s` lets this commit run, and no later one.", head),
 		}, true
 	}
+	if p.closesHandedBack != 0 {
+		return verdict{
+			conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes an issue that was handed back",
+			remark: fmt.Sprintf("Nothing starts for issue %d until a maintainer comments `/wavegate relock` there.", p.closesHandedBack),
+		}, true
+	}
 	if p.closesTooMany {
 		return verdict{conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes too many issues", remark: fmt.Sprintf("A pull request may close at most %d.", mostIssues)}, true
 	}

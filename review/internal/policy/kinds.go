@@ -17,18 +17,19 @@ var (
 	}
 	defaultUserFacing = Globs{"**/*.{html,css,scss,jsx,tsx,vue,svelte,tmpl,po}", "**/{locales,i18n,templates}/**"}
 
-	lockfiles = Globs{
+	lockfiles = withClues(
 		"**/{go.sum,go.work.sum,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,packages.lock.json,gradle.lockfile}", "**/*.lock",
-	}
-	manifests = Globs{
+	)
+	manifests = withClues(
 		"**/{go.mod,go.work,package.json,pnpm-workspace.yaml,pyproject.toml,setup.py,setup.cfg,Pipfile,Cargo.toml,Gemfile,pom.xml,composer.json}",
 		"**/requirements*.txt", "**/requirements/*.txt", "**/build.gradle*",
-	}
-	runnerFiles = Globs{
+	)
+	runnerFiles = withClues(
 		"**/{Makefile,makefile,GNUmakefile,justfile,Justfile,Taskfile.yml,Rakefile,noxfile.py,conftest.py,pytest.ini,.pytest.ini,tox.ini,.rspec}", "**/*.mk",
 		"**/{jest,vitest,vite,ava,karma,eslint}.{config,conf,workspace,setup}.*", "**/.{mocharc,eslintrc,golangci}*", "**/{.flake8,ruff.toml,mypy.ini}", "**/.cargo/config*",
-	}
-	docs = Globs{"**/*.{md,markdown,rst,adoc,txt,png,jpg,jpeg,gif,svg}", "**/{LICENSE,LICENCE,NOTICE,AUTHORS,CHANGELOG,CHANGES,README,COPYING}"}
+	)
+	vendored = withClues("**/{vendor,node_modules,third_party,dist}/**", "**/*.{min.js,pb.go}")
+	docs     = Globs{"**/*.{md,markdown,rst,adoc,txt,png,jpg,jpeg,gif,svg}", "**/{LICENSE,LICENCE,NOTICE,AUTHORS,CHANGELOG,CHANGES,README,COPYING}"}
 
 	configExtensions = strings.Fields(".yml .yaml .toml .json .jsonc .ini .cfg .conf .xml .properties .env")
 	codeExtensions   = strings.Fields(".go .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .rs .c .h .cc .cpp .hpp .java .kt .scala .cs .swift .rb .php .sh .bash .lua .pl .dart .ex .zig .vue .svelte")
@@ -56,6 +57,4 @@ func IsDocsOrConfig(file string) bool {
 }
 
 // IsVendored reports whether the file is a copy of somebody else's code, or built from the project's.
-func IsVendored(file string) bool {
-	return Globs{"**/{vendor,node_modules,third_party,dist}/**", "**/*.{min.js,pb.go}"}.Match(file)
-}
+func IsVendored(file string) bool { return vendored.Match(file) }

@@ -49,6 +49,7 @@ func Parse(file input.File) (*Policy, error) {
 		"maintainers": func(n ast.Node) { p.Maintainers = yamltree.Each(r.Reader, n, r.Text) },
 		"bots":        func(n ast.Node) { p.Bots = yamltree.Each(r.Reader, n, r.Text) },
 		"fix_rounds":  func(n ast.Node) { p.FixRounds = r.Count(n) },
+		"foresight":   func(n ast.Node) { p.Foresight = r.Boolean(n) },
 		"notify": func(n ast.Node) {
 			r.Mapping(n, yamltree.Fields{
 				"dispatch": func(n ast.Node) {

@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"wavegate/probe"
 	"wavegate/review/internal/risk"
@@ -42,6 +41,7 @@ type Policy struct {
 	FixRounds        int
 	Confirm          Confirm
 	Notify           Notify
+	Foresight        bool // the App builds each wave's rows together
 	// From these classes up, a row needs a written plan, and a person's nod to it. Empty means never.
 	PlanFrom, NodFrom risk.Class
 }
@@ -88,33 +88,36 @@ func Default() *Policy {
 		UserFacing:   defaultUserFacing,
 		Falsify:      time.Minute,
 		FixRounds:    3,
+		Foresight:    true,
 		Confirm:      ConfirmPublicAPI,
 		Notify:       Notify{Quiet: 2 * time.Minute},
 	}
-}
-
-// Globs is a set of doublestar patterns over paths from the repository's root.
-type Globs []string
-
-// Match reports whether a pattern matches the path, or a folder that holds it.
-func (g Globs) Match(path string) bool {
-	return slices.ContainsFunc(g, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, path) || (!strings.HasSuffix(glob, "*") && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/*/**", path))
-	})
 }
 
 // Row reports whether the branch is a row's, and returns the issue number in its name, if the
 // pattern has one.
 func (p *Policy) Row(branch string) (issue string, isRow bool) {
 	for _, pattern := range p.Branches {
-		expression := strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern))
-		if m := regexp.MustCompile("^" + expression + "$").FindStringSubmatch(branch); len(m) > 1 {
+		if m := compileBranchPattern(pattern).FindStringSubmatch(branch); len(m) > 1 {
 			return m[1], true
 		} else if m != nil {
 			isRow = true
 		}
 	}
 	return "", isRow
+}
+
+// branchPatterns holds each pattern's expression, since it is matched against every branch.
+var branchPatterns sync.Map
+
+func compileBranchPattern(pattern string) *regexp.Regexp {
+	known, _ := branchPatterns.Load(pattern)
+	compiled, ok := known.(*regexp.Regexp)
+	if !ok {
+		compiled = regexp.MustCompile("^" + strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern)) + "$")
+		branchPatterns.Store(pattern, compiled)
+	}
+	return compiled
 }
 
 // IsTestCommand reports whether args start with one of the policy's test commands, word for word.

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,7 @@ strict_prs: true
 maintainers: [a-login]
 fix_rounds: 2
 confirm: never
+foresight: false
 notify: {dispatch: mend, mention: claude, quiet: 5m}
 plan: {written: Isolated Refactor, nod: public-api-change}
 `, "\n", "\r\n"))
@@ -119,6 +121,21 @@ func TestGlobs(t *testing.T) {
 	for path, want := range map[string]bool{"api/v1/a.go": true, "go.mod": true, "sub/go.mod": false, "docs/a/b": false, "a_test.go": true, "apis": false} {
 		if globs.Match(path) != want {
 			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
+
+func TestAClueRulesOutNoMatch(t *testing.T) {
+	for _, glob := range slices.Concat(lockfiles, manifests, runnerFiles, vendored) {
+		for _, plain := range expand(glob) {
+			for _, filler := range []string{"", "x"} {
+				path := strings.Trim(strings.NewReplacer("**", filler, "*", filler).Replace(plain), "/")
+				for _, path := range []string{path, path + "/inner", "x" + path} {
+					if (Globs{glob}).Match(path) != matches(glob, path) {
+						t.Errorf("%s on %s", glob, path)
+					}
+				}
+			}
 		}
 	}
 }

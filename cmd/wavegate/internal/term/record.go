@@ -113,12 +113,17 @@ func (p *Printer) findings(r *review.Record, title string, style Style, effects 
 		advice, lines, _ := strings.Cut(f.Recommendation, "\n")
 		p.Item(Plain, "    ", message)
 		if f.Blocking {
-			output := strings.SplitAfter(f.Output, "\n")
-			p.Verbatim(Faint, "    │ ", strings.Join(output[:min(len(output), 15)], ""))
+			p.output(f.Output)
 		}
 		p.Item(Bold, "    → ", advice)
 		p.Verbatim(Bold, "        ", lines)
 	}
+}
+
+// output prints the start of what a command printed.
+func (p *Printer) output(text string) {
+	lines := strings.SplitAfter(text, "\n")
+	p.Verbatim(Faint, "    │ ", strings.Join(lines[:min(len(lines), 15)], ""))
 }
 
 // Siblings prints each sibling's status, and the coverage line.

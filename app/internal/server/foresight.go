@@ -1,0 +1,161 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// mostBuilds bounds the verify runs that one state of a wave may cost.
+const mostBuilds = 40
+
+// wave is the live rows of one milestone, or of none, that go to one base.
+type wave struct {
+	name, base string
+	rows       []ledger.Standing
+}
+
+func waveOf(s ledger.Standing) string { return fmt.Sprint("milestone-", s.Milestone.Number) }
+
+// workForesight builds each wave's rows together, once for each state of the wave, and has the advice
+// renewed if that changes it.
+func (s *server) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
+	whole := ledger.Target{Repo: job.Args.Repo, Pull: -1} // a lane that no pull request has
+	if s.lanes.seenSince(whole, job.CreatedAt) {
+		return nil
+	} else if wait := s.lanes.take(whole, 0, func(error) {}); wait > 0 {
+		return river.JobSnooze(wait)
+	}
+	began, seen := time.Now(), []ledger.Target(nil)
+	defer func() { s.lanes.release(whole, began, seen...) }()
+
+	r, err := s.repo(ctx, job.Args.Repo)
+	if err == nil {
+		err = r.foreseeAll(ctx)
+	}
+	if err == nil {
+		seen = []ledger.Target{whole}
+	}
+	return s.settle(ctx, r, job.JobRow, err)
+}
+
+func (r *repo) foreseeAll(ctx context.Context) error {
+	waves, err := r.waves(ctx)
+	if err != nil || len(waves) == 0 {
+		return err
+	}
+	if err := r.fetch(ctx); err != nil || !r.Project.Settings().Foresight {
+		return err
+	}
+	for _, w := range waves {
+		// A wave that has moved is built when its new verdicts are in.
+		if err := r.foresee(ctx, w); err != nil && !errors.Is(err, errSuperseded) {
+			return err
+		}
+	}
+	return nil
+}
+
+// waves returns those that have all their verdicts, and two rows or more whose own checks passed.
+func (r *repo) waves(ctx context.Context) (waves []*wave, err error) {
+	live, err := r.Ledger.Live(ctx, r.Key, "")
+	for _, s := range live {
+		if s.Target.Pull != 0 || s.Target.Group.Head != "" {
+			continue
+		}
+		at := slices.IndexFunc(waves, func(w *wave) bool { return w.name == waveOf(s) && w.base == s.Base })
+		if at < 0 {
+			at, waves = len(waves), append(waves, &wave{name: waveOf(s), base: s.Base})
+		}
+		waves[at].rows = append(waves[at].rows, s)
+	}
+	waves = slices.DeleteFunc(waves, func(w *wave) bool {
+		return slices.ContainsFunc(w.rows, func(s ledger.Standing) bool { return s.Shown == "" })
+	})
+	for _, w := range waves {
+		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool {
+			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
+			step, evidence := history.Gate(loop.Now{Head: s.Head, Inputs: s.Inputs})
+			err = errors.Join(err, historyErr)
+			return step == loop.ToReview || !evidence.Exists() || evidence.Content == "" || history.HasLanded(s.Target.Branch, s.Head) ||
+				slices.Contains(evidence.Review.Blocked, "verify-failed")
+		})
+	}
+	return slices.DeleteFunc(waves, func(w *wave) bool { return len(w.rows) < 2 }), err
+}
+
+func (r *repo) foresee(ctx context.Context, w *wave) error {
+	request := review.MatrixRequest{Base: w.base, Wave: w.name}
+	state := []string{string(r.Origin.Tip(w.base)), r.Project.Settings().Digest}
+	for _, s := range w.rows {
+		if r.Origin.Tip(s.Target.Branch) != s.Head || state[0] == "" {
+			return errSuperseded
+		}
+		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(s.Head))
+	}
+	last, known, err := r.breaks(ctx, w.name, w.base)
+	if err != nil {
+		return err
+	}
+	if last.Content != loop.Digest(state) {
+		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{MostRuns: mostBuilds, Turn: func(ctx context.Context) (func(), error) { return r.turn(ctx, w) }})
+		if errors.Is(err, errSuperseded) || ctx.Err() != nil || m == nil {
+			return err
+		} else if err != nil { // as when a tool is missing, which the rows' own checks say too
+			r.Log.Warn("the wave couldn't be built", "repo", r.String(), "wave", w.name, "error", err)
+		}
+		found, _ := json.Marshal(m.Breaks) // plain data
+		built := loop.Made(loop.Build, w.base, string(found))
+		built.Wave, built.Content, built.Round, known = w.name, loop.Digest(state), m.VerifyRuns, append(known, m.Breaks...)
+		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
+			return err
+		}
+		r.Log.Info("built a wave", "repo", r.String(), "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks))
+	}
+	if len(known) == 0 {
+		return nil
+	}
+	return r.enqueue(ctx, adviceJob{Repo: r.ID, Foreseen: true})
+}
+
+// turn waits until no review wants a slot. It gives up on a wave of which a row has moved.
+func (r *repo) turn(ctx context.Context, w *wave) (release func(), err error) {
+	if release, err = r.slots.acquire(ctx, spare); err != nil {
+		return nil, err
+	}
+	for _, was := range w.rows {
+		if now, err := r.Ledger.Standing(ctx, r.Key, was.Row); err != nil || now.Head != was.Head {
+			release()
+			return nil, errors.Join(err, errSuperseded)
+		}
+	}
+	return release, nil
+}
+
+// breaks returns the receipt of a wave's last build, and what that found.
+func (r *repo) breaks(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
+	builds, err := r.Ledger.All(ctx, r.Key, loop.Build)
+	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool { return b.Wave != wave || b.Subject != base }).Last(loop.Build)
+	if last.Exists() {
+		err = json.Unmarshal([]byte(last.Words), &breaks)
+	}
+	return last, breaks, err
+}
+
+// standingBreaks returns those of a row's wave whose branches are all as they were built.
+func (r *repo) standingBreaks(ctx context.Context, s *ledger.Standing) ([]review.Break, error) {
+	_, breaks, err := r.breaks(ctx, waveOf(*s), s.Base)
+	return slices.DeleteFunc(breaks, func(b review.Break) bool {
+		return !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
+	}), err
+}

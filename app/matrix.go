@@ -1,0 +1,95 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"wavegate/app/internal/loop"
+	"wavegate/app/internal/memo"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// anchorRuns are kept only for a while, since a machine's toolchains change under them.
+func (a *App) anchorRuns() memo.Shelf {
+	return memo.Shelf{Dir: filepath.Join(a.config.Home, "caches", "anchors"), Life: time.Hour}
+}
+
+func (a *App) merges() memo.Shelf {
+	return memo.Shelf{Dir: filepath.Join(a.config.Home, "caches", "merges"), Life: 7 * 24 * time.Hour}
+}
+
+// Matrix predicts how every pair of a clone's branches would merge. With build, which may be nil, it also
+// finds those that break together. If only that fails, it returns the matrix too.
+func (a *App) Matrix(ctx context.Context, clone Clone, request review.MatrixRequest, build *review.BuildRequest) (m *review.Matrix, err error) {
+	rows := review.Request{Siblings: request.Branches, Landed: request.Landed, Base: request.Base, Wave: request.Wave}
+	s, err := a.openWave(ctx, clone, &rows)
+	if err == nil {
+		request.Branches, request.Landed = rows.Siblings, rows.Landed
+		m, err = a.matrix(ctx, s, request, build)
+	}
+	if s.Origin != nil && isInput(err) {
+		err = errors.Join(err, s.Origin.Forget(ctx))
+	}
+	return m, err
+}
+
+// openWave opens a clone, and gives a request that names no siblings those of its wave.
+func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (s loop.Subject, err error) {
+	if err := rows.Check(); err != nil {
+		return s, err
+	}
+	repo, err := a.openRepo(ctx, clone)
+	if err != nil {
+		return s, err
+	}
+	if rows.Wave != "" && len(rows.Siblings) == 0 {
+		if planned, isPlanned, err := a.desk(clone, repo).OpenWave(ctx, rows); isPlanned || err != nil {
+			return planned, err
+		}
+	}
+	s.Key = repo.Store()
+	if s.Origin, err = clone.origin(ctx, repo, false); err != nil {
+		return s, err
+	}
+	if s.Project, err = review.Open(ctx, s.Origin, clone.Policy); err != nil {
+		return s, err
+	}
+	for i, branch := range rows.Siblings {
+		rows.Siblings[i] = plainName(s.Origin, branch)
+	}
+	return s, a.findSiblings(ctx, s, rows)
+}
+
+// matrix is the path that both doors share.
+func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error) {
+	key := s.Key + " " + request.Wave + " " + request.Base
+	if request.Answers = new(gitops.Answers); json.Unmarshal(a.merges().Get(key), request.Answers) != nil {
+		request.Answers = new(gitops.Answers)
+	}
+	m, err := s.Project.Matrix(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if answers, err := json.Marshal(request.Answers); err == nil && len(request.Answers.Conflicts) > 0 {
+		a.merges().Put(key, answers)
+	}
+	if build == nil {
+		return m, nil
+	}
+	swept := *build
+	swept.Turn = func(ctx context.Context) (_ func(), err error) {
+		release := func() {}
+		if build.Turn != nil {
+			release, err = build.Turn(ctx)
+		}
+		return func() {
+			_ = a.sweepAfter(ctx, s) // what it leaves, the next sweep accounts for
+			release()
+		}, err
+	}
+	return m, s.Project.Build(ctx, a.startRunner, m, swept)
+}

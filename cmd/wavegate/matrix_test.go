@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"wavegate/fixtures/hub"
+	"wavegate/review"
+)
+
+// One row renames a function, and another calls its old name.
+func renames() files {
+	return files{"lib.sh": "twice() { echo $(($1 * 2)); }\n", "tests/double.sh": ". ./lib.sh\n[ $(twice 2) = 4 ]\n"}
+}
+
+func callsOldName() files {
+	return files{"tests/quadruple.sh": ". ./lib.sh\n[ $(double $(double 1)) = 4 ]\n"}
+}
+
+func (u *user) rows(count int, special map[int]files) {
+	for n := 1; n <= count; n++ {
+		content, isSpecial := special[n]
+		if !isSpecial {
+			content = files{fmt.Sprint("own-", n): "x\n"}
+		}
+		u.Branch(fmt.Sprintf("wave/%d-row", n), "Add", content)
+	}
+}
+
+func breaksOf(m review.Matrix) (text string) {
+	for _, b := range m.Breaks {
+		text += fmt.Sprint(b.Branches)
+	}
+	return text
+}
+
+func TestMatrixPredictsAllPairsAndAnOrder(t *testing.T) {
+	u := newUser(t, files{"a": "1\n", "b": "1\n", "c": "1\n"})
+	u.rows(6, map[int]files{1: {"a": "2\n", "b": "2\n"}, 2: {"a": "3\n"}, 3: {"b": "3\n"}, 4: {"c": "2\n"}, 5: nil})
+	u.Git("branch", "wave/0-stacked", "wave/6-row")
+	u.Branch("wave/0-stacked", "On top", files{"top": ""})
+	u.Branch("main", "Move on", files{"c": "3\n"})
+	u.Git("push", "--quiet", "origin", u.Git("commit-tree", "-m", "unrelated", "main^{tree}")+":refs/heads/wave/7-row")
+
+	m := decoded[review.Matrix](u, 0, "matrix wave/0-stacked wave/1-row wave/2-row wave/3-row wave/4-row wave/5-row origin/wave/6-row wave/7-row wave/8-row")
+	equal(t, "pairs", len(m.Pairs), 36)
+	holds(t, fmt.Sprint(m.Pairs), "{wave/1-row wave/2-row predicted-conflict [a] }", "{wave/2-row wave/3-row predicted-clean [] }",
+		"{wave/1-row wave/5-row at-anchor []", "{wave/1-row wave/7-row not-covered []", "{wave/1-row wave/8-row not-on-origin []")
+	equal(t, "the order, its rebases and the runs", fmt.Sprint(m.Order, m.Rebases, m.VerifyRuns),
+		"[wave/6-row wave/0-stacked wave/2-row wave/3-row wave/1-row wave/4-row] [wave/1-row wave/4-row] 0")
+	u.expect(0, "matrix --landed wave/6-row", "  1 wave/1-row  \\ X X · ? ? ?\n", "  4 wave/4-row  · · · X ? ? ?\n", "wave/4-row and main: c", "wave/1-row, after a rebase", "wave/6-row: landed")
+
+	// What was remembered of a row doesn't outlive its commit.
+	u.Branch("wave/2-row", "Give way", files{"a": "2\n"})
+	holds(t, fmt.Sprint(decoded[review.Matrix](u, 0, "matrix").Pairs), "{wave/1-row wave/2-row predicted-clean [] }", "{wave/1-row wave/3-row predicted-conflict [b] }")
+	u.expect(2, "matrix a..b", "not a branch name")
+	u.expect(2, "matrix --base mian", `did you mean "main"?`)
+}
+
+func TestBuildFindsOneBadPairAmongSixteen(t *testing.T) {
+	u := newUser(t, nil)
+	count := u.file("count", "")
+	u.env["WAVEGATE_SANDBOX"] = "none" // so that verify can count its own runs
+	u.Branch("main", "Count", files{review.PolicyPath: "verify: [{name: tests, run: 'echo >>" + count + "; sh run-tests.sh'}]\n"})
+	u.rows(16, map[int]files{6: renames(), 15: callsOldName()})
+	m := decoded[review.Matrix](u, 0, "matrix --build")
+	equal(t, "breaks", breaksOf(m), "[wave/6-row wave/15-row]")
+	holds(t, m.Breaks[0].Message+m.Breaks[0].Output, "quadruple fails", "double: ", "not found")
+	if ran := len(must(os.ReadFile(count))); ran != m.VerifyRuns || ran > 14 {
+		t.Errorf("verify ran %d times, and the matrix says %d", ran, m.VerifyRuns)
+	}
+	equal(t, "rebases and worktrees", fmt.Sprint(m.Rebases, strings.Count(u.Git("worktree", "list"), "\n")), "[wave/15-row] 0")
+	equal(t, "runs without the pair", decoded[review.Matrix](u, 0, "matrix --build --landed wave/15-row").VerifyRuns, 1)
+	u.expect(0, "matrix --build --most-runs 3", "stopped after 3 verify runs")
+}
+
+func TestBuildTellsItsBreaksApart(t *testing.T) {
+	u := newUser(t, files{"tests/old.sh": "false\n", "limit": "1\n"})
+	u.rows(8, map[int]files{
+		1: renames(), 2: callsOldName(), 3: {"tests/broken.sh": "false\n"}, 4: {"tests/limit.sh": "[ $(cat limit) = 1 ]\n"},
+		5: {"clash": "a\n", "tests/alone.sh": "[ ! -e company ]\n"}, 6: {"clash": "b\n"}, 7: {"company": ""},
+	})
+	u.Branch("main", "Move on", files{"limit": "2\n"})
+	got := u.expect(0, "matrix --build", "wave/1-row and wave/2-row merge cleanly, and fail together", "wave/5-row and wave/7-row merge cleanly",
+		"wave/3-row fails alone", "wave/4-row fails alone, on the tip of main", "Breaks: 4,", "fails at the tip of main too", "  5 wave/5-row  · · · · \\ X ! ·\n")
+	lacks(t, got.stdout, "wave/8-row fails", "wave/6-row fails")
+
+	u.expect(4, "matrix --build --config "+u.file("p.yml", "verify: [no-such-tool]"), "needs no-such-tool")
+	u.expect(0, "matrix --build --config "+u.file("p.yml", ""), "no verify commands")
+	once := u.file("once", "")
+	u.env["WAVEGATE_SANDBOX"] = "none"
+	u.expect(0, "matrix wave/8-row --build --config "+u.file("p.yml", "verify: ['! rm "+once+"']"), "It is flaky", "Breaks: 0")
+}
+
+func TestTheAppWarnsBothRowsOfABreak(t *testing.T) {
+	s := newSite(t, nil)
+	heads := []string{}
+	for i, content := range []files{renames(), callsOldName(), {"other": ""}} {
+		number := s.hub.Open(hub.Issue{Title: "A row", Body: "- [ ] All tests pass\n", Author: "maintainer"})
+		heads = append(heads, s.Branch(fmt.Sprintf("wave/%d-row", number), "Add", content))
+		s.check(heads[i], "success")
+	}
+	s.check(heads[0], "success", "sibling-break", "merges cleanly with wave/3-row", "not ok - quadruple")
+	s.check(heads[1], "success", "sibling-break", "merges cleanly with wave/2-row")
+	lacks(t, s.check(heads[2], "success").Summary, "sibling-break")
+	builds := func() int { return strings.Count(string(must(os.ReadFile(s.log))), "built a wave") }
+	before := builds()
+	s.say(4, "writer", "/wavegate rerun")
+	equal(t, "builds of a wave that hasn't moved", builds(), before)
+
+	s.check(s.Branch("wave/3-row", "Stand alone", files{"tests/quadruple.sh": "true\n"}), "success")
+	lacks(t, s.check(heads[0], "success").Summary, "sibling-break")
+}
+
+func TestARunAtTheAnchorHappensOnceAndTheHeadsAlways(t *testing.T) {
+	u := newUser(t, files{"tests/old.sh": "false\n"})
+	u.rows(5, map[int]files{5: breakage()})
+	records := make([]review.Record, 5)
+	var reviews sync.WaitGroup
+	for i := range records {
+		reviews.Go(func() { records[i] = u.record(fmt.Sprintf("wave/%d-row", i+1)) })
+	}
+	reviews.Wait()
+	tally := func(records ...review.Record) string {
+		runs := map[string]int{}
+		for _, r := range records {
+			for _, run := range r.Runs {
+				runs[string(run.Tree)]++
+			}
+			runs[string(r.Outcome)]++
+			runs["reused"] += len(r.ReusedRuns)
+		}
+		return fmt.Sprint(runs)
+	}
+	equal(t, "five rows", tally(records...), "map[anchor:1 approve:4 changes-requested:1 head:10 reused:4]")
+	equal(t, "the same head again", tally(u.record("wave/1-row")), "map[approve:1 head:2 reused:1]")
+	equal(t, "afresh", tally(u.record("wave/1-row", "--afresh")), "map[anchor:1 approve:1 head:2 reused:0]")
+	equal(t, "other variables", tally(u.record("wave/1-row", "--config", u.file("p.yml", shopPolicy+"env: {A: b}\n"))), "map[anchor:1 approve:1 head:2 reused:0]")
+}

@@ -1,0 +1,144 @@
+package gitops
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// treeEntry is an entry of a tree object. Its id is raw bytes. The zero treeEntry is an absent one.
+type treeEntry struct{ mode, id string }
+
+func (e treeEntry) isFolder() bool { return e.mode == "40000" }
+
+func (e treeEntry) isFile() bool { return e.mode == "100644" || e.mode == "100755" }
+
+// clash is a file that both sides of a merge changed, and neither moved. What git makes of it depends
+// on nothing else but the attributes.
+type clash struct {
+	path               string
+	base, ours, theirs treeEntry
+}
+
+func (c clash) key() string {
+	return fmt.Sprintf("%s %x %s %x %s %x %s", c.base.mode, c.base.id, c.ours.mode, c.ours.id, c.theirs.mode, c.theirs.id, c.path)
+}
+
+// overlaps compares trees in this process. It reads only the folders that both sides of a pair changed,
+// and compares each side's once.
+type overlaps struct {
+	objects *objects
+	idSize  int
+	bases   map[string][]byte
+	held    int // bytes in bases
+	changes map[[2]string]map[string][2]treeEntry
+}
+
+const mostHeld = 32 << 20
+
+// of returns the files that both sides changed. It reports false if they meet in any other way, which
+// only git can judge.
+//
+// Every conflict needs an entry that differs from the base on both sides. That holds for renames too: a
+// rename matters only if the other side touched its source or its target, and a folder's only if the
+// folder is gone from one side and changed on the other. Even the same change on both sides isn't
+// safe: one may have deleted a file that the other renamed.
+func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, plain bool, err error) {
+	mine, err := o.compare(base, ours)
+	if err != nil {
+		return nil, false, err
+	}
+	others, err := o.compare(base, theirs)
+	if err != nil {
+		return nil, false, err
+	}
+	fewer := mine
+	if len(others) < len(mine) {
+		fewer = others
+	}
+	for name := range fewer {
+		left, isMine := mine[name]
+		right, isOthers := others[name]
+		switch was, a, b := left[0], left[1], right[1]; {
+		case !isMine || !isOthers:
+		case was.isFile() && a.isFile() && b.isFile():
+			clashes = append(clashes, clash{dir + name, was, a, b})
+		case a.isFolder() && b.isFolder() && (was.isFolder() || was == treeEntry{}):
+			within, plain, err := o.of(dir+name+"/", was.id, a.id, b.id)
+			if clashes = append(clashes, within...); !plain {
+				return nil, false, err
+			}
+		default:
+			return nil, false, nil
+		}
+	}
+	return clashes, true, nil
+}
+
+// compare returns the entries that differ between two trees, before and after. No id is the empty tree.
+func (o *overlaps) compare(base, side string) (map[string][2]treeEntry, error) {
+	changes, known := o.changes[[2]string{base, side}]
+	if known || base == side {
+		return changes, nil
+	}
+	before, known := o.bases[base]
+	after, err := o.tree(side)
+	if !known && err == nil {
+		if before, err = o.tree(base); o.held > mostHeld {
+			o.bases, o.held = map[string][]byte{}, 0
+		}
+		o.bases[base], o.held = before, o.held+len(before)
+	}
+	changes = map[string][2]treeEntry{}
+	note := func(entry []byte, when int) {
+		mode, rest, _ := bytes.Cut(entry, []byte(" "))
+		name := string(rest[:len(rest)-o.idSize-1])
+		change := changes[name]
+		change[when] = treeEntry{string(mode), string(rest[len(name)+1:])}
+		changes[name] = change
+	}
+	for err == nil && len(before)+len(after) > 0 {
+		switch old, now := o.first(before), o.first(after); {
+		case (old == nil && len(before) > 0) || (now == nil && len(after) > 0):
+			return nil, fmt.Errorf("the tree %x or %x is malformed", base, side)
+		case bytes.Equal(old, now):
+			before, after = before[len(old):], after[len(now):]
+		case now == nil || (old != nil && bytes.Compare(o.sortKey(old), o.sortKey(now)) <= 0):
+			note(old, 0)
+			before = before[len(old):]
+		default:
+			note(now, 1)
+			after = after[len(now):]
+		}
+	}
+	o.changes[[2]string{base, side}] = changes
+	return changes, err
+}
+
+func (o *overlaps) tree(id string) ([]byte, error) {
+	if id == "" {
+		return nil, nil
+	}
+	kind, content, err := o.objects.read(fmt.Sprintf("%x", id))
+	if err == nil && kind != "tree" {
+		err = fmt.Errorf("the tree %x is %s", id, kind)
+	}
+	return content, err
+}
+
+// first returns a tree's first entry, "MODE NAME\0ID", or nil if it has no whole one.
+func (o *overlaps) first(tree []byte) []byte {
+	space, end := bytes.IndexByte(tree, ' '), bytes.IndexByte(tree, 0)
+	if space < 0 || end < space || end+o.idSize >= len(tree) {
+		return nil
+	}
+	return tree[:end+1+o.idSize]
+}
+
+// sortKey is an entry's name as git orders it: a folder's ends in a slash.
+func (o *overlaps) sortKey(entry []byte) []byte {
+	mode, name, _ := bytes.Cut(entry[:len(entry)-o.idSize-1], []byte(" "))
+	if string(mode) == "40000" {
+		return append(bytes.Clone(name), '/')
+	}
+	return name
+}

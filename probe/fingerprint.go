@@ -1,0 +1,56 @@
+package probe
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// fingerprint tells whether anything in a checkout has been touched, far faster than git, which must
+// hash each file of one that is fresh. No command can set a file's change time, and making or removing
+// an entry changes its folder's.
+type fingerprint struct {
+	paths []string // as they were checked out
+}
+
+// fingerprintOf lists what a folder holds now.
+func fingerprintOf(dir string) (f fingerprint, err error) {
+	err = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		f.paths = append(f.paths, path)
+		return err
+	})
+	return f, err
+}
+
+// take returns a digest of the paths' inodes and change times, and the latest of those.
+func (f fingerprint) take() (digest string, latest int64) {
+	hash, buffer := sha256.New(), make([]byte, 0, 16)
+	for _, path := range f.paths {
+		var stat unix.Stat_t
+		_ = unix.Lstat(path, &stat) // one that is gone counts as zeros
+		changed := stat.Ctim.Nano()
+		latest = max(latest, changed)
+		_, _ = hash.Write(binary.AppendVarint(binary.AppendUvarint(buffer, stat.Ino), changed))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)), latest
+}
+
+// settle returns a digest that any later change will alter. That takes a tick of the file system's
+// clock, which it reads by touching a file outside the checkout. It returns "" if the clock is too coarse.
+func (f fingerprint) settle(scratch string) string {
+	digest, latest := f.take()
+	for range 12 {
+		var stat unix.Stat_t
+		if os.Chtimes(scratch, time.Now(), time.Now()) == nil && unix.Lstat(scratch, &stat) == nil && stat.Ctim.Nano() > latest {
+			return digest
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return ""
+}

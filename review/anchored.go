@@ -1,0 +1,79 @@
+package review
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"wavegate/probe"
+)
+
+// Memo shares runs at an anchor between the rows that start from it.
+type Memo interface {
+	// Once returns the value under a key. If there is none, it returns nil after calling produce, whose
+	// value it stores unless that is nil. Others who want the same key wait meanwhile.
+	Once(ctx context.Context, key string, produce func() []byte) []byte
+}
+
+// sharedRuns is what a Memo keeps.
+type sharedRuns struct {
+	Results []probe.Result
+	Runs    []Run
+}
+
+// atAnchor returns what run gives at a tree, after the earlier jobs. If the tree is the anchor itself,
+// another row's result may stand in. No other tree's ever does, so the head is always really run.
+func (b *bench) atAnchor(ctx context.Context, t tree, earlier []job, j job, run func(*station) attempts) (result attempts) {
+	f := b.facts
+	var shared sharedRuns
+	direct := func() (keep bool) {
+		b.at(ctx, t, func(s *station) {
+			from, wasTainted := len(s.runs), s.tainted
+			for _, first := range earlier {
+				s.run(ctx, first)
+			}
+			result = run(s)
+			// A command that a branch chose may have left something that sways the next, for all rows.
+			s.tainted, keep, shared.Runs = s.tainted || j.Args != nil, !wasTainted, s.runs[from:]
+		})
+		return keep && ctx.Err() == nil
+	}
+	if f.request.Memo == nil || t.commit != f.anchor || t.commit == f.head || j.Setup { // with the network, anything may differ
+		direct()
+		return result
+	}
+	stored := f.request.Memo.Once(ctx, b.keyOf(t, append(slices.Clip(earlier), j)), func() []byte {
+		// What went wrong for a passing reason mustn't excuse or blame twenty rows.
+		if !direct() || result.flaky() || slices.ContainsFunc(result, func(a attempt) bool {
+			return a.unfinished() || a.brokenSetup != "" || a.MissingTool != "" || a.ExitCode > 128
+		}) {
+			return nil
+		}
+		for _, a := range result {
+			shared.Results = append(shared.Results, a.Result)
+		}
+		value, _ := json.Marshal(shared)
+		return value
+	})
+	if stored == nil {
+		return result
+	} else if json.Unmarshal(stored, &shared) != nil || len(shared.Results) == 0 {
+		direct()
+		return result
+	}
+	for _, r := range shared.Results {
+		result = append(result, attempt{Result: r})
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reused = append(b.reused, shared.Runs...)
+	return result
+}
+
+// keyOf spells out all that the jobs' results at a tree are known to depend on.
+func (b *bench) keyOf(t tree, jobs []job) string {
+	f := b.facts
+	return fmt.Sprintf("%d %q %v %q %q %q %q %#v %#v", SchemaVersion, b.repo.Store(), t, f.sandbox, os.Getenv("PATH"), f.policy.Env, f.policy.Services, b.setupSteps(), jobs)
+}
