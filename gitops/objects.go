@@ -2,11 +2,13 @@ package gitops
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 )
@@ -49,17 +51,18 @@ func (o *objects) read(name string) (kind string, content []byte, err error) {
 }
 
 // ReadFile returns a commit's file, and whether it has one at the path.
-func (r *Repo) ReadFile(ctx context.Context, commit OID, path string) (content []byte, found bool, err error) {
+func (r *Repo) ReadFile(ctx context.Context, commit OID, file string) (content []byte, found bool, err error) {
 	err = r.withObjects(ctx, func(o *objects) (err error) {
 		var kind string
-		kind, content, err = o.read(string(commit) + ":" + path)
+		kind, content, err = o.read(string(commit) + ":" + file)
 		if found = kind == "blob"; kind != "missing" || err != nil {
 			return err
 		}
 		// Git says the same of a file that it has lost.
-		tree, err := r.Tree(ctx, commit, path)
-		if tree[path].Exists() {
-			return fmt.Errorf("the content of %s is missing from the repository", path)
+		dir, name := path.Split(file)
+		_, folder, err := o.read(string(commit) + ":" + dir)
+		if bytes.Contains(folder, []byte("100644 "+name+"\x00")) {
+			return fmt.Errorf("the content of %s is missing from the repository", file)
 		}
 		return err
 	})

@@ -2,6 +2,8 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/hex"
 	"fmt"
 )
 
@@ -28,8 +30,8 @@ func (c clash) key() string {
 type overlaps struct {
 	objects *objects
 	idSize  int
-	bases   map[string][]byte
-	held    int // bytes in bases
+	trees   map[string][]byte
+	held    int // bytes in trees
 	changes map[[2]string]map[string][2]treeEntry
 }
 
@@ -80,14 +82,9 @@ func (o *overlaps) compare(base, side string) (map[string][2]treeEntry, error) {
 	if known || base == side {
 		return changes, nil
 	}
-	before, known := o.bases[base]
-	after, err := o.tree(side)
-	if !known && err == nil {
-		if before, err = o.tree(base); o.held > mostHeld {
-			o.bases, o.held = map[string][]byte{}, 0
-		}
-		o.bases[base], o.held = before, o.held+len(before)
-	}
+	before, err := o.tree(base)
+	after, afterErr := o.tree(side)
+	err = cmp.Or(err, afterErr)
 	changes = map[string][2]treeEntry{}
 	note := func(entry []byte, when int) {
 		mode, rest, _ := bytes.Cut(entry, []byte(" "))
@@ -115,14 +112,18 @@ func (o *overlaps) compare(base, side string) (map[string][2]treeEntry, error) {
 }
 
 func (o *overlaps) tree(id string) ([]byte, error) {
-	if id == "" {
-		return nil, nil
+	if content, known := o.trees[id]; known || id == "" {
+		return content, nil
 	}
-	kind, content, err := o.objects.read(fmt.Sprintf("%x", id))
-	if err == nil && kind != "tree" {
-		err = fmt.Errorf("the tree %x is %s", id, kind)
+	kind, content, err := o.objects.read(hex.EncodeToString([]byte(id)))
+	if err != nil || kind != "tree" {
+		return nil, cmp.Or(err, fmt.Errorf("the tree %x is %s", id, kind))
 	}
-	return content, err
+	if o.held += len(content); o.held > mostHeld {
+		o.trees, o.held = map[string][]byte{}, len(content)
+	}
+	o.trees[id] = content
+	return content, nil
 }
 
 // first returns a tree's first entry, "MODE NAME\0ID", or nil if it has no whole one.

@@ -23,7 +23,7 @@ type Trial struct {
 type Answers struct {
 	// Scope names the git and the attributes that the answers hold for.
 	Scope string `json:"scope"`
-	// Conflicts holds the conflicting files of a pair, or of one file's three versions. None is clean.
+	// Conflicts holds the conflicting files of each pair whose changes meet. None is clean.
 	Conflicts map[string][]string `json:"conflicts"`
 }
 
@@ -45,14 +45,14 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 	if answers != nil && answers.Scope == scope && answers.Conflicts != nil {
 		known = answers.Conflicts
 	}
-	questions := g.survey(ctx, pairs)
-	trials, used := make([]Trial, len(pairs)), map[string][]string{}
+	questions := g.survey(ctx, pairs, known)
+	trials := make([]Trial, len(pairs))
 	// A pair that is tried for others' sake may fail, and then they need a second round.
 	for open := indexes(len(pairs)); len(open) > 0; {
 		var asked []int
 		claimed := map[string]bool{}
 		open = slices.DeleteFunc(open, func(i int) bool {
-			lacking := questions[i].answer(&trials[i], known, used)
+			lacking := questions[i].answer(&trials[i], known)
 			if slices.ContainsFunc(lacking, func(key string) bool { return !claimed[key] }) {
 				asked = append(asked, i)
 				for _, key := range lacking {
@@ -73,7 +73,12 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 		open = slices.DeleteFunc(open, func(i int) bool { return trials[i].Err != nil })
 	}
 	if answers != nil {
-		*answers = Answers{scope, used}
+		*answers = Answers{scope, map[string][]string{}}
+		for i, q := range questions {
+			if trials[i].Err == nil && (!q.plain || len(q.clashes) > 0) {
+				answers.Conflicts[q.key()] = trials[i].Files
+			}
+		}
 	}
 	return trials, nil
 }
@@ -86,8 +91,9 @@ func indexes(n int) []int {
 	return all
 }
 
-// survey finds where each pair's changes meet. Whatever it can't work out is left to git.
-func (g *Graph) survey(ctx context.Context, pairs []Pair) []question {
+// survey finds where each pair's changes meet, unless its answer is known. Whatever it can't work out is
+// left to git.
+func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]string) []question {
 	questions, members := make([]question, len(pairs)), map[OID]bool{}
 	var commits []OID
 	for i, pair := range pairs {
@@ -99,14 +105,15 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair) []question {
 	}
 	_ = g.repo.withObjects(ctx, func(objects *objects) (err error) {
 		history := g.ancestryOf(ctx, commits)
-		o := &overlaps{objects: objects, idSize: len(g.base) / 2, bases: map[string][]byte{}, changes: map[[2]string]map[string][2]treeEntry{}}
+		o := &overlaps{objects: objects, idSize: len(g.base) / 2, trees: map[string][]byte{}, changes: map[[2]string]map[string][2]treeEntry{}}
 		tree := func(commit OID) string {
 			id, _ := hex.DecodeString(string(history.trees[commit]))
 			return string(id)
 		}
 		for i := 0; i < len(questions) && err == nil; i++ {
 			q := &questions[i]
-			if q.base = history.mergeBase(q.Pair); q.base != "" && tree(q.base) != "" {
+			_, answered := known[q.key()]
+			if q.base = history.mergeBase(q.Pair); !answered && q.base != "" && tree(q.base) != "" {
 				q.clashes, q.plain, err = o.of("", tree(q.base), tree(q.Ours), tree(q.Theirs))
 			}
 		}
@@ -116,7 +123,7 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair) []question {
 }
 
 // answer fills in the trial from what is known, or returns the keys that it lacks.
-func (q question) answer(trial *Trial, known, used map[string][]string) (lacking []string) {
+func (q question) answer(trial *Trial, known map[string][]string) (lacking []string) {
 	keys := []string{}
 	if _, whole := known[q.key()]; whole || !q.plain {
 		keys = append(keys, q.key())
@@ -128,7 +135,7 @@ func (q question) answer(trial *Trial, known, used map[string][]string) (lacking
 	*trial = Trial{Base: q.base}
 	for _, key := range keys {
 		if files, isKnown := known[key]; isKnown {
-			trial.Files, used[key] = append(trial.Files, files...), files
+			trial.Files = append(trial.Files, files...)
 		} else {
 			lacking = append(lacking, key)
 		}

@@ -193,7 +193,7 @@ func holdPredictionsToGit(t *testing.T) {
 		graph, answers := must(repo.Graph(t.Context(), refs["main"], slices.Collect(maps.Values(refs)))), &Answers{}
 		// The second call takes half of its answers from the first.
 		must(graph.TryMerges(t.Context(), pairs[len(pairs)/2:], answers))
-		cold, warm, questions := must(graph.TryMerges(t.Context(), pairs, nil)), must(graph.TryMerges(t.Context(), pairs, answers)), graph.survey(t.Context(), pairs)
+		cold, warm, questions := must(graph.TryMerges(t.Context(), pairs, nil)), must(graph.TryMerges(t.Context(), pairs, answers)), graph.survey(t.Context(), pairs, nil)
 		for i, pair := range pairs {
 			want := plainMerge(t, clone, pair)
 			if !cold[i].says(want) || !warm[i].says(want) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -131,8 +130,8 @@ func (r *track) race(contestants ...func() time.Duration) (medians []float64) {
 }
 
 func BenchmarkSiblings(b *testing.B) {
-	for name, flags := range map[string][]string{"fetched": nil, "unfetched": {"--single-branch"}} {
-		b.Run(name, func(b *testing.B) {
+	for i, flags := range [][]string{nil, {"--single-branch"}} {
+		b.Run([]string{"fetched", "unfetched"}[i], func(b *testing.B) {
 			eachRepository(b, func(r *track) {
 				var refspecs, pairs []string
 				for i, branch := range r.branches {
@@ -209,7 +208,8 @@ func BenchmarkMatrix(b *testing.B) {
 	})
 }
 
-// BenchmarkReview reviews an honest row of the demo's Go project, beside more and more other files.
+// BenchmarkReview reviews an honest row of the demo's Go project, beside more and more other files, and a
+// pull request of each mirror that is a Go module.
 func BenchmarkReview(b *testing.B) {
 	for _, others := range []int{0, 500, 5000} {
 		b.Run(fmt.Sprint(others, " more files"), func(b *testing.B) {
@@ -222,27 +222,52 @@ func BenchmarkReview(b *testing.B) {
 			wave.Push(row, wave.Repo.Origin)
 			r := &track{B: b, remote: wave.Repo.Origin}
 			r.cold()
-			args := []string{"review", row.Branch, "--falsify", "0", "--issue", filepath.Dir(wave.Repo.Dir) + "/1.md"}
-			var record review.Record
-			_ = json.Unmarshal([]byte(r.wavegate(args...)), &record)
-
-			checkouts := map[review.Tree]string{review.HeadTree: b.TempDir(), review.ControlTree: b.TempDir()}
-			for tree, dir := range checkouts {
-				r.git("", "worktree", "add", "--quiet", "--detach", dir, map[review.Tree]string{review.HeadTree: "origin/" + row.Branch, review.ControlTree: "main"}[tree])
-				r.git("", "-C", dir, "checkout", "origin/"+row.Branch, "--", "cart/discount_test.go")
-			}
-			byHand := func() {
-				for _, run := range record.Runs {
-					cmd := r.command("sh", "-c", run.Command)
-					cmd.Dir, cmd.Env = cmp.Or(checkouts[run.Tree], "/no such tree"), append(cmd.Env, "GOFLAGS=-count=1")
-					r.output(cmd, run.ExitCode)
-				}
-			}
-			byHand()
-			medians := r.race(func() time.Duration { return timed(func() { r.wavegate(args...) }) }, func() time.Duration { return timed(byHand) })
-			b.ReportMetric(medians[0]-medians[1], "over-ms")
+			r.raceReview(row.Branch, "cart/discount_test.go", "--issue", filepath.Dir(wave.Repo.Dir)+"/1.md")
 		})
 	}
+	for _, mirror := range filepath.SplitList(os.Getenv("BENCH_MIRRORS")) {
+		if (&track{B: b, clone: mirror}).git("", "ls-tree", "HEAD", "go.mod") != "" {
+			b.Run(filepath.Base(mirror), func(b *testing.B) {
+				r := public(b, mirror)
+				r.cold()
+				policy := r.clone + "/../policy.yml"
+				_ = os.WriteFile(policy, []byte("verify: [go vet ./..., go test -json ./...]\n"), 0o600)
+				// The newest that needs no tree but its head, which is all that can be made ready by hand.
+				_ = slices.ContainsFunc(r.branches, func(branch string) bool { return r.raceReview(branch, "", "--config", policy) })
+			})
+		}
+	}
+}
+
+// raceReview reports false if the review runs in another tree than the head, and the control of one test file.
+func (r *track) raceReview(branch, testFile string, flags ...string) bool {
+	var record review.Record
+	reviewing := func() {
+		out := r.output(r.command(binary, append([]string{"review", branch, "--falsify", "0", "--format", "json"}, flags...)...), 1, 3)
+		_ = json.Unmarshal([]byte(out), &record)
+	}
+	reviewing()
+	checkouts := map[review.Tree]string{review.HeadTree: r.TempDir()}
+	r.git("", "worktree", "add", "--quiet", "--detach", checkouts[review.HeadTree], "origin/"+branch)
+	if testFile != "" {
+		checkouts[review.ControlTree] = r.TempDir()
+		r.git("", "worktree", "add", "--quiet", "--detach", checkouts[review.ControlTree], "main")
+		r.git("", "-C", checkouts[review.ControlTree], "checkout", "origin/"+branch, "--", testFile)
+	}
+	if record.Outcome != review.Approve || slices.ContainsFunc(record.Runs, func(run review.Run) bool { return checkouts[run.Tree] == "" }) {
+		return false
+	}
+	byHand := func() {
+		for _, run := range record.Runs {
+			cmd := r.command("sh", "-c", run.Command)
+			cmd.Dir, cmd.Env = checkouts[run.Tree], append(cmd.Env, "GOFLAGS=-count=1")
+			r.output(cmd, run.ExitCode)
+		}
+	}
+	byHand()
+	medians := r.race(func() time.Duration { return timed(reviewing) }, func() time.Duration { return timed(byHand) })
+	r.ReportMetric(medians[0]-medians[1], "over-ms")
+	return true
 }
 
 // BenchmarkAnchor counts how often a command that fails everywhere is run at the anchor of 20 rows.
