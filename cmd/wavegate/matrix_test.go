@@ -98,9 +98,11 @@ func TestBuildTellsItsBreaksApart(t *testing.T) {
 func TestTheAppWarnsBothRowsOfABreak(t *testing.T) {
 	s := newSite(t, nil)
 	heads := []string{}
+	for range 3 {
+		s.hub.Open(hub.Issue{Title: "A row", Body: "- [ ] All tests pass\n", Author: "maintainer"})
+	}
 	for i, content := range []files{renames(), callsOldName(), {"other": ""}} {
-		number := s.hub.Open(hub.Issue{Title: "A row", Body: "- [ ] All tests pass\n", Author: "maintainer"})
-		heads = append(heads, s.Branch(fmt.Sprintf("wave/%d-row", number), "Add", content))
+		heads = append(heads, s.Branch(fmt.Sprintf("wave/%d-row", i+2), "Add", content))
 		s.check(heads[i], "success")
 	}
 	s.check(heads[0], "success", "sibling-break", "merges cleanly with wave/3-row", "not ok - quadruple")
