@@ -48,7 +48,7 @@ func TestOverlayLaysFilesOverACommit(t *testing.T) {
 		commit := must(repo.Overlay(t.Context(), anchor, laid))
 
 		tree := must(repo.Tree(t.Context(), commit))
-		if len(tree) != 2 || string(must(repo.Blobs(t.Context(), []OID{tree["code"].ID}, 100))[tree["code"].ID]) != "old" || !tree["thing/test"].IsFile() {
+		if len(tree) != 2 || must(repo.Blobs(t.Context(), []OID{tree["code"].ID}, 100))[tree["code"].ID] != "old" || !tree["thing/test"].IsFile() {
 			t.Errorf("%s: tree = %v", door, tree)
 		}
 	}

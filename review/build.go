@@ -41,7 +41,8 @@ func (p *Project) Build(ctx context.Context, start Runner, m *Matrix, request Bu
 	for i, row := range m.Rows {
 		if row.Status == PredictedClean {
 			search.rows = append(search.rows, i)
-		} else if row.Status == PredictedConflict {
+		}
+		if row.Status == PredictedConflict {
 			m.Notes = append(m.Notes, fmt.Sprintf("%s wasn't built: it conflicts with %s.", row.Branch, m.Base))
 		}
 		for _, other := range m.conflicts[i] {
