@@ -56,8 +56,8 @@ linters:
             - {pkg: wavegate/review, desc: *apart}
             - {pkg: wavegate/app, desc: *apart}
         product:
-          files: ["$all", "!$test", "!**/cmd/wavegate/demo*.go", "!**/fixtures/**"]
-          deny: [{pkg: wavegate/fixtures, desc: only tests and the demo use fixtures}]
+          files: ["$all", "!$test", "!**/cmd/wavegate/demo*.go", "!**/cmd/wavegate/judge.go", "!**/fixtures/**"]
+          deny: [{pkg: wavegate/fixtures, desc: "only tests, the demo and the judge's score use fixtures"}]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -68,6 +68,9 @@ func (a *App) examine(ctx context.Context, s loop.Subject, request review.Reques
 	if request.Iteration = 1; request.Previous != nil {
 		request.Iteration = request.Previous.Iteration + 1
 	}
+	if request.Judge, err = a.judgeFor(ctx, s); err != nil {
+		return nil, err
+	}
 	return a.review(ctx, s, request)
 }
 
@@ -81,7 +84,15 @@ func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, 
 	} else if len(request.Issues) == 0 { // there is no task to write a plan for
 		receipt.Review.Needs.Plan, receipt.Review.Needs.Nod = false, false
 	}
-	if err := a.ledger.Store(ctx, s.Key, receipt, record); err != nil || len(receipt.Review.Blocked) == 0 {
+	history, err := a.ledger.History(ctx, s.Key, record.Row)
+	if err != nil {
+		return err
+	}
+	var next []loop.Receipt
+	if !s.Project.Settings().Observe {
+		next = history.Unmeetable(receipt, record)
+	}
+	if err := a.ledger.Store(ctx, s.Key, receipt, record, next...); err != nil || len(receipt.Review.Blocked) == 0 {
 		return err
 	}
 	return a.ledger.Learn(ctx, s.Key)

@@ -16,6 +16,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/probe"
+	"wavegate/review"
 )
 
 // Config is what the operator decides. No repository or branch can change it.
@@ -25,7 +26,8 @@ type Config struct {
 	Limits       probe.Limits
 	Expose       []string
 	Capabilities []string
-	Jobs         int // commands at once, in one review
+	Jobs         int           // commands at once, in one review
+	Judge        *review.Judge // nil for none
 	// WorkerOf is the row of the worker that is running wavegate, if one is. It may check itself, and no more.
 	WorkerOf string
 }
@@ -41,6 +43,7 @@ func ConfigFromEnv() (Config, error) {
 			Processes: env.count("WAVEGATE_LIMIT_PROCESSES", 2048),
 			Output:    env.size("WAVEGATE_LIMIT_OUTPUT", 64<<20),
 		},
+		Judge:        env.judge(),
 		WorkerOf:     os.Getenv("WAVEGATE_ROW"),
 		Expose:       filepath.SplitList(os.Getenv("WAVEGATE_SANDBOX_PATHS")),
 		Capabilities: strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv("WAVEGATE_CAPABILITIES")), ",", " ")),

@@ -92,7 +92,7 @@ func (a *App) openDesk(ctx context.Context, clone Clone) (*desk.Desk, error) {
 
 func (a *App) desk(clone Clone, repo *gitops.Repo) *desk.Desk {
 	config := desk.Config{
-		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow,
+		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow, Envision: a.envision,
 		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) { return a.FetchIssue(ctx, clone, number) },
 	}
 	if !clone.Local {

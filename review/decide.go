@@ -24,9 +24,10 @@ func decide(f *facts) *Record {
 	criteria, criteriaFindings, criteriaProblems := f.criteria()
 	checkFindings, checkProblems := f.checkFindings()
 	r.Criteria = criteria
-	r.Findings = f.decided(slices.Concat(gitState, checkFindings, criteriaFindings, f.disclosures(), f.advice()))
-	r.Problems = unique(slices.Concat(f.problems, checkProblems, criteriaProblems))
-	r.Notes = unique(slices.Concat(f.notes, f.remarks()))
+	r.Findings = f.decided(slices.Concat(gitState, checkFindings, criteriaFindings, f.judgeFindings(), f.disclosures(), f.advice()))
+	r.Problems = unique(slices.Concat(f.problems, checkProblems, criteriaProblems, f.counsel.problems()))
+	r.Judge = f.counsel.account(r.Findings)
+	r.Notes = unique(slices.Concat(f.notes, f.remarks(), r.Judge.notes()))
 	r.Outcome = f.outcome(r)
 	r.Headline = f.headline(r)
 	f.compareWithPrevious(r)
@@ -35,6 +36,7 @@ func decide(f *facts) *Record {
 		r.Verdict = &Verdict{
 			Verdict: r.Outcome, BranchReviewed: r.Branch, RiskClass: string(f.class()), WorkerReportDigest: f.report.Digest(),
 			ACVerification: []Verification{}, ReviewerFocusItems: r.focusItems(), LintTestSummary: r.Checks, GitStateSane: len(gitState) == 0,
+			DocumentedFormComparison: f.comparison(),
 		}
 		for _, c := range criteria {
 			r.Verdict.ACVerification = append(r.Verdict.ACVerification, Verification{c.Text, c.Status, c.Evidence})

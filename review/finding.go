@@ -20,6 +20,12 @@ const (
 	ruleHandedBack         Rule = "handed-back"
 	ruleProtectedPath      Rule = "protected-path"
 	ruleVerifyUnclear      Rule = "verify-unclear"
+	ruleUnmeetable         Rule = "criterion-unmeetable"
+	ruleJudgeBlock         Rule = "judge-block"
+	ruleJudgeRevise        Rule = "judge-revise"
+	ruleJudgeRemark        Rule = "judge-remark"
+	ruleDocumentedForm     Rule = "documented-form"
+	ruleDivergence         Rule = "divergence"
 	ruleEmptyDiff          Rule = "empty-diff"
 	ruleConflictMarker     Rule = "conflict-marker"
 	ruleOutOfScope         Rule = "out-of-scope"
@@ -61,6 +67,12 @@ var rules = map[Rule]struct {
 	ruleHandedBack:         {Question, 8, "More work on the same issue would likely fail the same way."},
 	ruleProtectedPath:      {Question, 8, "The branch could change the rules that it is judged by."},
 	ruleVerifyUnclear:      {Question, 7, "An old failure could be hiding a new one."},
+	ruleUnmeetable:         {Question, 7, "No fix round could succeed."},
+	ruleJudgeBlock:         {Change, 7, "A model that read the change would not merge it, and what it cites is there."},
+	ruleJudgeRevise:        {Disclosure, 5, "A model that read the change has a doubt, and what it cites is there."},
+	ruleJudgeRemark:        {Advice, 3, "It is a model's word, and no more."},
+	ruleDocumentedForm:     {Disclosure, 4, "What can't be run may be wrong in its form."},
+	ruleDivergence:         {Advice, 4, "The vendor's side may not take it."},
 	ruleEmptyDiff:          {Change, 8, "Merging would change nothing."},
 	ruleConflictMarker:     {Change, 8, "An unfinished merge would land."},
 	ruleOutOfScope:         {Change, 7, "The change could collide with another row's work."},

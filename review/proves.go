@@ -28,6 +28,7 @@ type choice struct {
 const (
 	byIssue  = "issue"
 	byBranch = "branch"
+	byJudge  = "judge"
 )
 
 // chooseProbes finds each criterion's probe: the issue's, or else that of the newest Proves: line.

@@ -47,6 +47,7 @@ type Record struct {
 	Checks   string      `json:"checks"` // how the verify commands went
 	Notes    []string    `json:"notes,omitempty"`
 	Risk     *Risk       `json:"risk,omitempty"`
+	Judge    *Judged     `json:"judge,omitempty"` // nil if none was asked
 	Runs     []Run       `json:"runs"`
 	// ReusedRuns are runs at the anchor that another row's review had made already.
 	ReusedRuns []Run     `json:"reusedRuns,omitempty"`
@@ -71,12 +72,13 @@ const (
 
 // Criterion is one criterion of the contract, with what was found of it.
 type Criterion struct {
-	Text     string `json:"text"`
-	Status   Status `json:"status"`
-	Evidence string `json:"evidence"`
-	Probe    string `json:"probe,omitempty"`
-	ChosenBy string `json:"chosenBy,omitempty"` // "issue" or "branch"
-	Attested bool   `json:"attested,omitempty"` // it is met on a maintainer's word
+	Text     string        `json:"text"`
+	Status   Status        `json:"status"`
+	Evidence string        `json:"evidence"`
+	Probe    string        `json:"probe,omitempty"`
+	ChosenBy string        `json:"chosenBy,omitempty"` // "issue", "branch" or "judge"
+	Written  []WrittenFile `json:"written,omitempty"`  // by the judge, for its probe
+	Attested bool          `json:"attested,omitempty"` // it is met on a maintainer's word
 }
 
 // Effect is what a finding does to the verdict.

@@ -98,6 +98,7 @@ func (f *facts) disclosures() (findings []Finding) {
 	}
 	for _, text := range f.request.Hints {
 		hint("Hint", text)
+		findings[len(findings)-1] = f.answered(text, findings[len(findings)-1])
 	}
 	r := f.disclosed()
 	for _, text := range r.JudgmentCalls {

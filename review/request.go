@@ -53,6 +53,8 @@ type Request struct {
 	// didn't conclude in time. Without it, such entries of verify are skipped.
 	AwaitCheck func(ctx context.Context, name string, timeout time.Duration) (string, error)
 
+	// Judge, which may be nil, is consulted once the commands have run.
+	Judge *Judge
 	// Memo, which may be nil, shares runs at the anchor between rows. Afresh asks its owner for none.
 	Memo   Memo
 	Afresh bool

@@ -47,7 +47,8 @@ type facts struct {
 	choices []choice // one for each criterion
 	proofs  map[string]string
 	awaited []awaited
-	lab     *lab // nil unless every command was run
+	lab     *lab     // nil unless every command was run
+	counsel *counsel // nil if no judge was asked
 	runs    []Run
 	reused  []Run
 	sandbox string
@@ -191,7 +192,10 @@ func (p *Project) exercise(ctx context.Context, start func() (*probe.Runner, err
 	if !f.request.MergeGroup {
 		b.together(func() { b.restoreTests(ctx, l.checks) }, func() { l.suggestions = b.suggest(ctx, l) })
 		sofar := *f
-		if sofar.lab = l; ctx.Err() == nil && decide(&sofar).Outcome == Approve {
+		if sofar.lab = l; ctx.Err() == nil && f.request.Judge != nil {
+			f.counsel = p.consult(ctx, b, &sofar)
+		}
+		if sofar.counsel = f.counsel; ctx.Err() == nil && decide(&sofar).Outcome == Approve {
 			l.guards = b.falsify(ctx, l)
 		}
 	}

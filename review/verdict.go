@@ -20,6 +20,8 @@ type Verdict struct {
 	ReviewerFocusItems []string       `json:"reviewerFocusItems"`
 	LintTestSummary    string         `json:"lintTestSummary"`
 	GitStateSane       bool           `json:"gitStateSane"`
+
+	DocumentedFormComparison *Comparison `json:"documentedFormComparison,omitempty"`
 }
 
 // Verification is one criterion in a verdict.

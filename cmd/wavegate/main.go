@@ -78,7 +78,7 @@ unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 		},
 	}
 	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
-		setupCommand(), serveCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand())
+		setupCommand(), serveCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand(), judgeCommand())
 	root.AddCommand(rulingCommands()...)
 	cmd, err := root.ExecuteContextC(ctx)
 	if code, said := errors.AsType[exitCode](err); said || err == nil {

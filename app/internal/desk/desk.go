@@ -27,7 +27,9 @@ type Config struct {
 	Policy   *review.File // in place of the plan's, and of the default branch's
 	WorkerOf string       // the row of the worker who is asking, if one is
 	// Review is the path that both doors share. It stores the record under inputs.
-	Review     func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	// Envision returns the receipt of what a perfect result looks like, or none if there is no judge.
+	Envision   func(ctx context.Context, subject loop.Subject, request review.Request) (loop.Receipt, error)
 	FetchIssue func(ctx context.Context, number int) (review.Issue, error)
 }
 

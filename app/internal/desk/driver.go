@@ -100,6 +100,13 @@ func (d *driver) step(ctx context.Context) error {
 	case p.obstacle.Exists():
 		return d.pause(ctx, p, p.obstacle)
 	case step == "":
+		if !p.history.After(loop.Lock).Last(loop.Envision).Exists() {
+			if vision, err := d.Envision(ctx, p.Subject, p.request); err != nil {
+				return err
+			} else if vision.Exists() {
+				return d.append(ctx, d.seat, vision)
+			}
+		}
 		return d.progress(d.work(ctx, p, working))
 	case step == loop.ToPlan:
 		return d.progress(d.work(ctx, p, planning))

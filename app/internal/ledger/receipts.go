@@ -69,8 +69,9 @@ func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ..
 // NewID returns an id for a receipt.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
-// Store appends a review's receipt together with its record, and fills in the receipt's digest.
-func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, record *review.Record) error {
+// Store appends a review's receipt together with its record and whatever follows from it at once, and
+// fills in the receipt's digest.
+func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, record *review.Record, next ...loop.Receipt) error {
 	encoded, err := json.Marshal(record)
 	if err != nil {
 		return err
@@ -80,7 +81,7 @@ func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, r
 		if _, err := tx.ExecContext(ctx, `INSERT INTO records (digest, repo, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, receipt.Review.Digest, repo, string(encoded)); err != nil {
 			return err
 		}
-		return l.chain(ctx, tx, repo, receipt)
+		return l.chain(ctx, tx, repo, append([]loop.Receipt{receipt}, next...)...)
 	})
 }
 

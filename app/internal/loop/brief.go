@@ -38,7 +38,7 @@ const longestOutput = 3000
 
 type page struct{ strings.Builder }
 
-func (p *page) add(text string) { p.Builder.WriteString(text) }
+func (p *page) add(text string) { p.WriteString(text) }
 
 func (p *page) section(title string, items ...string) {
 	if len(items) > 0 {
@@ -64,6 +64,9 @@ func (t Task) Brief() string {
 			"Say which files you would change, how you would prove each criterion, what could break, and how it could be undone.")
 	} else {
 		p.section("## How the work is checked", t.instructions()...)
+		if vision := t.History.After(Lock).Last(Envision).Words; vision != "" {
+			p.add("\n## What a perfect result looks like\n\nThis is a model's reading. Where it differs from the task, the task holds.\n\n" + markdown.Fence(vision))
+		}
 		if plan := t.History.WrittenPlan(); plan.Exists() {
 			p.add("\n## The plan to follow\n\n" + markdown.Fence(plan.Words))
 		}
@@ -121,6 +124,9 @@ func (t Task) fixes(p *page) {
 	var failed, undecided, findings, commands []string
 	for i, c := range r.Criteria {
 		item := fmt.Sprintf("Criterion %d: %s\nEvidence: %s", i+1, c.Text, c.Evidence)
+		for _, file := range c.Written {
+			item += "\nThe judge's test, " + file.Path + ":\n" + markdown.Fence(markdown.Cut(file.Content, longestOutput))
+		}
 		switch c.Status {
 		case review.NotMet:
 			failed = append(failed, item)

@@ -51,6 +51,9 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 	case ruling.Verb == Decline && h.Last(Land).Exists():
 		return r, refuse("revert its commit, and open a new issue", "the row has landed, so it can't be handed back")
 	case ruling.Verb == Decline:
+		if record != nil && record.Summary != nil {
+			r.About = fmt.Sprintf("%.200s, in %.300s", record.Summary.Subject, strings.Join(record.ChangedFiles, ", "))
+		}
 		return r, nil
 	case ruling.Verb == Accept && h.HandedBack().Exists():
 		return r, refuse("relock it first", "the row was handed back")
@@ -67,7 +70,9 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 	case review.Attest, review.Defer:
 		r.Subject, err = criterion(record, ruling.Target)
 	case review.Waive, review.Resolve:
-		r.Subject, r.Content, err = settle(record, ruling)
+		var finding review.Finding
+		finding, err = settle(record, ruling)
+		r.Subject, r.Content, r.About = finding.Key, finding.Content, fmt.Sprintf("%.500s", finding.Message)
 	case Accept:
 		if record.Outcome != review.Approve {
 			err = refuse("settle what blocks it, and have it reviewed again", "only an approved row can be accepted, and this one is `%s`", record.Outcome)
@@ -89,7 +94,7 @@ func criterion(record *review.Record, target string) (text string, err error) {
 	return record.Criteria[number-1].Text, nil
 }
 
-func settle(record *review.Record, ruling Ruling) (key, content string, err error) {
+func settle(record *review.Record, ruling Ruling) (review.Finding, error) {
 	finding, err := Find(record, ruling.Target)
 	switch {
 	case err != nil:
@@ -98,7 +103,7 @@ func settle(record *review.Record, ruling Ruling) (key, content string, err erro
 	case ruling.Verb == review.Resolve && finding.Blocking:
 		err = refuse("to let it pass, waive it", "`%s` blocks, and is no disclosure", finding.Key)
 	}
-	return finding.Key, finding.Content, err
+	return finding, err
 }
 
 // Find returns the finding with the key, or of the rule if it is the only one.

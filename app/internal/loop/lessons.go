@@ -26,6 +26,7 @@ var lessons = map[review.Rule]string{
 	"criterion-failed":   "Run each criterion's probe on your last commit.",
 	"criterion-unproven": "Give each criterion a test that fails without your change, and name it in a Proves: line.",
 	"test-silenced":      "Don't skip, empty or remove a failing test. Mend the code.",
+	"judge-block":        "Read the issue again before you finish, and look for the other places that need the same change.",
 	"missing-output":     "Commit every required output.",
 	"deviation":          "Keep to the issue's interfaces. A breaking deviation stops the row for a person.",
 }

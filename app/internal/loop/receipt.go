@@ -20,7 +20,9 @@ type Receipt struct {
 	Wave string `json:"wave,omitempty"`
 	// Of two receipts with one row and one ID the second is dropped, so a step may be repeated.
 	review.Decision
-	Head   gitops.OID  `json:"head,omitempty"`
+	Head gitops.OID `json:"head,omitempty"`
+	// About says, for a reader, what a ruling was about: a finding, or the change that was declined.
+	About  string      `json:"about,omitempty"`
 	Round  int         `json:"round,omitempty"`
 	Issue  *Issue      `json:"issue,omitempty"`
 	Review *Reviewed   `json:"review,omitempty"`
@@ -39,7 +41,7 @@ const (
 	Advise   review.Verb = "advise"    // Review is the review Subject, with newer advice
 	Brief    review.Verb = "brief"     // a fix brief went to a worker; Content is the change that it was about
 	Miss     review.Verb = "miss"      // a review that somebody asked for failed on the change Content
-	HandBack review.Verb = "hand-back" // the rounds ran out at Head
+	HandBack review.Verb = "hand-back" // the rounds ran out at Head, or a criterion is unmeetable
 	Decline  review.Verb = "decline"
 	Accept   review.Verb = "accept" // Content is the record's
 	Propose  review.Verb = "plan"   // Words is the worker's written plan
@@ -50,6 +52,7 @@ const (
 	Checkpoint review.Verb = "checkpoint" // Head is the branch's tip before any worker, if it had one
 	Guard      review.Verb = "guard"      // the row may be worked on; Words flags any overlap
 	Pause      review.Verb = "pause"      // Subject is the kind of obstacle
+	Envision   review.Verb = "envision"   // Words is what the judge says a perfect result looks like, Subject what that cost
 	Start      review.Verb = "start"      // a worker started at Head; Subject is its Phase
 	Finish     review.Verb = "finish"     // it ended well at Head; Words is its report
 	Fail       review.Verb = "fail"       // Subject is the kind of Trouble; Content is the worker's report

@@ -71,6 +71,21 @@ func (h History) Fix(failed Receipt, limit int) Receipt {
 	}
 }
 
+// Unmeetable returns the HandBack that follows a review in which the judge called a criterion so.
+func (h History) Unmeetable(reviewed Receipt, record *review.Record) []Receipt {
+	if h.Locked() == nil || h.Last(Land).Exists() || (reviewed.Review.ByHand && h.Last(Enrol).Exists()) {
+		return nil
+	}
+	for _, f := range record.FindingsThat(review.Question) {
+		if f.Rule == "criterion-unmeetable" {
+			r := h.following(reviewed, HandBack, h.Rounds())
+			r.Row, r.Words, r.Content = reviewed.Row, f.Message, "" // it is about no one change
+			return []Receipt{r}
+		}
+	}
+	return nil
+}
+
 // Briefed returns the newest brief, if that was about the same change as the review.
 func (h History) Briefed(failed Receipt) Receipt {
 	if brief := h.After(Enrol, Lock, Rollback).Last(Brief); brief.Content == failed.Content {

@@ -42,7 +42,9 @@ func (r *repo) handedBack(ctx context.Context, p *plan) (verdict, error) {
 		remark: markdown.Text(markdown.Cut(back.Reason(), 2000)) + "\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.\n",
 	}
 	if back.Verb == loop.HandBack {
-		if v.title = "Handed back: the fix rounds ran out"; back.Head == p.head {
+		if v.title = "Handed back: the fix rounds ran out"; back.Content == "" {
+			v.title = "Handed back: a criterion can't be met as it is written"
+		} else if back.Head == p.head {
 			v.conclusion = forge.Failure
 		}
 	}

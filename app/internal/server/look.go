@@ -193,6 +193,8 @@ func (l *look) review(ctx, reviewing context.Context, standing *ledger.Standing,
 	switch now, err := l.survey(ctx, l.job.Target); {
 	case err != nil:
 		return nil, verdict{}, err
+	case now != nil && now.ownsRow() && now.history.HandedBack().Subject == cmp.Or(record, &review.Record{ID: "-"}).ID: // by this very review
+		return nil, verdict{}, errors.Join(l.lookAtOthers(ctx, now), errSuperseded)
 	case now == nil || now.state != p.state || (record != nil && record.Head != "" && record.Head != p.head):
 		return nil, verdict{}, errSuperseded
 	case refused:

@@ -22,8 +22,9 @@ type Job struct {
 	Env     []string // added to the user's own
 	Brief   string   // the file that is its standard input
 	Log     string   // the file that takes its output
+	Answer  string   // if set, the file that takes its standard output instead
 	Timeout time.Duration
-	// Lease stays open for as long as any of the worker may be alive.
+	// Lease stays open for as long as any of the worker may be alive. It may be nil.
 	Lease *os.File
 }
 
@@ -69,6 +70,14 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 	cmd := exec.CommandContext(running, "/bin/sh", "-c", launcher, "sh", job.Command)
 	cmd.Dir, cmd.Env = job.Dir, append(environment(), job.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = brief, log, log, []*os.File{watched, job.Lease}
+	if job.Answer != "" {
+		answer, err := os.OpenFile(job.Answer, os.O_WRONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return Exit{}, err
+		}
+		defer func() { _ = answer.Close() }()
+		cmd.Stdout = answer
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel, cmd.WaitDelay = lifeline.Close, 5*time.Second
 	if err := cmd.Run(); cmd.ProcessState == nil {

@@ -18,6 +18,7 @@ type Criterion struct {
 
 const (
 	markerPreserved = "preserved"
+	markerMinor     = "minor"
 	markerNeeds     = "needs: "
 )
 
@@ -40,6 +41,9 @@ func (c Criterion) Needs() (capabilities []string) {
 	}
 	return capabilities
 }
+
+// IsMinor reports whether the issue says that the criterion is off the core path.
+func (c Criterion) IsMinor() bool { return slices.Contains(c.Markers, markerMinor) }
 
 // IsPreserved reports whether the criterion asks for something to stay as it is.
 func (c Criterion) IsPreserved() bool {
@@ -70,12 +74,15 @@ func (c Criterion) OnlySaysChecksPass() bool {
 }
 
 var (
-	marker      = regexp.MustCompile("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
-	struck      = regexp.MustCompile("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
-	probeLine   = regexp.MustCompile(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
-	inlineProbe = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
-	scenario    = regexp.MustCompile(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
-	nextStep    = regexp.MustCompile(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
+	marker = regexp.MustCompile("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
+	// "(minor, major or patch)" is prose.
+	minorInProse = regexp.MustCompile(`(?i)^minor\s*,`)
+	otherMarker  = regexp.MustCompile(`(?i)preserved|gated|needs`)
+	struck       = regexp.MustCompile("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
+	probeLine    = regexp.MustCompile(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
+	inlineProbe  = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
+	scenario     = regexp.MustCompile(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
+	nextStep     = regexp.MustCompile(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
 )
 
 // criteria reads the section. Beside a list, prose introduces; without one, it is the criteria.
@@ -259,7 +266,7 @@ func (c *Criterion) read(it item) string {
 	}
 	return squeeze(marker.ReplaceAllStringFunc(text, func(match string) string {
 		list := marker.FindStringSubmatch(match)[1]
-		if list == "" {
+		if list == "" || minorInProse.MatchString(list) && !otherMarker.MatchString(list) {
 			return match
 		}
 		c.addMarkers(list)
@@ -274,7 +281,7 @@ func (c *Criterion) addMarkers(list string) {
 		if before, capability, ok := strings.Cut(name, ":"); ok && squeeze(before) == "needs" {
 			name, needs = squeeze(capability), true
 		}
-		known := slices.Contains([]string{markerPreserved, "merge-gated", "prod-gated", "human-gated"}, name)
+		known := slices.Contains([]string{markerPreserved, markerMinor, "merge-gated", "prod-gated", "human-gated"}, name)
 		if !known && needs {
 			name = markerNeeds + name
 		}

@@ -40,16 +40,17 @@ func Parse(file input.File) (*Policy, error) {
 				"timeout":  func(n ast.Node) { p.ProbeTimeout = r.Timeout(n) },
 			})
 		},
-		"protected":   func(n ast.Node) { p.Protected = yamltree.Each(r.Reader, n, r.glob) },
-		"public_api":  func(n ast.Node) { p.PublicAPI = yamltree.Each(r.Reader, n, r.glob) },
-		"user_facing": func(n ast.Node) { p.UserFacing = yamltree.Each(r.Reader, n, r.glob) },
-		"falsify":     func(n ast.Node) { p.Falsify = r.Duration(n) },
-		"unproven":    func(n ast.Node) { p.DiscloseUnproven = r.Choice(n, "block", "disclose") == "disclose" },
-		"strict_prs":  func(n ast.Node) { p.StrictPRs = r.Boolean(n) },
-		"maintainers": func(n ast.Node) { p.Maintainers = yamltree.Each(r.Reader, n, r.Text) },
-		"bots":        func(n ast.Node) { p.Bots = yamltree.Each(r.Reader, n, r.Text) },
-		"fix_rounds":  func(n ast.Node) { p.FixRounds = r.Count(n) },
-		"foresight":   func(n ast.Node) { p.Foresight = r.Boolean(n) },
+		"protected":    func(n ast.Node) { p.Protected = yamltree.Each(r.Reader, n, r.glob) },
+		"public_api":   func(n ast.Node) { p.PublicAPI = yamltree.Each(r.Reader, n, r.glob) },
+		"user_facing":  func(n ast.Node) { p.UserFacing = yamltree.Each(r.Reader, n, r.glob) },
+		"falsify":      func(n ast.Node) { p.Falsify = r.Duration(n) },
+		"unproven":     func(n ast.Node) { p.DiscloseUnproven = r.Choice(n, "block", "disclose") == "disclose" },
+		"strict_prs":   func(n ast.Node) { p.StrictPRs = r.Boolean(n) },
+		"maintainers":  func(n ast.Node) { p.Maintainers = yamltree.Each(r.Reader, n, r.Text) },
+		"bots":         func(n ast.Node) { p.Bots = yamltree.Each(r.Reader, n, r.Text) },
+		"fix_rounds":   func(n ast.Node) { p.FixRounds = r.Count(n) },
+		"foresight":    func(n ast.Node) { p.Foresight = r.Boolean(n) },
+		"expectations": func(n ast.Node) { p.Expectations = r.LocalPath(n, r.Text(n)) },
 		"notify": func(n ast.Node) {
 			r.Mapping(n, yamltree.Fields{
 				"dispatch": func(n ast.Node) {

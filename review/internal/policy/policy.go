@@ -41,7 +41,8 @@ type Policy struct {
 	FixRounds        int
 	Confirm          Confirm
 	Notify           Notify
-	Foresight        bool // the App builds each wave's rows together
+	Foresight        bool   // the App builds each wave's rows together
+	Expectations     string // the file on the default branch that a judge holds changes against
 	// From these classes up, a row needs a written plan, and a person's nod to it. Empty means never.
 	PlanFrom, NodFrom risk.Class
 }

@@ -53,6 +53,7 @@ maintainers: [a-login]
 fix_rounds: 2
 confirm: never
 foresight: false
+expectations: docs/expectations.md
 notify: {dispatch: mend, mention: claude, quiet: 5m}
 plan: {written: Isolated Refactor, nod: public-api-change}
 `, "\n", "\r\n"))
@@ -66,7 +67,7 @@ plan: {written: Isolated Refactor, nod: public-api-change}
 		},
 		TestFiles: Globs{"t/**"}, TestCommands: []string{"pytest"}, ProbeTimeout: time.Minute,
 		Protected: Globs{}, PublicAPI: Globs{"api/**"}, UserFacing: Globs{"web"},
-		DiscloseUnproven: true, StrictPRs: true, Maintainers: []string{"a-login"}, FixRounds: 2, Confirm: ConfirmNever,
+		DiscloseUnproven: true, StrictPRs: true, Maintainers: []string{"a-login"}, FixRounds: 2, Expectations: "docs/expectations.md", Confirm: ConfirmNever,
 		Notify: Notify{"mend", "@claude", 5 * time.Minute}, PlanFrom: "isolated-refactor", NodFrom: "public-API-change",
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {

@@ -28,6 +28,8 @@ type Report struct {
 	FocusItems    Texts       `json:"reviewerFocusItems"`
 	Deviations    []Deviation `json:"deviations"`
 	NextSteps     Texts       `json:"nextSteps"`
+	// DocumentedForm asks for a comparison with a vendor's documents, and says which.
+	DocumentedForm Texts `json:"documentedForm"`
 }
 
 // Deviation is a departure from the contract that the worker owns up to.
@@ -99,6 +101,44 @@ func (r *Report) Digest() string {
 		return "The worker's report claims no result."
 	}
 	return "The worker claims " + strings.Join(claims, "; ") + "."
+}
+
+// Claims lists what the report says that could be untrue.
+func (r *Report) Claims() (claims []string) {
+	const most = 25
+	if r == nil {
+		return nil
+	}
+	claim := func(kind string, texts ...string) {
+		for _, text := range texts {
+			if text != "" {
+				claims = append(claims, kind+": "+text)
+			}
+		}
+	}
+	claim("outcome", string(r.Outcome))
+	claim("tests", r.Tests.Words)
+	claim("lint", r.Lint.Words)
+	for _, d := range r.Deviations {
+		claim("deviation", fmt.Sprintf("%s, in %s: %s", d.Class, d.Path, d.Why))
+	}
+	claim("judgment call", r.JudgmentCalls...)
+	claim("focus", r.FocusItems...)
+	return claims[:min(len(claims), most)]
+}
+
+var formMention = regexp.MustCompile(`(?i)\bdocumented[ _-]?form(\b|comparison)`)
+
+// MentionsForm reports whether a text speaks of a vendor's documented form.
+func MentionsForm(text string) bool { return formMention.MatchString(text) }
+
+// AsksForForm returns the words in which the worker asks for a comparison with the documented form.
+func (r *Report) AsksForForm() []string {
+	if r == nil {
+		return nil
+	}
+	asks := slices.DeleteFunc(slices.Clone(r.DocumentedForm), func(text string) bool { return text == "false" })
+	return append(asks, slices.DeleteFunc(slices.Concat(r.FocusItems, r.JudgmentCalls), func(text string) bool { return !MentionsForm(text) })...)
 }
 
 // Text is any JSON value, as one line of words.

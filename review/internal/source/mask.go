@@ -29,7 +29,7 @@ const inString = '\x01'
 func mask(file, text string) string {
 	syntax := slashSyntax
 	switch path.Ext(file) {
-	case ".py", ".sh", ".bash", ".rb", ".pl", ".ex":
+	case ".py", ".sh", ".bash", ".rb", ".pl", ".ex", ".yml", ".yaml", ".toml", ".tf", ".conf", ".ini":
 		syntax = hashSyntax
 	case ".rs":
 		syntax = rustSyntax
@@ -49,6 +49,22 @@ func mask(file, text string) string {
 		}
 	}
 	return string(masked)
+}
+
+var commentLine = regexp.MustCompile(`^\s*(-- |# |<!--)`)
+
+// IsComment reports whether a quote that starts on the line, counted from 1, starts in a comment or a docstring.
+func IsComment(file, text string, line int, quote string) bool {
+	lines, masked := strings.Split(text, "\n"), strings.Split(mask(file, text), "\n")
+	words := strings.Fields(quote)
+	if line < 1 || line > len(lines) || len(words) == 0 {
+		return false
+	}
+	at := strings.LastIndex(lines[line-1], words[0])
+	if whole := strings.Index(lines[line-1], strings.TrimSpace(quote)); whole >= 0 {
+		at = whole
+	}
+	return at >= 0 && (masked[line-1][at] == ' ' || commentLine.MatchString(lines[line-1]))
 }
 
 var word = regexp.MustCompile(`[\pL_$][\pL\d_$]*|\d[\w.]*`)

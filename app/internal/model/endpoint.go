@@ -1,0 +1,121 @@
+// Package model reaches a judge: an OpenAI-compatible endpoint, or a command. It also opens the pages
+// that a judge may read.
+package model
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"wavegate/review"
+)
+
+// largestReply bounds what is read of any answer or page.
+const largestReply = 4 << 20
+
+// Endpoint is a model behind a chat completions API.
+type Endpoint struct {
+	client    *openai.Client
+	name, key string
+	plain     atomic.Bool // it has refused the request's optional fields
+}
+
+// NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It contacts nobody.
+func NewEndpoint(address, name, key string) *Endpoint {
+	config := openai.DefaultConfig(key)
+	config.BaseURL, config.HTTPClient = strings.TrimSuffix(address, "/chat/completions"), patient{}
+	return &Endpoint{client: openai.NewClientWithConfig(config), name: name, key: key}
+}
+
+// Ask returns the model's next message.
+func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, mostTokens int) (review.Reply, error) {
+	request := openai.ChatCompletionRequest{Model: e.name}
+	for _, message := range conversation {
+		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: string(message.From), Content: message.Text})
+	}
+	plain := e.plain.Load()
+	if plain {
+		request.MaxTokens = min(mostTokens, 2000) //nolint:staticcheck // Older servers know only this field.
+	} else {
+		request.MaxCompletionTokens = mostTokens
+		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+	}
+	response, err := e.client.CreateChatCompletion(ctx, request)
+	if status := statusOf(err); !plain && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
+		e.plain.Store(true)
+		reply, plainErr := e.Ask(ctx, conversation, mostTokens)
+		if e.plain.Store(plainErr == nil); plainErr == nil {
+			return reply, nil
+		}
+	}
+	if err != nil {
+		return review.Reply{}, fmt.Errorf("the endpoint failed: %.400s", redact(err.Error(), e.key))
+	}
+	reply := review.Reply{Model: fmt.Sprintf("%.100s", response.Model), PromptTokens: response.Usage.PromptTokens, AnswerTokens: response.Usage.CompletionTokens}
+	if len(response.Choices) > 0 {
+		reply.Text = redact(response.Choices[0].Message.Content, e.key)
+	}
+	return reply, nil
+}
+
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*openai.APIError](err); ok {
+		return refusal.HTTPStatusCode
+	} else if refusal, ok := errors.AsType[*openai.RequestError](err); ok {
+		return refusal.HTTPStatusCode
+	}
+	return 0
+}
+
+// redact leaves alone a key as short as the placeholders that local servers take.
+func redact(text, key string) string {
+	if len(key) < 8 {
+		return text
+	}
+	return strings.ReplaceAll(text, key, "[redacted]")
+}
+
+// patient tries a request again after a rate limit or a server's error, which the library doesn't.
+type patient struct{}
+
+const attempts = 4
+
+// The key must go to no other host than the operator's.
+var direct = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func (patient) Do(request *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(request.Body)
+	for attempt := 1; err == nil; attempt++ {
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		response, err := direct.Do(request) //nolint:gosec // The address is the operator's.
+		wait := 125 * time.Millisecond << attempt
+		if err == nil {
+			response.Body = http.MaxBytesReader(nil, response.Body, largestReply)
+			if seconds, err := strconv.ParseFloat(response.Header.Get("Retry-After"), 64); err == nil {
+				wait = time.Duration(min(max(seconds, 0), 3600) * float64(time.Second))
+			}
+		}
+		deadline, hasDeadline := request.Context().Deadline()
+		passing := err != nil || response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
+		if !passing || attempt == attempts || (hasDeadline && time.Until(deadline) < wait) {
+			return response, err
+		} else if err == nil {
+			_ = response.Body.Close()
+		}
+		select {
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		case <-time.After(wait):
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,134 @@
+package judge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Hearing is one fresh context.
+type Hearing[Data any] struct {
+	Role Role
+	// Data is handed over as JSON, so no text in it can pass for an instruction of ours.
+	Data Data
+	// Items is how many numbered things the answer must speak of.
+	Items int
+	Use   func(context.Context, Call) Step
+}
+
+const (
+	mostTurns = 8 // with tools
+	mostCalls = 6 // in one turn
+)
+
+// Hear lets the model use its tools until it answers. An answer that can't be read is asked for once
+// more. The steps are returned even with an error.
+func Hear[Data any](ctx context.Context, p *Panel, h Hearing[Data]) (answer Answer, steps []Step, err error) {
+	conversation := []Message{{System, h.Role.instructions()}, {User, asData(map[string]Data{"data": h.Data})}}
+	for turns, misread := mostTurns, false; ; {
+		text, err := p.ask(ctx, conversation)
+		if err != nil {
+			return Answer{}, steps, err
+		}
+		conversation = append(conversation, Message{Assistant, text})
+		answer, calls, err := h.read(text)
+		if err == nil && len(calls) > 0 && turns == 0 {
+			err = errLoops
+		}
+		switch {
+		case err != nil && misread:
+			return Answer{}, steps, fmt.Errorf("its answer couldn't be read, twice: %.300s", oneLine(err))
+		case err != nil:
+			misread, conversation = true, append(conversation, Message{User, fmt.Sprintf("That can't be used: %.600s\nReply with one JSON object that fits the schema.", oneLine(err))})
+			continue
+		case len(calls) == 0:
+			return answer, steps, nil
+		}
+		from := len(steps)
+		for _, call := range calls {
+			step := h.Use(ctx, call)
+			step.ID, step.Call = fmt.Sprint("s", len(steps)+1), call
+			steps = append(steps, step)
+		}
+		turns--
+		conversation = append(conversation, Message{User, asData(results{withoutFiles(steps[from:]), turns})})
+	}
+}
+
+type results struct {
+	Steps     []Step `json:"data"`
+	TurnsLeft int    `json:"turnsLeft"`
+}
+
+func withoutFiles(steps []Step) []Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].Files = nil
+	}
+	return steps
+}
+
+func asData[T any](value T) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // plain data
+	return text.String()
+}
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+
+// read returns an answer, or else requests for tools.
+func (h Hearing[Data]) read(text string) (answer Answer, calls []Call, err error) {
+	object := lastObject(text)
+	if object == "" {
+		return answer, nil, errors.New("it holds no JSON object")
+	}
+	var request struct{ Tools []Call }
+	if json.Unmarshal([]byte(object), &request) == nil && len(request.Tools) > 0 {
+		return answer, request.Tools[:min(len(request.Tools), mostCalls)], validate(toolsSchema, object)
+	}
+	if err := validate(string(h.Role), object); err != nil {
+		return answer, nil, err
+	}
+	if err := json.Unmarshal([]byte(object), &answer); err != nil {
+		return answer, nil, err
+	}
+	slices.SortStableFunc(answer.Items, func(a, b Item) int { return a.Number - b.Number })
+	answer.Items = slices.DeleteFunc(answer.Items, func(item Item) bool { return item.Number > h.Items })
+	for i := range max(h.Items, len(answer.Items)) {
+		if i >= len(answer.Items) || answer.Items[i].Number != i+1 {
+			return answer, nil, fmt.Errorf("items must hold each number from 1 to %d once", h.Items)
+		}
+	}
+	return answer, nil, nil
+}
+
+var objectStart = regexp.MustCompile(`\{\s*"`)
+
+// lastObject finds the JSON among the reasoning and fences that models put around it. The last one is
+// taken, since what a model quotes comes before what it concludes.
+func lastObject(text string) (object string) {
+	const mostTries = 200
+	for range mostTries {
+		at := objectStart.FindStringIndex(text)
+		if at == nil {
+			break
+		}
+		var value json.RawMessage
+		decoder := json.NewDecoder(strings.NewReader(text[at[0]:]))
+		switch err := decoder.Decode(&value); {
+		case err == nil:
+			object, text = string(value), text[at[0]+int(decoder.InputOffset()):]
+		case strings.Contains(err.Error(), "EOF"): // it was cut off, so what came before it is no conclusion
+			return ""
+		default:
+			object, text = "", text[at[0]+1:]
+		}
+	}
+	return object
+}
