@@ -76,7 +76,9 @@ func (j *scriptedJudge) heard(role string, turn int) (prompts []string) {
 	return prompts
 }
 
-func (j *scriptedJudge) prompt(role string, turn int) string { return strings.Join(j.heard(role, turn), "") }
+func (j *scriptedJudge) prompt(role string, turn int) string {
+	return strings.Join(j.heard(role, turn), "")
+}
 
 func (j *scriptedJudge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
