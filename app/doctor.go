@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review"
 )
 
@@ -96,4 +96,4 @@ func (a *App) examineClone(ctx context.Context, clone Clone) []Diagnosis {
 	return all
 }
 
-var plainProgram = regexp.MustCompile(`^[\w.+-]+(\s|$)`)
+var plainProgram = lazy.Regexp(`^[\w.+-]+(\s|$)`)

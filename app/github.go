@@ -11,12 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"wavegate/app/internal/forge"
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review"
 )
 
@@ -82,7 +82,7 @@ func (g *GitHub) locate(env *environment) {
 	}
 }
 
-var remoteAddress = regexp.MustCompile(`^(?:(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/])?(?:.*/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
+var remoteAddress = lazy.Regexp(`^(?:(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/])?(?:.*/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
 
 // FetchIssue reads an issue of the clone's repository on GitHub, with the user's own token.
 func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.Issue, error) {

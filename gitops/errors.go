@@ -3,8 +3,9 @@ package gitops
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // InputError is a fault in what the user supplied, as opposed to one in wavegate or its
@@ -36,7 +37,7 @@ func answeredNo(err error) bool {
 	return ok && failure.exit == 1
 }
 
-var urlCredentials = regexp.MustCompile(`://[^/@\s]+@`)
+var urlCredentials = lazy.Regexp(`://[^/@\s]+@`)
 
 // tidyStderr makes git's complaint one short line without credentials.
 func tidyStderr(stderr, token string) string {

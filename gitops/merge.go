@@ -10,12 +10,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"wavegate/internal/lazy"
 )
 
 // merger runs git's merges in a scratch folder that holds nothing but a commit's .gitattributes files.
@@ -155,7 +156,7 @@ func (r *Repo) Holds(ctx context.Context, commit, other OID) (bool, error) {
 }
 
 // movedAside matches the suffix that git gives a file which a folder of its name displaces.
-var movedAside = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+var movedAside = lazy.Regexp(`~[0-9a-f]{40,64}$`)
 
 // parseTrials reads the whole answers in the output of merge-tree --stdin. Each is a status (1 is
 // clean, the reverse of the exit code), a tree and, for a conflict, files and messages.

@@ -8,12 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"wavegate/internal/lazy"
 
 	"github.com/gofrs/flock"
 )
@@ -86,7 +87,7 @@ func whyUnopened(dir string, err error) error {
 }
 
 // repoFacts is what open asks git. The way up to the top is printed only in a work tree.
-var repoFacts = regexp.MustCompile(`(?s)^(true|false)\n(\w+)\n(?:false\n([^\n]*)\n.*|true\n(.*)\n((?:\.\./)*)\n)$`)
+var repoFacts = lazy.Regexp(`(?s)^(true|false)\n(\w+)\n(?:false\n([^\n]*)\n.*|true\n(.*)\n((?:\.\./)*)\n)$`)
 
 func (r *Repo) locate(facts string) error {
 	m := repoFacts.FindStringSubmatch(facts)

@@ -2,7 +2,8 @@ package probe
 
 import (
 	"fmt"
-	"regexp"
+
+	"wavegate/internal/lazy"
 )
 
 // Stamp names the review that a worktree belongs to. Its fields must be safe in a file name.
@@ -21,4 +22,4 @@ func (s Stamp) String() string {
 	return fmt.Sprintf("wavegate-probe-%s-%s-i%d", wave, s.Row, s.Iteration)
 }
 
-var stamped = regexp.MustCompile(`^wavegate-probe-.+-.+-i\d+$`)
+var stamped = lazy.Regexp(`^wavegate-probe-.+-.+-i\d+$`)

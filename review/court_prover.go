@@ -3,11 +3,11 @@ package review
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/judge"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/source"
@@ -92,12 +92,12 @@ const (
 )
 
 var (
-	saysDocumented = regexp.MustCompile(`^(\S+ ){0,3}` + document + `( (for|of|in|on)( \S+){1,4})? (now |also |must |should )?(` + documents + `|(is|are) updated)\b` +
+	saysDocumented = lazy.Regexp(`^(\S+ ){0,3}` + document + `( (for|of|in|on)( \S+){1,4})? (now |also |must |should )?(` + documents + `|(is|are) updated)\b` +
 		`|^(\S+ ){1,8}(is|are) (documented|described|explained|mentioned|noted|listed) in (\S+ ){0,3}` + document + `\.?$|^(\S+ ){1,6}(is|are) documented\.?$`)
 	// secondClause could carry an outcome along: "the README explains it, and the server enforces it".
-	secondClause = regexp.MustCompile(`[;:]|\. \S|\b(and|but|then|while|so) (the|it|its|a|an|is|are|they|all|every|no)\b|, and\b`)
+	secondClause = lazy.Regexp(`[;:]|\. \S|\b(and|but|then|while|so) (the|it|its|a|an|is|are|they|all|every|no)\b|, and\b`)
 	// A document that the program makes is its behaviour.
-	produced = regexp.MustCompile(`^(\S+ ){0,2}(generated|rendered|exported|printed|served|written|produced|built|output|resulting) `)
+	produced = lazy.Regexp(`^(\S+ ){0,2}(generated|rendered|exported|printed|served|written|produced|built|output|resulting) `)
 )
 
 // isAboutDocuments reports whether a criterion asks for nothing but that a document say something. The
@@ -107,7 +107,7 @@ func isAboutDocuments(criterion string) bool {
 	return saysDocumented.MatchString(text) && !secondClause.MatchString(text) && !produced.MatchString(text)
 }
 
-var documentName = regexp.MustCompile(`(?i)\b(readme|changelog|[\w-]+\.(md|rst|adoc|txt))\b`)
+var documentName = lazy.Regexp(`(?i)\b(readme|changelog|[\w-]+\.(md|rst|adoc|txt))\b`)
 
 // findQuote meets a criterion that is no outcome, on text that the branch added to a document or a comment.
 func (e *examiner) findQuote(ctx context.Context, criterion ContractCriterion, answer judge.Answer, sofar ruling) ruling {

@@ -3,10 +3,10 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/source"
 )
@@ -229,7 +229,7 @@ func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
 	return partial("%s, and no mutant could be tried.", control)
 }
 
-var aboutTests = regexp.MustCompile(`(?i)\b(py|unit)?(test(s|ed|ing)?|specs?|cover(s|ed|age)?)\b|\bTest[A-Z_]|_test\b`)
+var aboutTests = lazy.Regexp(`(?i)\b(py|unit)?(test(s|ed|ing)?|specs?|cover(s|ed|age)?)\b|\bTest[A-Z_]|_test\b`)
 
 // runsNewTests reports whether the probe passed a test that the branch wrote.
 func (f *facts) runsNewTests(e *experiment) bool {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/source"
@@ -78,9 +78,9 @@ func readDiff(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID, p
 }
 
 var (
-	checkScript = regexp.MustCompile(`(?i)(^|[^a-z])(tests?|runtests?|checks?|ci|lint|verify)([^a-z]|$)`)
-	looseScript = regexp.MustCompile(`^((scripts?|tools|ci)/[^/]+|(run[-_]?)?(tests?|lint))\.([cm]?[jt]s|py|rb|pl)$`)
-	generated   = regexp.MustCompile(`(?m)^\W+(Code generated .* DO NOT EDIT|@generated)`)
+	checkScript = lazy.Regexp(`(?i)(^|[^a-z])(tests?|runtests?|checks?|ci|lint|verify)([^a-z]|$)`)
+	looseScript = lazy.Regexp(`^((scripts?|tools|ci)/[^/]+|(run[-_]?)?(tests?|lint))\.([cm]?[jt]s|py|rb|pl)$`)
+	generated   = lazy.Regexp(`(?m)^\W+(Code generated .* DO NOT EDIT|@generated)`)
 )
 
 // classify works out what the file is for. Calls are the texts through which verify could start it.

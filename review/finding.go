@@ -3,8 +3,9 @@ package review
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Rule names what a finding is about.
@@ -112,7 +113,7 @@ func found(rule Rule, subject, message, recommendation string) Finding {
 // RuleOf returns the rule of a finding's key.
 func RuleOf(key string) Rule { return Rule(keySuffix.ReplaceAllString(key, "")) }
 
-var keySuffix = regexp.MustCompile(`-[0-9a-f]{6}(-\d+)?$`)
+var keySuffix = lazy.Regexp(`-[0-9a-f]{6}(-\d+)?$`)
 
 func (f Finding) as(effect Effect) Finding {
 	f.Effect, f.Blocking = effect, effect == Question || effect == Change

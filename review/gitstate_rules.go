@@ -3,11 +3,11 @@ package review
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
 )
@@ -67,7 +67,7 @@ func (f *facts) isDeclared(path string) bool {
 }
 
 // A row of equals signs also underlines headings, so only the other markers count.
-var conflictMarker = regexp.MustCompile(`^(<{7}|>{7}|\|{7})( \S.*)?\r?\n?$`)
+var conflictMarker = lazy.Regexp(`^(<{7}|>{7}|\|{7})( \S.*)?\r?\n?$`)
 
 // addedMarker returns the line of the first conflict marker that the branch added, or 0. Test data
 // may hold conflicts on purpose.

@@ -3,11 +3,11 @@ package review
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/source"
 )
@@ -27,9 +27,9 @@ const (
 
 var (
 	// history matches the files whose job is to remember old names.
-	history = regexp.MustCompile(`(?i)change(s|log)|history|releases?|versions\.|news|migrat|upgrad|deprecat|(^|/)(testdata|fixtures?|adr)/`)
+	history = lazy.Regexp(`(?i)change(s|log)|history|releases?|versions\.|news|migrat|upgrad|deprecat|(^|/)(testdata|fixtures?|adr)/`)
 	// keyLike matches a flag, a variable of the environment, a route or a setting's key.
-	keyLike = regexp.MustCompile(`^(--[a-z][a-z-]{3,}|[A-Z][A-Z\d]+(_[A-Z\d]+)+|(/[a-z][\w-]*){2,}|[a-z]+([_.-][a-z]+)+)$`)
+	keyLike = lazy.Regexp(`^(--[a-z][a-z-]{3,}|[A-Z][A-Z\d]+(_[A-Z\d]+)+|(/[a-z][\w-]*){2,}|[a-z]+([_.-][a-z]+)+)$`)
 )
 
 // dropped returns the distinctive names that the branch no longer declares, and the strings that it
@@ -64,7 +64,7 @@ func dropped(d *diff) (names []missedName) {
 	return names[:min(len(names), mostNames)]
 }
 
-var importLine = regexp.MustCompile(`\b(import|require|from)\b|^\s*(\w+ )?"[^"]*"\s*$`)
+var importLine = lazy.Regexp(`\b(import|require|from)\b|^\s*(\w+ )?"[^"]*"\s*$`)
 
 // findMissed looks through the head for what the branch dropped.
 func findMissed(ctx context.Context, repo *gitops.Repo, head gitops.OID, d *diff) ([]missedName, error) {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/policy"
 )
@@ -141,9 +141,9 @@ func (p *Project) Settings() Settings {
 }
 
 var (
-	validID    = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
-	plainName  = regexp.MustCompile(`^[a-z][a-z0-9_]*([./-][a-z0-9_]+)*$`)
-	unsafeRuns = regexp.MustCompile(`[^a-z0-9]+`)
+	validID    = lazy.Regexp(`^[A-Za-z0-9](\.?[\w-])*$`)
+	plainName  = lazy.Regexp(`^[a-z][a-z0-9_]*([./-][a-z0-9_]+)*$`)
+	unsafeRuns = lazy.Regexp(`[^a-z0-9]+`)
 )
 
 const (

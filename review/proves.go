@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/source"
@@ -103,7 +103,7 @@ type provesLine struct {
 }
 
 // Git reads trailers from a message's last paragraph only, so the lines are found by hand.
-var provesPattern = regexp.MustCompile(`(?im)^[ \t*-]*proves:[ \t]*(?:#(\d+)/|#|AC ?)?(\d+(?: ?, ?\d+)*)[:.]?[ \t]+(\S.*?)[ \t\r]*$`)
+var provesPattern = lazy.Regexp(`(?im)^[ \t*-]*proves:[ \t]*(?:#(\d+)/|#|AC ?)?(\d+(?: ?, ?\d+)*)[:.]?[ \t]+(\S.*?)[ \t\r]*$`)
 
 // parseProves returns a commit message's Proves: lines, but for those that name another issue. Their
 // numbers count through the criteria of all the issues.
@@ -149,9 +149,9 @@ func (f *facts) readCommand(line string) (probe.Command, error) {
 }
 
 var (
-	shellWord  = regexp.MustCompile(`(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"])+|['"]`)
-	quotedPart = regexp.MustCompile(`'[^']*'|"(?:\\.|[^"\\])*"`)
-	bareWord   = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	shellWord  = lazy.Regexp(`(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'"])+|['"]`)
+	quotedPart = lazy.Regexp(`'[^']*'|"(?:\\.|[^"\\])*"`)
+	bareWord   = lazy.Regexp(`^[\w@%+=:,./-]+$`)
 )
 
 func splitWords(line string) (words []string, closed bool) {

@@ -3,11 +3,11 @@ package review
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	issueNumber = regexp.MustCompile(`(?:^|[#/])(\d+)$`)
-	unfinished  = regexp.MustCompile(`(?i)fail|block|partial|incomplete|abort|unachievable`)
+	issueNumber = lazy.Regexp(`(?:^|[#/])(\d+)$`)
+	unfinished  = lazy.Regexp(`(?i)fail|block|partial|incomplete|abort|unachievable`)
 )
 
 // drift finds where the worker's report clearly disagrees with what the review saw.
@@ -81,7 +81,7 @@ func (f *facts) drift() (findings []Finding) {
 	return findings
 }
 
-var lintWord = regexp.MustCompile(`(?i)lint|\b(vet|types?|typecheck|tsc|mypy|ruff|flake8|clippy|g?o?fmt|format|prettier)\b`)
+var lintWord = lazy.Regexp(`(?i)lint|\b(vet|types?|typecheck|tsc|mypy|ruff|flake8|clippy|g?o?fmt|format|prettier)\b`)
 
 // reportCoversBranch reports whether the report is of all the branch's work, not of its last round.
 func (f *facts) reportCoversBranch() bool {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/risk"
 	"wavegate/review/internal/source"
@@ -44,9 +44,9 @@ func (s *Score) raise(level int, reason string, names []string) {
 }
 
 var (
-	storedShape  = regexp.MustCompile(`(?i)(^|/)(migrations?|migrate)/|\.(sql|proto|prisma|tf)$`)
-	destructive  = regexp.MustCompile(`(?i)\b(drop|alter|truncate) table\b|\bdelete from\b|\b(os\.Remove(All)?|rmtree|unlink(Sync)?|rmSync|remove_(file|dir_all))\(|\brm -r`)
-	writesStored = regexp.MustCompile(`(?i)\binsert into\b|\bupdate \w+ set\b|\b(WriteFile(Sync)?|write_text|fs::write|sendmail|send_mail)\(`)
+	storedShape  = lazy.Regexp(`(?i)(^|/)(migrations?|migrate)/|\.(sql|proto|prisma|tf)$`)
+	destructive  = lazy.Regexp(`(?i)\b(drop|alter|truncate) table\b|\bdelete from\b|\b(os\.Remove(All)?|rmtree|unlink(Sync)?|rmSync|remove_(file|dir_all))\(|\brm -r`)
+	writesStored = lazy.Regexp(`(?i)\binsert into\b|\bupdate \w+ set\b|\b(WriteFile(Sync)?|write_text|fs::write|sendmail|send_mail)\(`)
 )
 
 func assessRisk(d *diff, declared risk.Class) *Risk {
@@ -58,7 +58,7 @@ func assessRisk(d *diff, declared risk.Class) *Risk {
 		}
 		return paths
 	}
-	adding := func(pattern *regexp.Regexp) []string {
+	adding := func(pattern *lazy.Pattern) []string {
 		return paths(func(f *file) bool { return f.isSource && slices.ContainsFunc(f.added(), pattern.MatchString) })
 	}
 	public := paths(func(f *file) bool { return slices.ContainsFunc(f.Paths(), d.policy.PublicAPI.Match) })
@@ -108,7 +108,7 @@ func level(n int, thresholds ...int) int {
 	return at
 }
 
-var anyName = regexp.MustCompile(`[\pL_]\w*`)
+var anyName = lazy.Regexp(`[\pL_]\w*`)
 
 // isMechanical reports whether the file's code changes in nothing but names, comments and layout.
 func (f *file) isMechanical() bool {

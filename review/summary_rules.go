@@ -1,10 +1,10 @@
 package review
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/policy"
 )
 
@@ -21,7 +21,7 @@ var (
 	interfaceFiles = policy.Globs{"**/*.{proto,graphql,thrift,sql,prisma,pyi,h,hpp,d.ts,schema.json}", "**/{openapi,swagger}*.{json,yml,yaml}"}
 	commandFiles   = policy.Globs{"**/{cmd,cli,bin,scripts,commands}/**", "**/{cli,__main__}.*"}
 	// exportedName is a declaration that other packages can use, in Go, JavaScript, Rust, Java or Python.
-	exportedName = regexp.MustCompile(`^(func (\([^)]*\) )?[A-Z]|(type|var|const) [A-Z]|export |module\.exports|\s*pub |\s*public |(async )?(def|class) [A-Za-z])`)
+	exportedName = lazy.Regexp(`^(func (\([^)]*\) )?[A-Z]|(type|var|const) [A-Z]|export |module\.exports|\s*pub |\s*public |(async )?(def|class) [A-Za-z])`)
 )
 
 func (f *facts) summarize() *Summary {

@@ -2,9 +2,9 @@ package review
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/policy"
 )
@@ -92,7 +92,7 @@ func (c *check) lacksTests() bool {
 	return head.OK() && head.Passed == 0 && (head.Readable || c.step.HasResults)
 }
 
-var producing = regexp.MustCompile(`(?i)\b(build|compile|generate|gen|configure|cmake)\b`)
+var producing = lazy.Regexp(`(?i)\b(build|compile|generate|gen|configure|cmake)\b`)
 
 // builders returns the checks before c that may build what it needs.
 func builders(checks []*check, c *check) (jobs []job) {

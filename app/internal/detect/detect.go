@@ -6,10 +6,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Found is the projects of a checkout, and the commands that check them.
@@ -80,7 +81,7 @@ func (f *Found) read(dir, name string) string {
 }
 
 // under lists the files below dir whose path matches.
-func (f *Found) under(dir string, pattern *regexp.Regexp) []string {
+func (f *Found) under(dir string, pattern *lazy.Pattern) []string {
 	return slices.DeleteFunc(slices.Clone(f.paths), func(name string) bool { return !within(name, dir) || !pattern.MatchString(name) })
 }
 
@@ -160,7 +161,7 @@ func writeSteps(out *strings.Builder, heading string, steps []step) {
 	}
 }
 
-var plainScalar = regexp.MustCompile(`^[A-Za-z][\w ./=&-]*[\w./]$`)
+var plainScalar = lazy.Regexp(`^[A-Za-z][\w ./=&-]*[\w./]$`)
 
 func scalar(text string) string {
 	if plainScalar.MatchString(text) {

@@ -3,12 +3,13 @@ package detect
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
-var goFile = regexp.MustCompile(`\.go$`)
+var goFile = lazy.Regexp(`\.go$`)
 
 // findGo checks each module by itself, since ./... stops at a nested one, in a workspace too.
 func (f *Found) findGo() {
@@ -36,7 +37,7 @@ type nodePackage struct {
 	Workspaces                             json.RawMessage
 }
 
-var nodeTest = regexp.MustCompile(`(\.test|(^|/)test/.*)\.[cm]?js$`)
+var nodeTest = lazy.Regexp(`(\.test|(^|/)test/.*)\.[cm]?js$`)
 
 func (f *Found) findNode() {
 	var workspaces []string
@@ -102,9 +103,9 @@ func (f *Found) nodeManager(dir string) (name, install, testAll string) {
 }
 
 var (
-	pythonTest         = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
-	pythonDependencies = regexp.MustCompile(`(?m)^\s*(dependencies|install_requires)\s*=\s*(\[\s*["'#\w]|[a-zA-Z]|\n +\w)|poetry\.dependencies`)
-	pytestStyle        = regexp.MustCompile(`(?m)^(def test|import pytest|from pytest|class Test\w*:)`)
+	pythonTest         = lazy.Regexp(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+	pythonDependencies = lazy.Regexp(`(?m)^\s*(dependencies|install_requires)\s*=\s*(\[\s*["'#\w]|[a-zA-Z]|\n +\w)|poetry\.dependencies`)
+	pytestStyle        = lazy.Regexp(`(?m)^(def test|import pytest|from pytest|class Test\w*:)`)
 )
 
 func (f *Found) findPython() {
@@ -177,7 +178,7 @@ func (f *Found) pythonSetup(dir string, usesPytest bool) string {
 // pythonTestGroup names the extra or the group that holds what tests need.
 func pythonTestGroup(manifest string) string {
 	for _, name := range []string{"test", "tests", "testing", "dev"} {
-		if regexp.MustCompile(`(?m)^` + name + `\s*=`).MatchString(manifest) {
+		if lazy.Regexp(`(?m)^` + name + `\s*=`).MatchString(manifest) {
 			return name
 		}
 	}
@@ -209,7 +210,7 @@ func (f *Found) findMake() {
 		}
 		makefile := f.read(dir, "Makefile") + f.read(dir, "makefile") + f.read(dir, "GNUmakefile")
 		for _, target := range []string{"test", "check", "tests"} {
-			if regexp.MustCompile(`(?m)^(\w+ )*` + target + `( \w+)* *:([^=]|$)`).MatchString(makefile) {
+			if lazy.Regexp(`(?m)^(\w+ )*` + target + `( \w+)* *:([^=]|$)`).MatchString(makefile) {
 				f.add("Make", dir, "", step{name: "tests", run: "make " + target})
 				f.allow("make " + target)
 				break

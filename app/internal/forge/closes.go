@@ -1,17 +1,18 @@
 package forge
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"wavegate/internal/lazy"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	mdtext "github.com/yuin/goldmark/text"
 )
 
-var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
+var closing = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
 // Closes returns the issues of the repository that a pull request's body explicitly closes, in order.
 func (r RepoRef) Closes(body string) (numbers []int) {
@@ -24,7 +25,7 @@ func (r RepoRef) Closes(body string) (numbers []int) {
 	return numbers
 }
 
-var htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|\z)`)
+var htmlComment = lazy.Regexp(`(?s)<!--.*?(-->|\z)`)
 
 // prose returns the text of some Markdown, without its code and comments.
 func prose(markdown string) string {

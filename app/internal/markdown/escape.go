@@ -3,10 +3,11 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"wavegate/internal/lazy"
 )
 
 // gap is a zero-width space. It splits a word for GitHub's scanners, and not for the reader.
@@ -14,14 +15,14 @@ const gap = "\u200b"
 
 var (
 	// A keyword acts even in code once a pull request's body has become a commit message.
-	closingKeyword = regexp.MustCompile(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
-	slashCommand   = regexp.MustCompile(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
-	liveLead       = regexp.MustCompile(`(?i)[@#]|gh-|www\.`)
-	liveColon      = regexp.MustCompile(`:([A-Za-z/+-])`) // an address or an emoji
-	codeSpan       = regexp.MustCompile("`[^`]+`")
-	backtickRun    = regexp.MustCompile("`+")
+	closingKeyword = lazy.Regexp(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
+	slashCommand   = lazy.Regexp(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
+	liveLead       = lazy.Regexp(`(?i)[@#]|gh-|www\.`)
+	liveColon      = lazy.Regexp(`:([A-Za-z/+-])`) // an address or an emoji
+	codeSpan       = lazy.Regexp("`[^`]+`")
+	backtickRun    = lazy.Regexp("`+")
 	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
-	blockStart     = regexp.MustCompile(`^(\d*)([-+=#.)])`)
+	blockStart     = lazy.Regexp(`^(\d*)([-+=#.)])`)
 )
 
 // defuse removes what acts wherever it stands, in code too.
@@ -68,7 +69,7 @@ func Block(text string) string { return Fence(defuse(text)) }
 // Quiet is Block for text that may name a bot, which would act on its name even in a block.
 func Quiet(text string) string { return Block(bareMention.ReplaceAllString(text, "$1@"+gap+"$2")) }
 
-var bareMention = regexp.MustCompile(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
+var bareMention = lazy.Regexp(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
 
 // Fence makes a fenced block that the text can't close. It changes nothing in it, so it isn't for GitHub.
 func Fence(text string) string {

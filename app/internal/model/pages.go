@@ -8,10 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"wavegate/internal/lazy"
 
 	"golang.org/x/net/html"
 )
@@ -71,8 +72,8 @@ func (h Hosts) Open(ctx context.Context, address string) (string, error) {
 }
 
 var (
-	blockTag   = regexp.MustCompile(`^(p|div|br|li|tr|h\d|pre|section|article|dt|dd)$`)
-	blankLines = regexp.MustCompile(`\n\s*\n`)
+	blockTag   = lazy.Regexp(`^(p|div|br|li|tr|h\d|pre|section|article|dt|dd)$`)
+	blankLines = lazy.Regexp(`\n\s*\n`)
 )
 
 func textOf(page []byte) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 	"wavegate/review"
 )
 
@@ -74,7 +74,7 @@ func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, error) {
 	return p, standing, err
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var commitID = lazy.Regexp(`^[0-9a-fA-F]{7,64}$`)
 
 func (c *call) review(ctx context.Context) (string, error) {
 	ask := review.Decision{Words: c.Block}

@@ -2,8 +2,9 @@
 package slash
 
 import (
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -17,7 +18,7 @@ type Call struct {
 	Block string // the fenced block that follows it, if one does
 }
 
-var command = regexp.MustCompile(`(?i)^/wavegate(\s|$)`)
+var command = lazy.Regexp(`(?i)^/wavegate(\s|$)`)
 
 // Parse returns the commands that start a line of the comment's own prose. What is quoted, in code,
 // in a list or in an HTML comment is somebody's example.

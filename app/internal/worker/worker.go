@@ -8,11 +8,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"wavegate/internal/lazy"
 )
 
 // Job is one run of a worker.
@@ -103,7 +104,7 @@ func tail(log *os.File) string {
 	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "")
 }
 
-var contextFull = regexp.MustCompile(`(?i)out[ _-]of[ _-]context|context[ _-](exhausted|overflow|(window|length|limit)[ _-](was[ _-])?(exceeded|reached|full))|` +
+var contextFull = lazy.Regexp(`(?i)out[ _-]of[ _-]context|context[ _-](exhausted|overflow|(window|length|limit)[ _-](was[ _-])?(exceeded|reached|full))|` +
 	`prompt is too long|maximum context length|out of room in the model.s context`)
 
 // SaysOutOfContext recognises how a report's outcome, Claude Code, Codex and the model vendors' APIs say so.

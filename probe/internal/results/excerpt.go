@@ -3,9 +3,10 @@ package results
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 const (
@@ -15,8 +16,8 @@ const (
 
 var (
 	// routine matches the lines that only say that a test started or passed.
-	routine = regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|PASSED |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks))`)
-	trouble = regexp.MustCompile(`^\s*(--- FAIL|not ok|FAIL|E {2,}|panic|error|Error|✖|●|×)|= (FAILURES|ERRORS) =`)
+	routine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|PASSED |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks))`)
+	trouble = lazy.Regexp(`^\s*(--- FAIL|not ok|FAIL|E {2,}|panic|error|Error|✖|●|×)|= (FAILURES|ERRORS) =`)
 )
 
 // Excerpt returns the decisive part of a command's output: where it first goes wrong, and its end.

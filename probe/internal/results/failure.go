@@ -1,20 +1,21 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 var (
-	place        = regexp.MustCompile(`([\w@./+-]+\.[a-z]\w{0,4})(?::|", line | line )(\d+)`)
-	libraryPlace = regexp.MustCompile(`^/|^\.\./|node_modules/|site-packages/`)
-	complaint    = regexp.MustCompile(`^(?:E {2,}(\S.*)|(\w*(?:Error|Exception)\b.*: .*|assertion .*)|(?:error|message): ['"]?([^|>].*?)['"]?)$`)
+	place        = lazy.Regexp(`([\w@./+-]+\.[a-z]\w{0,4})(?::|", line | line )(\d+)`)
+	libraryPlace = lazy.Regexp(`^/|^\.\./|node_modules/|site-packages/`)
+	complaint    = lazy.Regexp(`^(?:E {2,}(\S.*)|(\w*(?:Error|Exception)\b.*: .*|assertion .*)|(?:error|message): ['"]?([^|>].*?)['"]?)$`)
 )
 
 // missingCode matches the ways in which a language without a compiler says "this doesn't build".
-var missingCode = regexp.MustCompile(strings.Join([]string{
+var missingCode = lazy.Regexp(strings.Join([]string{
 	`\b(ImportError|ModuleNotFoundError|NameError|SyntaxError|IndentationError|ReferenceError|NoMethodError|LoadError)\b`,
 	`AttributeError: .*(has no attribute|does not have the attribute)`,
 	`unexpected keyword argument|takes .* positional arguments? but|missing \d+ required`,
@@ -60,13 +61,13 @@ func loadFailure(file string, details []string) Failure {
 
 var (
 	// path:3:7: message, from most compilers and linters, and path(3,7): message, from tsc.
-	plainDiagnostic = regexp.MustCompile(`^(?:vet: )?([\w@./+-]+\.\w+)(?::(\d+)(?::\d+)?:?|\((\d+),\d+\):) +(\S.*)$`)
+	plainDiagnostic = lazy.Regexp(`^(?:vet: )?([\w@./+-]+\.\w+)(?::(\d+)(?::\d+)?:?|\((\d+),\d+\):) +(\S.*)$`)
 	// The second line of a message from rustc or ruff.
-	arrowDiagnostic = regexp.MustCompile(`^ *--> ([\w@./+-]+):(\d+):\d+$`)
+	arrowDiagnostic = lazy.Regexp(`^ *--> ([\w@./+-]+):(\d+):\d+$`)
 	// ESLint names a file, then lists its messages.
-	listedFile       = regexp.MustCompile(`^[\w@./+-]+\.\w+$`)
-	listedDiagnostic = regexp.MustCompile(`^ +(\d+):\d+ +error +(.*)$`)
-	aside            = regexp.MustCompile(`^(warning|note|help|info)\b|^in \S+$|Warning: `)
+	listedFile       = lazy.Regexp(`^[\w@./+-]+\.\w+$`)
+	listedDiagnostic = lazy.Regexp(`^ +(\d+):\d+ +error +(.*)$`)
+	aside            = lazy.Regexp(`^(warning|note|help|info)\b|^in \S+$|Warning: `)
 )
 
 // diagnostics finds the errors that compilers and linters tie to a line.
@@ -95,7 +96,7 @@ func diagnostics(lines []string) []Failure {
 	return found
 }
 
-var notFound = regexp.MustCompile(strings.Join([]string{
+var notFound = lazy.Regexp(strings.Join([]string{
 	`^(?:/usr/bin/)?env: ['‘]?([\w.+-]+)['’]?: (?:No such file|Permission denied)`,
 	`^\S+: (?:(?:line )?\d+: )?(?:\S+: )?([\w.+-]+): (?:(?:command )?not found|Permission denied)$`,
 	`^make\S*: ([\w.+-]+): (?:No such file or directory|Command not found)$`,

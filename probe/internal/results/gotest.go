@@ -2,15 +2,16 @@ package results
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 var (
-	goTestStart = regexp.MustCompile(`^=== (?:RUN|CONT|NAME) +(\S+)`)
-	goTestEnd   = regexp.MustCompile(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
-	goPackage   = regexp.MustCompile(`^(ok|FAIL|\?) *\t(\S+)\s+(\d.*|\(cached\).*|\[.*)$`)
+	goTestStart = lazy.Regexp(`^=== (?:RUN|CONT|NAME) +(\S+)`)
+	goTestEnd   = lazy.Regexp(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
+	goPackage   = lazy.Regexp(`^(ok|FAIL|\?) *\t(\S+)\s+(\d.*|\(cached\).*|\[.*)$`)
 	goStatuses  = map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}
 )
 
@@ -152,7 +153,7 @@ func (g *goRun) panicMessage() string {
 	return slices.Min(messages)
 }
 
-var goLocation = regexp.MustCompile(`^\s+(\S+\.go):(\d+):?(?: \+0x\w+| (.*))?$`)
+var goLocation = lazy.Regexp(`^\s+(\S+\.go):(\d+):?(?: \+0x\w+| (.*))?$`)
 
 // goFailure points at the last thing that the test said, or else into its own file in a stack trace.
 func goFailure(pkg, name string, output []string) Failure {

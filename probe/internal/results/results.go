@@ -2,9 +2,10 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Status is how one test ended.
@@ -62,7 +63,7 @@ func (f Failure) ID() string {
 	return id
 }
 
-var positions = regexp.MustCompile(`(:|line )\d+`)
+var positions = lazy.Regexp(`(:|line )\d+`)
 
 // Results is what could be read of one run.
 type Results struct {
@@ -132,7 +133,7 @@ func (r *Results) add(test Test) {
 	}
 }
 
-var escapes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var escapes = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // clean splits output into lines without colours, and with paths relative to the worktree.
 func clean(output, root string) []string {

@@ -1,25 +1,26 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // runner describes the text output of a test runner that ends in a summary. In its patterns the
 // groups "suite" and "name" identify a test.
 type runner struct {
-	summary *regexp.Regexp // a line with counts; its presence is how the runner is recognised
-	passed  *regexp.Regexp
-	skipped *regexp.Regexp
-	failed  *regexp.Regexp // without a name, the whole suite failed to load
+	summary *lazy.Pattern // a line with counts; its presence is how the runner is recognised
+	passed  *lazy.Pattern
+	skipped *lazy.Pattern
+	failed  *lazy.Pattern // without a name, the whole suite failed to load
 	// section heads the details of a failure. Where it is nil, they follow the failed line.
-	section *regexp.Regexp
-	group   *regexp.Regexp // opens a group of tests, which ends in a line like a test's
+	section *lazy.Pattern
+	group   *lazy.Pattern // opens a group of tests, which ends in a line like a test's
 	count   func(r *Results, summary []string)
 }
 
-var re = regexp.MustCompile
+var re = lazy.Regexp
 
 var runners = []runner{
 	{ // pytest
@@ -115,7 +116,7 @@ func (r *Results) readSummarised(format runner, lines []string) {
 }
 
 func (format runner) test(line string) (Test, bool) {
-	for i, pattern := range []*regexp.Regexp{format.passed, format.skipped, format.failed} {
+	for i, pattern := range []*lazy.Pattern{format.passed, format.skipped, format.failed} {
 		if test, ok := named(pattern, line); ok {
 			test.Status = []Status{Passed, Skipped, Failed}[i]
 			return test, true
@@ -151,7 +152,7 @@ func sectionKey(test Test) string {
 	return strings.ReplaceAll(test.Name, "::", ".")
 }
 
-func named(pattern *regexp.Regexp, line string) (Test, bool) {
+func named(pattern *lazy.Pattern, line string) (Test, bool) {
 	if pattern == nil {
 		return Test{}, false
 	}

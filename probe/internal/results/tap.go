@@ -1,19 +1,20 @@
 package results
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 var (
-	tapPlan  = regexp.MustCompile(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
-	tapPoint = regexp.MustCompile(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
+	tapPlan  = lazy.Regexp(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
+	tapPoint = lazy.Regexp(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
 	// Tape puts no dash before a description, which is often just "should be equal".
-	tapeAssertion = regexp.MustCompile(`^(not )?ok \d+ [^-#]`)
-	tapSubtest    = regexp.MustCompile(`^( *)# Subtest: (.*)$`)
+	tapeAssertion = lazy.Regexp(`^(not )?ok \d+ [^-#]`)
+	tapSubtest    = lazy.Regexp(`^( *)# Subtest: (.*)$`)
 	// Node reports a file without tests as one test that passed, under the file's name.
-	scriptName = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+	scriptName = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$`)
 )
 
 // readTAP reads the Test Anything Protocol, with subtests as Node prints them.

@@ -4,12 +4,12 @@ package contract
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/risk"
@@ -114,9 +114,9 @@ func (c *Contract) settleCriteria(sections []section) *fault {
 }
 
 var (
-	codeSpan   = regexp.MustCompile("`+([^`]+)`+")
-	forbidding = regexp.MustCompile("(?i)^[*_`]*(!|(do not|don.t|never|not|no|except|excluding|avoid|must not|leave) )")
-	pathLike   = regexp.MustCompile(`/|\*|\.\w`)
+	codeSpan   = lazy.Regexp("`+([^`]+)`+")
+	forbidding = lazy.Regexp("(?i)^[*_`]*(!|(do not|don.t|never|not|no|except|excluding|avoid|must not|leave) )")
+	pathLike   = lazy.Regexp(`/|\*|\.\w`)
 )
 
 func (c *Contract) readFiles(s section) *fault {

@@ -2,11 +2,12 @@ package contract
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"wavegate/internal/lazy"
 )
 
 // Criterion is one thing that must hold.
@@ -51,15 +52,15 @@ func (c Criterion) IsPreserved() bool {
 }
 
 var (
-	flag        = regexp.MustCompile(`\s--?[a-z][\w-]*(=\d+)?`)
+	flag        = lazy.Regexp(`\s--?[a-z][\w-]*(=\d+)?`)
 	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt regressions types`)
 	successWord = wordSet(`pass(es|ing|ed)? green succeeds? successful(ly)? clean(ly)? compiles? builds errors warnings failures regressions`)
 	fillerWord  = wordSet(`all the and existing current other unit integration full whole entire project code still must should continues? to remains? stays?
 		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on unchanged unmodified previously python m node there introduced as before`)
 )
 
-func wordSet(words string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
+func wordSet(words string) *lazy.Pattern {
+	return lazy.Regexp(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
 }
 
 // OnlySaysChecksPass reports whether the criterion says no more than that the tests, the build or the
@@ -74,15 +75,15 @@ func (c Criterion) OnlySaysChecksPass() bool {
 }
 
 var (
-	marker = regexp.MustCompile("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
+	marker = lazy.Regexp("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
 	// "(minor, major or patch)" is prose.
-	minorInProse = regexp.MustCompile(`(?i)^minor\s*,`)
-	otherMarker  = regexp.MustCompile(`(?i)preserved|gated|needs`)
-	struck       = regexp.MustCompile("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
-	probeLine    = regexp.MustCompile(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
-	inlineProbe  = regexp.MustCompile("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
-	scenario     = regexp.MustCompile(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
-	nextStep     = regexp.MustCompile(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
+	minorInProse = lazy.Regexp(`(?i)^minor\s*,`)
+	otherMarker  = lazy.Regexp(`(?i)preserved|gated|needs`)
+	struck       = lazy.Regexp("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
+	probeLine    = lazy.Regexp(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
+	inlineProbe  = lazy.Regexp("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
+	scenario     = lazy.Regexp(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
+	nextStep     = lazy.Regexp(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
 )
 
 // criteria reads the section. Beside a list, prose introduces; without one, it is the criteria.

@@ -1,8 +1,9 @@
 package contract
 
 import (
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -41,28 +42,28 @@ type item struct {
 }
 
 var (
-	fence       = regexp.MustCompile("^\\s*(`{3,}|~{3,})([^`]*)$")
-	comment     = regexp.MustCompile("(?s)`[^`\n]*`|<!--.*?-->")
-	checkbox    = regexp.MustCompile(`^(\[[ xX✓✔-]?\]|[☐☑✅⬜]\x{FE0F}?)(\s+|$)|^\[[ xX]\]([^(\[]|$)`)
-	boldLine    = regexp.MustCompile(`^[^\w*+>|-]{0,4}(?:\*\*|__)([^*]+?)(?:\*\*|__)\s*[:：]?\s*$`)
-	inlineLabel = regexp.MustCompile(`^(?:\*\*([^*]+?)\*\*[:：]?|([^:：*+>|\s-][^:：]{0,40})[:：])\s*(\S.*)$`)
+	fence       = lazy.Regexp("^\\s*(`{3,}|~{3,})([^`]*)$")
+	comment     = lazy.Regexp("(?s)`[^`\n]*`|<!--.*?-->")
+	checkbox    = lazy.Regexp(`^(\[[ xX✓✔-]?\]|[☐☑✅⬜]\x{FE0F}?)(\s+|$)|^\[[ xX]\]([^(\[]|$)`)
+	boldLine    = lazy.Regexp(`^[^\w*+>|-]{0,4}(?:\*\*|__)([^*]+?)(?:\*\*|__)\s*[:：]?\s*$`)
+	inlineLabel = lazy.Regexp(`^(?:\*\*([^*]+?)\*\*[:：]?|([^:：*+>|\s-][^:：]{0,40})[:：])\s*(\S.*)$`)
 
 	// respellings turn what people type, and the HTML that editors paste, into Markdown.
 	respellings = []struct {
-		from *regexp.Regexp
+		from *lazy.Pattern
 		to   string
 	}{
-		{regexp.MustCompile(`(?i)<summary>(?:<\w+>)?(.*?)(?:</\w+>)?</summary>`), "\n\n**$1**\n\n"},
-		{regexp.MustCompile(`(?i)<h[1-6][^>]*>(.*?)</h[1-6]>|^h[1-6]\. (.*)`), "\n\n## $1$2\n\n"},
-		{regexp.MustCompile(`(?i)(^|>)\s*<li>`), "$1\n- "},
-		{regexp.MustCompile(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
-		{regexp.MustCompile(`^(#{2,6})([^#\s\d])`), "$1 $2"},
-		{regexp.MustCompile(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
-		{regexp.MustCompile(`^(\s*(?:-|\d+[.)]))([\pL\[` + "`" + `])`), "$1 $2"},
-		{regexp.MustCompile(`^(\s*)[*+](\[[ xX]?\]|\pL[^*]*$)`), "$1- $2"},
-		{regexp.MustCompile(`^(\s*)(\[[ xX]?\]\s|[☐☑⬜])`), "$1- $2"},
-		{regexp.MustCompile(`^(\s*)\d{1,3}[.)] `), "${1}1. "}, // only a list that starts at 1 may follow a line of prose
-		{regexp.MustCompile(`^(\s*)(?:\(\d+\)|[a-z]\)|\d+、)\s*`), "$1- "},
+		{lazy.Regexp(`(?i)<summary>(?:<\w+>)?(.*?)(?:</\w+>)?</summary>`), "\n\n**$1**\n\n"},
+		{lazy.Regexp(`(?i)<h[1-6][^>]*>(.*?)</h[1-6]>|^h[1-6]\. (.*)`), "\n\n## $1$2\n\n"},
+		{lazy.Regexp(`(?i)(^|>)\s*<li>`), "$1\n- "},
+		{lazy.Regexp(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
+		{lazy.Regexp(`^(#{2,6})([^#\s\d])`), "$1 $2"},
+		{lazy.Regexp(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
+		{lazy.Regexp(`^(\s*(?:-|\d+[.)]))([\pL\[` + "`" + `])`), "$1 $2"},
+		{lazy.Regexp(`^(\s*)[*+](\[[ xX]?\]|\pL[^*]*$)`), "$1- $2"},
+		{lazy.Regexp(`^(\s*)(\[[ xX]?\]\s|[☐☑⬜])`), "$1- $2"},
+		{lazy.Regexp(`^(\s*)\d{1,3}[.)] `), "${1}1. "}, // only a list that starts at 1 may follow a line of prose
+		{lazy.Regexp(`^(\s*)(?:\(\d+\)|[a-z]\)|\d+、)\s*`), "$1- "},
 	}
 )
 
@@ -159,7 +160,7 @@ func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
 	return blocks
 }
 
-var listStart = regexp.MustCompile(`^([-*+]|\d+[.)]) `)
+var listStart = lazy.Regexp(`^([-*+]|\d+[.)]) `)
 
 func proseBlocks(lines []string, quoted bool) []block {
 	var blocks []block
@@ -229,7 +230,7 @@ func squeeze(texts ...string) string {
 
 // outsideCode removes a pattern's matches, but for those that are inline code. The pattern must match
 // that too, so that it is passed over whole.
-func outsideCode(pattern *regexp.Regexp, text string) string {
+func outsideCode(pattern *lazy.Pattern, text string) string {
 	return pattern.ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] == '`' {
 			return match

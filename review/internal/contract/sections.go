@@ -1,9 +1,10 @@
 package contract
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // section is a title and what stands under it. Only the criteria's section keeps subtitles.
@@ -52,7 +53,7 @@ func (s section) continuesAt(rest []block, current section) bool {
 }
 
 // confirmation matches the boxes that an issue form makes its author tick.
-var confirmation = regexp.MustCompile(`(?i)^I(?:['’](?:ve|m|d)| have| had| am| agree| confirm| checked| searched| read| understand| would like to (?:work|contribute))\b`)
+var confirmation = lazy.Regexp(`(?i)^I(?:['’](?:ve|m|d)| have| had| am| agree| confirm| checked| searched| read| understand| would like to (?:work|contribute))\b`)
 
 func (b block) isChecklist() bool {
 	return b.kind == listBlock && hasCheckbox(b.items)
@@ -78,7 +79,7 @@ func (s section) hasList() bool {
 	return slices.ContainsFunc(s.blocks, func(b block) bool { return b.kind == listBlock || b.kind == tableBlock })
 }
 
-var placeholder = regexp.MustCompile(`(?i)^[\W_]*(no response|none|n/a|tbd|tbc|to ?do|to be (defined|determined))?[\W_]*$`)
+var placeholder = lazy.Regexp(`(?i)^[\W_]*(no response|none|n/a|tbd|tbc|to ?do|to be (defined|determined))?[\W_]*$`)
 
 func isBlank(text string) bool {
 	return placeholder.MatchString(text) && !strings.ContainsFunc(text, func(c rune) bool { return c > 0x7f && c != '…' })

@@ -1,13 +1,13 @@
 package contract
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
 )
 
@@ -54,7 +54,7 @@ func titles(list string) []string {
 	return keys
 }
 
-var decoration = regexp.MustCompile(`\(.*?\)|（.*?）|:[a-z_]+: `)
+var decoration = lazy.Regexp(`\(.*?\)|（.*?）|:[a-z_]+: `)
 
 // fold reduces a title to its words: no case, accents, numbers, emoji or remarks in brackets.
 func fold(title string) string {
@@ -69,7 +69,7 @@ func fold(title string) string {
 	}, norm.NFD.String(decoration.ReplaceAllString(title, " ")))), " ")
 }
 
-var numberedCriterion = regexp.MustCompile(`(?i)^\W*AC[- ]?\d+`)
+var numberedCriterion = lazy.Regexp(`(?i)^\W*AC[- ]?\d+`)
 
 // topicOf reads a title. A heading may say more than its topic; a plain line may not, or any
 // sentence that mentions the criteria would start them.

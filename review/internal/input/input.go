@@ -4,7 +4,6 @@ package input
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 )
 
 // File is a file's name, for messages, and its bytes.
@@ -46,7 +46,7 @@ func (f File) Text() (string, error) {
 }
 
 // colours come along when a terminal's output is saved to a file.
-var colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+var colours = lazy.Regexp(`\x1b\[[0-9;]*m`)
 
 // Error reports a fault at a line of the file. Line 0 stands for the file as a whole.
 func (f File) Error(line int, problem, mend string) *gitops.InputError {

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Hearing is one fresh context.
@@ -108,7 +109,7 @@ func (h Hearing[Data]) read(text string) (answer Answer, calls []Call, err error
 	return answer, nil, nil
 }
 
-var objectStart = regexp.MustCompile(`\{\s*"`)
+var objectStart = lazy.Regexp(`\{\s*"`)
 
 // lastObject finds the JSON among the reasoning and fences that models put around it. The last one is
 // taken, since what a model quotes comes before what it concludes.

@@ -2,13 +2,13 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml/ast"
 
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/risk"
@@ -144,7 +144,7 @@ func (r reader) service(n ast.Node) (service probe.Service) {
 	return service
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 func (r reader) env(n ast.Node) map[string]string {
 	env := map[string]string{}
@@ -186,11 +186,11 @@ func (r reader) branchPattern(n ast.Node) string {
 }
 
 var (
-	eventType = regexp.MustCompile(`^[\w.:-]{1,100}$`)
-	login     = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]*(/[\w.-]+|\[bot\])?$`)
+	eventType = lazy.Regexp(`^[\w.:-]{1,100}$`)
+	login     = lazy.Regexp(`^@?[A-Za-z0-9][\w-]*(/[\w.-]+|\[bot\])?$`)
 )
 
-func (r reader) matching(n ast.Node, form *regexp.Regexp, what, mend string) string {
+func (r reader) matching(n ast.Node, form *lazy.Pattern, what, mend string) string {
 	text := r.Text(n)
 	if !form.MatchString(text) {
 		r.Fail(n, fmt.Sprintf("%q is not %s", text, what), mend)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/risk"
 )
@@ -111,11 +112,11 @@ func (p *Policy) Row(branch string) (issue string, isRow bool) {
 // branchPatterns holds each pattern's expression, since it is matched against every branch.
 var branchPatterns sync.Map
 
-func compileBranchPattern(pattern string) *regexp.Regexp {
+func compileBranchPattern(pattern string) *lazy.Pattern {
 	known, _ := branchPatterns.Load(pattern)
-	compiled, ok := known.(*regexp.Regexp)
+	compiled, ok := known.(*lazy.Pattern)
 	if !ok {
-		compiled = regexp.MustCompile("^" + strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern)) + "$")
+		compiled = lazy.Regexp("^" + strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern)) + "$")
 		branchPatterns.Store(pattern, compiled)
 	}
 	return compiled
@@ -129,7 +130,7 @@ func (p *Policy) IsTestCommand(args []string) bool {
 	})
 }
 
-var testWord = regexp.MustCompile(`(?i)\b(tests?|specs?)\b`)
+var testWord = lazy.Regexp(`(?i)\b(tests?|specs?)\b`)
 
 // RunsTests reports whether the step looks meant to run tests, whatever it does at some commit.
 func (p *Policy) RunsTests(step Step) bool {

@@ -1,9 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Claim is what the worker says of its tests or its linter.
@@ -14,10 +15,10 @@ type Claim struct {
 }
 
 var (
-	zeroCount  = regexp.MustCompile(`\b(0|no|zero|without) (\w+ )?(fail\w*|errors?|warnings?|issues?|problems?|skipped)\b|\b(fail\w*|errors?|warnings?|issues?|skipped): (0|false|\[\])`)
-	admission  = regexp.MustCompile(`fail|error|\bnot\b|n't|false|skip|\bred\b|except|n/a|\bpassed: 0|\b0 pass`)
-	assurance  = regexp.MustCompile(`\bpass|\bgreen\b|\bok\b|\bclean\b|succe|\btrue\b`)
-	passCount  = regexp.MustCompile(`\bpass\w*: (\d+)|(\d+)(?: ?/ ?(\d+)| of (\d+))?(?: tests?)? pass|^(\d+) ?/ ?(\d+)$`)
+	zeroCount  = lazy.Regexp(`\b(0|no|zero|without) (\w+ )?(fail\w*|errors?|warnings?|issues?|problems?|skipped)\b|\b(fail\w*|errors?|warnings?|issues?|skipped): (0|false|\[\])`)
+	admission  = lazy.Regexp(`fail|error|\bnot\b|n't|false|skip|\bred\b|except|n/a|\bpassed: 0|\b0 pass`)
+	assurance  = lazy.Regexp(`\bpass|\bgreen\b|\bok\b|\bclean\b|succe|\btrue\b`)
+	passCount  = lazy.Regexp(`\bpass\w*: (\d+)|(\d+)(?: ?/ ?(\d+)| of (\d+))?(?: tests?)? pass|^(\d+) ?/ ?(\d+)$`)
 	jsonSyntax = strings.NewReplacer(`": `, ": ", `":`, ": ", `"`, "", "{", "", "}", "")
 )
 

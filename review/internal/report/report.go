@@ -8,10 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
 )
 
@@ -45,9 +45,9 @@ func (d Deviation) IsHarmless() bool {
 }
 
 // CommitID matches a commit's id, whole or abbreviated.
-var CommitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var CommitID = lazy.Regexp(`^[0-9a-fA-F]{7,64}$`)
 
-var fence = regexp.MustCompile("(?m)^```\\w*$")
+var fence = lazy.Regexp("(?m)^```\\w*$")
 
 // Parse reads a report. Any fault is an InputError.
 func Parse(file input.File) (*Report, error) {
@@ -127,7 +127,7 @@ func (r *Report) Claims() (claims []string) {
 	return claims[:min(len(claims), most)]
 }
 
-var formMention = regexp.MustCompile(`(?i)\bdocumented[ _-]?form(\b|comparison)`)
+var formMention = lazy.Regexp(`(?i)\bdocumented[ _-]?form(\b|comparison)`)
 
 // MentionsForm reports whether a text speaks of a vendor's documented form.
 func MentionsForm(text string) bool { return formMention.MatchString(text) }
@@ -175,7 +175,7 @@ func (t *Texts) UnmarshalJSON(data []byte) error {
 // Files is every path that the worker says it touched.
 type Files []string
 
-var renameArrow = regexp.MustCompile(`\s*(->|=>|→)\s*`)
+var renameArrow = lazy.Regexp(`\s*(->|=>|→)\s*`)
 
 // UnmarshalJSON gathers the strings of any nesting of lists and objects, so that a rename may be
 // "a -> b", ["a", "b"] or {"from": "a", "to": "b"}.

@@ -4,9 +4,10 @@ package source
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 const (
@@ -16,9 +17,9 @@ const (
 )
 
 var (
-	hashSyntax  = regexp.MustCompile(`(?m)"""(?s:.*?)"""|'''(?s:.*?)'''|` + quoted + `|` + singleQuoted + `|(?:^|[ \t])#[^\n]*`)
-	rustSyntax  = regexp.MustCompile(slashComment + `|"(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\\n])'`)
-	slashSyntax = regexp.MustCompile(slashComment + "|`[^`]*`|" + quoted + `|` + singleQuoted)
+	hashSyntax  = lazy.Regexp(`(?m)"""(?s:.*?)"""|'''(?s:.*?)'''|` + quoted + `|` + singleQuoted + `|(?:^|[ \t])#[^\n]*`)
+	rustSyntax  = lazy.Regexp(slashComment + `|"(?:\\(?s:.)|[^"\\])*"|'(?:\\.|[^'\\\n])'`)
+	slashSyntax = lazy.Regexp(slashComment + "|`[^`]*`|" + quoted + `|` + singleQuoted)
 )
 
 // inString stands for each byte of a string's content in masked text.
@@ -51,7 +52,7 @@ func mask(file, text string) string {
 	return string(masked)
 }
 
-var commentLine = regexp.MustCompile(`^\s*(-- |# |<!--)`)
+var commentLine = lazy.Regexp(`^\s*(-- |# |<!--)`)
 
 // IsComment reports whether a quote that starts on the line, counted from 1, starts in a comment or a docstring.
 func IsComment(file, text string, line int, quote string) bool {
@@ -67,7 +68,7 @@ func IsComment(file, text string, line int, quote string) bool {
 	return at >= 0 && (masked[line-1][at] == ' ' || commentLine.MatchString(lines[line-1]))
 }
 
-var word = regexp.MustCompile(`[\pL_$][\pL\d_$]*|\d[\w.]*`)
+var word = lazy.Regexp(`[\pL_$][\pL\d_$]*|\d[\w.]*`)
 
 // Words returns the names and numbers in the lines, in order.
 func Words(lines ...string) []string { return word.FindAllString(strings.Join(lines, "\n"), -1) }

@@ -6,12 +6,12 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lazy"
 )
 
 // Mutant is a file with one hunk undone or slightly altered.
@@ -50,7 +50,7 @@ type mutator struct {
 }
 
 // inert matches the lines that no test could be expected to notice.
-var inert = regexp.MustCompile(`^\s*(?:$|[\[\](){},;\s]+$|(?:import|package|use|pub use|mod|pub mod|from \S+ import|#include|export \{|export \*)\b|#!?\[|(?:\w+ |_ )?"\x01+"$|.*= require\()`)
+var inert = lazy.Regexp(`^\s*(?:$|[\[\](){},;\s]+$|(?:import|package|use|pub use|mod|pub mod|from \S+ import|#include|export \{|export \*)\b|#!?\[|(?:\w+ |_ )?"\x01+"$|.*= require\()`)
 
 // Targets returns the mutants of a file's hunks. Content is the file at the head.
 func Targets(file, content string, hunks []gitops.Hunk) []Target {
@@ -126,7 +126,7 @@ func (m mutator) namesAt(start, end int) []string {
 // alteration replaces the first group of its pattern.
 type alteration struct {
 	extensions string // where it applies; empty for everywhere
-	pattern    *regexp.Regexp
+	pattern    *lazy.Pattern
 	replace    func(old string) string
 	what       string // empty to quote the replacement
 }
@@ -154,19 +154,19 @@ func successor(old string) string {
 }
 
 var alterations = []alteration{
-	{".go .rs", regexp.MustCompile(`\bif (?:[^;{]*; )?([^;{]+) \{\s*$`), negated("!"), "the condition flipped"},
-	{".py", regexp.MustCompile(`^\s*(?:el)?if (.+):\s*$`), negated("not "), "the condition flipped"},
-	{scripts + " .java .c .cc .cpp .cs .kt .php", regexp.MustCompile(`\bif \((.+?)\) (?:\{|return|throw)`), negated("!"), "the condition flipped"},
-	{".py", regexp.MustCompile(`\breturn (.*[^\s(\[{,\\])\s*$`), becomes("None"), "None returned"},
-	{scripts, regexp.MustCompile(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
-	{".rs", regexp.MustCompile(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
-	{"", regexp.MustCompile(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
-	{"", regexp.MustCompile(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
-	{"", regexp.MustCompile(`\b(true|false|True|False)\b`), opposite, ""},
-	{"", regexp.MustCompile(`(?:^|[^\w.$&])(\d{1,9})\b`), successor, ""},
-	{"", regexp.MustCompile("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
-	{".py", regexp.MustCompile(`^\s+((?:raise .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,\\]))\s*$`), becomes("pass"), "the statement dropped"},
-	{".go .rs " + scripts, regexp.MustCompile(`^\s+((?:throw .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,]);?)\s*$`), becomes(""), "the statement dropped"},
+	{".go .rs", lazy.Regexp(`\bif (?:[^;{]*; )?([^;{]+) \{\s*$`), negated("!"), "the condition flipped"},
+	{".py", lazy.Regexp(`^\s*(?:el)?if (.+):\s*$`), negated("not "), "the condition flipped"},
+	{scripts + " .java .c .cc .cpp .cs .kt .php", lazy.Regexp(`\bif \((.+?)\) (?:\{|return|throw)`), negated("!"), "the condition flipped"},
+	{".py", lazy.Regexp(`\breturn (.*[^\s(\[{,\\])\s*$`), becomes("None"), "None returned"},
+	{scripts, lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
+	{".rs", lazy.Regexp(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
+	{"", lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
+	{"", lazy.Regexp(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
+	{"", lazy.Regexp(`\b(true|false|True|False)\b`), opposite, ""},
+	{"", lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), successor, ""},
+	{"", lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
+	{".py", lazy.Regexp(`^\s+((?:raise .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,\\]))\s*$`), becomes("pass"), "the statement dropped"},
+	{".go .rs " + scripts, lazy.Regexp(`^\s+((?:throw .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,]);?)\s*$`), becomes(""), "the statement dropped"},
 }
 
 func (m mutator) alterations(start, end int) (mutants []Mutant) {

@@ -1,13 +1,14 @@
 package source
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"wavegate/internal/lazy"
 )
 
-var declaration = regexp.MustCompile(`(?m)^[ \t]*(?:(?:export|default|async|pub(?:\(\w+\))?|public|static)\s+)*(?:func(?: \([^)]*\))?|def|fn|function\*?|class|type|struct|enum|trait|interface)\s+([\pL_$][\w$]*)` +
+var declaration = lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async|pub(?:\(\w+\))?|public|static)\s+)*(?:func(?: \([^)]*\))?|def|fn|function\*?|class|type|struct|enum|trait|interface)\s+([\pL_$][\w$]*)` +
 	`|^(?:export |pub )?(?:const|var|let|static)\s+([\pL_$][\w$]*)` +
 	`|^([A-Z][A-Z\d_]+) ?[:=]|^([a-z_]\w*)\(\) ?\{`)
 
@@ -19,7 +20,7 @@ func Declared(text string) (names []string) {
 	return names
 }
 
-var stringLiteral = regexp.MustCompile(quoted + `|` + singleQuoted)
+var stringLiteral = lazy.Regexp(quoted + `|` + singleQuoted)
 
 // Strings returns the contents of the string literals in some lines of a file, outside comments.
 func Strings(file string, lines []string) (contents []string) {
@@ -36,9 +37,9 @@ func Code(file string, lines []string) string {
 }
 
 var (
-	comparison = regexp.MustCompile(`[=!]==?|[<>]=?|&&|\|\||\b(?:\d[\w.]*|(?i:true|false|nil|none|null|not|t\.(?:fatal|error)\w*|\w*(?:assert|expect|equal|raises|throws)\w*)|to[A-Z]\w+)\b`)
-	skipping   = regexp.MustCompile(`(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b|#\[ignore|go:build|\.only\b|^\s*exit 0`)
-	suiteWide  = regexp.MustCompile(`^\w+\.\w+ = |sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`)
+	comparison = lazy.Regexp(`[=!]==?|[<>]=?|&&|\|\||\b(?:\d[\w.]*|(?i:true|false|nil|none|null|not|t\.(?:fatal|error)\w*|\w*(?:assert|expect|equal|raises|throws)\w*)|to[A-Z]\w+)\b`)
+	skipping   = lazy.Regexp(`(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b|#\[ignore|go:build|\.only\b|^\s*exit 0`)
+	suiteWide  = lazy.Regexp(`^\w+\.\w+ = |sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`)
 )
 
 // Expectations returns what some lines of a test check: their values, comparisons and assertions.

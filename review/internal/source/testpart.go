@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // HasTestPart reports whether files of this name mix tests, or the way to run them, with other things.
@@ -30,7 +31,7 @@ func splicer(file string) func(base, donor string) string {
 	return nil
 }
 
-var rustTestModule = regexp.MustCompile(`(?m)^\n*#\[cfg\(test\)\]\s+(?:#\[.*\]\s+)*mod \w+ \{\n(?:[ \t].*\n|\r?\n)*\}\s*\z`)
+var rustTestModule = lazy.Regexp(`(?m)^\n*#\[cfg\(test\)\]\s+(?:#\[.*\]\s+)*mod \w+ \{\n(?:[ \t].*\n|\r?\n)*\}\s*\z`)
 
 // rustTests returns the test module that ends a Rust file.
 func rustTests(file, content string) string {
@@ -81,7 +82,7 @@ func sameJSON(a, b json.RawMessage) bool {
 	return bytes.Equal(bytes.Join(bytes.Fields(a), nil), bytes.Join(bytes.Fields(b), nil))
 }
 
-var pytestSection = regexp.MustCompile(`(?m)^\[tool[.:]pytest.*\n(?:[^\[\n].*\n?|\n)*`)
+var pytestSection = lazy.Regexp(`(?m)^\[tool[.:]pytest.*\n(?:[^\[\n].*\n?|\n)*`)
 
 func spliceSections(base, donor string) string {
 	ours, theirs := strings.Join(pytestSection.FindAllString(base, -1), ""), strings.Join(pytestSection.FindAllString(donor, -1), "")

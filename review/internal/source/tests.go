@@ -1,8 +1,9 @@
 package source
 
 import (
-	"regexp"
 	"strings"
+
+	"wavegate/internal/lazy"
 )
 
 // Test is where a file declares a test.
@@ -14,10 +15,10 @@ type Test struct {
 }
 
 var (
-	testStart = regexp.MustCompile(`^\s*(?:func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(|(?:async )?def (test\w*)\(` +
+	testStart = lazy.Regexp(`^\s*(?:func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(|(?:async )?def (test\w*)\(` +
 		`|(?:await )?(?:x?it|test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`))")
-	rustFunction = regexp.MustCompile(`^\s*(?:async )?fn (\w+)\(`)
-	decorator    = regexp.MustCompile(`^\s*(@|#\[)`)
+	rustFunction = lazy.Regexp(`^\s*(?:async )?fn (\w+)\(`)
+	decorator    = lazy.Regexp(`^\s*(@|#\[)`)
 )
 
 // Tests finds the tests that a file declares, in Go, Python, JavaScript or Rust. A test ends where
@@ -72,8 +73,8 @@ func (t Test) Is(reported string) bool {
 func (t Test) Body() []string { return t.Lines[t.Line-t.First+1:] }
 
 var (
-	earlyReturn = regexp.MustCompile(`^\s*(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
-	call        = regexp.MustCompile(`[\pL_]\w*\([^()]*[^()\s][^()]*\)`)
+	earlyReturn = lazy.Regexp(`^\s*(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
+	call        = lazy.Regexp(`[\pL_]\w*\([^()]*[^()\s][^()]*\)`)
 )
 
 // IsHollow reports whether the test returns at once, or has no statement left at all.
@@ -92,4 +93,4 @@ func (t Test) Inputs() (calls []string) {
 	return calls
 }
 
-var reporting = regexp.MustCompile(`^((?i:fatal|error|log|fail|assert|expect|equal|strict|deep|print|raises|run$|ok$)|to[A-Z])`)
+var reporting = lazy.Regexp(`^((?i:fatal|error|log|fail|assert|expect|equal|strict|deep|print|raises|run$|ok$)|to[A-Z])`)
