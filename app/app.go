@@ -101,9 +101,7 @@ func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, 
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
 func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
-	if !request.Afresh {
-		request.Memo = a.anchorRuns()
-	}
+	request.Memo = a.anchorRuns()
 	record, err := s.Project.Review(ctx, a.startRunner, request)
 	if request.Keep && err == nil {
 		return record, nil

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"wavegate/app/internal/loop"
@@ -57,6 +59,13 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 	}
 	if s.Project, err = review.Open(ctx, s.Origin, clone.Policy); err != nil {
 		return s, err
+	}
+	if rows.Wave != "" && len(rows.Siblings) == 0 {
+		if reviews, err := a.ledger.All(ctx, s.Key, loop.Review); err != nil {
+			return s, err
+		} else if !slices.ContainsFunc(reviews, func(r loop.Receipt) bool { return r.Wave == rows.Wave }) {
+			return s, &gitops.InputError{Problem: fmt.Sprintf("no plan or review knows the wave %q", rows.Wave), Mend: "check its name, or name the branches"}
+		}
 	}
 	for i, branch := range rows.Siblings {
 		rows.Siblings[i] = plainName(s.Origin, branch)

@@ -10,9 +10,10 @@ import (
 
 // Graph is the history that some tips have beyond a base. It is not safe for concurrent use.
 type Graph struct {
-	repo *Repo
-	base OID
-	own  listing
+	repo    *Repo
+	base    OID
+	own     listing
+	changed map[OID]bool
 }
 
 // listing is some commits, children first, and the commits just beyond them.
@@ -26,7 +27,11 @@ type listing struct {
 // Graph reads the history of the tips, for merges that take their attributes from base.
 func (r *Repo) Graph(ctx context.Context, base OID, tips []OID) (*Graph, error) {
 	own, err := r.listAbove(ctx, tips, base)
-	return &Graph{r, base, own}, err
+	g := &Graph{r, base, own, map[OID]bool{}}
+	for i := 0; i < len(tips) && err == nil; i++ {
+		g.changed[tips[i]], err = g.changes(ctx, tips[i])
+	}
+	return g, err
 }
 
 func (r *Repo) listAbove(ctx context.Context, tips []OID, floor OID) (listing, error) {
@@ -52,14 +57,17 @@ func (r *Repo) listAbove(ctx context.Context, tips []OID, floor OID) (listing, e
 	return l, nil
 }
 
-// Unchanged reports whether a tip adds nothing to the base: it is on it, or its own commits leave the
-// tree as it was where they left it.
-func (g *Graph) Unchanged(tip OID) bool {
+// Unchanged reports whether one of the tips adds nothing to the base: it is on it, or its own commits
+// leave the tree as it is at their merge base.
+func (g *Graph) Unchanged(tip OID) bool { return !g.changed[tip] }
+
+func (g *Graph) changes(ctx context.Context, tip OID) (bool, error) {
+	var forks []OID
 	seen := map[OID]bool{tip: true}
 	for queue := []OID{tip}; len(queue) > 0; queue = queue[1:] {
 		parents, isOwn := g.own.parents[queue[0]]
-		if !isOwn && g.own.trees[queue[0]] == g.own.trees[tip] {
-			return true
+		if !isOwn {
+			forks = append(forks, queue[0])
 		}
 		for _, parent := range parents {
 			if !seen[parent] {
@@ -67,7 +75,12 @@ func (g *Graph) Unchanged(tip OID) bool {
 			}
 		}
 	}
-	return false
+	differs := func(fork OID) bool { return g.own.trees[fork] != g.own.trees[tip] }
+	if alike := slices.DeleteFunc(slices.Clone(forks), differs); len(alike) == 0 || len(alike) == len(forks) {
+		return len(alike) == 0, nil
+	}
+	bases, err := g.repo.MergeBases(ctx, tip, g.base) // it may have merged the base, and undone that
+	return slices.ContainsFunc(bases, differs), err
 }
 
 // ancestry finds merge bases without git, among commits that all descend from one floor.

@@ -26,7 +26,7 @@ type merger struct {
 	scratch string
 }
 
-func (r *Repo) withMerger(ctx context.Context, attributesFrom OID, use func(merger) error) error {
+func (r *Repo) withMerger(attributes map[string]string, use func(merger) error) error {
 	scratch, err := os.MkdirTemp("", "wavegate-merge-")
 	if err != nil {
 		return fmt.Errorf("make a scratch folder: %w", err)
@@ -39,10 +39,6 @@ func (r *Repo) withMerger(ctx context.Context, attributesFrom OID, use func(merg
 	defer func() { _ = root.Close() }()
 	write := func(name, content string) error {
 		return errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, []byte(content), 0o600))
-	}
-	attributes, err := r.attributes(ctx, attributesFrom)
-	if err != nil {
-		return err
 	}
 	err = errors.Join(root.Mkdir("work", 0o700), write("objects/info/alternates", r.store+"/objects\n"))
 	for name, content := range attributes {
@@ -83,12 +79,16 @@ func (m merger) call(args ...string) call {
 const pairsPerProcess = 12
 
 // askGit merges some of the questions' pairs, on all cores.
-func (g *Graph) askGit(ctx context.Context, questions []question, asked []int) ([]Trial, error) {
+func (g *Graph) askGit(ctx context.Context, questions []question, asked []int, readAttributes func() (map[string]string, error)) ([]Trial, error) {
 	trials := make([]Trial, len(asked))
 	if len(asked) == 0 {
 		return trials, ctx.Err()
 	}
-	return trials, g.repo.withMerger(ctx, g.base, func(m merger) error {
+	attributes, err := readAttributes()
+	if err != nil {
+		return nil, err
+	}
+	return trials, g.repo.withMerger(attributes, func(m merger) error {
 		var processes sync.WaitGroup
 		count := min(runtime.GOMAXPROCS(0), 1+len(asked)/pairsPerProcess)
 		for first := range count {
@@ -129,7 +129,11 @@ func (m merger) try(ctx context.Context, pairs []Pair) (trials []Trial) {
 // Merge returns a commit on no branch that merges a pair, with the attributes of another commit. It
 // returns the zero OID if they conflict. The same arguments give the same commit.
 func (r *Repo) Merge(ctx context.Context, attributesFrom OID, pair Pair) (merged OID, err error) {
-	err = r.withMerger(ctx, attributesFrom, func(m merger) error {
+	attributes, err := r.attributes(ctx, attributesFrom)
+	if err != nil {
+		return "", err
+	}
+	err = r.withMerger(attributes, func(m merger) error {
 		out, err := r.output(ctx, m.call("merge-tree", "--write-tree", "--no-messages", string(pair.Ours), string(pair.Theirs)))
 		tree, _, _ := strings.Cut(out, "\n")
 		if err == nil {

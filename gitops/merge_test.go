@@ -88,14 +88,19 @@ func TestUnchangedTellsASiblingAtTheAnchorFromACleanOne(t *testing.T) {
 	changed := OID(sample.Branch("undone", "change", files{"f": "2\n"}))
 	undone := OID(sample.Branch("undone", "undo", files{"f": "1\n"}))
 	base := OID(sample.Branch("main", "move on", files{"g": "1\n"}))
+	commit := func(tree OID, parents ...string) OID {
+		return OID(sample.Git(append([]string{"commit-tree", "-m", "next", string(tree) + "^{tree}"}, parents...)...))
+	}
+	caughtUp := commit(base, "-p", string(empty), "-p", string(base))
+	reverted := commit(anchor, "-p", string(caughtUp))
 
-	tips, got := []OID{anchor, empty, changed, undone, base}, map[OID]bool{}
+	tips, got := []OID{anchor, empty, changed, undone, base, caughtUp, reverted}, map[OID]bool{}
 	graph := must(must(Open(t.Context(), sample.Dir)).Graph(t.Context(), base, tips))
 	for _, tip := range tips {
 		got[tip] = graph.Unchanged(tip)
 	}
 
-	if !got[anchor] || !got[empty] || !got[undone] || !got[base] || got[changed] {
-		t.Errorf("unchanged = %v; only %s has a change", got, changed)
+	if !got[anchor] || !got[empty] || !got[undone] || !got[base] || got[changed] || !got[caughtUp] || got[reverted] {
+		t.Errorf("unchanged = %v; only %s and %s have a change", got, changed, reverted)
 	}
 }

@@ -2,9 +2,13 @@ package gitops
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"sync"
 )
 
 // Pair is two commits to merge.
@@ -41,9 +45,19 @@ func (q question) key() string { return string(q.Ours) + " " + string(q.Theirs) 
 // Git is asked only of pairs whose changes meet, and only once of the same versions of a file. Answers may
 // be nil; otherwise it is read, and left with what these pairs needed.
 func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) ([]Trial, error) {
-	scope, known := fmt.Sprint("1 ", g.repo.version, " ", g.base), map[string][]string{}
+	local, _ := os.ReadFile(filepath.Join(g.repo.store, "info", "attributes")) // git can't be kept from reading it
+	scope, known := fmt.Sprintf("1 %s %s %x", g.repo.version, g.base, sha256.Sum256(local)), map[string][]string{}
 	if answers != nil && answers.Scope == scope && answers.Conflicts != nil {
 		known = answers.Conflicts
+	}
+	// With nothing known, git will most likely be asked, so what it needs is read during the survey.
+	reading, stopReading := context.WithCancel(ctx)
+	attributes := sync.OnceValues(func() (map[string]string, error) { return g.repo.attributes(reading, g.base) })
+	var early sync.WaitGroup
+	defer early.Wait()
+	defer stopReading()
+	if len(known) == 0 {
+		early.Go(func() { _, _ = attributes() })
 	}
 	questions := g.survey(ctx, pairs, known)
 	trials := make([]Trial, len(pairs))
@@ -61,7 +75,7 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 			}
 			return len(lacking) == 0
 		})
-		replies, err := g.askGit(ctx, questions, asked)
+		replies, err := g.askGit(ctx, questions, asked, attributes)
 		if err != nil {
 			return nil, err
 		}

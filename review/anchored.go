@@ -6,21 +6,35 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"wavegate/probe"
 )
 
 // Memo shares runs at an anchor between the rows that start from it.
 type Memo interface {
-	// Once returns the value under a key. If there is none, it returns nil after calling produce, whose
-	// value it stores unless that is nil. Others who want the same key wait meanwhile.
-	Once(ctx context.Context, key string, produce func() []byte) []byte
+	// Once returns the value under a key. If there is none that is usable, it returns nil after calling
+	// produce, whose value takes its place. Others who want the same key wait meanwhile.
+	Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte
 }
 
 // sharedRuns is what a Memo keeps.
 type sharedRuns struct {
 	Results []probe.Result
 	Runs    []Run
+	Ended   time.Time
+}
+
+// stillHold reports whether stored runs may stand in for a review's own. A failure at the anchor can
+// excuse a branch or prove its criterion, and may have been a bad moment's, so it counts only for the
+// reviews that were under way then.
+func (f *facts) stillHold(stored []byte) bool {
+	var shared sharedRuns
+	if json.Unmarshal(stored, &shared) != nil || len(shared.Results) == 0 {
+		return false
+	}
+	failed := slices.ContainsFunc(shared.Results, func(r probe.Result) bool { return !r.OK() })
+	return !f.request.Afresh && (!failed || (shared.Ended.After(f.started) && shared.Ended.Before(time.Now())))
 }
 
 // atAnchor returns what run gives at a tree, after the earlier jobs. If the tree is the anchor itself,
@@ -44,7 +58,7 @@ func (b *bench) atAnchor(ctx context.Context, t tree, earlier []job, j job, run 
 		direct()
 		return result
 	}
-	stored := f.request.Memo.Once(ctx, b.keyOf(t, append(slices.Clip(earlier), j)), func() []byte {
+	stored := f.request.Memo.Once(ctx, b.keyOf(t, append(slices.Clip(earlier), j)), f.stillHold, func() []byte {
 		// What went wrong for a passing reason mustn't excuse or blame twenty rows.
 		if !direct() || result.flaky() || slices.ContainsFunc(result, func(a attempt) bool {
 			return a.unfinished() || a.brokenSetup != "" || a.MissingTool != "" || a.ExitCode > 128
@@ -54,15 +68,14 @@ func (b *bench) atAnchor(ctx context.Context, t tree, earlier []job, j job, run 
 		for _, a := range result {
 			shared.Results = append(shared.Results, a.Result)
 		}
+		shared.Ended = time.Now()
 		value, _ := json.Marshal(shared)
 		return value
 	})
 	if stored == nil {
 		return result
-	} else if json.Unmarshal(stored, &shared) != nil || len(shared.Results) == 0 {
-		direct()
-		return result
 	}
+	_ = json.Unmarshal(stored, &shared) // stillHold has read it
 	for _, r := range shared.Results {
 		result = append(result, attempt{Result: r})
 	}

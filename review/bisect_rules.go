@@ -8,19 +8,28 @@ type bisection struct {
 	rows []int
 	// merges reports whether a set can be merged at all, and fails whether it then breaks. Sets are sorted.
 	merges, fails func(set []int) bool
+	// failsAgain runs a failing set once more. If that passes, fails says so too from then on.
+	failsAgain func(set []int) bool
 	// found is told each smallest set, and reports whether to go on.
 	found   func(set []int) bool
 	stopped func() bool
 
-	apart   [][]int // sets that no larger one may hold: conflicts, and breaks
-	covered map[[2]int]bool
+	apart    [][]int // sets that no larger one may hold: conflicts, and breaks
+	covered  map[[2]int]bool
+	unmerged [][]int // pairs that couldn't be tried
 }
 
 func (b *bisection) run() {
 	b.covered = map[[2]int]bool{}
 	for i, first := range b.rows {
 		for _, second := range b.rows[i:] {
-			for seed := slices.Compact([]int{first, second}); !b.covered[[2]int{first, second}] && b.allows(seed) && b.merges(seed); {
+			for seed := slices.Compact([]int{first, second}); !b.covered[[2]int{first, second}] && b.allows(seed); {
+				if !b.merges(seed) {
+					if !b.stopped() {
+						b.unmerged = append(b.unmerged, seed)
+					}
+					break
+				}
 				set := b.grow(seed)
 				if b.stopped() {
 					return
@@ -29,6 +38,9 @@ func (b *bisection) run() {
 					continue
 				}
 				smallest := b.shrink(set)
+				if smallest == nil {
+					continue
+				}
 				if b.apart = append(b.apart, smallest); b.stopped() || !b.found(smallest) {
 					return
 				}
@@ -80,11 +92,17 @@ func (b *bisection) grow(seed []int) []int {
 }
 
 // shrink returns a part of a failing set that fails too, and needs each of its rows to. The shortest
-// failing start of the set ends in such a row, and then the search goes on among those before that.
-func (b *bisection) shrink(set []int) (needed []int) {
+// failing start of the set ends in such a row, and then the search goes on among those before that. It
+// returns nil if the failure was a fluke.
+func (b *bisection) shrink(whole []int) (needed []int) {
+	set := whole
 	fails := func(set []int) bool { return b.merges(set) && b.fails(set) }
 	// Most breaks are of two rows, so from then on it pays to ask whether those found are enough.
 	for len(set) > 0 && (len(needed) < 2 || !fails(needed)) {
+		// A fluke leads here, since no part of the set fails, and would cost runs for each of its rows.
+		if len(needed) == 2 && !b.failsAgain(whole) {
+			return nil
+		}
 		// With the rows that are needed, set[:high] fails. With none yet, the empty set is known to pass.
 		low, high := 0, len(set)
 		if len(needed) == 0 {

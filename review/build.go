@@ -10,6 +10,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/probe"
+	"wavegate/review/internal/source"
 )
 
 // Break is a smallest set of rows that merge cleanly with the base's tip, and then fail its checks. One
@@ -66,27 +67,54 @@ func (p *Project) Build(ctx context.Context, start Runner, m *Matrix, request Bu
 	}
 	search.merges = func(set []int) bool { return b.merge(ctx, set) != "" }
 	search.fails = func(set []int) bool { return b.breakOf(ctx, set) != nil }
+	search.failsAgain = func(set []int) bool { return b.again(ctx, set) != nil }
 	search.found = func(set []int) bool { return b.confirm(ctx, set) }
 	search.stopped = func() bool { return b.err != nil }
 	search.run()
+	m.Breaks = slices.DeleteFunc(slices.Clone(m.Breaks), m.isInherited)
+	for _, rows := range search.unmerged {
+		b.note("%s merge with each other, but not on the tip of %s, so they weren't built together.", strings.Join(m.branches(rows), " and "), m.Base)
+	}
 	if m.order(); errors.Is(b.err, errOutOfRuns) {
 		m.Notes = append(m.Notes, fmt.Sprintf("The search stopped after %s, so there may be more breaks.", counted(m.VerifyRuns, "verify run")))
+		if open := b.unexplained; open != nil {
+			b.note("Not narrowed down: %s failed together. %s", listed(open.Branches, 16), open.Message)
+		}
 		return nil
 	}
 	return b.err
+}
+
+// isInherited reports whether a break is only that of rows which its own are stacked on.
+func (m *Matrix) isInherited(b Break) bool {
+	held := slices.Clone(b.rows)
+	for _, row := range b.rows {
+		held = append(held, m.parents[row]...)
+	}
+	return slices.ContainsFunc(m.Breaks, func(other Break) bool {
+		return !slices.Equal(other.rows, b.rows) && len(source.Without(other.Branches, m.branches(held))) == 0 && other.Check == b.Check && other.Message == b.Message
+	})
+}
+
+func (m *Matrix) branches(rows []int) (branches []string) {
+	for _, row := range rows {
+		branches = append(branches, m.Rows[row].Branch)
+	}
+	return branches
 }
 
 var errOutOfRuns = errors.New("out of runs")
 
 // builder merges sets of rows and runs verify on them. It keeps the first error, and does nothing after it.
 type builder struct {
-	project *Project
-	matrix  *Matrix
-	request BuildRequest
-	runner  *probe.Runner
-	commits map[string]gitops.OID // by set; empty where it conflicts
-	results map[gitops.OID][]*check
-	err     error
+	project     *Project
+	matrix      *Matrix
+	request     BuildRequest
+	runner      *probe.Runner
+	commits     map[string]gitops.OID // by set; empty where it conflicts
+	results     map[gitops.OID][]*check
+	err         error
+	unexplained *Break // the smallest failure since the last break was named
 }
 
 // facts are those of a merge group: setup and all verify commands, with no diff to go by.
@@ -119,9 +147,13 @@ func (b *builder) breakOf(ctx context.Context, set []int) *Break {
 		c.anchor = atBase[i].head
 		switch findings, problem := c.findings(b.facts().diff); c.judge(b.facts().diff).standing {
 		case failing, emptied:
-			found := &Break{Check: c.step.Name, Message: findings[0].Message, Output: c.head.last().Output, rows: set}
+			found := &Break{Branches: b.matrix.branches(set), Check: c.step.Name, Output: c.head.last().Output, rows: set}
+			found.Message = strings.NewReplacer("at the head", "once merged", "t the anchor", "t the tip of "+b.matrix.Base).Replace(findings[0].Message)
 			for _, row := range set {
-				found.Branches, found.Heads = append(found.Branches, b.matrix.Rows[row].Branch), append(found.Heads, b.matrix.Rows[row].Head)
+				found.Heads = append(found.Heads, b.matrix.Rows[row].Head)
+			}
+			if b.unexplained == nil || len(set) < len(b.unexplained.rows) {
+				b.unexplained = found
 			}
 			return found
 		case unstartable:
@@ -140,14 +172,21 @@ func (b *builder) note(format string, args ...any) {
 	b.matrix.Notes = unique(append(b.matrix.Notes, fmt.Sprintf(format, args...)))
 }
 
-// confirm runs a smallest set once more, since a flaky test would have led the search astray.
-func (b *builder) confirm(ctx context.Context, set []int) bool {
+// again runs a failing set once more, since a flaky test would have led the search astray.
+func (b *builder) again(ctx context.Context, set []int) *Break {
 	first := b.breakOf(ctx, set)
 	delete(b.results, b.merge(ctx, set))
-	if again := b.breakOf(ctx, set); again != nil {
-		b.matrix.Breaks = append(b.matrix.Breaks, *again)
-	} else if first != nil && b.err == nil {
-		b.note("%q failed on %s, and then passed. It is flaky, so no break is named for it.", first.Check, strings.Join(first.Branches, " with "))
+	again := b.breakOf(ctx, set)
+	if again == nil && first != nil && b.err == nil {
+		b.unexplained = nil
+		b.note("%q failed on %s, and then passed. It is flaky, so no break is named for it.", first.Check, listed(first.Branches, 3))
+	}
+	return again
+}
+
+func (b *builder) confirm(ctx context.Context, set []int) bool {
+	if again := b.again(ctx, set); again != nil {
+		b.matrix.Breaks, b.unexplained = append(b.matrix.Breaks, *again), nil
 	}
 	return b.err == nil
 }

@@ -121,6 +121,9 @@ func (f *facts) remarks() (remarks []string) {
 	if !f.hasPolicy {
 		remarks = append(remarks, fmt.Sprintf("The default branch has no %s; \"wavegate init\" writes one.", PolicyPath))
 	}
+	if len(f.reused) > 0 {
+		remarks = append(remarks, "Another review's runs at the anchor were used; --afresh makes them anew.")
+	}
 	if !f.testsRan() {
 		remarks = append(remarks, "No test ran.")
 	}

@@ -27,6 +27,7 @@ func bisect(rows int, conflicts, breaks [][]int) (found [][]int, runs int) {
 		ran[fmt.Sprint(set)] = true
 		return !(&bisection{apart: breaks}).allows(set)
 	}
+	b.failsAgain = b.fails
 	b.found = func(set []int) bool { found = append(found, set); return true }
 	b.run()
 	slices.SortFunc(found, slices.Compare)
@@ -98,4 +99,15 @@ func TestNoLandingOrderNeedsFewerRebases(t *testing.T) {
 			t.Fatalf("the order %v needs %v, and says %v; %d would do", m.Order, later, m.Rebases, rows-most)
 		}
 	})
+}
+
+func TestAFlukeCostsFewRuns(t *testing.T) {
+	ran, fluke := map[string]bool{}, true
+	b := &bisection{rows: upTo(16), stopped: func() bool { return false }, merges: func([]int) bool { return true }}
+	b.fails = func(set []int) bool { ran[fmt.Sprint(set)] = true; return fluke && len(set) == 16 }
+	b.failsAgain = func([]int) bool { fluke = false; return false }
+	b.found = func(set []int) bool { t.Errorf("found %v", set); return true }
+	if b.run(); len(ran) > 14 {
+		t.Errorf("it took %d runs", len(ran))
+	}
 }

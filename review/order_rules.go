@@ -15,7 +15,7 @@ func (m *Matrix) order() {
 		clashes[i] = slices.Clone(m.conflicts[i])
 		breaksAlone := false
 		for _, b := range m.Breaks {
-			if breaksAlone = breaksAlone || (len(b.rows) == 1 && b.rows[0] == i); len(b.rows) == 2 && slices.Contains(b.rows, i) {
+			if breaksAlone = breaksAlone || (len(b.rows) == 1 && (b.rows[0] == i || slices.Contains(m.parents[i], b.rows[0]))); len(b.rows) == 2 && slices.Contains(b.rows, i) {
 				clashes[i] = append(clashes[i], b.rows[0]+b.rows[1]-i)
 			}
 		}
@@ -45,6 +45,11 @@ func (m *Matrix) order() {
 		}
 		placed[i], m.Order = true, append(m.Order, m.Rows[i].Branch)
 	}
+	// The last row of a larger break needs the rebase, so that had best be one which is in many.
+	breaksOf := func(i int) int {
+		return len(slices.DeleteFunc(slices.Clone(m.Breaks), func(b Break) bool { return len(b.rows) < 3 || !slices.Contains(b.rows, i) }))
+	}
+	slices.SortStableFunc(first, func(a, b int) int { return breaksOf(a) - breaksOf(b) })
 	for _, i := range slices.Concat(first, free, bound) {
 		place(i)
 	}

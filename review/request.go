@@ -55,7 +55,7 @@ type Request struct {
 
 	// Judge, which may be nil, is consulted once the commands have run.
 	Judge *Judge
-	// Memo, which may be nil, shares runs at the anchor between rows. Afresh asks its owner for none.
+	// Memo, which may be nil, shares runs at the anchor between rows. With Afresh, they are made anew.
 	Memo   Memo
 	Afresh bool
 

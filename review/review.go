@@ -23,6 +23,7 @@ import (
 // facts is all that a verdict is decided from. It holds plain values only.
 type facts struct {
 	request   Request
+	started   time.Time
 	policy    *policy.Policy
 	hasPolicy bool
 	contract  Contract
@@ -71,26 +72,25 @@ func (p *Project) Review(ctx context.Context, runner Runner, request Request) (*
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	started := time.Now()
-	f := &facts{request: request, policy: p.policy, hasPolicy: p.policyDigest != "", notes: slices.Clone(request.Notes)}
+	f := &facts{request: request, started: time.Now(), policy: p.policy, hasPolicy: p.policyDigest != "", notes: slices.Clone(request.Notes)}
 	err := p.gather(ctx, runner, f)
 	if _, isInput := errors.AsType[*gitops.InputError](err); isInput || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	} else if err != nil {
 		f.problems = append(f.problems, err.Error())
 	}
-	return conclude(f, started), nil
+	return conclude(f), nil
 }
 
 // Failed returns the record of a review that couldn't start, as when the remote doesn't answer.
 func Failed(request Request, cause error) *Record {
 	request.Row = cmp.Or(request.Row, Defaults().Row(request.Branch).ID)
-	return conclude(&facts{request: request, policy: policy.Default(), problems: []string{cause.Error()}}, time.Now())
+	return conclude(&facts{request: request, started: time.Now(), policy: policy.Default(), problems: []string{cause.Error()}})
 }
 
-func conclude(f *facts, started time.Time) *Record {
+func conclude(f *facts) *Record {
 	record := decide(f)
-	record.ID, record.StartedAt, record.DurationMs = newID(), started.UTC(), time.Since(started).Milliseconds()
+	record.ID, record.StartedAt, record.DurationMs = newID(), f.started.UTC(), time.Since(f.started).Milliseconds()
 	record.seal()
 	return record
 }

@@ -8,6 +8,7 @@ import (
 
 	"wavegate/app"
 	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -37,6 +38,11 @@ base's tip, runs the verify commands once, and bisects only if they fail.`,
 	build := flags.Bool("build", false, "also find the branches that break together")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if building.MostRuns < 0 {
+			return &gitops.InputError{Problem: "--most-runs is negative", Mend: "give a number of runs, or 0 for no limit"}
+		} else if !*build && (building.Keep || flags.Changed("most-runs")) {
+			return &gitops.InputError{Problem: "--keep and --most-runs are about a build", Mend: "add --build"}
+		}
 		return withApp(func(a *app.App) error {
 			where, err := clone.read()
 			if err != nil {

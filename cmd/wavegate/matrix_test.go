@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -56,6 +57,8 @@ func TestMatrixPredictsAllPairsAndAnOrder(t *testing.T) {
 	// What was remembered of a row doesn't outlive its commit.
 	u.Branch("wave/2-row", "Give way", files{"a": "2\n"})
 	holds(t, fmt.Sprint(decoded[review.Matrix](u, 0, "matrix").Pairs), "{wave/1-row wave/2-row predicted-clean [] }", "{wave/1-row wave/3-row predicted-conflict [b] }")
+	u.expect(2, "matrix --wave nope", "no plan or review knows")
+	u.expect(2, "matrix --keep", "add --build")
 	u.expect(2, "matrix a..b", "not a branch name")
 	u.expect(2, "matrix --base mian", `did you mean "main"?`)
 }
@@ -74,7 +77,7 @@ func TestBuildFindsOneBadPairAmongSixteen(t *testing.T) {
 	}
 	equal(t, "rebases and worktrees", fmt.Sprint(m.Rebases, strings.Count(u.Git("worktree", "list"), "\n")), "[wave/15-row] 0")
 	equal(t, "runs without the pair", decoded[review.Matrix](u, 0, "matrix --build --landed wave/15-row").VerifyRuns, 1)
-	u.expect(0, "matrix --build --most-runs 3", "stopped after 3 verify runs")
+	u.expect(0, "matrix --build --most-runs 3", "stopped after 3 verify runs", "Not narrowed down", "quadruple fails")
 }
 
 func TestBuildTellsItsBreaksApart(t *testing.T) {
@@ -117,28 +120,59 @@ func TestTheAppWarnsBothRowsOfABreak(t *testing.T) {
 	lacks(t, s.check(heads[0], "success").Summary, "sibling-break")
 }
 
-func TestARunAtTheAnchorHappensOnceAndTheHeadsAlways(t *testing.T) {
+func TestAStackedRowIsntBlamedForItsParent(t *testing.T) {
+	u := newUser(t, nil)
+	u.Branch("wave/2-parent", "Break", breakage())
+	u.Git("branch", "wave/1-child", "wave/2-parent")
+	u.Branch("wave/1-child", "Add", files{"own": ""})
+	equal(t, "breaks", breaksOf(decoded[review.Matrix](u, 0, "matrix --build")), "[wave/2-parent]")
+}
+
+func TestRememberedMergesFollowTheClonesOwnAttributes(t *testing.T) {
+	u := newUser(t, files{"a": "1\n"})
+	u.rows(2, map[int]files{1: {"a": "2\n"}, 2: {"a": "3\n"}})
+	u.Write(files{".git/info/attributes": "a merge=union\n"})
+	u.expect(0, "matrix", "Conflicts: 0")
+	u.Write(files{".git/info/attributes": "\n"})
+	u.expect(0, "matrix", "Conflicts: 1")
+}
+
+func runsOf(records ...review.Record) string {
+	runs := map[string]int{}
+	for _, r := range records {
+		for _, run := range r.Runs {
+			runs[string(run.Tree)]++
+		}
+		runs[string(r.Outcome)]++
+		runs["reused"] += len(r.ReusedRuns)
+	}
+	return fmt.Sprint(runs)
+}
+
+func TestReviewsThatRunTogetherShareTheAnchorsFailure(t *testing.T) {
 	u := newUser(t, files{"tests/old.sh": "false\n"})
-	u.rows(5, map[int]files{5: breakage()})
-	records := make([]review.Record, 5)
+	u.rows(4, map[int]files{1: {"slow": "1"}, 2: {"slow": "2"}, 3: {"slow": "3"}, 4: {"slow": "4", "lib.sh": breakage()["lib.sh"]}})
+	records := make([]review.Record, 4)
 	var reviews sync.WaitGroup
 	for i := range records {
 		reviews.Go(func() { records[i] = u.record(fmt.Sprintf("wave/%d-row", i+1)) })
 	}
+	eventually(t, "all have started", func() bool { return len(must(filepath.Glob(u.home+"/worktrees/*/*/waiting"))) == 4 })
+	u.openGate()
 	reviews.Wait()
-	tally := func(records ...review.Record) string {
-		runs := map[string]int{}
-		for _, r := range records {
-			for _, run := range r.Runs {
-				runs[string(run.Tree)]++
-			}
-			runs[string(r.Outcome)]++
-			runs["reused"] += len(r.ReusedRuns)
-		}
-		return fmt.Sprint(runs)
-	}
-	equal(t, "five rows", tally(records...), "map[anchor:1 approve:4 changes-requested:1 head:10 reused:4]")
-	equal(t, "the same head again", tally(u.record("wave/1-row")), "map[approve:1 head:2 reused:1]")
-	equal(t, "afresh", tally(u.record("wave/1-row", "--afresh")), "map[anchor:1 approve:1 head:2 reused:0]")
-	equal(t, "other variables", tally(u.record("wave/1-row", "--config", u.file("p.yml", shopPolicy+"env: {A: b}\n"))), "map[anchor:1 approve:1 head:2 reused:0]")
+	equal(t, "four rows", runsOf(records...), "map[anchor:1 approve:3 changes-requested:1 head:8 reused:3]")
+}
+
+func TestAnEarlierRunAtTheAnchorConvictsAndNeverExcuses(t *testing.T) {
+	u := newUser(t, nil)
+	u.Branch("main", "Depend on the weather", files{"tests/double.sh": ". ./lib.sh\n[ ! -e " + u.gate + "/open ]\n[ $(double 2) = 4 ]\n"})
+	u.rows(2, map[int]files{2: breakage()})
+	u.openGate()
+	equal(t, "in a bad moment", runsOf(u.record("wave/1-row")), "map[anchor:1 approve:1 head:2 reused:0]")
+	must(0, os.Remove(u.gate+"/open"))
+	const own = "map[anchor:1 changes-requested:1 head:2 reused:0]"
+	equal(t, "after it", runsOf(u.record("wave/2-row")), own)
+	equal(t, "the same head again", runsOf(u.record("wave/2-row")), "map[changes-requested:1 head:2 reused:1]")
+	equal(t, "afresh", runsOf(u.record("wave/2-row", "--afresh")), own)
+	equal(t, "other variables", runsOf(u.record("wave/2-row", "--config", u.file("p.yml", shopPolicy+"env: {A: b}\n"))), own)
 }

@@ -49,10 +49,10 @@ func (s Shelf) Put(key string, value []byte) {
 	}
 }
 
-// Once returns the value under a key. If there is none, it returns nil after calling produce, whose value
-// it stores unless that is nil. Others who want the same key wait meanwhile.
-func (s Shelf) Once(ctx context.Context, key string, produce func() []byte) []byte {
-	if value := s.Get(key); value != nil {
+// Once returns the value under a key. If there is none that is usable, it returns nil after calling produce,
+// whose value takes its place. Others who want the same key wait meanwhile.
+func (s Shelf) Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte {
+	if value := s.Get(key); value != nil && usable(value) {
 		return value
 	}
 	_ = os.MkdirAll(s.Dir, 0o700)
@@ -60,9 +60,10 @@ func (s Shelf) Once(ctx context.Context, key string, produce func() []byte) []by
 	if held, _ := lock.TryLockContext(ctx, 10*time.Millisecond); held {
 		defer func() { _ = lock.Unlock() }()
 	}
-	if value := s.Get(key); value != nil {
+	if value := s.Get(key); value != nil && usable(value) {
 		return value
 	}
+	_ = os.Remove(s.path(key))
 	if value := produce(); value != nil {
 		s.Put(key, value)
 	}

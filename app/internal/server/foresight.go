@@ -109,18 +109,17 @@ func (r *repo) foresee(ctx context.Context, w *wave) error {
 	}
 	if last.Content != loop.Digest(state) {
 		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{MostRuns: mostBuilds, Turn: func(ctx context.Context) (func(), error) { return r.turn(ctx, w) }})
-		if errors.Is(err, errSuperseded) || ctx.Err() != nil || m == nil {
+		if err != nil {
 			return err
-		} else if err != nil { // as when a tool is missing, which the rows' own checks say too
-			r.Log.Warn("the wave couldn't be built", "repo", r.String(), "wave", w.name, "error", err)
 		}
 		found, _ := json.Marshal(m.Breaks) // plain data
 		built := loop.Made(loop.Build, w.base, string(found))
+		built.Head = m.BaseTip
 		built.Wave, built.Content, built.Round, known = w.name, loop.Digest(state), m.VerifyRuns, append(known, m.Breaks...)
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
 			return err
 		}
-		r.Log.Info("built a wave", "repo", r.String(), "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks))
+		r.Log.Info("built a wave", "repo", r.String(), "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks), "notes", m.Notes)
 	}
 	if len(known) == 0 {
 		return nil
@@ -152,10 +151,11 @@ func (r *repo) breaks(ctx context.Context, wave, base string) (last loop.Receipt
 	return last, breaks, err
 }
 
-// standingBreaks returns those of a row's wave whose branches are all as they were built.
+// standingBreaks returns those of a row's wave whose branches are all as they were built. A row that
+// failed alone did so with one tip of the base.
 func (r *repo) standingBreaks(ctx context.Context, s *ledger.Standing) ([]review.Break, error) {
-	_, breaks, err := r.breaks(ctx, waveOf(*s), s.Base)
+	built, breaks, err := r.breaks(ctx, waveOf(*s), s.Base)
 	return slices.DeleteFunc(breaks, func(b review.Break) bool {
-		return !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
+		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) || !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
 	}), err
 }

@@ -20,16 +20,20 @@ func (p *Printer) Matrix(m *review.Matrix) {
 		return
 	}
 	var conflicts, uncovered []string
+	listed := map[string]bool{}
 	for _, row := range m.Rows {
 		if row.Status == review.PredictedConflict {
 			conflicts = append(conflicts, fmt.Sprintf("%s and %s: %s", row.Branch, m.Base, strings.Join(row.Files, ", ")))
 		} else if row.Status != review.PredictedClean {
+			listed[row.Branch] = true
 			uncovered = append(uncovered, fmt.Sprintf("%s: %s, %s", row.Branch, row.Status, row.Reason))
 		}
 	}
 	for _, pair := range m.Pairs {
 		if pair.Status == review.PredictedConflict {
 			conflicts = append(conflicts, fmt.Sprintf("%s and %s: %s", pair.A, pair.B, strings.Join(pair.Files, ", ")))
+		} else if pair.Status == review.NotCovered && !listed[pair.A] && !listed[pair.B] {
+			uncovered = append(uncovered, fmt.Sprintf("%s and %s: %s, %s", pair.A, pair.B, pair.Status, pair.Reason))
 		}
 	}
 	summary := fmt.Sprintf("Rows: %d, on %s at %s. Conflicts: %d.", len(m.Rows), m.Base, m.BaseTip.Short(), len(conflicts))
