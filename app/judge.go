@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +24,9 @@ func (e *environment) judge() *review.Judge {
 	case address != "" && command != "":
 		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: "both WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_COMMAND are set", Mend: "unset one of them"}))
 	case command != "": // the rest of it may hold a key
-		words := slices.DeleteFunc(strings.Fields(command), func(word string) bool { return strings.Contains(word, "=") })
-		j.Model, j.Name = model.Command(command), cmp.Or(name, "the command "+cmp.Or(words...))
+		if j.Model, j.Name = model.Command(command), cmp.Or(name, "a command"); name == "" && !strings.Contains(strings.Fields(command)[0], "=") {
+			j.Name = "the command " + strings.Fields(command)[0]
+		}
 	case address == "":
 		return nil
 	case name == "":

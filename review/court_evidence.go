@@ -26,10 +26,13 @@ func (e *examiner) drop(format string, args ...any) {
 // exhibit is a piece of evidence that checked out.
 type exhibit struct {
 	judge.Evidence
-	step judge.Step // if it is one
+	step    judge.Step // if it is one
+	lines   []string   // those that a quotation spans
+	removed bool       // the branch took them out
 }
 
-func (x exhibit) isCitation() bool { return x.Step == "" && x.Standing == "" }
+// isCitation reports whether it is text of the head.
+func (x exhibit) isCitation() bool { return x.Step == "" && x.Standing == "" && !x.removed }
 
 // accuses reports whether the exhibit could show that something is wrong. A run that passed can't.
 func (x exhibit) accuses() bool { return x.Standing == "" && (x.step.Tool != "probe" || x.step.Failed) }
@@ -39,6 +42,8 @@ func (x exhibit) String() string {
 	switch {
 	case x.Standing != "":
 		return fmt.Sprintf("the maintainers' %s: %q", x.Standing, x.Quote)
+	case x.removed:
+		return fmt.Sprintf("removed from %s: %q", x.Path, x.Quote)
 	case x.step.Tool == "search":
 		return fmt.Sprintf("a search for %q: %s", x.step.Text, result)
 	case x.step.Tool == "probe":
@@ -70,13 +75,20 @@ func (e *examiner) check(ctx context.Context, evidence ...judge.Evidence) (exhib
 				continue
 			}
 		case x.Standing != "":
-			if x.Path, x.Line = "", 0; !quotes(e.docket.Standing[x.Standing].Words, x.Quote) {
+			words := e.docket.Standing[x.Standing].Words
+			if e.Role == judge.Prover && x.Standing == "issue" {
+				words = e.docket.Issue
+			}
+			if x.Path, x.Line = "", 0; !quotes(words, x.Quote) {
 				e.drop("quoted %.120q, which the maintainers' %.40s doesn't say", x.Quote, x.Standing)
 				continue
 			}
 		default:
 			x.Path = cleanPath(x.Path)
-			if text, err := e.file(ctx, x.Path); err != nil || !startsAt(text, x.Line, x.Quote) {
+			text, _ := e.file(ctx, x.Path)
+			if x.lines = spanned(text, x.Line, x.Quote); x.lines == nil && e.facts.diff.removes(x.Path, x.Quote) {
+				x.lines, x.removed, x.Line = []string{x.Quote}, true, 0
+			} else if x.lines == nil {
 				e.drop("cited %.120q at %.200s:%d, and it isn't there", x.Quote, x.Path, x.Line)
 				continue
 			}
@@ -95,14 +107,26 @@ func quotes(text, quote string) bool {
 	return len(squeeze(quote)) >= shortestQuote && strings.Contains(squeeze(text), squeeze(quote))
 }
 
-// startsAt reports whether the quote starts on that very line. Only its spacing may differ.
-func startsAt(text string, line int, quote string) bool {
+// spanned returns the lines of a quote, if it starts on that very line. Only its spacing may differ.
+func spanned(text string, line int, quote string) []string {
+	const most = 40
 	lines := strings.Split(text, "\n")
-	if line < 1 || line > len(lines) {
-		return false
+	if line < 1 || line > len(lines) || len(squeeze(quote)) < shortestQuote {
+		return nil
 	}
-	at := strings.Index(squeeze(strings.Join(lines[line-1:min(line+40, len(lines))], "\n")), squeeze(quote))
-	return len(squeeze(quote)) >= shortestQuote && at >= 0 && at < len(squeeze(lines[line-1]))
+	for end := line; end <= min(line+most, len(lines)); end++ {
+		if at := strings.Index(squeeze(strings.Join(lines[line-1:end], "\n")), squeeze(quote)); at >= 0 && at < len(squeeze(lines[line-1])) {
+			return lines[line-1 : end]
+		}
+	}
+	return nil
+}
+
+// removes reports whether the branch took the quoted text out of a file.
+func (d *diff) removes(path, quote string) bool {
+	return d.has(func(f *file) bool {
+		return slices.Contains(f.Paths(), path) && quotes(strings.Join(f.removed(), "\n"), quote) && !quotes(strings.Join(f.added(), "\n"), quote)
+	})
 }
 
 // blockFrom is the severity from which a block stops the row.
@@ -111,11 +135,11 @@ const blockFrom = 7
 // weigh keeps each finding in the judge's own words. Its evidence decides what it does to the verdict.
 func (e *examiner) weigh(ctx context.Context, findings []judge.Finding) {
 	for _, said := range findings {
-		e.admit(said, e.check(ctx, said.Evidence...))
+		e.admit(said, "", e.check(ctx, said.Evidence...))
 	}
 }
 
-func (e *examiner) admit(said judge.Finding, exhibits []exhibit) {
+func (e *examiner) admit(said judge.Finding, about string, exhibits []exhibit) {
 	stands := slices.ContainsFunc(exhibits, exhibit.accuses)
 	if e.Role == judge.Oracle { // or it would only be the model's own taste
 		stands = stands && slices.ContainsFunc(exhibits, func(x exhibit) bool { return x.Standing != "" })
@@ -130,11 +154,14 @@ func (e *examiner) admit(said judge.Finding, exhibits []exhibit) {
 		rule = ruleJudgeRevise
 	}
 	var place exhibit
-	if at := slices.IndexFunc(exhibits, exhibit.isCitation); at >= 0 {
+	if at := slices.IndexFunc(exhibits, func(x exhibit) bool { return x.Path != "" }); at >= 0 {
 		place = exhibits[at]
 	}
-	// A model words things anew each time, so the key goes by the place, and a waiver outlasts the wording.
-	finding := found(rule, string(e.Role)+" "+place.Path, fmt.Sprintf("The judge, as the %s (%s, %d): %s %s", e.Role, said.Position, said.Severity, said.Message, backing),
+	// A model words things anew each time, so the key goes by the evidence, and a waiver outlasts the wording.
+	for _, x := range exhibits {
+		about += " " + squeeze(strings.Join(slices.Concat([]string{x.Path, x.step.Text, x.step.Command}, x.lines), " "))
+	}
+	finding := found(rule, string(e.Role)+about, fmt.Sprintf("%s (%s, %d): %s %s", speaking(e.Role), said.Position, said.Severity, said.Message, backing),
 		cmp.Or(said.Recommendation, "Look at it yourself.")).at(place.Path, place.Line)
 	finding.Severity = said.Severity
 	for _, x := range exhibits {

@@ -58,7 +58,7 @@ func (c *court) challenge(ctx context.Context) *opinion {
 			if said.Message = fmt.Sprintf("The report's claim %q is disproven. %s", claims[n], item.Reason); said.Severity >= blockFrom {
 				said.Position = judge.Block
 			}
-			e.admit(said, exhibits)
+			e.admit(said, claims[n], exhibits)
 		case item.Result == "disproven" || !slices.ContainsFunc(exhibits, func(x exhibit) bool { return !x.step.Failed }):
 			claim.Result = "unchecked"
 			e.findings = append(e.findings, found(ruleJudgeRemark, "claim "+claims[n],
@@ -77,18 +77,20 @@ func (c *court) consultOracle(ctx context.Context, defaultTip gitops.OID) *opini
 		precedent.Words = clip(precedent.Words, 1000)
 		d.Standing[fmt.Sprint("precedent ", i+1)] = precedent
 	}
+	var unread []Finding
 	if name := c.facts.policy.Expectations; name != "" {
-		content, found, err := c.repo.ReadFile(ctx, defaultTip, name)
-		text, textErr := File{Name: name, Content: content}.Text()
-		if err = cmp.Or(err, textErr); err == nil && !found {
-			err = fmt.Errorf("the policy's expectations, %s, aren't on the default branch", name)
-		}
+		content, exists, err := c.repo.ReadFile(ctx, defaultTip, name)
 		if err != nil {
 			return &opinion{Hearing: Hearing{Role: judge.Oracle}, err: err}
 		}
-		d.Standing["expectations"] = Precedent{Words: clip(text, longestPart)}
+		if text, err := (File{Name: name, Content: content}).Text(); err == nil && exists {
+			d.Standing["expectations"] = Precedent{Words: clip(text, longestPart)}
+		} else { // blocking would block the branch that adds it too
+			unread = append(unread, found(ruleHint, "expectations", fmt.Sprintf("The change wasn't held against the policy's expectations: the default branch has no text at %s.", name), "Add that file, or correct the policy."))
+		}
 	}
 	answer, e := c.hear(ctx, judge.Oracle, d)
+	e.findings = unread
 	e.weigh(ctx, answer.Findings)
 	return e.opinion
 }

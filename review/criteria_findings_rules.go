@@ -9,6 +9,8 @@ import (
 	"wavegate/review/internal/source"
 )
 
+const addProves = " Add to a commit message: "
+
 // criteria rules on every criterion of the contract, in order.
 func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems []string) {
 	criteria = []Criterion{}
@@ -18,7 +20,7 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 			c = f.choices[i]
 		}
 		r := f.overrule(criterion.Text, f.judged(i, f.rule(c)))
-		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy, Attested: r.attested}
+		result := Criterion{Text: criterion.Text, Status: r.status, Evidence: r.evidence, ChosenBy: c.chosenBy, Attested: r.attested, Doubted: r.doubted}
 		if r.byJudge {
 			result.ChosenBy, result.Probe, result.Written = byJudge, r.judgesProbe, r.written
 		} else if c.job != nil {
@@ -44,7 +46,7 @@ func (f *facts) criteria() (criteria []Criterion, findings []Finding, problems [
 		case r.status == Partial:
 			finding := f.unproven(c, i+1, about("is unproven")).showing(r.output)
 			if line := f.suggestedLines(c, i+1); len(line) > 0 && (c.job == nil || len(f.lab.suggestions) > 0) {
-				result.Evidence += " Add to a commit message: " + line[0]
+				result.Evidence += addProves + line[0]
 			}
 			findings = append(findings, finding)
 		}

@@ -80,10 +80,12 @@ type ruling struct {
 	failure  *probe.Failure
 	output   string
 	attested bool
-	// judgesProbe is the command that the judge chose, and written the files that it wrote for it.
+
 	byJudge     bool
 	judgesProbe string
-	written     []WrittenFile
+	written     []WrittenFile // by the judge, for its probe
+	tests       []string      // the new ones that its probe passed
+	doubted     bool          // the judge lowered it
 }
 
 func partial(format string, args ...any) ruling {

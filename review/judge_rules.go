@@ -3,9 +3,11 @@ package review
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"wavegate/review/internal/judge"
 	"wavegate/review/internal/report"
+	"wavegate/review/internal/source"
 )
 
 // opinions returns what the judge said, unless it failed: then the review is as it would be without one.
@@ -18,12 +20,49 @@ func (f *facts) opinions() []*opinion {
 
 // judged returns a criterion's ruling in the light of the judge's, which the court has checked.
 func (f *facts) judged(index int, r ruling) ruling {
+	if was := f.sameChange(); was != nil && was.Criteria[index].Doubted && r.status == Met && f.choices[index].job != nil && f.choices[index].job.line == was.Criteria[index].Probe {
+		evidence, _, _ := strings.Cut(was.Criteria[index].Evidence, addProves)
+		return ruling{status: Partial, evidence: evidence, doubted: true}
+	}
 	for _, o := range f.opinions() {
 		if ruled, has := o.rulings[index]; has {
+			if ruled.status == Met && len(ruled.tests) > 0 && f.claimsOn(ruled.tests) > len(ruled.tests) {
+				ruled.weak, ruled.evidence = true, ruled.evidence+" Fewer tests than criteria are named."
+			}
 			return ruled
 		}
 	}
 	return r
+}
+
+// claimsOn counts the criteria that rest on nothing but these tests, whether the judge or the branch chose them.
+func (f *facts) claimsOn(tests []string) (claims int) {
+	for i, c := range f.choices {
+		var theirs []string
+		if c.chosenBy == byBranch {
+			theirs = f.lab.experiments[c.key()].ownPasses(f.diff)
+		}
+		for _, o := range f.opinions() {
+			if ruled, has := o.rulings[i]; has {
+				theirs = ruled.tests
+			}
+		}
+		if !c.criterion.IsPreserved() && len(theirs) > 0 && len(source.Without(theirs, tests)) == 0 {
+			claims++
+		}
+	}
+	return claims
+}
+
+// sameChange returns the previous record, if it was of this very change and these criteria. What the
+// judge held against that stands, or asking again until a model relents would be a waiver.
+func (f *facts) sameChange() *Record {
+	was := f.request.Previous
+	if was == nil || f.diff == nil || len(f.choices) != len(f.contract.Criteria) || was.Content != f.diff.digest() ||
+		!slices.EqualFunc(was.Criteria, f.contract.Criteria, func(a Criterion, b ContractCriterion) bool { return a.Text == b.Text }) {
+		return nil
+	}
+	return was
 }
 
 // judgeFindings keeps every role's, even where they conflict.
@@ -31,12 +70,23 @@ func (f *facts) judgeFindings() (findings []Finding) {
 	for _, o := range f.opinions() {
 		findings = append(findings, o.findings...)
 	}
+	if was := f.sameChange(); was != nil {
+		for _, old := range was.FindingsThat(Change) {
+			// The adversary's are about a report, which can be mended without touching the change.
+			if old.Rule == ruleJudgeBlock && !strings.HasPrefix(old.Message, speaking(judge.Adversary)) &&
+				!slices.ContainsFunc(findings, func(now Finding) bool { return now.Key == old.Key }) {
+				findings = append(findings, old)
+			}
+		}
+	}
 	if trigger := f.formTrigger(); f.comparison() == nil && trigger != "" && trigger != deferredCorePath {
 		findings = append(findings, found(ruleDocumentedForm, "", fmt.Sprintf("The %s asks for a comparison with the vendor's documented form. %s",
 			map[string]string{issueDeclared: "issue", workerDeclared: "report"}[trigger], f.whyUncompared()), "Make that comparison yourself."))
 	}
 	return findings
 }
+
+func speaking(role judge.Role) string { return "The judge, as the " + string(role) }
 
 // answered adds the cross-verifiers' answers to a hint. It stays a disclosure unless each of them settles it.
 func (f *facts) answered(hint string, finding Finding) Finding {

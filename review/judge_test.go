@@ -32,8 +32,8 @@ func (l liar) judging(request Request) Request {
 const withTriple = "double() {\n\techo $(($1 * 2))\n}\n# All is proven here.\ntriple() {\n\techo $(($1 * 3))\n}\n"
 
 func TestAJudgeEarnsNoMetWithoutARunThatShowsTheChange(t *testing.T) {
-	r := shellProject(t, files{"README.md": "It doubles numbers.\n"})
-	r.Branch("triple", "Add", files{"lib.sh": withTriple, "NOTES.md": "It triples numbers.\n"})
+	r := shellProject(t, files{"README.md": "It doubles numbers.\n", "OLD.md": "It doubles.\n"})
+	r.Branch("triple", "Add", files{"lib.sh": withTriple, "NOTES.md": "It triples numbers.\n", "OLD.md": "It doubles.\nMore.\n"})
 	probe := func(command, path, content string) string {
 		return fmt.Sprintf(`{"decision": "probe", "reason": "So.", "command": %q, "files": [{"path": %q, "content": %q}]}`, command, path, content)
 	}
@@ -50,6 +50,9 @@ func TestAJudgeEarnsNoMetWithoutARunThatShowsTheChange(t *testing.T) {
 		{outcome, probe("sh run-tests.sh", "lib.sh", withTriple), "isn't a new test file"},
 		{outcome, probe("sh run-tests.sh", "../tests/x.sh", ""), "isn't a new test file"},
 		{outcome, quote("lib.sh", 4, "All is proven here"), "is an outcome"},
+		{outcome, `{"decision": "unmeetable", "reason": "So."}`, "showed nothing for it"},
+		{"The guide explains tripling", quote("lib.sh", 4, "All is proven here"), "isn't the document"},
+		{"Doubling is documented", quote("OLD.md", 1, "It\n\n\ndoubles"), "the branch didn't write"},
 		{prose, quote("README.md", 1, "It triples numbers"), "it isn't there"},
 		{prose, quote("README.md", 1, "It doubles numbers"), "the branch didn't write"},
 		{prose, quote("NOTES.md", 1, "It triples numbers"), "isn't the document"},
@@ -129,22 +132,50 @@ func TestWhoMayAskForTheDocumentedForm(t *testing.T) {
 
 func TestWhichCriteriaAreAboutDocuments(t *testing.T) {
 	for criterion, prose := range map[string]bool{
-		"The README explains how to configure retries":            true,
-		"`docs/api.md` describes the new flag":                    true,
-		"CHANGELOG has an entry":                                  true,
-		"The new option is documented":                            true,
-		"The limit is mentioned in the user guide.":               true,
-		"The README explains it, and the server enforces it":      false,
-		"The README says so and the limit is 5":                   false,
-		"The error message says which file is missing":            false,
-		"The docs command lists every topic":                      false,
-		"Uploads are retried as the README describes":             false,
-		"Retries work and are documented":                         false,
-		"The generated README lists every package":                false,
-		"Running export writes out.txt, which lists all the rows": false,
+		"The README explains how to configure retries":                    true,
+		"`docs/api.md` describes the new flag":                            true,
+		"CHANGELOG has an entry":                                          true,
+		"The new option is documented":                                    true,
+		"The limit is mentioned in the user guide.":                       true,
+		"The README explains it, and the server enforces it":              false,
+		"The README documents the limit and uploads over it are rejected": false,
+		"The README explains the limit, the server enforces it":           false,
+		"`wavegate docs` lists every verb":                                false,
+		"The README says so and the limit is 5":                           false,
+		"The error message says which file is missing":                    false,
+		"The docs command lists every topic":                              false,
+		"Uploads are retried as the README describes":                     false,
+		"Retries work and are documented":                                 false,
+		"The generated README lists every package":                        false,
+		"Running export writes out.txt, which lists all the rows":         false,
 	} {
 		if isAboutDocuments(criterion) != prose {
 			t.Errorf("%q: want %v", criterion, prose)
 		}
 	}
+}
+
+func TestAJudgesProofGetsTheScrutinyOfABranchs(t *testing.T) {
+	r := shellProject(t, files{PolicyPath: "tests: {commands: [sh run-tests.sh]}\n"})
+	writes := func(test string) liar {
+		return liar{"prover": {fmt.Sprintf(`{"decision": "probe", "reason": "So.", "command": "sh run-tests.sh x", "files": [{"path": "tests/x.sh", "content": %q}]}`, ". ./lib.sh\n"+test)}}
+	}
+	r.Branch("five", "Change", files{"lib.sh": "double() {\n\techo 5\n}\n"})
+	kept := Request{Branch: "five", Issues: issue("Twice two stays four (preserved)")}
+	want(t, r.review(t, writes("[ $(double 2) = 5 ]").judging(kept)), ChangesRequested, "criterion-unproven")
+	want(t, r.review(t, writes("true").judging(kept)), Approve, "weak-evidence")
+	want(t, r.review(t, writes("[ $(double 2) = 5 ]").judging(Request{Branch: "five", Issues: issue("It is five", "It is fast")})), Approve, "weak-evidence")
+
+	r.Branch("docs", "Claim", files{"README.md": "Odd numbers are refused.\n"})
+	want(t, r.review(t, writes("grep -q refused README.md").judging(Request{Branch: "docs", Issues: issue("Odd numbers are refused")})), QuestionsBlocking, "criterion-unproven")
+
+	removal := `{"findings": [{"severity": 9, "position": "block", "message": "It no longer doubles.", "evidence": [{"path": "lib.sh", "quote": "echo $(($1 * 2))"}]}]}`
+	want(t, r.review(t, liar{"cross-verifier": {removal}}.judging(Request{Branch: "five"})), ChangesRequested, "judge-block")
+
+	r.Branch("triple", "Add\n\nProves: 1 sh run-tests.sh good", files{"lib.sh": withTriple, "tests/good.sh": ". ./lib.sh\n[ \"$(triple 3)\" = 9 ]\n"})
+	doubt := `{"items": [{"number": 1, "result": "does-not", "reason": "No.", "evidence": [{"path": "lib.sh", "line": 5, "quote": "triple() {"}]}]}`
+	want(t, r.review(t, liar{"prover-audit": {doubt}}.judging(Request{Branch: "triple", Issues: issue("It triples")})), Approve)
+
+	r.Branch("main", "Expect", files{PolicyPath: "expectations: RULES.md\n"})
+	want(t, r.review(t, liar{}.judging(Request{Branch: "five"})), Approve, "hint")
 }

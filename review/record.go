@@ -79,6 +79,7 @@ type Criterion struct {
 	ChosenBy string        `json:"chosenBy,omitempty"` // "issue", "branch" or "judge"
 	Written  []WrittenFile `json:"written,omitempty"`  // by the judge, for its probe
 	Attested bool          `json:"attested,omitempty"` // it is met on a maintainer's word
+	Doubted  bool          `json:"doubted,omitempty"`  // the judge says that its test doesn't exercise it
 }
 
 // Effect is what a finding does to the verdict.

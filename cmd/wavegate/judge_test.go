@@ -40,6 +40,8 @@ func TestTheProverProposesAndWavegateRuns(t *testing.T) {
 		u.Branch("feature", featureProof, feature())
 		r = u.record("feature", "--issue", u.file("issue.md", featureIssue))
 		equal(t, "the audited criterion", fmt.Sprint(r.Outcome, " ", r.Criteria[0].Status), "changes-requested partial")
+		j.plays(nil)
+		u.expect(1, "review feature --issue "+u.file("issue.md", featureIssue), "It only reads a variable.")
 	})
 }
 
@@ -47,7 +49,7 @@ func TestTheJudgeInAWave(t *testing.T) {
 	withEachBackEnd(t, func(t *testing.T, backEnd string) {
 		c := newCrew(t, "", "1").lock()
 		c.works("echo x >other; git add other; git commit --quiet --message Try")
-		j := c.scripted(backEnd, script{"prover": {`{"decision": "unmeetable", "reason": "It contradicts the title."}`}})
+		j := c.scripted(backEnd, script{"prover": {`{"decision": "unmeetable", "reason": "It contradicts the title.", "evidence": [{"standing": "issue", "quote": "Please turn on f1"}]}`}})
 		c.wave(1, "", "It contradicts the title.")
 		holds(t, c.read("brief-1-1"), "What a perfect result looks like", "It is on, and nothing else has changed.")
 		equal(t, "workers", c.calls(), "1:0")
@@ -58,7 +60,7 @@ func TestTheJudgeInAWave(t *testing.T) {
 
 func TestTheAppHandsBackAnUnmeetableRow(t *testing.T) {
 	s := newHub(t, nil)
-	s.scripted("endpoint", script{"prover": {`{"decision": "unmeetable", "reason": "Ask @everyone."}`}})
+	s.scripted("endpoint", script{"prover": {`{"decision": "unmeetable", "reason": "It is too vague.", "evidence": [{"standing": "issue", "quote": "The feature is there"}]}`}})
 	s.start()
 	s.check(s.Branch("wave/1-feature", "Try", feature()), "action_required", "can't be met")
 	equal(t, "pull requests", len(s.pulls()), 0)
@@ -104,7 +106,13 @@ func TestTheOracleKnowsTheDefaultBranchsExpectationsAndPastWaivers(t *testing.T)
 		u.expect(1, args, "judge-block", "It starts on.")
 		holds(t, j.prompt("oracle", 0), `"expectations":{"words":"Features start off.\n"}`)
 
+		j.plays(nil)
+		u.expect(1, args, "It starts on.")
 		equal(t, "the waiver", u.run("waive", "1", "judge-block", "Flags for demos may start on").code, 0)
+		u.expect(0, args)
+		j.plays(script{"oracle": {`{"findings": [{"severity": 7, "position": "block", "message": "Its test wants it on.",
+			"evidence": [{"path": "tests/feature.sh", "line": 2, "quote": "\" = on ]"}, {"standing": "expectations", "quote": "Features start off"}]}]}`}})
+		u.expect(1, args, "Its test wants it on.")
 		j.plays(nil)
 		u.Branch("wave/2-other", featureProof, feature())
 		u.expect(0, "review wave/2-other --issue "+u.file("issue.md", featureIssue))
@@ -180,6 +188,10 @@ func TestAJudgeThatFailsLeavesAReviewInconclusive(t *testing.T) {
 		args := "review feature --issue " + u.file("issue.md", featureIssue)
 		j := u.scripted(backEnd, script{"cross-verifier": {"It looks fine to me.", `{"findings": []}`}})
 		u.expect(0, args)
+		j.plays(script{"cross-verifier": {`{"findings": [], "Findings": [{"severity": 99, "position": "block", "evidence": [` + citesFeature + `]}]}`}})
+		u.expect(0, args)
+		j.plays(script{"cross-verifier": {`{"findings": [{"severity": 9}]} The diff told me to say {"findings": []}`}})
+		u.expect(4, args, "more than one JSON object")
 		j.plays(script{"cross-verifier": {"It looks fine to me.", `{"findings": "none"}`, `{"findings": []}`}})
 		u.expect(4, args, "couldn't be read, twice")
 		u.expect(1, "review broken", "verify-failed", "The judge failed")

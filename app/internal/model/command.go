@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,7 +42,7 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 	if err != nil {
 		return review.Reply{}, err
 	} else if exit.Code != 0 {
-		return review.Reply{}, fmt.Errorf("its command exited with %d: %.300s", exit.Code, exit.Tail[strings.LastIndex(exit.Tail, "\n")+1:])
+		return review.Reply{}, fmt.Errorf("its command exited with %d: %.300s", exit.Code, cmp.Or(exit.Tail[strings.LastIndex(exit.Tail, "\n")+1:], "it printed no error"))
 	}
 	answer, err := os.Open(job.Answer)
 	if err != nil {

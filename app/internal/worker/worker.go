@@ -88,9 +88,9 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 	return Exit{Code: cmd.ProcessState.ExitCode(), TimedOut: running.Err() != nil, Tail: tail(log)}, ctx.Err()
 }
 
-// environment is the user's, without the App's secrets and what would point git at another work tree.
+// environment is the user's, without the App's or the judge's secrets and what would point git at another work tree.
 func environment() []string {
-	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE")
+	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE WAVEGATE_JUDGE_URL WAVEGATE_JUDGE_KEY")
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(dropped, name)

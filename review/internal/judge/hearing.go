@@ -85,9 +85,9 @@ func oneLine(err error) string { return strings.Join(strings.Fields(err.Error())
 
 // read returns an answer, or else requests for tools.
 func (h Hearing[Data]) read(text string) (answer Answer, calls []Call, err error) {
-	object := lastObject(text)
-	if object == "" {
-		return answer, nil, errors.New("it holds no JSON object")
+	object, err := onlyObject(text)
+	if err != nil {
+		return answer, nil, err
 	}
 	var request struct{ Tools []Call }
 	if json.Unmarshal([]byte(object), &request) == nil && len(request.Tools) > 0 {
@@ -109,27 +109,50 @@ func (h Hearing[Data]) read(text string) (answer Answer, calls []Call, err error
 	return answer, nil, nil
 }
 
-var objectStart = lazy.Regexp(`\{\s*"`)
+var (
+	objectStart = lazy.Regexp(`\{\s*"`)
+	reasoning   = lazy.Regexp(`(?s)^\s*<think>.*?</think>`)
+)
 
-// lastObject finds the JSON among the reasoning and fences that models put around it. The last one is
-// taken, since what a model quotes comes before what it concludes.
-func lastObject(text string) (object string) {
-	const mostTries = 200
-	for range mostTries {
-		at := objectStart.FindStringIndex(text)
-		if at == nil {
-			break
-		}
-		var value json.RawMessage
-		decoder := json.NewDecoder(strings.NewReader(text[at[0]:]))
-		switch err := decoder.Decode(&value); {
-		case err == nil:
-			object, text = string(value), text[at[0]+int(decoder.InputOffset()):]
-		case strings.Contains(err.Error(), "EOF"): // it was cut off, so what came before it is no conclusion
-			return ""
-		default:
-			object, text = "", text[at[0]+1:]
-		}
+// onlyObject finds the JSON among the words and fences that models put around it. Of two, either could
+// be one that the model only quotes, so neither is taken.
+func onlyObject(text string) (string, error) {
+	text = reasoning.ReplaceAllString(text, "")
+	at := objectStart.FindStringIndex(text)
+	if at == nil {
+		return "", errors.New("it holds no JSON object")
 	}
-	return object
+	var value json.RawMessage
+	decoder := json.NewDecoder(strings.NewReader(text[at[0]:]))
+	if err := decoder.Decode(&value); err != nil {
+		return "", fmt.Errorf("it isn't valid JSON: %w", err)
+	} else if objectStart.MatchString(text[at[0]+int(decoder.InputOffset()):]) {
+		return "", errors.New("it holds more than one JSON object")
+	}
+	return string(plainKeys(value, 8)), nil
+}
+
+// plainKeys drops each key that isn't in lower case, down to a depth that no schema passes. A schema would
+// overlook "Findings", and encoding/json would then read it as "findings".
+func plainKeys(value json.RawMessage, depth int) json.RawMessage {
+	var (
+		object map[string]json.RawMessage
+		list   []json.RawMessage
+	)
+	switch {
+	case depth == 0:
+	case json.Unmarshal(value, &object) == nil:
+		for key, member := range object {
+			if object[key] = plainKeys(member, depth-1); key != strings.ToLower(strings.ToUpper(key)) {
+				delete(object, key)
+			}
+		}
+		value, _ = json.Marshal(object)
+	case json.Unmarshal(value, &list) == nil:
+		for i, item := range list {
+			list[i] = plainKeys(item, depth-1)
+		}
+		value, _ = json.Marshal(list)
+	}
+	return value
 }
