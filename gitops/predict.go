@@ -18,7 +18,7 @@ type Pair struct{ Ours, Theirs OID }
 type Trial struct {
 	Clean bool
 	Files []string // where it conflicts; a folder, when no one file is at fault
-	Base  OID      // the pair's merge base, if it plainly has just one
+	Base  OID      // the pair's merge base, if it plainly has just one and that was looked for
 	Err   error
 }
 
@@ -105,6 +105,8 @@ func indexes(n int) []int {
 	return all
 }
 
+const fewPairs = 64
+
 // survey finds where each pair's changes meet, unless its answer is known. Whatever it can't work out is
 // left to git.
 func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]string) []question {
@@ -116,6 +118,10 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 				members[commit], commits = true, append(commits, commit)
 			}
 		}
+	}
+	// One branch against a few from many anchors: finding the merge bases costs more than it would save.
+	if len(pairs) < min(len(commits), fewPairs) && len(g.own.frontier) > 1 {
+		return questions
 	}
 	_ = g.repo.withObjects(ctx, func(objects *objects) (err error) {
 		history := g.ancestryOf(ctx, commits)
