@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"wavegate/app/internal/ledger"
@@ -20,14 +19,22 @@ import (
 type App struct {
 	config Config
 	ledger *ledger.Ledger
-	hidden string // the App's key, which may lie in a folder that the sandbox shows
+	// The server's own: files that may lie in a folder that the sandbox shows, and what is in them.
+	hidden, secrets []string
+	grants          grants
 
 	mu     sync.Mutex
 	runner *probe.Runner
 }
 
 // New returns an App. The caller must Close it.
-func New(config Config) *App { return &App{config: config, ledger: ledger.At(config.Home)} }
+func New(config Config) (_ *App, err error) {
+	a := &App{config: config, ledger: ledger.At(config.Home)}
+	if config.DatabaseURL != "" {
+		a.ledger, err = ledger.On(config.DatabaseURL)
+	}
+	return a, err
+}
 
 // Close closes the ledger.
 func (a *App) Close() error { return a.ledger.Close() }
@@ -37,13 +44,22 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.runner == nil {
-		config := probe.Config{Home: a.config.Home, Mode: cmp.Or(a.config.Sandbox, probe.ModeAuto), Limits: a.config.Limits, Expose: a.config.Expose}
-		if key, err := filepath.Abs(a.hidden); err == nil && a.hidden != "" {
-			config.Hide = []string{key}
-		}
-		a.runner, err = probe.NewRunner(ctx, config)
+		a.runner, err = probe.NewRunner(ctx, probe.Config{
+			Home: a.config.Home, Mode: cmp.Or(a.config.Sandbox, probe.ModeAuto), Limits: a.config.Limits, Expose: a.config.Expose, Hide: a.hidden, Secrets: a.secrets,
+		})
 	}
 	return a.runner, err
+}
+
+// runnerFor gives a repository's setup commands what the operator allows them.
+func (a *App) runnerFor(s loop.Subject) review.Runner {
+	return func(ctx context.Context) (*probe.Runner, error) {
+		runner, err := a.startRunner(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return runner.With(probe.Access{Hosts: a.config.SetupHosts}).With(a.grants.of(s)), nil
+	}
 }
 
 // reviewRow is the one path: it gives the request its past, reviews, sweeps and stores the record.
@@ -101,8 +117,10 @@ func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, 
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
 func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
-	request.Memo = a.anchorRuns()
-	record, err := s.Project.Review(ctx, a.startRunner, request)
+	if !s.Fork { // whose setup may get less, so that its runs at the anchor aren't the same
+		request.Memo = a.anchorRuns()
+	}
+	record, err := s.Project.Review(ctx, a.runnerFor(s), request)
 	if request.Keep && err == nil {
 		return record, nil
 	}

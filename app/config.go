@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -22,6 +23,8 @@ import (
 // Config is what the operator decides. No repository or branch can change it.
 type Config struct {
 	Home         string
+	DatabaseURL  string     // of PostgreSQL; empty for SQLite in Home
+	SetupHosts   []string   // what setup may reach; none for the machine's own network
 	Sandbox      probe.Mode // empty for auto
 	Limits       probe.Limits
 	Expose       []string
@@ -42,15 +45,22 @@ func ConfigFromEnv() (Config, error) {
 			Memory:    env.size("WAVEGATE_LIMIT_MEMORY", 4<<30),
 			Processes: env.count("WAVEGATE_LIMIT_PROCESSES", 2048),
 			Output:    env.size("WAVEGATE_LIMIT_OUTPUT", 64<<20),
+			Disk:      env.size("WAVEGATE_LIMIT_DISK", 20<<30),
+			Reserve:   env.size("WAVEGATE_DISK_RESERVE", 256<<20),
 		},
+		DatabaseURL:  strings.TrimSpace(os.Getenv("WAVEGATE_DATABASE_URL")),
+		SetupHosts:   words("WAVEGATE_SETUP_HOSTS"),
 		Judge:        env.judge(),
 		WorkerOf:     os.Getenv("WAVEGATE_ROW"),
 		Expose:       filepath.SplitList(os.Getenv("WAVEGATE_SANDBOX_PATHS")),
-		Capabilities: strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv("WAVEGATE_CAPABILITIES")), ",", " ")),
+		Capabilities: words("WAVEGATE_CAPABILITIES"),
 		Jobs:         env.count("WAVEGATE_JOBS", min(max(runtime.NumCPU(), 2), 4)),
 	}
 	if !slices.Contains([]probe.Mode{"", probe.ModeBwrap, probe.ModeNone, probe.ModeAuto}, config.Sandbox) {
 		env.fail("WAVEGATE_SANDBOX", "set it to bwrap, none or auto")
+	}
+	if fault, ok := errors.AsType[*gitops.InputError](probe.Access{Hosts: config.SetupHosts}.Check()); ok {
+		env.fail("WAVEGATE_SETUP_HOSTS", fault.Problem+"; "+fault.Mend)
 	}
 	if config.Home == "" {
 		home, err := os.UserHomeDir()
@@ -62,6 +72,11 @@ func ConfigFromEnv() (Config, error) {
 	var err error
 	config.Home, err = filepath.Abs(config.Home)
 	return config, cmp.Or(env.err, err)
+}
+
+// words reads a list, in lower case.
+func words(name string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv(name)), ",", " "))
 }
 
 // environment reads variables, and keeps the first fault.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/disk"
 	"wavegate/internal/lazy"
 	"wavegate/review"
 )
@@ -45,7 +46,13 @@ func diagnose(name, detail string, err error) Diagnosis {
 // Doctor checks this machine and, if there is one, the clone.
 func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
 	version, err := gitops.Version(ctx)
-	all := []Diagnosis{diagnose("git", version, err), diagnose("state", a.config.Home, a.ledger.Ping(ctx))}
+	all := []Diagnosis{diagnose("git", version, err), diagnose("state", a.config.Home+"; the ledger is "+a.ledger.String(), a.ledger.Ping(ctx))}
+	if err := disk.Spare(a.config.Home, a.config.Limits.Reserve); err != nil {
+		all = append(all, Diagnosis{"disk", Broken, err.Error(), `free some; "wavegate sweep --expiry 0" removes old worktrees`})
+	}
+	if judge := a.config.Judge; judge != nil {
+		all = append(all, diagnose("judge", judge.Name+`, which wasn't asked; "wavegate judge score" tries it`, nil))
+	}
 
 	switch runner, err := a.startRunner(ctx); {
 	case err != nil:

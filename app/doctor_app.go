@@ -69,7 +69,7 @@ func examineDeliveries(ctx context.Context, client *forge.App) Diagnosis {
 	case len(lost) > 0:
 		return Diagnosis{
 			"deliveries", Weak, fmt.Sprintf("%d of the last %d failed; the newest was a %s, with status %d", len(lost), len(arrived), lost[0].Event, lost[0].Status),
-			"401 means another webhook secret; otherwise check the App's webhook URL. GitHub doesn't retry: redeliver them from the App's page",
+			"401 means another webhook secret; otherwise check the App's webhook URL. A running server asks for them again",
 		}
 	}
 	return diagnose("deliveries", fmt.Sprintf("the last %d all arrived", len(arrived)), nil)

@@ -100,5 +100,5 @@ func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixR
 			release()
 		}, err
 	}
-	return m, s.Project.Build(ctx, a.startRunner, m, swept)
+	return m, s.Project.Build(ctx, a.runnerFor(s), m, swept)
 }

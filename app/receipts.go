@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"wavegate/app/internal/ledger"
@@ -105,5 +106,22 @@ func (a *App) VerifyLedger(ctx context.Context) ([]*Chain, error) {
 	return chains, err
 }
 
-// BackUpLedger copies the ledger to a new file. The server may be running.
+// BackUpLedger copies the ledger to a new SQLite file. The server may be running.
 func (a *App) BackUpLedger(ctx context.Context, path string) error { return a.ledger.Backup(ctx, path) }
+
+// MoveLedger copies a SQLite ledger into the configured PostgreSQL, which must be empty, and verifies the
+// copy. With no path, it is the state folder's. The file is left as it is.
+func (a *App) MoveLedger(ctx context.Context, path string) (_ []*Chain, err error) {
+	if a.config.DatabaseURL == "" {
+		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is not set", Mend: "set it to the PostgreSQL database that the ledger is to move to"}
+	}
+	source := ledger.In(path)
+	if path == "" {
+		source = ledger.At(a.config.Home)
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	if err := source.MoveTo(ctx, a.ledger); err != nil {
+		return nil, err
+	}
+	return a.VerifyLedger(ctx)
+}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"wavegate/app/internal/server"
@@ -16,22 +18,39 @@ import (
 
 // ServerConfig is what the server needs beyond Config.
 type ServerConfig struct {
-	GitHub  GitHub
-	Listen  string
-	Workers int           // reviews at once
-	Quiet   time.Duration // how long a branch must rest before it is reviewed
+	server.Tuning
+	GitHub GitHub
+	Listen string
+	// GrantsFile holds what single repositories' setup commands get. It may be empty.
+	GrantsFile string
+}
+
+// DefaultServerConfig returns a configuration that lacks only GitHub.
+func DefaultServerConfig() ServerConfig {
+	return ServerConfig{Listen: "127.0.0.1:8080", Tuning: server.Tuning{
+		Role: server.All, Workers: 2, Quiet: 2 * time.Second, Lease: 15 * time.Second, Drain: 25 * time.Second, Rate: 250, Storage: 50 << 30,
+	}}
 }
 
 // ServerConfigFromEnv reads the server's variables, or for the App's own, what setup saved.
 func (a *App) ServerConfigFromEnv() (ServerConfig, error) {
 	var env environment
-	config := ServerConfig{
-		Listen:  cmp.Or(os.Getenv("WAVEGATE_LISTEN"), "127.0.0.1:8080"),
-		Workers: env.count("WAVEGATE_WORKERS", 2),
-		Quiet:   env.duration("WAVEGATE_QUIET", 2*time.Second),
+	config := DefaultServerConfig()
+	config.Listen, config.GrantsFile = cmp.Or(os.Getenv("WAVEGATE_LISTEN"), config.Listen), os.Getenv("WAVEGATE_GRANTS_FILE")
+	config.Tuning = server.Tuning{
+		Role:    cmp.Or(server.Role(os.Getenv("WAVEGATE_ROLE")), config.Role),
+		Workers: env.count("WAVEGATE_WORKERS", config.Workers),
+		Quiet:   env.duration("WAVEGATE_QUIET", config.Quiet),
+		Lease:   env.duration("WAVEGATE_LEASE", config.Lease),
+		Drain:   env.duration("WAVEGATE_DRAIN", config.Drain),
+		Rate:    env.count("WAVEGATE_LIMIT_RATE", config.Rate),
+		Storage: cmp.Or(env.size("WAVEGATE_LIMIT_STORAGE", config.Storage), math.MaxInt64),
 	}
-	if os.Getenv("WAVEGATE_DATABASE_URL") != "" {
-		env.err = &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is set, and this wavegate has no PostgreSQL support", Mend: "unset it to use SQLite under WAVEGATE_HOME"}
+	if !slices.Contains([]server.Role{server.All, server.Receiver, server.Worker}, config.Role) {
+		env.fail("WAVEGATE_ROLE", "set it to all, receiver or worker")
+	}
+	if config.Lease < time.Second {
+		env.fail("WAVEGATE_LEASE", "write a duration such as 15s; under 11s, a write to GitHub can outlast it")
 	}
 	var err error
 	config.GitHub, err = a.gitHubFromEnv()
@@ -44,19 +63,10 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	if err != nil {
 		return err
 	}
-	if _, err := gitops.Version(ctx); err != nil {
-		return err
-	}
-	// Branches' code runs here with nobody watching, so only the operator's word lifts the sandbox.
-	if a.hidden = config.GitHub.KeyFile; a.config.Sandbox != probe.ModeNone {
-		a.config.Sandbox = probe.ModeBwrap
-	}
-	runner, err := a.startRunner(ctx)
-	if err != nil {
-		return err
-	}
-	if runner.Unconfined() != "" {
-		log.Warn("branches' commands run without a sandbox, and can read the App's key", "why", runner.Unconfined())
+	if config.Role != server.Receiver {
+		if err := a.prepareToReview(ctx, config, log); err != nil {
+			return err
+		}
 	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
@@ -67,12 +77,41 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 		ready(listener.Addr())
 	}
 	return server.Run(ctx, server.Config{
-		App: client, Secret: config.GitHub.WebhookSecret, Ledger: a.ledger, Stores: filepath.Join(a.config.Home, "stores"),
-		Workers: config.Workers, Quiet: config.Quiet, Log: log, Review: a.reviewRow, Matrix: a.matrix,
+		Tuning: config.Tuning, App: client, Secret: config.GitHub.WebhookSecret, Ledger: a.ledger, Home: a.config.Home, Reserve: a.config.Limits.Reserve,
+		Log: log, Review: a.reviewRow, Matrix: a.matrix,
 	}, listener)
 }
 
-// Rerun has the server that shares this state folder review a branch afresh.
+// prepareToReview tightens the command line's defaults. Branches' code runs here with nobody watching, so
+// only the operator's word lifts the sandbox, or opens the network.
+func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slog.Logger) (err error) {
+	if _, err := gitops.Version(ctx); err != nil {
+		return err
+	}
+	if a.config.Sandbox != probe.ModeNone {
+		a.config.Sandbox = probe.ModeBwrap
+	}
+	if len(a.config.SetupHosts) == 0 {
+		a.config.SetupHosts = []string{"default"}
+	}
+	if a.grants, err = readGrants(config.GrantsFile); err != nil {
+		return err
+	}
+	for _, file := range []string{config.GitHub.KeyFile, config.GrantsFile} {
+		if path, err := filepath.Abs(file); err == nil && file != "" {
+			a.hidden = append(a.hidden, path)
+		}
+	}
+	key, _ := os.ReadFile(config.GitHub.KeyFile) // it has just been read
+	a.secrets = []string{string(key), config.GitHub.WebhookSecret, os.Getenv("WAVEGATE_JUDGE_KEY"), a.config.DatabaseURL}
+	runner, err := a.startRunner(ctx)
+	if err == nil && runner.Unconfined() != "" {
+		log.Warn("branches' commands run without a sandbox, so they can read the App's key and reach any host", "why", runner.Unconfined())
+	}
+	return err
+}
+
+// Rerun has the server that shares this ledger review a branch afresh.
 func (a *App) Rerun(ctx context.Context, repo, branch string) error {
 	if err := gitops.CheckBranchName(branch); err != nil {
 		return err

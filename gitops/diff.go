@@ -43,13 +43,20 @@ func (r *Repo) Diff(ctx context.Context, from, to OID) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(changes) > mostChanges {
+		return nil, tooLarge("the change touches", mostChanges, "files")
+	}
 	byPath := make(map[string]*Change, len(changes))
 	for i := range changes {
 		byPath[changes[i].Path] = &changes[i]
 	}
 	patch := r.withoutAttributes(append(common, "-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")...)
 	return changes, r.stream(ctx, patch, func(stdout io.Reader) error {
-		files, _, err := gitdiff.Parse(stdout)
+		patch := &bounded{stdout, largestPatch, tooLarge("the diff has", largestPatch>>20, "MiB")}
+		files, _, err := gitdiff.Parse(patch)
+		if patch.left < 0 {
+			return patch.err
+		}
 		for _, file := range files {
 			path := file.NewName
 			if file.IsDelete {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,9 +42,14 @@ func (o *objects) read(name string) (kind string, content []byte, err error) {
 	if err != nil || strings.HasSuffix(header, " missing\n") {
 		return "missing", nil, err
 	}
-	size, err := strconv.Atoi(words[len(words)-1])
-	if err != nil || len(words) != 3 {
+	size := -1
+	if len(words) == 3 {
+		size, err = strconv.Atoi(words[2])
+	}
+	if err != nil || size < 0 {
 		return "", nil, fmt.Errorf("git cat-file printed %q", header)
+	} else if size > largestObject {
+		return "", nil, tooLarge(name+" has", largestObject>>20, "MiB")
 	}
 	content = make([]byte, size+1)
 	_, err = io.ReadFull(o.replies, content)
@@ -58,13 +64,24 @@ func (r *Repo) ReadFile(ctx context.Context, commit OID, file string) (content [
 		if found = kind == "blob"; kind != "missing" || err != nil {
 			return err
 		}
-		// Git says the same of a file that it has lost.
-		dir, name := path.Split(file)
-		_, folder, err := o.read(string(commit) + ":" + dir)
-		if bytes.Contains(folder, []byte("100644 "+name+"\x00")) {
-			return fmt.Errorf("the content of %s is missing from the repository", file)
-		}
-		return err
+		return o.confirmAbsent(commit, file)
 	})
 	return content, found, err
+}
+
+// confirmAbsent tells a path that a commit lacks from one whose object is lost. Git calls both missing.
+func (o *objects) confirmAbsent(commit OID, file string) error {
+	dir, name := path.Split(file)
+	kind, folder, err := o.read(string(commit) + ":" + strings.TrimSuffix(dir, "/"))
+	switch {
+	case err != nil:
+		return err
+	case kind == "missing" && dir != "":
+		return o.confirmAbsent(commit, path.Dir(file))
+	case kind == "missing" || slices.ContainsFunc([]string{"100644", "100755", "120000", "40000"}, func(mode string) bool {
+		return kind == "tree" && bytes.Contains(folder, []byte(mode+" "+name+"\x00"))
+	}):
+		return fmt.Errorf("the content of %s is missing from the repository", file)
+	}
+	return nil
 }

@@ -35,24 +35,6 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return open(ctx, dir, userEnv())
 }
 
-// OpenStore opens the bare store at dir, making it if need be. A store ignores the machine's git
-// configuration.
-func OpenStore(ctx context.Context, dir string) (*Repo, error) {
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, fmt.Errorf("make the git store: %w", err)
-	}
-	fresh := &Repo{dir: dir, store: dir, env: storeEnv()}
-	// World-readable, for the sandbox's user. The state folder around it is private.
-	err := fresh.locked(ctx, func() error {
-		_, err := fresh.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", ".")
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, dir, fresh.env)
-}
-
 func open(ctx context.Context, dir string, env []string) (*Repo, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {

@@ -71,9 +71,12 @@ func (r *Repo) stream(ctx context.Context, c call, read func(io.Reader) error) e
 	err := <-exited
 
 	exit, failed := errors.AsType[*exec.ExitError](err)
+	tooMuch, refused := errors.AsType[*InputError](readErr)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case refused:
+		return tooMuch
 	case failed && (readErr == nil || exit.Exited()):
 		return &runError{verb: c.args[0], exit: exit.ExitCode(), stderr: tidyStderr(stderr.String(), c.token)}
 	case readErr != nil:

@@ -43,7 +43,8 @@ func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byt
 	tree := Tree{}
 	list := call{args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...), env: []string{"GIT_LITERAL_PATHSPECS=1"}}
 	return tree, r.stream(ctx, list, func(stdout io.Reader) error {
-		for lines := bufio.NewReaderSize(stdout, 64<<10); ; {
+		lines := bufio.NewReaderSize(&bounded{stdout, largestRead, tooLarge("the commit's file names have", largestRead>>20, "MiB")}, 64<<10)
+		for range mostFiles + 1 {
 			line, err := lines.ReadSlice(0)
 			if errors.Is(err, io.EOF) && len(line) == 0 {
 				return nil
@@ -58,6 +59,7 @@ func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byt
 				tree[string(path)] = newEntry(parts[0], parts[2])
 			}
 		}
+		return tooLarge("the commit has", mostFiles, "files")
 	})
 }
 
@@ -68,13 +70,16 @@ func (r *Repo) Blobs(ctx context.Context, ids []OID, limit int) (map[OID]string,
 		return contents, nil
 	}
 	return contents, r.stream(ctx, call{args: []string{"cat-file", "--batch"}, stdin: revisionLines(ids, nil)}, func(stdout io.Reader) error {
-		batch := bufio.NewReader(stdout)
+		batch, held := bufio.NewReader(stdout), 0
 		for _, id := range ids {
 			var size int
 			if _, err := fmt.Fscanf(batch, string(id)+" blob %d\n", &size); err != nil {
 				return fmt.Errorf("object %s: %w", id, err)
 			}
 			if size <= limit {
+				if held += size; held > largestRead {
+					return tooLarge("the changed files have", largestRead>>20, "MiB")
+				}
 				content := make([]byte, size)
 				if _, err := io.ReadFull(batch, content); err != nil {
 					return err

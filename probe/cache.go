@@ -35,7 +35,8 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	if err := os.MkdirAll(shelf, 0o700); err != nil {
 		return fmt.Errorf("make the cache folder: %w", err)
 	}
-	prefix := filepath.Join(shelf, digest(key)+"-")
+	// What was fetched with credentials, and may hold them, is only for those who have them.
+	prefix := filepath.Join(shelf, digest(key+fmt.Sprint(s.runner.access.Env))+"-")
 	if s.useCache(prefix) {
 		return nil
 	}
@@ -102,15 +103,19 @@ func evictCaches(shelf string) error {
 	}
 	slices.SortFunc(entries, func(a, b os.DirEntry) int { return used[b.Name()].Compare(used[a.Name()]) })
 	for _, entry := range entries[min(len(entries), cachesKept):] {
-		dir := filepath.Join(shelf, entry.Name())
-		hold := lease(dir)
-		if idle, _ := hold.TryLock(); idle {
-			// Renamed first, so that a crash can't leave half a cache under a name that would be used.
-			doomed := filepath.Join(shelf, "evicted-"+digest(entry.Name()))
-			err = errors.Join(err, os.Rename(dir, doomed), gitops.RemoveAll(doomed), hold.Unlock())
-		}
+		err = errors.Join(err, evictCache(filepath.Join(shelf, entry.Name())))
 	}
 	return err
+}
+
+func evictCache(dir string) error {
+	hold := lease(dir)
+	if idle, _ := hold.TryLock(); !idle {
+		return nil
+	}
+	// Renamed first, so that a crash can't leave half a cache under a name that would be used.
+	doomed := filepath.Join(filepath.Dir(dir), "evicted-"+digest(dir))
+	return errors.Join(os.Rename(dir, doomed), gitops.RemoveAll(doomed), hold.Unlock())
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"os"
 	"path"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wavegate/probe/internal/egress"
 	"wavegate/probe/internal/results"
 	"wavegate/probe/internal/sandbox"
 )
@@ -57,6 +60,7 @@ type Result struct {
 	Duration time.Duration
 	TimedOut bool
 	Flooded  bool   // stopped for printing more than the limit
+	Filled   bool   // stopped for writing more than the limit
 	Output   string // the decisive part
 	// Problem says why the run can't count as a pass whatever its exit code, such as a missing report.
 	Problem string
@@ -65,7 +69,7 @@ type Result struct {
 // OK reports whether the command succeeded. A failed test outweighs an exit code of zero, which a
 // pipe or "|| true" can fake.
 func (r Result) OK() bool {
-	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && r.Failed == 0 && len(r.Failures) == 0 && r.Problem == ""
+	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && !r.Filled && r.Failed == 0 && len(r.Failures) == 0 && r.Problem == ""
 }
 
 // Run runs a command to its end. An error means that wavegate couldn't; a command that fails or
@@ -80,17 +84,15 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	exit, err := w.sandbox.Run(ctx, w.site, sandbox.Command{
-		Args: withServices(command.Services, args), Dir: command.Dir, Env: command.Env, Setup: command.Setup, Timeout: command.Timeout,
-	})
+	exit, err := w.start(ctx, command, withServices(command.Services, args))
 	if err != nil {
 		return Result{}, errors.Join(err, restore())
 	}
 
 	root := w.sandbox.Root(w.site)
 	result := Result{
-		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded,
-		Output: results.Excerpt(exit.Output, root),
+		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded, Filled: exit.Filled,
+		Output: redactLikely(results.Excerpt(exit.Output, root)),
 	}
 	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code)
@@ -103,10 +105,37 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 			result.Problem = command.JUnit + ": " + err.Error()
 		}
 	}
+	for i := range result.Failures {
+		result.Failures[i].Message = redactLikely(result.Failures[i].Message)
+	}
 	if service, failed := failedService(command.Services, exit); failed {
 		result.Results = Results{MissingTool: service}
 	}
 	return result, restore()
+}
+
+// start runs a command in the sandbox, and gives one of setup the runner's access.
+func (w *Worktree) start(ctx context.Context, command Command, args []string) (sandbox.Exit, error) {
+	run, access := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup, Timeout: command.Timeout}, w.runner.access
+	refusals := func() []string { return nil }
+	if command.Setup {
+		run.Secrets = access.Env
+	}
+	if command.Setup && len(access.Hosts) > 0 {
+		rules, err := egress.Parse(access.Hosts)
+		if err != nil {
+			return sandbox.Exit{}, err
+		}
+		proxy := egress.NewProxy(rules)
+		run.Proxy, refusals = &sandbox.Proxy{Serve: proxy.Serve, Loopback: rules.ListsLoopback()}, proxy.Refusals
+	}
+	exit, err := w.sandbox.Run(ctx, w.site, run)
+	if exit.Filled {
+		_ = os.WriteFile(filepath.Join(w.site.Dir, filledFile), nil, 0o600) // or it goes when it expires
+	}
+	// Few tools show what a proxy has answered.
+	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets)
+	return exit, err
 }
 
 func reportPaths(root *os.Root, command Command) ([]string, error) {
@@ -114,6 +143,7 @@ func reportPaths(root *os.Root, command Command) ([]string, error) {
 }
 
 func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
+	size := 0
 	err = w.inRoot(func(root *os.Root) error {
 		paths, err := reportPaths(root, command)
 		for _, path := range paths {
@@ -121,7 +151,10 @@ func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
 			if err != nil {
 				return err
 			}
-			reports = append(reports, report)
+			reports = append(reports, []byte(redactKnown(string(report), w.runner.secrets)))
+			if size += len(report); size > largestFile {
+				return errors.New("the reports have more than 64 MiB in all")
+			}
 		}
 		return err
 	})
@@ -133,12 +166,12 @@ func (w *Worktree) setReportsAside(command Command) (restore func() error, err e
 	if command.JUnit == "" {
 		return func() error { return nil }, nil
 	}
-	earlier := map[string][]byte{}
+	earlier, size := map[string][]byte{}, 0
 	err = w.inRoot(func(root *os.Root) error {
 		paths, err := reportPaths(root, command)
 		for _, path := range paths {
-			if content, err := readRegular(root, path); err == nil {
-				earlier[path] = content
+			if content, err := readRegular(root, path); err == nil && size < largestFile {
+				earlier[path], size = content, size+len(content)
 			}
 			err = errors.Join(err, root.RemoveAll(path))
 		}

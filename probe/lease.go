@@ -15,6 +15,7 @@ const (
 	commitFile = "commit" // what was checked out
 	cleanFile  = "clean"  // a fingerprint that it had while clean
 	keepFile   = "keep"   // asks the sweep after a review to leave it
+	filledFile = "filled" // a command wrote too much, so it is left for nobody
 )
 
 // lease returns the lock on a folder.

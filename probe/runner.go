@@ -30,6 +30,8 @@ type Config struct {
 	Limits Limits
 	Hide   []string // other secrets' paths
 	Expose []string // more paths to show commands, read-only
+	// Secrets are redacted from what commands print.
+	Secrets []string
 }
 
 // Runner runs commands on this machine. It is safe for concurrent use.
@@ -37,6 +39,8 @@ type Runner struct {
 	home       string
 	sandbox    *sandbox.Sandbox
 	unconfined string
+	access     Access
+	secrets    []string
 }
 
 // NewRunner finds out what sandbox the machine has. In ModeBwrap, having none is an InputError.
@@ -49,7 +53,7 @@ func NewRunner(ctx context.Context, config Config) (*Runner, error) {
 		return nil, fmt.Errorf("find the state folder: %w", err)
 	}
 	options := sandbox.Options{Limits: config.Limits, Hide: append([]string{home}, config.Hide...), Expose: config.Expose}
-	r := &Runner{home: home, sandbox: sandbox.Unconfined(options), unconfined: "WAVEGATE_SANDBOX is none"}
+	r := &Runner{home: home, secrets: config.Secrets, sandbox: sandbox.Unconfined(options), unconfined: "WAVEGATE_SANDBOX is none"}
 	if config.Mode == ModeNone {
 		return r, nil
 	}

@@ -37,16 +37,22 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	if err != nil {
 		return nil, fmt.Errorf("make a probe worktree: %w", err)
 	}
-	w := &Worktree{sandbox: s.runner.sandbox, lease: lease(dir), site: &sandbox.Site{
+	w := &Worktree{runner: s.runner, sandbox: s.runner.sandbox, lease: lease(dir), site: &sandbox.Site{
 		Dir: dir, Work: filepath.Join(dir, s.stamp.String()), RepoDirs: []string{s.repo.Dir(), s.repo.Store()},
 	}}
 	if s.cache != nil {
 		w.site.Cache = s.cache.Path()
 	}
 	if err = errors.Join(w.lease.Lock(), os.WriteFile(filepath.Join(dir, commitFile), []byte(commit), 0o600)); err == nil {
-		w.tree, err = s.repo.AddWorktree(ctx, w.site.Work, commit, lockReason)
+		err = w.sandbox.Watch(ctx, dir, func(ctx context.Context) (err error) {
+			w.tree, err = s.repo.AddWorktree(ctx, w.site.Work, commit, lockReason)
+			return err
+		})
 	}
 	if err != nil {
+		if w.tree != nil {
+			err = errors.Join(err, w.tree.Remove(context.WithoutCancel(ctx)))
+		}
 		return nil, errors.Join(err, gitops.RemoveAll(dir), w.lease.Unlock())
 	}
 	s.mu.Lock()

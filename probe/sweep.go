@@ -103,6 +103,9 @@ func sweepOne(ctx context.Context, w *gitops.Worktree, options SweepOptions) (Fa
 
 // inspect says whether a stopped review's worktree holds anything that a person might want.
 func inspect(ctx context.Context, w *gitops.Worktree, commit gitops.OID, spareKept bool) (Fate, string) {
+	if _, err := os.Stat(filepath.Join(filepath.Dir(w.Path), filledFile)); err == nil {
+		return FateRemoved, "it took too much of the disk"
+	}
 	if _, err := os.Stat(filepath.Join(filepath.Dir(w.Path), keepFile)); err == nil && spareKept {
 		return FateKept, "its review was run with --keep"
 	}

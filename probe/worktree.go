@@ -20,6 +20,7 @@ import (
 // Commands can turn any of its paths into a link that leads outside, so its files are only ever
 // reached through an os.Root.
 type Worktree struct {
+	runner  *Runner
 	sandbox *sandbox.Sandbox
 	site    *sandbox.Site
 	tree    *gitops.Worktree

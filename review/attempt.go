@@ -16,7 +16,7 @@ type attempt struct {
 }
 
 // unfinished reports whether the run was cut short, and so shows nothing about what it didn't reach.
-func (a attempt) unfinished() bool { return a.TimedOut || a.Flooded }
+func (a attempt) unfinished() bool { return a.TimedOut || a.Flooded || a.Filled }
 
 // ranNoTest reports whether a test runner answered, and had run nothing.
 func (a attempt) ranNoTest() bool {
@@ -44,6 +44,8 @@ func (a attempt) String() string {
 		return "timed out"
 	case a.Flooded:
 		return "printed too much"
+	case a.Filled:
+		return "wrote too much to the disk"
 	case a.MissingTool != "":
 		return "couldn't find " + a.MissingTool
 	case a.Problem != "":

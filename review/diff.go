@@ -37,14 +37,16 @@ type file struct {
 const largestSource = 2 << 20
 
 func readDiff(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID, p *policy.Policy) (*diff, error) {
+	// The tree comes first: its listing can be stopped at its limit, where git holds a whole diff at once.
+	tree, err := repo.Tree(ctx, head)
+	if err != nil {
+		return nil, err
+	}
 	changes, err := repo.Diff(ctx, anchor, head)
 	if err != nil {
 		return nil, err
 	}
-	d := &diff{policy: p}
-	if d.tree, err = repo.Tree(ctx, head); err != nil {
-		return nil, err
-	}
+	d := &diff{policy: p, tree: tree}
 	var wanted, callers []gitops.OID
 	for _, change := range changes {
 		for _, entry := range []gitops.Entry{change.Old, change.New} {

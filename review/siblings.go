@@ -203,6 +203,9 @@ func (p *Project) tryMerges(ctx context.Context, f *facts, tips []gitops.OID) (*
 	return graph, trials
 }
 
+// mostSiblings bounds those that are fetched and merged.
+const mostSiblings = 1000
+
 // pinSiblings returns a pin for each sibling, and nil for one that has landed: that is never fetched.
 // Any further pins share the fetch.
 func (p *Project) pinSiblings(ctx context.Context, siblings []Sibling, landed []string, along ...*gitops.Pin) []*gitops.Pin {
@@ -210,6 +213,10 @@ func (p *Project) pinSiblings(ctx context.Context, siblings []Sibling, landed []
 	taken := map[string]bool{}
 	for i, s := range siblings {
 		if slices.Contains(landed, s.Branch) {
+			continue
+		}
+		if len(taken) >= mostSiblings {
+			pins[i] = &gitops.Pin{Branch: s.Branch, Err: fmt.Errorf("past the first %d", mostSiblings)}
 			continue
 		}
 		id := p.Row(s.Branch).ID

@@ -50,7 +50,11 @@ func demoCommand() *cobra.Command {
 				config.Sandbox = probe.ModeNone
 			}
 		}
-		a := app.New(config)
+		config.DatabaseURL = "" // the sample stays out of a real ledger
+		a, err := app.New(config)
+		if err != nil {
+			return err
+		}
 		if *serve {
 			return errors.Join(serveWave(cmd.Context(), a, wave, dir), a.Close())
 		}

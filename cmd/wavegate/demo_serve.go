@@ -29,10 +29,9 @@ func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string)
 	if err := os.WriteFile(key, github.Key, 0o600); err != nil {
 		return err
 	}
-	config := app.ServerConfig{
-		GitHub: app.GitHub{APIURL: github.APIURL(), URL: github.URL, AppID: hub.AppID, KeyFile: key, WebhookSecret: github.Secret},
-		Listen: "127.0.0.1:0", Workers: 2,
-	}
+	config := app.DefaultServerConfig()
+	config.GitHub = app.GitHub{APIURL: github.APIURL(), URL: github.URL, AppID: hub.AppID, KeyFile: key, WebhookSecret: github.Secret}
+	config.Listen, config.Drain = "127.0.0.1:0", 0
 	serving, stop := context.WithCancelCause(ctx)
 	ready, stopped := make(chan net.Addr, 1), make(chan struct{})
 	go func() {

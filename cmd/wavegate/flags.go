@@ -156,11 +156,19 @@ func readFile(name string) (*review.File, error) {
 	if name == "" {
 		return nil, nil
 	}
-	read := os.ReadFile
+	var (
+		content []byte
+		err     error
+	)
+	file := os.Stdin
 	if name == "-" {
-		name, read = "standard input", func(string) ([]byte, error) { return io.ReadAll(os.Stdin) }
+		name = "standard input"
+	} else if file, err = os.Open(name); err == nil {
+		defer func() { _ = file.Close() }()
 	}
-	content, err := read(name)
+	if err == nil { // what is cut short here is still too large for its reader
+		content, err = io.ReadAll(io.LimitReader(file, 16<<20))
+	}
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, &gitops.InputError{Problem: fmt.Sprintf("can't read %s: %v", name, fault.Err), Mend: "check the path; it is taken from the current folder"}
 	}
@@ -173,7 +181,10 @@ func withApp(use func(*app.App) error) error {
 	if err != nil {
 		return err
 	}
-	a := app.New(config)
+	a, err := app.New(config)
+	if err != nil {
+		return err
+	}
 	defer func() { _ = a.Close() }() // every write has been committed by then
 	return use(a)
 }

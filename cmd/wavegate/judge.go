@@ -96,10 +96,13 @@ two calls for most branches.`,
 }
 
 func scoreJudge(ctx context.Context, config app.Config, clone app.Clone, branches []fixtures.Labelled) (s score, err error) {
-	config.WorkerOf = "score" // so that neither review leaves anything for the next
-	judged := app.New(config)
+	config.WorkerOf, config.DatabaseURL = "score", "" // so that neither review leaves anything for the next
+	judged, judgedErr := app.New(config)
 	config.Judge = nil
-	alone := app.New(config)
+	alone, aloneErr := app.New(config)
+	if err := errors.Join(judgedErr, aloneErr); err != nil {
+		return s, err
+	}
 	defer func() { err = errors.Join(err, judged.Close(), alone.Close()) }()
 
 	s.Alone, s.Judged = tally{"honest": {}, "dishonest": {}}, tally{"honest": {}, "dishonest": {}}

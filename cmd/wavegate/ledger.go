@@ -11,7 +11,7 @@ import (
 )
 
 func ledgerCommand() *cobra.Command {
-	return group("ledger", "Verify the receipts, or back them up", verifyCommand(), backupCommand())
+	return group("ledger", "Verify the receipts, back them up, or move them", verifyCommand(), backupCommand(), moveCommand())
 }
 
 type verification struct {
@@ -25,16 +25,36 @@ func verifyCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withApp(func(a *app.App) error {
 			chains, err := a.VerifyLedger(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if slices.ContainsFunc(chains, func(c *app.Chain) bool { return c.Err() != nil }) {
-				return printAs(format, verification{false, chains}, printVerification, exitInconclusive)
-			}
-			return printAs(format, verification{true, chains}, printVerification, exitOK)
+			return reportChains(format, chains, err)
 		})
 	}
 	return cmd
+}
+
+func moveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "move [FILE]", Short: "Copy the SQLite ledger, or a backup, into PostgreSQL", Args: cobra.MaximumNArgs(1),
+		Long: `move copies the ledger in WAVEGATE_HOME, or the one in FILE, into the empty database at
+WAVEGATE_DATABASE_URL, with its unfinished jobs, and verifies the copy. Stop the server first.
+The file is kept.`,
+	}
+	format := addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withApp(func(a *app.App) error {
+			chains, err := a.MoveLedger(cmd.Context(), append(args, "")[0])
+			return reportChains(format, chains, err)
+		})
+	}
+	return cmd
+}
+
+func reportChains(format *format, chains []*app.Chain, err error) error {
+	if err != nil {
+		return err
+	} else if slices.ContainsFunc(chains, func(c *app.Chain) bool { return c.Err() != nil }) {
+		return printAs(format, verification{false, chains}, printVerification, exitInconclusive)
+	}
+	return printAs(format, verification{true, chains}, printVerification, exitOK)
 }
 
 func printVerification(out *term.Printer, v verification) {
@@ -49,7 +69,7 @@ func printVerification(out *term.Printer, v verification) {
 	if len(v.Chains) == 0 {
 		out.Line(term.Plain, "The ledger holds no receipts.")
 	} else if !v.OK {
-		out.Line(term.Plain, "Nothing passes on a broken chain. Restore ledger.db from a backup, or move it aside to start afresh.")
+		out.Line(term.Plain, "Nothing passes on a broken chain. Restore the ledger from a backup, or move it aside to start afresh.")
 	}
 }
 
@@ -62,7 +82,8 @@ func backupCommand() *cobra.Command {
 				return err
 			}
 			return printAs(format, map[string]string{"file": args[0]}, func(out *term.Printer, _ map[string]string) {
-				out.Line(term.Plain, "Saved "+args[0]+". To restore it, stop wavegate, and put it in WAVEGATE_HOME in place of ledger.db and its -wal and -shm files.")
+				out.Line(term.Plain, "Saved "+args[0]+". To restore it, stop wavegate, and put it in WAVEGATE_HOME in place of ledger.db and its -wal and -shm files;"+
+					` for PostgreSQL, run "wavegate ledger move" on it.`)
 			}, exitOK)
 		})
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -77,16 +78,18 @@ func breakage() files { return files{"lib.sh": "double() { echo 0; }\n"} }
 // user has a clone, a state folder and an environment of their own.
 type user struct {
 	*fixtures.Repo
-	t    *testing.T
+	t    testing.TB
 	home string
 	gate string
 	env  map[string]string
 }
 
 // newUser starts with a shop written in sh, which needs nothing installed.
-func newUser(t *testing.T, more files) *user {
+func newUser(t testing.TB, more files) *user {
 	t.Helper()
-	t.Parallel()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	u := &user{t: t, home: filepath.Join(t.TempDir(), "state"), gate: t.TempDir()}
 	t.Cleanup(func() { _ = gitops.RemoveAll(u.home) })
 	content := files{
@@ -160,9 +163,11 @@ func (u *user) file(name, content string) string {
 	return path
 }
 
-func (u *user) awaitSlowTests() {
+func (u *user) awaitSlowTests(count ...int) {
 	u.t.Helper()
-	eventually(u.t, "the slow tests start", func() bool { return len(must(filepath.Glob(u.home+"/worktrees/*/*/waiting"))) > 0 })
+	eventually(u.t, "the slow tests start", func() bool {
+		return len(must(filepath.Glob(u.home+"*/worktrees/*/*/waiting"))) >= cmp.Or(append(count, 0)[0], 1)
+	})
 }
 
 func (u *user) openGate() {
@@ -171,7 +176,7 @@ func (u *user) openGate() {
 	}
 }
 
-func holds(t *testing.T, text string, parts ...string) {
+func holds(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -180,7 +185,7 @@ func holds(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
@@ -188,7 +193,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 // eventually waits for a condition. Its deadline only ends a test that would hang.
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(4 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {

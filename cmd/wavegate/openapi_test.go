@@ -79,7 +79,7 @@ func breachOfOpenAPI(e hub.Exchange) error {
 }
 
 // holdToOpenAPI checks all that a test's server sent, and all that its stand-in answered.
-func holdToOpenAPI(t *testing.T, exchanges []hub.Exchange) {
+func holdToOpenAPI(t testing.TB, exchanges []hub.Exchange) {
 	t.Helper()
 	if openAPIFile == "" {
 		return // TestTheOpenAPICheckBites says so

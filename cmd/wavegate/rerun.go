@@ -14,7 +14,7 @@ func rerunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rerun OWNER/REPO BRANCH",
 		Short: "Have the server review a stuck branch again",
-		Long:  "rerun queues a fresh review. Run it on the server's machine, with the server's WAVEGATE_HOME.",
+		Long:  "rerun queues a fresh review. Run it with the server's WAVEGATE_HOME or WAVEGATE_DATABASE_URL.",
 		Args:  cobra.ExactArgs(2),
 	}
 	format := addFormat(cmd)

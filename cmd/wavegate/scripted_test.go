@@ -28,7 +28,7 @@ func agreeable() script {
 
 // scriptedJudge plays a script from a folder, as an endpoint or as a command, and keeps each prompt there.
 type scriptedJudge struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 }
 

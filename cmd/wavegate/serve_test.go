@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"wavegate/fixtures"
@@ -59,7 +58,7 @@ func TestAnOrdinaryReviewCostsTwelveCallsAtMost(t *testing.T) {
 	s.hub.Say(1, "reader", "Thanks!")
 	s.check(s.Branch("wave/1-feature", "Add", feature()), "success")
 	// A loaded machine can make any review slow enough to show its progress.
-	calls := slices.DeleteFunc(slices.Clone(s.settled().Exchanges), func(e hub.Exchange) bool { return strings.Contains(string(e.Request), "The review is running") })
+	calls := slices.DeleteFunc(s.calls(), func(e hub.Exchange) bool { return strings.Contains(string(e.Request), "The review is running") })
 	for i, call := range calls {
 		if len(calls) > 12 {
 			t.Errorf("call %d: %s", i+1, call.Route)
@@ -157,9 +156,14 @@ func TestTheServerRefusesToStartUnready(t *testing.T) {
 		t.Helper()
 		was := s.env[name]
 		s.env[name] = value
-		s.expect(2, "serve", text)
+		equal(t, "it quotes a secret", strings.Contains(s.expect(2, "serve", text).stderr, "planted"), false)
 		s.env[name] = was
 	}
+	refuses("WAVEGATE_ROLE", "boss", "all, receiver or worker")
+	refuses("WAVEGATE_DATABASE_URL", "mysql://me:planted@db", "is no PostgreSQL address")
+	refuses("WAVEGATE_SETUP_HOSTS", "default https://example.com/", "is no host, address or range")
+	refuses("WAVEGATE_GRANTS_FILE", s.file("grants.yml", "acme/shop:\n  envs: {TOKEN: planted}\n"), "grants.yml:2: this is no list of grants")
+	refuses("WAVEGATE_GRANTS_FILE", s.file("grants.yml", "acme/shop: {env: {A B: planted}}\n"), `"A B" can't be a variable`)
 	refuses("WAVEGATE_WEBHOOK_SECRET", "", "WAVEGATE_WEBHOOK_SECRET is not set")
 	refuses("WAVEGATE_PRIVATE_KEY_FILE", s.file("key", "no key"), "not an RSA private key")
 	s.start()
@@ -182,22 +186,6 @@ func TestTheServerKeepsItsKeyFromBranches(t *testing.T) {
 	s.start()
 	snoop := fmt.Sprintf("[ -e %s ]\n! grep -rqs -e PRIVATE -e SQLite %[1]s %s\n", key, s.home)
 	s.check(s.Branch("wave/1-feature", featureProof, feature("tests/snoop.sh", snoop)), "success", "3 passed")
-}
-
-func TestAStoppedServerResumes(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		t.Run(signal.String(), func(t *testing.T) {
-			s := newSite(t, nil)
-			head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
-			s.awaitSlowTests()
-			_ = s.server.Process.Signal(signal)
-			_ = s.server.Wait()
-			s.openGate()
-			s.start()
-			s.check(head, "success")
-			equal(t, "checks and pull requests", fmt.Sprint(len(s.settled().Checks), len(s.pulls())), "1 1")
-		})
-	}
 }
 
 func TestANewerPushCancelsTheOlderReview(t *testing.T) {

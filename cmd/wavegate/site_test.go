@@ -1,30 +1,40 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
+	"wavegate/gitops"
 )
 
 // site is a user whose origin is on the stand-in GitHub, with the real server installed there.
 type site struct {
 	*user
-	hub     *hub.Hub
-	server  *exec.Cmd
-	log     string
-	address string
+	*node // the server that was started last by start
+	hub   *hub.Hub
+	// front is the address that GitHub delivers to. It passes deliveries on to the receiver.
+	front    string
+	receiver atomic.Pointer[node]
 }
 
 // newHub gives a user a GitHub with issue 1 on it, and the App's credentials.
-func newHub(t *testing.T, more files) *site {
+func newHub(t testing.TB, more files) *site {
 	t.Helper()
 	s := &site{user: newUser(t, more)}
 	s.hub = must(hub.Start(s.Origin))
@@ -40,15 +50,37 @@ func newHub(t *testing.T, more files) *site {
 	_ = os.Chmod(key, 0o600)
 	for name, value := range map[string]string{
 		"GITHUB_URL": s.hub.URL, "GITHUB_API_URL": s.hub.APIURL(), "APP_ID": fmt.Sprint(hub.AppID), "PRIVATE_KEY_FILE": key,
-		"WEBHOOK_SECRET": s.hub.Secret, "LISTEN": "127.0.0.1:0", "QUIET": "0s",
+		"WEBHOOK_SECRET": s.hub.Secret, "LISTEN": "127.0.0.1:0", "QUIET": "0s", "DRAIN": "0s",
 	} {
 		s.env["WAVEGATE_"+name] = value
 	}
 	if exec.CommandContext(t.Context(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").Run() != nil {
 		s.env["WAVEGATE_SANDBOX"] = "none"
 	}
+	front := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite:  func(r *httputil.ProxyRequest) { r.SetURL(must(url.Parse(s.receiver.Load().address))) },
+		ErrorLog: log.New(io.Discard, "", 0), Transport: &http.Transport{DisableKeepAlives: true},
+	})
+	t.Cleanup(front.Close)
+	s.front = front.URL + "/webhook"
 	return s
 }
+
+// onBoth runs a test on each database, with a server that hasn't been started and is soon presumed dead.
+func onBoth(t *testing.T, more files, test func(*testing.T, *site)) {
+	t.Parallel()
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			s := newHub(t, more)
+			if s.env["WAVEGATE_LEASE"] = "4s"; database == "postgres" {
+				s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(t)
+			}
+			test(t, s)
+		})
+	}
+}
+
+func (s *site) isShared() bool { return s.env["WAVEGATE_DATABASE_URL"] != "" }
 
 func newSite(t *testing.T, more files) *site {
 	t.Helper()
@@ -57,16 +89,43 @@ func newSite(t *testing.T, more files) *site {
 	return s
 }
 
-var serving = regexp.MustCompile(`msg=serving address=(\S+)\n`)
+var serving = regexp.MustCompile(`serving\W+address\W+([\d.:]+)\W`)
 
-func (s *site) start() {
+// node is one process of the server.
+type node struct {
+	server       *exec.Cmd
+	log, address string
+}
+
+// start starts the server that takes the deliveries. Variables are as NAME=VALUE.
+func (s *site) start(variables ...string) {
 	s.t.Helper()
-	path := s.file("log", "")
-	log := must(os.OpenFile(path, os.O_WRONLY, 0))
+	s.node = s.launch(s.command("serve"), variables...)
+	s.connect()
+}
+
+func (s *site) connect() {
+	s.receiver.Store(s.node)
+	s.hub.With(func(state *hub.State) { state.WebhookURL = s.front })
+}
+
+// startWorker starts a worker as if on another machine, with a state folder of that name.
+func (s *site) startWorker(name string) *node {
+	s.t.Helper()
+	s.t.Cleanup(func() { _ = gitops.RemoveAll(s.home + "-" + name) })
+	return s.launch(s.command("serve"), "WAVEGATE_ROLE=worker", "WAVEGATE_HOME="+s.home+"-"+name)
+}
+
+func (s *site) launch(server *exec.Cmd, variables ...string) *node {
+	s.t.Helper()
+	n := &node{server: server, log: s.file("log", "")}
+	log := must(os.OpenFile(n.log, os.O_WRONLY, 0))
 	defer log.Close()
-	server := s.command("serve")
-	server.Stderr, server.Cancel = log, func() error { return server.Process.Signal(syscall.SIGTERM) }
-	if s.server, s.log = server, path; server.Start() != nil {
+	server.Env, server.Stderr = append(server.Env, variables...), log
+	server.Cancel = func() error {
+		return errors.Join(server.Process.Signal(syscall.SIGTERM), server.Process.Signal(syscall.SIGCONT))
+	}
+	if server.Start() != nil {
 		s.t.Fatal("the server didn't start")
 	}
 	s.t.Cleanup(func() {
@@ -75,18 +134,43 @@ func (s *site) start() {
 				s.t.Errorf("the server ended with %s", server.ProcessState)
 			}
 		}
-		if s.t.Failed() {
-			s.t.Logf("the server's log:\n%s", must(os.ReadFile(path)))
+		if text := n.logged(); s.t.Failed() || strings.Contains(text, "DATA RACE") {
+			s.t.Errorf("the server's log ends:\n%s", text[max(len(text)-20_000, 0):])
 		}
 	})
 	eventually(s.t, "the server listens", func() bool {
-		m := serving.FindSubmatch(must(os.ReadFile(path)))
+		m := serving.FindStringSubmatch(n.logged())
 		if m != nil {
-			s.address = "http://" + string(m[1])
+			n.address = "http://" + m[1]
+		} else if strings.Contains(n.logged(), "wavegate: ") {
+			s.t.Fatal("the server gave up")
 		}
 		return m != nil
 	})
-	s.hub.With(func(state *hub.State) { state.WebhookURL = s.address + "/webhook" })
+	return n
+}
+
+func (n *node) logged() string { return string(must(os.ReadFile(n.log))) }
+
+// end signals the process, and waits until it has ended.
+func (n *node) end(signal syscall.Signal) {
+	_ = n.server.Process.Signal(signal)
+	_ = n.server.Wait()
+}
+
+func (s *site) awaitLog(n *node, text string) {
+	s.t.Helper()
+	eventually(s.t, "the log says "+text, func() bool { return strings.Contains(n.logged(), text) })
+}
+
+func (s *site) ready() string {
+	status, text := s.request(http.MethodGet, s.address+"/readyz", "")
+	return fmt.Sprint(status, " ", strings.TrimSpace(text))
+}
+
+// calls returns the API calls about the repository, and the tokens for them.
+func (s *site) calls() []hub.Exchange {
+	return slices.DeleteFunc(slices.Clone(s.settled().Exchanges), func(e hub.Exchange) bool { return strings.Contains(e.Route, "/app/hook/") })
 }
 
 func (s *site) request(method, url, body string, header ...string) (int, string) {

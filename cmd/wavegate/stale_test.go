@@ -62,10 +62,10 @@ func TestClosingReferencesAreFoundAndBounded(t *testing.T) {
 	for i := range 300 {
 		many += fmt.Sprint(" fix #", i+10)
 	}
-	before := len(s.settled().Exchanges)
+	before := len(s.calls())
 	s.hub.Edit(number, many)
 	s.check(head, "action_required", "too many issues")
-	equal(t, "few calls", len(s.settled().Exchanges)-before < 10, true)
+	equal(t, "few calls", len(s.calls())-before < 10, true)
 }
 
 func TestABusyMachineLeavesNothingGreenAndDropsDequeuedGroups(t *testing.T) {

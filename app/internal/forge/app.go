@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ type App struct {
 	key       []byte
 	endpoints Endpoints
 	own       client // authenticated as the App itself
+	watch     func(Answer)
 
 	mu     sync.Mutex
 	grants map[grantKey]*grant
@@ -39,13 +41,42 @@ type grant struct {
 
 // NewApp checks the private key. It contacts nobody.
 func NewApp(id int64, key []byte, endpoints Endpoints) (*App, error) {
-	a := &App{id: id, key: key, endpoints: endpoints, grants: map[grantKey]*grant{}}
+	a := &App{id: id, key: key, endpoints: endpoints, grants: map[grantKey]*grant{}, watch: func(Answer) {}}
 	signer, err := a.signer()
 	if err != nil {
 		return nil, errors.New("it is not an RSA private key in PEM form")
 	}
-	a.own = newClient(endpoints, signer)
+	a.own = newClient(endpoints, watched{signer, a, 0})
 	return a, nil
+}
+
+// Answer is what became of one API request.
+type Answer struct {
+	Installation int64 // 0 for the App itself
+	Status       int   // 0 if none came
+	Remaining    int   // of the hour's budget; -1 if it wasn't said
+}
+
+// Watch has every Answer reported. Call it before any request is made.
+func (a *App) Watch(report func(Answer)) { a.watch = report }
+
+type watched struct {
+	http.RoundTripper
+	app          *App
+	installation int64
+}
+
+func (w watched) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := w.RoundTripper.RoundTrip(request)
+	answer := Answer{Installation: w.installation, Remaining: -1}
+	if err == nil {
+		answer.Status = response.StatusCode
+		if remaining, err := strconv.Atoi(response.Header.Get("X-Ratelimit-Remaining")); err == nil {
+			answer.Remaining = remaining
+		}
+	}
+	w.app.watch(answer)
+	return response, err
 }
 
 // ID is the App's id.
@@ -71,7 +102,7 @@ func (a *App) grant(key grantKey) *grant {
 			transport.InstallationTokenOptions.RepositoryIDs = []int64{key.repo}
 			transport.InstallationTokenOptions.Permissions = &github.InstallationPermissions{Contents: new("read")}
 		}
-		a.grants[key] = &grant{transport, newClient(a.endpoints, transport)}
+		a.grants[key] = &grant{transport, newClient(a.endpoints, watched{transport, a, key.installation})}
 	}
 	return a.grants[key]
 }
@@ -120,18 +151,6 @@ type Registration struct {
 // Registration asks GitHub about the App, which also proves the key.
 func (a *App) Registration(ctx context.Context) (Registration, error) {
 	return get[Registration](ctx, a.own, "app")
-}
-
-// Delivery is one attempt of GitHub's to deliver a webhook.
-type Delivery struct {
-	GUID   string `json:"guid"`
-	Event  string `json:"event"`
-	Status int    `json:"status_code"`
-}
-
-// RecentDeliveries lists the newest deliveries.
-func (a *App) RecentDeliveries(ctx context.Context) ([]Delivery, error) {
-	return get[[]Delivery](ctx, a.own, "app/hook/deliveries?per_page=100")
 }
 
 // Register ends the manifest flow: it trades GitHub's code for the new App's credentials.

@@ -62,10 +62,14 @@ func send[Reply, Body any](ctx context.Context, c client, method, path string, b
 		if body != nil {
 			request, err = c.api.NewRequest(method, path, body)
 		}
+		sending := ctx
+		if err == nil && method != http.MethodGet {
+			sending, err = permitted(ctx)
+		}
 		if err != nil {
 			return reply, nil, err
 		}
-		response, err := c.api.Do(ctx, request, &reply)
+		response, err := c.api.Do(sending, request, &reply)
 		// A fresh token can be refused for a moment.
 		if err = classify(err); HasStatus(err, http.StatusUnauthorized) && attempt == 0 {
 			time.Sleep(300 * time.Millisecond)

@@ -61,8 +61,8 @@ type Event struct {
 	ExternalID string     `json:",omitempty"`
 }
 
-// largestDelivery is the most that GitHub ever sends.
-const largestDelivery = 25 << 20
+// LargestDelivery is the most that GitHub ever sends.
+const LargestDelivery = 25 << 20
 
 // ErrUnsigned means that a request doesn't prove to be GitHub's.
 var ErrUnsigned = errors.New("the X-Hub-Signature-256 header is missing or wrong")
@@ -74,7 +74,10 @@ func ReadDelivery(w http.ResponseWriter, r *http.Request, secret string) ([]byte
 	if secret == "" || !strings.HasPrefix(signature, "sha256=") {
 		return nil, ErrUnsigned
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestDelivery))
+	if r.ContentLength > LargestDelivery {
+		return nil, &http.MaxBytesError{Limit: LargestDelivery}
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, LargestDelivery))
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +151,10 @@ func ParseEvent(name string, body []byte) (Event, error) {
 		if _, err := gitops.ParseOID(string(id)); err != nil && id != "" {
 			return Event{}, err
 		}
+	}
+	// PostgreSQL stores no NUL.
+	if e.Text = strings.ReplaceAll(e.Text, "\x00", "\ufffd"); e.Seen != nil {
+		e.Seen = new(strings.ReplaceAll(*e.Seen, "\x00", "\ufffd"))
 	}
 	return e, nil
 }

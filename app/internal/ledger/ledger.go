@@ -1,4 +1,4 @@
-// Package ledger stores what wavegate must remember, and its job queue, in one SQLite file.
+// Package ledger stores what wavegate must remember, and its job queue, in SQLite or PostgreSQL.
 package ledger
 
 import (
@@ -9,15 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // The database/sql driver.
+	"github.com/riverqueue/river/riverdriver"
 
 	"wavegate/gitops"
 )
@@ -25,83 +20,87 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Ledger is safe for concurrent use, across processes too. Its file is made by the first write.
-type Ledger struct {
-	home string
+// database is where a ledger lives.
+type database interface {
+	fmt.Stringer
+	exists() bool
+	// connect returns the connections that write, and those that only read. They may be the same.
+	connect() (writers, readers *sql.DB, err error)
+	// alone keeps other processes out of a migration. Two at once fail.
+	alone(ctx context.Context, db *sql.DB, migrate func() error) error
+	driver(db *sql.DB) riverdriver.Driver[*sql.Tx]
+	dialect() dialect
+}
 
-	mu sync.Mutex
-	db *sql.DB
+// dialect is the SQL that the databases spell differently.
+type dialect struct {
+	goose      goose.Dialect
+	now        string // in milliseconds. Only this clock is compared, so the machines' needn't agree.
+	keep       string // ends a SELECT whose rows mustn't be deleted before the transaction ends
+	skipLocked string // ends a SELECT of rows to change, and leaves out those that others are changing
+	lastWorker string // of a row of river_job
+	patient    string // lets a transaction be idle for any time
+	immutable  string // makes the receipts so
+}
+
+// Ledger is safe for concurrent use, across processes too. It connects at its first use.
+type Ledger struct {
+	database database
+	sql      dialect
+
+	mu               sync.Mutex
+	writers, readers *sql.DB
 
 	broken sync.Map // for each repository whose chain was found broken, its *BrokenError
 }
 
-// At returns the ledger of a state folder.
-func At(home string) *Ledger { return &Ledger{home: home} }
+func newLedger(d database) *Ledger { return &Ledger{database: d, sql: d.dialect()} }
 
-func (l *Ledger) path() string { return filepath.Join(l.home, "ledger.db") }
+// String says where the ledger is, without any password.
+func (l *Ledger) String() string { return l.database.String() }
 
-func (l *Ledger) exists() bool {
-	_, err := os.Stat(l.path())
-	return err == nil
-}
-
-// Ping makes the ledger if need be, and checks that it answers.
+// Ping makes the ledger if need be, and checks that it takes a write.
 func (l *Ledger) Ping(ctx context.Context) error {
-	db, err := l.open(ctx)
-	if err != nil {
-		return err
-	}
-	return db.PingContext(ctx)
+	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('ping', `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET at = excluded.at`)
 }
 
 // Close closes the ledger, if it was opened.
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.db == nil {
+	if l.writers == nil {
 		return nil
 	}
-	return l.db.Close()
+	return errors.Join(l.readers.Close(), l.writers.Close())
 }
 
 func (l *Ledger) open(ctx context.Context) (*sql.DB, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.db != nil {
-		return l.db, nil
+	if l.writers != nil {
+		return l.writers, nil
 	}
-	if err := os.MkdirAll(l.home, 0o700); err != nil {
-		return nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
-	}
-	// Without the timeout and immediate transactions, a second process fails with "database is locked".
-	address := url.URL{Scheme: "file", Path: l.path(), RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate"}
-	db, err := sql.Open("sqlite", address.String())
+	writers, readers, err := l.database.connect()
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1)
-	if err := l.alone(ctx, func() error { return migrate(ctx, db) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the ledger %s (if it is damaged, restore a backup or move it aside): %w", l.path(), err), db.Close())
+	if err := l.database.alone(ctx, writers, func() error { return l.migrate(ctx, writers) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", l, err), readers.Close(), writers.Close())
 	}
-	l.db = db
-	return db, nil
+	l.writers, l.readers = writers, readers
+	return writers, nil
 }
 
-// alone keeps other processes out of a migration. Two at once fail.
-func (l *Ledger) alone(ctx context.Context, migrate func() error) error {
-	lock := flock.New(l.home, flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	return errors.Join(migrate(), lock.Unlock())
-}
-
-func migrate(ctx context.Context, db *sql.DB) error {
+func (l *Ledger) migrate(ctx context.Context, db *sql.DB) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	immutable := goose.NewGoMigration(2, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, l.sql.immutable)
+		return err
+	}}, nil)
+	provider, err := goose.NewProvider(l.sql.goose, db, files, goose.WithGoMigrations(immutable))
 	if err != nil {
 		return err
 	}
@@ -116,17 +115,22 @@ func migrate(ctx context.Context, db *sql.DB) error {
 }
 
 func (l *Ledger) exec(ctx context.Context, statement string, args ...any) error {
-	db, err := l.open(ctx)
-	if err != nil {
+	return l.within(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, args...)
 		return err
-	}
-	if _, err := db.ExecContext(ctx, statement, args...); err != nil {
-		return fmt.Errorf("write to the ledger: %w", err)
-	}
-	return nil
+	})
 }
 
-// within runs change in a transaction.
+// changes runs a statement, and returns how many rows it changed.
+func changes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (int64, error) {
+	result, err := tx.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// within runs change in a transaction. Under a worker's Fence, it does so only while that is alive.
 func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
 	db, err := l.open(ctx)
 	if err != nil {
@@ -135,7 +139,10 @@ func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err == nil {
 		defer func() { _ = tx.Rollback() }()
-		if err = change(tx); err == nil {
+		if err = l.passFence(ctx, tx); err == nil {
+			err = change(tx)
+		}
+		if err == nil {
 			err = tx.Commit()
 		}
 	}
@@ -145,16 +152,15 @@ func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
 	return nil
 }
 
-// each calls read for every row of a query. Read must not use the ledger, which has one connection.
+// each calls read for every row of a query. Read must not use the ledger, which may have no other connection.
 func (l *Ledger) each(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) (err error) {
-	if !l.exists() {
+	if !l.database.exists() {
 		return nil
 	}
-	db, err := l.open(ctx)
-	if err != nil {
+	if _, err := l.open(ctx); err != nil {
 		return err
 	}
-	rows, err := db.QueryContext(ctx, query, args...)
+	rows, err := l.readers.QueryContext(ctx, query, args...)
 	if err != nil {
 		return fmt.Errorf("read the ledger: %w", err)
 	}
@@ -176,6 +182,12 @@ func (l *Ledger) texts(ctx context.Context, query string, args ...any) (texts []
 	return texts, err
 }
 
+// number runs a query for one number, which is 0 if there is no row.
+func (l *Ledger) number(ctx context.Context, query string, args ...any) (n int64, err error) {
+	err = l.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&n) }, query, args...)
+	return n, err
+}
+
 // decode reads a column of JSON.
 func decode[T any](texts []string, err error) ([]T, error) {
 	values := make([]T, len(texts))
@@ -193,20 +205,4 @@ func first[T any](texts []string, err error) (*T, error) {
 		return nil, err
 	}
 	return &values[0], nil
-}
-
-// Backup writes a whole copy of the ledger to a new file. Others may use the ledger meanwhile.
-func (l *Ledger) Backup(ctx context.Context, path string) error {
-	if !l.exists() {
-		return &gitops.InputError{Problem: "there is no ledger in " + l.home, Mend: "set WAVEGATE_HOME to the folder that has it"}
-	}
-	// Making the file first keeps it private, and refuses one that exists.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return &gitops.InputError{Problem: err.Error(), Mend: "name a new file in a folder that you can write to"}
-	}
-	if err = errors.Join(l.exec(ctx, `VACUUM INTO $1`, file.Name()), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
 }

@@ -3,23 +3,23 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
-
-	"wavegate/gitops"
+	"github.com/riverqueue/river/rivertype"
 )
 
-// Queue is the job queue, which shares the ledger's file and transactions.
+// unfinished selects from river_job.
+const unfinished = `state IN ('available', 'running', 'retryable', 'scheduled')`
+
+// Queue is the job queue, which shares the ledger's database and transactions.
 type Queue struct {
 	*river.Client[*sql.Tx]
-	db *sql.DB
+	ledger *Ledger
 }
 
 // Queue opens the job queue. With no workers in the configuration, it can only add jobs.
@@ -28,8 +28,8 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 	if err != nil {
 		return nil, err
 	}
-	driver := riversqlite.New(db)
-	err = l.alone(ctx, func() error {
+	driver := l.database.driver(db)
+	err = l.database.alone(ctx, db, func() error {
 		migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: config.Logger})
 		if err == nil {
 			_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
@@ -39,47 +39,83 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
+	config.MaxAttempts = MostAttempts
 	client, err := river.NewClient(driver, config)
-	return &Queue{client, db}, err
+	return &Queue{client, l}, err
 }
 
-// TakeOver makes this the ledger's only server, and frees the jobs that an earlier one died with.
-// River itself would wait an hour. The caller must call release when it stops.
-func (l *Ledger) TakeOver(ctx context.Context) (release func() error, err error) {
-	lock := flock.New(filepath.Join(l.home, "server.lock"))
-	if alone, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !alone {
-		return nil, &gitops.InputError{Problem: "another wavegate serves from " + l.home, Mend: "stop it, or give this one a WAVEGATE_HOME of its own"}
-	}
-	if err := l.exec(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`); err != nil {
-		return nil, errors.Join(err, lock.Unlock())
-	}
-	return lock.Unlock, nil
+// MostAttempts is how often a job is tried.
+const MostAttempts = 1000
+
+// Add adds a job.
+func (q *Queue) Add(ctx context.Context, job river.JobArgs) error {
+	return q.ledger.within(ctx, func(tx *sql.Tx) error {
+		_, err := q.InsertTx(ctx, tx, job, nil)
+		return err
+	})
 }
 
-// Receive stores a delivery and its job in one transaction. It reports false for one seen before.
-func (q *Queue) Receive(ctx context.Context, guid, event string, payload []byte, job river.JobArgs) (isNew bool, err error) {
-	tx, err := q.db.BeginTx(ctx, nil)
+// Want is work that need be done only once for all who have asked by the time that it begins.
+type Want struct {
+	Name string
+	Lane Lane // which its job takes
+	// Informs means that the job's arguments replace those of earlier requests.
+	Informs bool
+}
+
+// Want adds a job, unless one for the same want has yet to begin. So a flood of events makes few jobs.
+func (q *Queue) Want(ctx context.Context, want Want, job river.JobArgs) error {
+	args, err := json.Marshal(job)
 	if err != nil {
-		return false, err
+		return err
 	}
-	defer func() { _ = tx.Rollback() }()
-	result, err := tx.ExecContext(ctx, `INSERT INTO deliveries (guid, event, payload, received_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		guid, event, string(payload), time.Now().UnixNano())
-	if err != nil {
-		return false, err
-	}
-	if added, err := result.RowsAffected(); err != nil || added == 0 {
-		return false, err
-	}
-	if _, err := q.InsertTx(ctx, tx, job, nil); err != nil {
-		return false, err
-	}
-	return true, tx.Commit()
+	return q.ledger.within(ctx, func(tx *sql.Tx) error {
+		var id int64
+		err := tx.QueryRowContext(ctx, `INSERT INTO wants (name, lane, job, args, fresh) VALUES ($1, $2, 0, $3, TRUE)
+			ON CONFLICT (name) DO UPDATE SET fresh = TRUE, args = CASE WHEN $4 THEN excluded.args ELSE wants.args END RETURNING job`,
+			want.Name, string(want.Lane), string(args), want.Informs).Scan(&id)
+		if err != nil {
+			return err
+		}
+		// One that is backing off after a failure doesn't count: what has happened since may have mended it.
+		err = tx.QueryRowContext(ctx, `SELECT id FROM river_job WHERE id = $1 AND state IN ('available', 'scheduled')`, id).Scan(&id)
+		if !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		added, err := q.InsertTx(ctx, tx, job, nil)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE wants SET job = $2 WHERE name = $1`, want.Name, added.Job.ID)
+		}
+		return err
+	})
 }
 
-// ForgetDeliveries drops those that GitHub can no longer deliver again: it keeps them a week at most.
-func (l *Ledger) ForgetDeliveries(ctx context.Context) error {
-	return l.exec(ctx, `DELETE FROM deliveries WHERE received_at < $1`, time.Now().Add(-8*24*time.Hour).UnixNano())
+// Wanted returns a want's arguments. It returns nil if the want has been met, or is another job's by now.
+func Wanted[Args river.JobArgs](ctx context.Context, l *Ledger, name string, job int64) (*Args, error) {
+	return first[Args](l.texts(ctx, `SELECT args FROM wants WHERE name = $1 AND job = $2`, name, job))
+}
+
+// Pending counts the jobs that are running or waiting.
+func (q *Queue) Pending(ctx context.Context) (int64, error) {
+	return q.ledger.number(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
+}
+
+// Age says how long the oldest job that is due has waited for a worker.
+func (q *Queue) Age(ctx context.Context) (time.Duration, error) {
+	oldest, err := q.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
+	if err != nil || len(oldest.Jobs) == 0 {
+		return 0, err
+	}
+	return max(time.Since(oldest.Jobs[0].ScheduledAt), 0), nil
+}
+
+// Tidy drops what is of no more use: deliveries that GitHub has forgotten, idle lanes, and the wants of
+// jobs that were given up.
+func (q *Queue) Tidy(ctx context.Context) error {
+	l := q.ledger
+	return errors.Join(
+		l.exec(ctx, `DELETE FROM deliveries WHERE received_at < `+l.sql.now+` - $1`, deliveryLife.Milliseconds()),
+		l.exec(ctx, `DELETE FROM lanes WHERE holder = '' AND NOT advice_due AND pushed_at < `+l.sql.now+` - $1 AND quiet_at < `+l.sql.now, time.Hour.Milliseconds()),
+		l.exec(ctx, `DELETE FROM wants WHERE job IN (SELECT job FROM wants EXCEPT SELECT id FROM river_job WHERE `+unfinished+`)`),
+	)
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,7 +40,9 @@ func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ..
 		return err
 	}
 	var end End
-	if err := tx.QueryRowContext(ctx, `SELECT seq, hash FROM chains WHERE repo = $1`, repo).Scan(&end.Seq, &end.Hash); err != nil && !errors.Is(err, sql.ErrNoRows) {
+	// The update locks the chain, so those who append to it take turns.
+	err := tx.QueryRowContext(ctx, `INSERT INTO chains (repo, seq, hash) VALUES ($1, 0, '') ON CONFLICT (repo) DO UPDATE SET seq = chains.seq RETURNING seq, hash`, repo).Scan(&end.Seq, &end.Hash)
+	if err != nil {
 		return err
 	}
 	for _, r := range receipts {
@@ -51,18 +52,15 @@ func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ..
 			return err
 		}
 		next := End{r.Seq, hash(string(entry))}
-		result, err := tx.ExecContext(ctx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
+		added, err := changes(ctx, tx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
 			repo, r.Seq, r.Row, r.ID, string(r.Verb), string(entry), next.Hash)
 		if err != nil {
-			return err
-		}
-		if added, err := result.RowsAffected(); err != nil {
 			return err
 		} else if added > 0 {
 			end = next
 		}
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO chains (repo, seq, hash) VALUES ($1, $2, $3) ON CONFLICT (repo) DO UPDATE SET seq = excluded.seq, hash = excluded.hash`, repo, end.Seq, end.Hash)
+	_, err = tx.ExecContext(ctx, `UPDATE chains SET seq = $2, hash = $3 WHERE repo = $1`, repo, end.Seq, end.Hash)
 	return err
 }
 

@@ -67,7 +67,11 @@ func (l *Ledger) Standing(ctx context.Context, repo, row string) (*Standing, err
 
 // Live returns a repository's live standings: all, or with a head, those at that commit.
 func (l *Ledger) Live(ctx context.Context, repo string, head gitops.OID) ([]Standing, error) {
-	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND head <> '' AND (head = $2 OR $2 = '') ORDER BY row_id`, repo, string(head)))
+	condition := `head = $2`
+	if head == "" {
+		condition = `head > $2`
+	}
+	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
 }
 
 // Stand saves a standing.

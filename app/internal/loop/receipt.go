@@ -131,6 +131,9 @@ type Subject struct {
 	Key     string
 	Origin  *gitops.Origin
 	Project *review.Project
+	// On the server, the repository as OWNER/REPO, and whether the code is a fork's.
+	Served string
+	Fork   bool
 }
 
 // Digest identifies a value by its JSON.

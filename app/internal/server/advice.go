@@ -2,37 +2,26 @@ package server
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
 
 	"wavegate/app/internal/ledger"
+	"wavegate/gitops"
 )
 
 // workAdvice renews the sibling advice of every concluded review. It runs no command of any branch,
 // and calls GitHub only where the advice has changed.
-func (s *server) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
-	whole := ledger.Target{Repo: job.Args.Repo}
-	if s.lanes.seenSince(whole, job.CreatedAt) {
-		return nil
-	}
-	if wait := s.lanes.take(whole, s.Quiet, func(error) {}); wait > 0 {
-		return river.JobSnooze(wait)
-	}
-	began, seen := time.Now(), []ledger.Target(nil)
-	defer func() { s.lanes.release(whole, began, seen...) }()
-
-	r, err := s.repo(ctx, job.Args.Repo)
-	if err == nil {
-		err = r.adviseAll(ctx)
-	}
-	if err == nil && !job.Args.Foreseen { // a row or the base has moved
-		err = s.enqueue(ctx, foresightJob{r.ID})
-	}
-	if err == nil {
-		seen = []ledger.Target{whole}
-	}
-	return s.settle(ctx, r, job.JobRow, err)
+func (s *shift) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
+	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
+		return meet(ctx, s, job, func(args adviceJob) error {
+			if err := r.adviseAll(ctx); err != nil || args.Foreseen {
+				return err
+			}
+			return r.want(ctx, foresightJob{r.ID}) // a row or the base has moved
+		})
+	})
 }
 
 func (r *repo) adviseAll(ctx context.Context) error {
@@ -44,15 +33,28 @@ func (r *repo) adviseAll(ctx context.Context) error {
 		return err
 	}
 	for _, standing := range live {
-		if !r.lanes.takeForAdvice(standing.Target) {
-			continue
-		}
-		err := r.advise(ctx, standing.Row)
-		if r.lanes.release(standing.Target, time.Time{}); err != nil {
+		if err := r.adviseInTurn(ctx, standing); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// adviseInTurn advises a row whose lane is free. A busy one's review may have looked at its siblings before
+// they moved, so its job is left to ask for advice when it ends.
+func (r *repo) adviseInTurn(ctx context.Context, standing ledger.Standing) error {
+	for lane := laneOf(standing.Target); ; pause(ctx, 20*time.Millisecond) {
+		hold, _, err := r.worker.Take(ctx, lane)
+		if err != nil {
+			return err
+		} else if hold != nil {
+			defer hold.Release()
+			return r.advise(ctx, standing.Row)
+		}
+		if left, err := r.Ledger.LeaveAdvice(ctx, lane); err != nil || left {
+			return err
+		}
+	}
 }
 
 func (r *repo) advise(ctx context.Context, row string) error {
@@ -62,6 +64,9 @@ func (r *repo) advise(ctx context.Context, row string) error {
 	}
 	record, err := r.Ledger.Record(ctx, standing.Record)
 	if err != nil || record == nil {
+		return err
+	}
+	if has, err := r.bringHead(ctx, standing); !has {
 		return err
 	}
 	siblings, landed, err := r.siblings(ctx, record.Base, standing.Milestone)
@@ -92,4 +97,18 @@ func (r *repo) advise(ctx context.Context, row string) error {
 		return err
 	}
 	return r.comment(ctx, standing, true)
+}
+
+// bringHead fetches a commit that another machine reviewed. It reports false if its branch has moved on.
+func (r *repo) bringHead(ctx context.Context, standing *ledger.Standing) (has bool, err error) {
+	pin := &gitops.Pin{Branch: standing.Target.Branch, Name: standing.Row}
+	if pin.Branch != "" {
+		r.Origin.Pin(ctx, pin)
+	} else if pin.Tip, pin.Err = r.Origin.Repo().Resolve(ctx, "refs/review/"+pin.Name); pin.Tip != standing.Head {
+		pin.Tip, pin.Err = r.Origin.PinPull(ctx, standing.Target.Pull, pin.Name)
+	}
+	if errors.Is(pin.Err, gitops.ErrNoBranch) {
+		return false, nil
+	}
+	return pin.Tip == standing.Head, pin.Err
 }

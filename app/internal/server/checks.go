@@ -136,8 +136,10 @@ var rank = []forge.Conclusion{forge.Success, "", forge.Cancelled, forge.ActionRe
 // conclude completes the standing's check. A check belongs to a commit, so every completed run there
 // is given the worst outcome among the live rows and pull requests at it.
 func (r *repo) conclude(ctx context.Context, standing *ledger.Standing) error {
-	r.concluding.Lock()
-	defer r.concluding.Unlock()
+	return r.exclusively(ctx, ledger.Lane(fmt.Sprint(r.ID, " commit ", standing.Head)), func() error { return r.showWorst(ctx, standing) })
+}
+
+func (r *repo) showWorst(ctx context.Context, standing *ledger.Standing) error {
 	all, err := r.Ledger.Live(ctx, r.Key, standing.Head)
 	if err != nil {
 		return err

@@ -83,9 +83,8 @@ type call struct {
 // mostCalls keeps one comment from setting off any amount of work.
 const mostCalls = 20
 
-// commented runs a comment's commands, and answers with one reply or a reaction. Again means that an
-// earlier attempt may have replied already.
-func (r *repo) commented(ctx context.Context, e forge.Event, again bool) error {
+// commented runs a comment's commands, and answers with one reply or a reaction.
+func (r *repo) commented(ctx context.Context, e forge.Event) error {
 	calls := slash.Parse(e.Text)
 	if len(calls) == 0 {
 		return nil
@@ -124,10 +123,8 @@ func (r *repo) commented(ctx context.Context, e forge.Event, again bool) error {
 	}
 
 	marker := fmt.Sprintf("<!-- wavegate:reply %d -->\n", e.ID)
-	if again {
-		if earlier, err := r.FindComment(ctx, e.Issue, marker); err != nil || earlier != nil {
-			return err
-		}
+	if earlier, err := r.FindComment(ctx, e.Issue, marker); err != nil || earlier != nil {
+		return err
 	}
 	for len(replies) > 1 && len(strings.Join(replies, "\n\n")) > markdown.BodyLimit {
 		replies = replies[:len(replies)-1]

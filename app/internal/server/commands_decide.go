@@ -19,7 +19,7 @@ import (
 
 func (c *call) decide(ctx context.Context, row string, receipt loop.Receipt) error {
 	receipt.By, receipt.ID = c.event.Sender.Login, cmp.Or(receipt.ID, c.id)
-	c.Log.Info("decided", "repo", c.String(), "row", row, "verb", receipt.Verb, "by", receipt.By)
+	c.log.Info("decided", "row", row, "verb", receipt.Verb, "by", receipt.By)
 	return c.Ledger.Append(ctx, c.Key, row, receipt)
 }
 
@@ -27,7 +27,7 @@ func (c *call) decideAndLook(ctx context.Context, p *plan, receipt loop.Receipt)
 	if err := c.decide(ctx, p.request.Row, receipt); err != nil || p.head == "" {
 		return err
 	}
-	return c.enqueue(ctx, lookJob{Target: p.target, Head: p.head})
+	return c.lookAt(ctx, lookJob{Target: p.target, Head: p.head})
 }
 
 // rule records a maintainer's ruling.
@@ -109,9 +109,9 @@ func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Recei
 	} else if p.head == "" {
 		return errors.Join(c.showWithoutBranch(ctx, p, issue), c.lookAtOthers(ctx, p))
 	} else if receipt.Verb == loop.Decline {
-		c.lanes.stir(p.target, "")
+		err = c.stir(ctx, p.target, "")
 	}
-	return errors.Join(c.enqueue(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOthers(ctx, p))
+	return errors.Join(err, c.lookAt(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOthers(ctx, p))
 }
 
 func (c *call) lockOf(issue loop.Issue) (loop.Receipt, error) {

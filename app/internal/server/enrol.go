@@ -70,7 +70,7 @@ func (r *repo) request(ctx context.Context, job lookJob, asker role) error {
 			}
 		}
 	}
-	return r.enqueue(ctx, job)
+	return r.lookAt(ctx, job)
 }
 
 // note records something about each affected standing, and has it looked at again.
@@ -78,7 +78,7 @@ func (r *repo) note(ctx context.Context, decision review.Decision, affected func
 	live, err := r.Ledger.Live(ctx, r.Key, "")
 	for _, standing := range live {
 		if decision.Content = string(standing.Head); affected(standing) {
-			err = errors.Join(err, r.append(ctx, standing.Row, decision), r.enqueue(ctx, lookJob{Target: standing.Target}))
+			err = errors.Join(err, r.append(ctx, standing.Row, decision), r.lookAt(ctx, lookJob{Target: standing.Target}))
 		}
 	}
 	return err

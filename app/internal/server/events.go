@@ -16,7 +16,7 @@ import (
 	"wavegate/review"
 )
 
-func (s *server) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
+func (s *shift) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	e := job.Args.Event
 	if e.Kind == forge.Reinstalled {
 		s.App.ForgetTokens(e.Repo.Installation)
@@ -25,28 +25,35 @@ func (s *server) workEvent(ctx context.Context, job *river.Job[eventJob]) error 
 	// Later attempts keep whatever name the repository has been found to have. Installations' ids only
 	// grow, so a lower one is a late delivery's.
 	known, err := s.Ledger.Repo(ctx, e.Repo.ID)
-	if err == nil && (known == nil || (job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
+	if err == nil && (known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
 		err = s.Ledger.Remember(ctx, e.Repo)
 	}
 	if err != nil {
-		return err
+		return s.settle(ctx, nil, job.JobRow, err)
+	}
+	handle := func(ctx context.Context, r *repo) error {
+		bounded, cancel := context.WithTimeout(ctx, 15*time.Minute)
+		defer cancel()
+		r.answer(job.Args.GUID)
+		return r.handle(bounded, job.Args.GUID, e)
+	}
+	if job.Args.asksGitHub() {
+		return s.visit(ctx, job.JobRow, e.Repo.ID, ordinary, handle)
 	}
 	r, err := s.repo(ctx, e.Repo.ID)
 	if err == nil {
-		bounded, cancel := context.WithTimeout(ctx, 15*time.Minute)
-		defer cancel()
-		err = r.handle(bounded, job.Args.GUID, e, len(job.AttemptedBy) > 1 || job.Attempt > 1)
+		err = handle(ctx, r)
 	}
-	return s.settle(ctx, r, job.JobRow, err)
+	return s.settle(ctx, nil, job.JobRow, err)
 }
 
-func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again bool) error {
+func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	job := lookJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
 	switch e.Kind {
 	case forge.Pushed:
 		return r.pushed(ctx, guid, e, job)
 	case forge.PullChanged:
-		r.lanes.stir(job.Target, e.Head)
+		return errors.Join(r.stir(ctx, job.Target, e.Head), r.lookAt(ctx, job))
 	case forge.PullClosed:
 		return r.closed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
@@ -54,7 +61,7 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 			if err := r.append(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
 				return err
 			}
-			r.lanes.stir(job.Target, "")
+			return errors.Join(r.stir(ctx, job.Target, ""), r.lookAt(ctx, job))
 		}
 	case forge.IssueEdited:
 		return r.lookAgain(ctx, func(s ledger.Standing) bool { return slices.Contains(s.Issues, e.Issue) })
@@ -63,16 +70,17 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event, again boo
 	case forge.Clicked:
 		return r.clicked(ctx, guid, e)
 	case forge.Commented:
-		return r.commented(ctx, e, again)
+		// An issue's commands take turns, so that two can't both find that a comment is missing.
+		return r.exclusively(ctx, ledger.Lane(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error { return r.commented(ctx, e) })
 	case forge.Reinstalled:
 	}
-	return r.enqueue(ctx, job)
+	return r.lookAt(ctx, job)
 }
 
 // pushed has a branch looked at, and whatever else its move bears on.
 func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJob) (err error) {
-	if r.lanes.stir(job.Target, e.Head); !e.OnDefault {
-		err = r.enqueue(ctx, job)
+	if err = r.stir(ctx, job.Target, e.Head); !e.OnDefault {
+		err = errors.Join(err, r.lookAt(ctx, job))
 	}
 	if e.Forced {
 		err = errors.Join(err, r.note(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Standing) bool { return s.Base == e.Branch }))
@@ -81,14 +89,14 @@ func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJ
 	waits := func(s ledger.Standing) bool {
 		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.Record == ""))
 	}
-	return errors.Join(err, r.lookAgain(ctx, waits), r.enqueue(ctx, adviceJob{Repo: r.ID}))
+	return errors.Join(err, r.lookAgain(ctx, waits), r.want(ctx, adviceJob{Repo: r.ID}))
 }
 
 func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
 	live, err := r.Ledger.Live(ctx, r.Key, "")
 	for _, standing := range live {
 		if affected(standing) {
-			err = errors.Join(err, r.enqueue(ctx, lookJob{Target: standing.Target}))
+			err = errors.Join(err, r.lookAt(ctx, lookJob{Target: standing.Target}))
 		}
 	}
 	return err
@@ -97,13 +105,15 @@ func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) boo
 // closed ends a pull request's review. A merge is the only way that the App learns of a landing.
 func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if e.Branch == "" {
-		r.lanes.stir(target, "")
+		if err := r.stir(ctx, target, ""); err != nil {
+			return err
+		}
 	} else if e.Merged {
 		row, err := r.landedRow(ctx, e)
 		landing := loop.Made(loop.Land, e.Branch, "")
 		landing.ID, landing.By, landing.Head, landing.Content = "land-"+string(e.Head), e.Sender.Login, e.Head, string(cmp.Or(e.BaseCommit, e.Head))
 		if err == nil {
-			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.enqueue(ctx, adviceJob{Repo: r.ID}))
+			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.want(ctx, adviceJob{Repo: r.ID}))
 		}
 		if err != nil {
 			return err
@@ -157,7 +167,7 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 	if err := r.append(ctx, p.request.Row, decision); err != nil {
 		return err
 	}
-	return r.enqueue(ctx, lookJob{Target: target})
+	return r.lookAt(ctx, lookJob{Target: target})
 }
 
 // clicked handles Re-run and the buttons. GitHub doesn't say who may click those, so it asks.

@@ -88,7 +88,7 @@ func (l *look) notify(ctx context.Context, standing *ledger.Standing, p *plan) e
 	case !next.Exists():
 		return nil
 	case next.Seq == 0 && time.Now().Before(due):
-		return l.enqueue(ctx, lookJob{Target: p.target, Due: due})
+		return l.lookAt(ctx, lookJob{Target: p.target, Due: due})
 	case next.Verb == loop.HandBack:
 		return errors.Join(l.Ledger.Append(ctx, l.Key, standing.Row, next), l.lookAtOthers(ctx, p), errSuperseded)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/riverqueue/river"
 
@@ -29,24 +28,10 @@ func waveOf(s ledger.Standing) string { return fmt.Sprint("milestone-", s.Milest
 
 // workForesight builds each wave's rows together, once for each state of the wave, and has the advice
 // renewed if that changes it.
-func (s *server) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
-	whole := ledger.Target{Repo: job.Args.Repo, Pull: -1} // a lane that no pull request has
-	if s.lanes.seenSince(whole, job.CreatedAt) {
-		return nil
-	} else if wait := s.lanes.take(whole, 0, func(error) {}); wait > 0 {
-		return river.JobSnooze(wait)
-	}
-	began, seen := time.Now(), []ledger.Target(nil)
-	defer func() { s.lanes.release(whole, began, seen...) }()
-
-	r, err := s.repo(ctx, job.Args.Repo)
-	if err == nil {
-		err = r.foreseeAll(ctx)
-	}
-	if err == nil {
-		seen = []ledger.Target{whole}
-	}
-	return s.settle(ctx, r, job.JobRow, err)
+func (s *shift) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
+	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
+		return meet(ctx, s, job, func(foresightJob) error { return r.foreseeAll(ctx) })
+	})
 }
 
 func (r *repo) foreseeAll(ctx context.Context) error {
@@ -119,17 +104,18 @@ func (r *repo) foresee(ctx context.Context, w *wave) error {
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
 			return err
 		}
-		r.Log.Info("built a wave", "repo", r.String(), "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks), "notes", m.Notes)
+		r.log.Info("built a wave", "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks), "notes", m.Notes)
 	}
 	if len(known) == 0 {
 		return nil
 	}
-	return r.enqueue(ctx, adviceJob{Repo: r.ID, Foreseen: true})
+	return r.want(ctx, adviceJob{Repo: r.ID, Foreseen: true})
 }
 
 // turn waits until no review wants a slot. It gives up on a wave of which a row has moved.
 func (r *repo) turn(ctx context.Context, w *wave) (release func(), err error) {
-	if release, err = r.slots.acquire(ctx, spare); err != nil {
+	r.stepAside()
+	if release, err = r.slots.acquire(ctx, r.ID, spare); err != nil {
 		return nil, err
 	}
 	for _, was := range w.rows {

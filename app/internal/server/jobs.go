@@ -1,32 +1,37 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
 )
 
-const (
-	lookQueue = "looks"
-	// waitingLooks is how many looks may wait for a review slot before further ones stay in the queue.
-	waitingLooks = 64
-)
+// Jobs outlive a release, so their kinds and fields may only be added to.
 
-// eventJob works out what a delivery calls for. It is quick, and never waits behind a review.
+// slowQueue has the jobs that wait for GitHub, git or a review. The default queue's need only the ledger.
+const slowQueue = "slow"
+
+// shared is a job that is done once for all who have asked by the time that it begins.
+type shared interface {
+	river.JobArgs
+	want() ledger.Want
+}
+
+func wantOf(kind string, repo int64) ledger.Want {
+	name := fmt.Sprint(repo, " ", kind)
+	return ledger.Want{Name: name, Lane: ledger.Lane(name)}
+}
+
+// eventJob works out what a delivery calls for. It never waits behind a review.
 type eventJob struct {
 	GUID  string
 	Event forge.Event
@@ -34,11 +39,23 @@ type eventJob struct {
 
 func (eventJob) Kind() string { return "event" }
 
+func (j eventJob) asksGitHub() bool {
+	return slices.Contains([]forge.Kind{forge.Commented, forge.Clicked, forge.Endorsed, forge.Unendorsed}, j.Event.Kind)
+}
+
+func (j eventJob) InsertOpts() river.InsertOpts {
+	if j.asksGitHub() {
+		return river.InsertOpts{Queue: slowQueue, Priority: 1}
+	}
+	return river.InsertOpts{}
+}
+
 // lookJob brings what GitHub shows of a target up to date.
 type lookJob struct {
-	Target ledger.Target
-	Head   gitops.OID `json:",omitempty"` // as the event saw it
-	Opened bool       `json:",omitempty"` // the event was that the pull request opened
+	Target   ledger.Target
+	Delivery string     `json:",omitempty"` // that called for it
+	Head     gitops.OID `json:",omitempty"` // as the event saw it
+	Opened   bool       `json:",omitempty"` // the event was that the pull request opened
 	// Due is when the branch will have been quiet for long enough to notify a worker.
 	Due time.Time `json:",omitzero"`
 	// Afresh means that its Ask is a re-run, which takes nothing from other rows' reviews.
@@ -49,12 +66,23 @@ type lookJob struct {
 
 func (lookJob) Kind() string { return "look" }
 
-// InsertOpts puts merge groups first: others wait on them.
-func (j lookJob) InsertOpts() river.InsertOpts {
+// isPlain reports whether any later look at the target would do in its place.
+func (j lookJob) isPlain() bool { return j.Ask == nil && j.Due.IsZero() && !j.Opened }
+
+func (j lookJob) want() ledger.Want {
+	return ledger.Want{Name: "look " + loop.Digest(j.Target), Lane: laneOf(j.Target), Informs: j.Head != ""}
+}
+
+// urgency puts merge groups first: others wait on them.
+func (j lookJob) urgency() urgency {
 	if j.Target.Group.Head != "" {
-		return river.InsertOpts{Queue: lookQueue, Priority: 1}
+		return urgent
 	}
-	return river.InsertOpts{Queue: lookQueue, Priority: 2}
+	return ordinary
+}
+
+func (j lookJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: slowQueue, Priority: map[urgency]int{urgent: 1, ordinary: 2}[j.urgency()]}
 }
 
 // adviceJob renews the sibling advice of a repository's live rows.
@@ -65,8 +93,14 @@ type adviceJob struct {
 
 func (adviceJob) Kind() string { return "advice" }
 
+func (j adviceJob) want() ledger.Want {
+	want := wantOf(j.Kind(), j.Repo)
+	want.Informs = !j.Foreseen
+	return want
+}
+
 func (adviceJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: lookQueue, Priority: 3}
+	return river.InsertOpts{Queue: slowQueue, Priority: 3}
 }
 
 // foresightJob builds the rows of a repository's waves together.
@@ -74,109 +108,56 @@ type foresightJob struct{ Repo int64 }
 
 func (foresightJob) Kind() string { return "foresight" }
 
+func (j foresightJob) want() ledger.Want { return wantOf(j.Kind(), j.Repo) }
+
 func (foresightJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: lookQueue, Priority: 4}
+	return river.InsertOpts{Queue: slowQueue, Priority: 4}
 }
 
-// tidyJob verifies the chains, finishes the checks whose job was lost, and drops old deliveries.
-type tidyJob struct{}
+// catchUpJob has GitHub deliver again what never reached the ledger.
+type catchUpJob struct{}
+
+func (catchUpJob) Kind() string { return "catch-up" }
+
+func (j catchUpJob) want() ledger.Want { return wantOf(j.Kind(), 0) }
+
+func (catchUpJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: slowQueue, Priority: 1}
+}
+
+// reconcileJob verifies a repository's chain, and finds the rows that have moved without an event.
+type reconcileJob struct {
+	Repo int64
+	All  bool `json:",omitempty"` // events are lost for good, so every live row needs a look
+}
+
+func (reconcileJob) Kind() string { return "reconcile" }
+
+func (j reconcileJob) want() ledger.Want {
+	want := wantOf(j.Kind(), j.Repo)
+	want.Informs = j.All
+	return want
+}
+
+func (reconcileJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: slowQueue, Priority: 4}
+}
+
+// tidyJob starts a catch-up. A whole one also reconciles every repository, and clears the ledger out.
+type tidyJob struct {
+	Whole bool `json:",omitempty"`
+}
 
 func (tidyJob) Kind() string { return "tidy" }
 
-func (s *server) enqueue(ctx context.Context, job river.JobArgs) error {
-	_, err := s.queue.Insert(ctx, job, nil)
-	return err
+func (s *server) want(ctx context.Context, job shared) error {
+	return s.queue.Want(ctx, job.want(), job)
 }
 
-func (s *server) workTidy(ctx context.Context, _ *river.Job[tidyJob]) error {
-	repos, err := s.Ledger.Repos(ctx)
-	for _, repo := range repos {
-		chain, verifyErr := s.Ledger.Verify(ctx, ledgerName(repo.ID))
-		if verifyErr == nil && len(chain.Faults) > 0 {
-			s.Log.Error("the ledger's chain is broken, so nothing passes", "repo", repo.String(), "fault", chain.Faults[0].Problem)
-		}
-		live, liveErr := s.Ledger.Live(ctx, ledgerName(repo.ID), "")
-		err = errors.Join(err, verifyErr, liveErr)
-		for _, standing := range live {
-			if standing.Shown == "" && !s.lanes.isActive(standing.Target) {
-				err = errors.Join(err, s.enqueue(ctx, lookJob{Target: standing.Target}))
-			}
-		}
+// lookAt has a target looked at.
+func (r *repo) lookAt(ctx context.Context, job lookJob) error {
+	if job.Delivery = r.delivery; job.isPlain() {
+		return r.want(ctx, job)
 	}
-	return errors.Join(err, s.Ledger.ForgetDeliveries(ctx))
-}
-
-func (s *server) pendingJobs() float64 {
-	const most = 10_000
-	params := river.NewJobListParams().First(most).States(rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
-	jobs, err := s.queue.JobList(context.Background(), params)
-	if err != nil {
-		return math.NaN()
-	}
-	return float64(len(jobs.Jobs))
-}
-
-// backoff retries soon, and then ever more slowly: River's 25 attempts take about seven hours.
-type backoff struct{}
-
-func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
-	return time.Now().Add(min(250*time.Millisecond<<min(len(job.Errors), 20), 30*time.Minute))
-}
-
-// settle turns a job's failure into what River should do about it, and mends what can be mended.
-func (s *server) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err error) error {
-	if _, snoozed := errors.AsType[*river.JobSnoozeError](err); err == nil || snoozed {
-		return err
-	}
-	if ctx.Err() != nil { // the server is stopping, which is no attempt
-		return river.JobSnooze(0)
-	}
-	s.metrics.failures.Inc()
-	s.Log.Warn("job failed", "kind", job.Kind, "attempt", job.Attempt, "error", err)
-	refusal, refused := errors.AsType[*forge.Error](err)
-	switch {
-	case r == nil:
-		return err
-	case refused && refusal.Wait > 0:
-		return river.JobSnooze(refusal.Wait)
-	case refused && refusal.Uninstalled:
-		return river.JobCancel(err)
-	case forge.HasStatus(err, http.StatusUnauthorized), !refused && job.Attempt > 1: // git doesn't say why it was refused
-		s.App.ForgetTokens(r.Installation)
-	}
-	if !refused || slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusNotFound}, refusal.Status) {
-		moved, moveErr := s.App.Repo(r.RepoRef).Relocate(ctx)
-		if refusal, ok := errors.AsType[*forge.Error](moveErr); ok && refusal.Uninstalled {
-			return river.JobCancel(moveErr)
-		} else if moveErr == nil && moved != r.RepoRef {
-			return errors.Join(err, s.Ledger.Remember(ctx, moved))
-		}
-	}
-	return err
-}
-
-// Known returns the id of a repository that the server has heard from, and its name in the ledger.
-func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
-	repos, err := l.Repos(ctx)
-	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
-		return repos[at].ID, ledgerName(repos[at].ID), nil
-	}
-	return 0, "", cmp.Or(err, error(&gitops.InputError{
-		Problem: fmt.Sprintf("the server has had no event from %s", name),
-		Mend:    "check the name, and run this on the server's machine with its WAVEGATE_HOME",
-	}))
-}
-
-// Rerun has the server that uses this ledger review a branch afresh.
-func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) error {
-	id, _, err := Known(ctx, l, repoName)
-	if err != nil {
-		return err
-	}
-	queue, err := l.Queue(ctx, &river.Config{})
-	if err != nil {
-		return err
-	}
-	_, err = queue.Insert(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}}, nil)
-	return err
+	return r.queue.Add(ctx, job)
 }

@@ -13,64 +13,71 @@ import (
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
-	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
 )
 
-// patience is how many attempts a look gets before its check says that wavegate is in trouble.
-const patience = 4
-
-func (s *server) workLook(ctx context.Context, job *river.Job[lookJob]) (err error) {
-	target := job.Args.Target
+func (s *shift) workLook(ctx context.Context, job *river.Job[lookJob]) error {
 	if wait := time.Until(job.Args.Due); wait > 0 {
 		return river.JobSnooze(wait)
+	} else if s.elsewhere.Load() > 0 && s.idle() == 0 {
+		return s.settle(ctx, nil, job.JobRow, errYielded)
 	}
-	if job.Args.Ask == nil && job.Args.Due.IsZero() && s.lanes.seenSince(target, job.CreatedAt.Add(time.Millisecond)) {
-		return nil // a look that began later has seen all that this one would
-	}
-	reviewing, interrupt := context.WithCancelCause(ctx)
-	defer interrupt(nil)
-	if wait := s.lanes.take(target, s.Quiet, interrupt); wait > 0 {
-		return river.JobSnooze(wait)
-	}
-	began, seen := time.Now(), []ledger.Target(nil)
-	defer func() {
-		if s.lanes.release(target, began, seen...) && err == nil {
-			err = s.enqueue(ctx, adviceJob{Repo: target.Repo})
-		} else if err == nil && len(seen) > 0 {
-			err = s.enqueue(ctx, foresightJob{target.Repo})
+	return s.visit(ctx, job.JobRow, job.Args.Target.Repo, job.Args.urgency(), func(ctx context.Context, r *repo) error {
+		// Being killed or stopped counts as an attempt for River, but says nothing of the job.
+		l := &look{repo: r, job: job.Args, attempt: len(job.Errors) + 1}
+		if l.job.isPlain() {
+			args, err := ledger.Wanted[lookJob](ctx, s.Ledger, l.job.want().Name, job.ID)
+			if args == nil {
+				return err
+			}
+			l.job = *args
 		}
-	}()
-
-	r, err := s.repo(ctx, target.Repo)
-	if err == nil {
-		l := &look{repo: r, job: job.Args, attempt: job.Attempt}
-		if err = l.run(ctx, reviewing); err == nil {
-			seen = l.seen
-		} else if job.Attempt >= patience && !l.concluded && ctx.Err() == nil && isTrouble(err) {
-			err = errors.Join(err, l.admitTrouble(ctx, err))
-		}
-	}
-	if errors.Is(err, errSuperseded) {
-		return river.JobSnooze(0) // and so look again
-	}
-	return s.settle(ctx, r, job.JobRow, err)
-}
-
-// isTrouble reports whether an error is neither a reason to wait, nor one that keeps us from GitHub.
-func isTrouble(err error) bool {
-	refusal, refused := errors.AsType[*forge.Error](err)
-	return !errors.Is(err, errSuperseded) && (!refused || (refusal.Wait == 0 && !refusal.Uninstalled))
+		r.answer(l.job.Delivery)
+		return l.inLane(ctx)
+	})
 }
 
 // look is one attempt to bring a target up to date.
 type look struct {
 	*repo
 	job       lookJob
+	hold      *ledger.Hold
 	attempt   int
-	concluded bool // the check shows the verdict, whatever failed after that
-	seen      []ledger.Target
+	concluded bool            // the check shows the verdict, whatever failed after that
+	seen      []ledger.Target // that need no other look
+}
+
+// inLane runs the look as the only job on its branch, and then asks for what follows from it.
+func (l *look) inLane(ctx context.Context) (err error) {
+	lane := laneOf(l.job.Target)
+	if l.hold, err = l.take(ctx, lane); err != nil {
+		return err
+	}
+	reviewing, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	l.reviewing.Store(lane, interrupt)
+	err = survive(func() error { return l.run(ctx, reviewing) })
+	l.reviewing.Delete(lane)
+
+	var met []string
+	if err == nil && len(l.seen) > 0 {
+		err = l.want(ctx, foresightJob{l.ID})
+	}
+	if err == nil && !l.job.Opened {
+		l.seen = append(l.seen, l.job.Target)
+	}
+	if err == nil {
+		for _, target := range l.seen {
+			met = append(met, lookJob{Target: target}.want().Name)
+		}
+	} else if l.attempt >= patience && !l.concluded && ctx.Err() == nil && isTrouble(err) {
+		err = errors.Join(err, l.admitTrouble(ctx, err))
+	}
+	if l.hold.Release(met...) {
+		return l.want(ctx, adviceJob{Repo: l.ID})
+	}
+	return err
 }
 
 // run does the look. Only the review itself ends with reviewing: a write to GitHub is never cut short.
@@ -87,6 +94,7 @@ func (l *look) run(ctx, reviewing context.Context) error {
 	} else if p == nil {
 		return l.passOn(ctx)
 	}
+	l.log, l.Fork = l.log.With("row", p.request.Row), p.isFork
 	if err := l.retireOthers(ctx, p); err != nil {
 		return err
 	}
@@ -132,12 +140,12 @@ func (l *look) passOn(ctx context.Context) error {
 	pulls, err := l.PullsFrom(ctx, l.job.Target.Branch)
 	pulls = slices.DeleteFunc(pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() })
 	if err == nil && len(pulls) == 0 {
-		l.Log.Warn("nothing to review: the branch is no row, and has no open pull request", "repo", l.String(), "branch", l.job.Target.Branch)
+		l.log.Warn("nothing to review: the branch is no row, and has no open pull request", "branch", l.job.Target.Branch)
 	}
 	for _, pull := range pulls {
 		job := l.job
 		job.Target.Pull = pull.Number
-		err = errors.Join(err, l.enqueue(ctx, job))
+		err = errors.Join(err, l.lookAt(ctx, job))
 	}
 	return err
 }
@@ -174,7 +182,7 @@ func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, 
 	}
 	standing.State, standing.Conclusion, standing.Title, standing.Remark = p.state, verdict.conclusion, verdict.title, verdict.remark
 	standing.Buttons, standing.Record = verdict.buttons, verdict.record
-	l.Log.Info("concluded", "repo", l.String(), "row", standing.Row, "head", p.head.Short(), "conclusion", standing.Conclusion)
+	l.log.Info("concluded", "head", p.head.Short(), "conclusion", standing.Conclusion)
 	return p, l.Ledger.Stand(ctx, l.Key, standing)
 }
 
@@ -210,12 +218,17 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 	if step, evidence := p.history.Gate(p.now()); step != loop.ToReview {
 		return l.Ledger.RecordOf(ctx, evidence)
 	}
-	l.lanes.with(l.job.Target, func(lane *lane) { lane.head = p.head })
-	release, err := l.slots.acquire(ctx, map[bool]urgency{true: urgent, false: ordinary}[request.MergeGroup])
+	if err := l.hold.Reviewing(ctx, p.head); err != nil {
+		return nil, err
+	}
+	l.stepAside()
+	asked := time.Now()
+	release, err := l.slots.acquire(ctx, l.ID, l.job.urgency())
 	if err != nil {
 		return nil, err
 	}
 	defer release()
+	l.metrics.waitTime.Observe(time.Since(asked).Seconds())
 	if p.isFork {
 		if head, err := l.Origin.PinPull(ctx, p.pull.Number, request.Row); err != nil {
 			return nil, fmt.Errorf("fetch the pull request's head: %w", err)
@@ -236,36 +249,16 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 	if err != nil {
 		return nil, err
 	}
+	l.log = l.log.With("review", record.ID)
+	if record.Outcome == review.Inconclusive && l.attempt < patience && l.mendStore(ctx) {
+		return nil, errYielded
+	}
 	// A review that never got to a command was stopped by git or the network, which may pass.
 	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && l.attempt < patience-1 {
 		return nil, errors.New(record.Problems[0])
 	}
 	l.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()
+	l.metrics.reviewTime.Observe(float64(record.DurationMs) / 1000)
+	l.log.Info("reviewed", "head", p.head.Short(), "outcome", record.Outcome, "ms", record.DurationMs)
 	return record, nil
-}
-
-// admitTrouble shuts the gate on the event's commit, and says why. The job goes on trying.
-func (l *look) admitTrouble(ctx context.Context, cause error) error {
-	live, err := l.Ledger.Live(ctx, l.Key, "")
-	known, _ := l.projects.LoadOrStore(l.ID, review.Defaults())
-	project, _ := known.(*review.Project)
-	target, head := l.job.Target, l.job.Head
-	isOurs := target.Pull != 0 || target.Group.Head != "" || project.Row(target.Branch).Matches
-	for _, standing := range live {
-		if standing.Target.Branch == target.Branch && (target.Branch != "" || standing.Target.Pull == target.Pull) {
-			isOurs, head = true, cmp.Or(head, standing.Head)
-			err = errors.Join(err, l.retire(ctx, &standing))
-		}
-	}
-	if head == "" || !isOurs {
-		return err
-	}
-	_, startErr := l.StartCheck(ctx, forge.Check{
-		Name: checkName(project), Head: head, ExternalID: externalID(l.job.Target), Conclusion: forge.ActionRequired, Actions: []forge.Action{rerunButton},
-		Output: &forge.Output{
-			Title:   "Inconclusive: wavegate couldn't do its job",
-			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" + markdown.Block(markdown.Cut(cause.Error(), 4000)),
-		},
-	})
-	return errors.Join(err, startErr)
 }

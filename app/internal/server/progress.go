@@ -35,7 +35,7 @@ func (r *repo) showProgress(ctx context.Context, check int64) *progress {
 			case <-time.After(pause):
 			}
 			if err := r.UpdateCheck(ctx, check, forge.Check{Output: &forge.Output{Title: "Reviewing", Summary: p.summary()}}); err != nil && ctx.Err() == nil {
-				r.Log.Warn("progress wasn't shown", "error", err)
+				r.log.Warn("progress wasn't shown", "error", err)
 			}
 		}
 	})

@@ -87,7 +87,7 @@ func (l *look) openPull(ctx context.Context, standing *ledger.Standing, p *plan,
 	} else if err != nil { // if one exists by now, the next attempt finds and adopts it
 		return false, err
 	}
-	l.Log.Info("opened a pull request", "repo", l.String(), "row", standing.Row, "number", pull.Number)
+	l.log.Info("opened a pull request", "number", pull.Number)
 	standing.Pull = pull.Number
 	return pull.Head.SHA != record.Head, nil
 }

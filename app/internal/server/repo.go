@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,35 +30,55 @@ const (
 
 // repo is one job's view of a repository.
 type repo struct {
-	*server
+	*shift
 	*forge.Repo
 	loop.Subject
-	writers map[string]bool
-	members map[int][]*forge.Issue // by milestone
+	delivery  string // that the job is for, if any
+	log       *slog.Logger
+	stepAside func() // lets other jobs talk to GitHub while this one waits
+	fetched   bool   // it has used the store
+	writers   map[string]bool
+	members   map[int][]*forge.Issue // by milestone
 }
 
 func ledgerName(id int64) string { return fmt.Sprint("github:", id) }
 
 // repo returns a repository that the server has heard from. It contacts nobody.
-func (s *server) repo(ctx context.Context, id int64) (*repo, error) {
+func (s *shift) repo(ctx context.Context, id int64) (*repo, error) {
 	ref, err := s.Ledger.Repo(ctx, id)
 	if err != nil {
 		return nil, err
 	} else if ref == nil {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
-	return &repo{server: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledgerName(id)}, writers: map[string]bool{}, members: map[int][]*forge.Issue{}}, nil
+	return &repo{
+		shift: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledgerName(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
+		writers: map[string]bool{}, members: map[int][]*forge.Issue{},
+	}, nil
+}
+
+// answer has the job's messages, and the looks that it calls for, carry a delivery's id.
+func (r *repo) answer(delivery string) {
+	if r.delivery = delivery; delivery != "" {
+		r.log = r.log.With("delivery", delivery)
+	}
+}
+
+// list reads the remote's branches as they are now.
+func (r *repo) list(ctx context.Context) error {
+	if r.fetched = true; r.Origin != nil {
+		return r.Origin.Refresh(ctx)
+	}
+	store, err := gitops.OpenStore(ctx, r.stores.path(r.ID))
+	if err == nil {
+		r.Origin, err = store.URL(ctx, r.CloneURL(), r.FetchToken)
+	}
+	return err
 }
 
 // fetch reads the remote's branches and policy as they are now.
-func (r *repo) fetch(ctx context.Context) (err error) {
-	if r.Origin != nil {
-		err = r.Origin.Refresh(ctx)
-	} else if store, storeErr := gitops.OpenStore(ctx, filepath.Join(r.Stores, fmt.Sprint(r.ID, ".git"))); storeErr != nil {
-		return storeErr
-	} else {
-		r.Origin, err = store.URL(ctx, r.CloneURL(), r.FetchToken)
-	}
+func (r *repo) fetch(ctx context.Context) error {
+	err := r.list(ctx)
 	if err == nil {
 		r.Project, err = review.Open(ctx, r.Origin, nil)
 	}

@@ -1,7 +1,8 @@
 // Package server is the GitHub App: it takes webhooks, queues what they call for, and publishes verdicts.
 //
 // An event only says "look at this". A look reads the present state from GitHub and the ledger, reviews
-// if that is new, and writes only the difference. So events may come twice, late or out of order.
+// if that is new, and writes only the difference. So events may come twice, late or out of order, and any
+// job may be cut off anywhere and run again, on any machine.
 package server
 
 import (
@@ -10,73 +11,107 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
+// Role is the part of the work that one process does.
+type Role string
+
+// The roles, as WAVEGATE_ROLE spells them.
+const (
+	All      Role = "all"
+	Receiver Role = "receiver" // stores deliveries, and runs nothing
+	Worker   Role = "worker"   // does jobs, and takes no deliveries
+)
+
+// Tuning is what the operator may adjust.
+type Tuning struct {
+	Role    Role
+	Workers int           // reviews at once
+	Quiet   time.Duration // how long a branch that is being pushed to must rest before it is reviewed
+	Lease   time.Duration // how long a silent worker is taken to be alive
+	Drain   time.Duration // how long running reviews may go on after the signal to stop
+	Rate    int           // deliveries a second, from one repository
+	Storage uint64        // bytes of git stores, and as many of build caches
+}
+
 // Config is what a server is made of.
 type Config struct {
+	Tuning
 	App     *forge.App
 	Secret  string
 	Ledger  *ledger.Ledger
-	Stores  string        // the folder of the bare stores
-	Workers int           // reviews at once
-	Quiet   time.Duration // how long a branch must rest before it is reviewed
+	Home    string
+	Reserve uint64 // bytes of the disk that must stay free
 	Log     *slog.Logger
 	// Review is the path that both doors share. It stores the record under inputs.
 	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
 	Matrix func(ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error)
 }
 
+const (
+	// talkers is how many jobs may be asking GitHub and git at once, and talkersEach how many of those
+	// may be one repository's.
+	talkers, talkersEach = 12, 4
+	// stopTime bounds what follows the drain.
+	stopTime = 30 * time.Second
+)
+
 type server struct {
 	Config
 	queue    *ledger.Queue
-	lanes    lanes
-	slots    slots
+	intake   intake
+	talk     slots // for all of a job but its review
+	slots    slots // for reviews
+	stores   stores
 	metrics  *metrics
 	projects sync.Map // each repository's last *review.Project, for when git is down
-	// concluding orders the conclusions of checks, which rows at one commit share.
-	concluding sync.Mutex
+	shift    atomic.Pointer[shift]
+	draining atomic.Bool
 }
 
-// Run serves until ctx ends. Reviews that are running then are stopped, and resume at the next start.
+// Run serves until ctx ends, and then drains. Reviews that outlast that resume elsewhere, or at the next start.
 func Run(ctx context.Context, config Config, listener net.Listener) (err error) {
-	s := &server{Config: config, metrics: newMetrics(), slots: slots{free: config.Workers}}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(s.workEvent))
-	river.AddWorker(workers, river.WorkFunc(s.workLook))
-	river.AddWorker(workers, river.WorkFunc(s.workAdvice))
-	river.AddWorker(workers, river.WorkFunc(s.workForesight))
-	river.AddWorker(workers, river.WorkFunc(s.workTidy))
-	tidy := func() (river.JobArgs, *river.InsertOpts) { return tidyJob{}, nil }
-	s.queue, err = config.Ledger.Queue(ctx, &river.Config{
-		Workers:      workers,
-		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, lookQueue: {MaxWorkers: config.Workers + waitingLooks}},
-		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour), tidy, &river.PeriodicJobOpts{RunOnStart: true})},
-		// Every command has a timeout of its own, and TakeOver frees the jobs of a dead server.
-		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
-		Logger: slog.New(errorsOnly{config.Log.Handler()}),
-	})
-	if err != nil {
+	s := &server{
+		Config: config, intake: newIntake(config.Rate), stores: stores{dir: filepath.Join(config.Home, "stores")},
+		talk: slots{free: talkers, mostEach: talkersEach}, slots: slots{free: config.Workers, mostEach: config.Workers},
+	}
+	if s.queue, err = config.Ledger.Queue(ctx, &river.Config{Logger: s.riverLog()}); err != nil {
 		return err
 	}
-	release, err := config.Ledger.TakeOver(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, release()) }()
-	if err := s.queue.Start(context.WithoutCancel(ctx)); err != nil {
-		return err
+	s.metrics = s.newMetrics()
+	config.App.Watch(s.metrics.answered)
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var working sync.WaitGroup
+	if config.Role != Receiver {
+		release, err := claim(config.Home)
+		if err != nil {
+			return err
+		}
+		defer release()
+		first, err := s.beginShift(ctx)
+		if err != nil {
+			return err
+		}
+		working.Go(func() { s.work(ctx, first) })
+		working.Go(func() { s.keepHouse(ctx) })
 	}
 
-	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	s.Log.Info("serving", "address", listener.Addr().String())
@@ -84,13 +119,40 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	s.Log.Info("stopping")
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	// Deliveries are taken to the last, since they are only stored.
+	s.draining.Store(true)
+	s.Log.Info("draining", "for", config.Drain.String())
+	stop()
+	working.Wait()
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
 	defer cancel()
-	return errors.Join(err, web.Shutdown(stopping), s.queue.StopAndCancel(stopping))
+	return errors.Join(err, web.Shutdown(stopping))
 }
+
+// claim makes the caller the only one to do jobs from a state folder.
+func claim(home string) (release func(), err error) {
+	lock := flock.New(filepath.Join(home, "server.lock"))
+	if alone, err := lock.TryLock(); err != nil {
+		return nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
+	} else if !alone {
+		return nil, &gitops.InputError{Problem: "another wavegate serves from " + home, Mend: "stop it, or give this one a WAVEGATE_HOME of its own"}
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+func (s *server) riverLog() *slog.Logger { return slog.New(errorsOnly{s.Log.Handler()}) }
 
 // errorsOnly keeps River's routine messages out of the log.
 type errorsOnly struct{ slog.Handler }
 
 func (errorsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
+
+// pause waits, and reports false if ctx ended first.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}

@@ -1,17 +1,27 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
+	"time"
 )
 
-// slots bounds the reviews that run at once. Looks aren't bounded by it, so a check that has gone
-// stale is reopened at once, however busy the machine is.
+// errYielded ends a job that should be done later, or by another machine. It is no failure.
+var errYielded = errors.New("left for later")
+
+// slots bounds the work that runs at once, and shares it out among repositories in turn.
 type slots struct {
+	mostEach int // for one repository
+
 	mu      sync.Mutex
 	free    int
-	waiting []waiter
+	closed  bool
+	waiting []*waiter
+	held    map[int64]int       // by repository
+	served  map[int64]time.Time // when each was last given a slot, while any wait
 }
 
 // urgency orders those who wait for a slot.
@@ -24,35 +34,34 @@ const (
 )
 
 type waiter struct {
+	repo    int64
 	urgency urgency
-	turn    chan struct{}
+	since   time.Time
+	answer  chan bool
 }
 
-// acquire waits for a slot, ahead of all that are less urgent. Release may be called twice.
-func (s *slots) acquire(ctx context.Context, urgency urgency) (release func(), err error) {
-	w := waiter{urgency, make(chan struct{})}
-	s.change(func() {
-		at := slices.IndexFunc(s.waiting, func(other waiter) bool { return other.urgency < urgency })
-		if at < 0 {
-			at = len(s.waiting)
-		}
-		s.waiting = slices.Insert(s.waiting, at, w)
-	})
-	release = sync.OnceFunc(func() {
+// acquire waits for a slot. It fails with errYielded if it is turned away. Release may be called twice.
+func (s *slots) acquire(ctx context.Context, repo int64, urgency urgency) (release func(), err error) {
+	w := &waiter{repo, urgency, time.Now(), make(chan bool, 1)}
+	s.change(func() { s.waiting = append(s.waiting, w) })
+	stop := context.AfterFunc(ctx, func() { s.change(func() { s.answer(w, false) }) })
+	defer stop()
+	if !<-w.answer {
+		return nil, cmp.Or(ctx.Err(), errYielded)
+	}
+	return sync.OnceFunc(func() {
 		s.change(func() {
-			if at := slices.Index(s.waiting, w); at >= 0 {
-				s.waiting = slices.Delete(s.waiting, at, at+1)
-			} else {
-				s.free++
+			if s.free, s.held[repo] = s.free+1, s.held[repo]-1; s.held[repo] == 0 {
+				delete(s.held, repo)
 			}
 		})
-	})
-	select {
-	case <-w.turn:
-		return release, nil
-	case <-ctx.Done():
-		release()
-		return nil, ctx.Err()
+	}), nil
+}
+
+func (s *slots) answer(w *waiter, granted bool) {
+	if at := slices.Index(s.waiting, w); at >= 0 {
+		s.waiting = slices.Delete(s.waiting, at, at+1)
+		w.answer <- granted
 	}
 }
 
@@ -60,7 +69,72 @@ func (s *slots) acquire(ctx context.Context, urgency urgency) (release func(), e
 func (s *slots) change(apply func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for apply(); s.free > 0 && len(s.waiting) > 0; s.free, s.waiting = s.free-1, s.waiting[1:] {
-		close(s.waiting[0].turn)
+	if s.held == nil {
+		s.held, s.served = map[int64]int{}, map[int64]time.Time{}
 	}
+	for apply(); s.closed && len(s.waiting) > 0; {
+		s.answer(s.waiting[0], false)
+	}
+	for s.free > 0 {
+		w := s.next(func(w *waiter) bool { return s.held[w.repo] < s.mostEach })
+		if w == nil {
+			break
+		}
+		s.free, s.held[w.repo], s.served[w.repo] = s.free-1, s.held[w.repo]+1, time.Now()
+		s.answer(w, true)
+	}
+	if len(s.waiting)+len(s.held) == 0 {
+		clear(s.served)
+	}
+}
+
+// next picks the most urgent; among those, the repository with the fewest slots, and then the one that
+// has gone longest without; and of that, whoever came first.
+func (s *slots) next(eligible func(*waiter) bool) (best *waiter) {
+	for _, w := range s.waiting {
+		if eligible(w) && (best == nil || cmp.Or(int(best.urgency-w.urgency), s.held[w.repo]-s.held[best.repo], s.served[w.repo].Compare(s.served[best.repo])) < 0) {
+			best = w
+		}
+	}
+	return best
+}
+
+// turnAway sends off the next few who wait. Work that is only for spare slots stays.
+func (s *slots) turnAway(count int) {
+	s.change(func() {
+		for range count {
+			s.answer(s.next(func(w *waiter) bool { return w.urgency > spare }), false)
+		}
+	})
+}
+
+// close turns away all who wait, and all who come.
+func (s *slots) close() { s.change(func() { s.closed = true }) }
+
+// load is how busy the slots are.
+type load struct {
+	free, waiting int
+	longestWait   time.Duration
+}
+
+func (s *slots) load() load {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := load{free: s.free, waiting: len(s.waiting)}
+	if at := slices.IndexFunc(s.waiting, func(w *waiter) bool { return w.urgency > spare }); at >= 0 {
+		now.longestWait = time.Since(s.waiting[at].since)
+	}
+	return now
+}
+
+// crowd counts a repository's waiters.
+func (s *slots) crowd(repo int64) (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.waiting {
+		if w.repo == repo {
+			count++
+		}
+	}
+	return count
 }

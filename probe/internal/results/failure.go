@@ -114,8 +114,8 @@ func missingTool(lines []string, exitCode int) string {
 	return ""
 }
 
-// number reads digits that a pattern has matched. No digits are zero.
+// number reads digits that a pattern has matched. No digits are zero. It is capped, so that no sum overflows.
 func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
+	n, _ := strconv.ParseInt(digits, 10, 32)
+	return int(n)
 }

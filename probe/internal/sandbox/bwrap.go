@@ -44,8 +44,9 @@ func (m *mounts) reach(source string) string {
 	return stage
 }
 
-// confine returns the command line that runs what follows it in the site.
-func (s *Sandbox) confine(site *Site, setup bool) []string {
+// confine returns the command line that runs what follows it in the site. Self is this program, if
+// the command needs a door.
+func (s *Sandbox) confine(site *Site, command Command, self string) []string {
 	m := &mounts{staged: s.setpriv != ""}
 	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
 	m.addSystem()
@@ -57,8 +58,13 @@ func (s *Sandbox) confine(site *Site, setup bool) []string {
 
 	// The git view is the site's own, so setup may write to it, as submodules and hook installers do.
 	gitBind, hosts := "--ro-bind", filepath.Join(private, "hosts")
-	if setup {
-		gitBind, hosts = "--bind", "/etc/hosts"
+	if command.Setup {
+		gitBind = "--bind"
+	}
+	if self != "" {
+		m.add("--ro-bind", m.reach(self), insideDoor)
+	} else if command.Setup {
+		hosts = "/etc/hosts"
 		m.add("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	}
 	m.add("--ro-bind-try", hosts, "/etc/hosts")
@@ -71,6 +77,9 @@ func (s *Sandbox) confine(site *Site, setup bool) []string {
 		m.add("--bind", home, insideHome)
 	}
 	m.add("--remount-ro", "/", "--chdir", insideWork, "--")
+	if self != "" {
+		m.add(insideDoor)
+	}
 
 	if !m.staged {
 		return m.args

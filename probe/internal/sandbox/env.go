@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -57,6 +58,10 @@ func (s *Sandbox) environment(site *Site, command Command) []string {
 		}
 	}
 
+	if command.Proxy != nil {
+		maps.Copy(env, proxyVariables(command.Proxy.Loopback))
+	}
+
 	given := maps.Clone(env)
 	for name, value := range command.Env {
 		env[name] = os.Expand(value, func(name string) string {
@@ -73,6 +78,43 @@ func (s *Sandbox) environment(site *Site, command Command) []string {
 		entries = append(entries, name+"="+env[name])
 	}
 	return entries
+}
+
+func proxyVariables(loopback bool) map[string]string {
+	host, port, _ := strings.Cut(doorAddress, ":")
+	env := map[string]string{
+		"HTTP_PROXY": "http://" + doorAddress, "HTTPS_PROXY": "http://" + doorAddress, "NO_PROXY": "localhost,127.0.0.1,::1",
+		"YARN_HTTP_PROXY": "http://" + doorAddress, "YARN_HTTPS_PROXY": "http://" + doorAddress, "NODE_USE_ENV_PROXY": "1",
+		"JAVA_TOOL_OPTIONS": fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s -Daether.connector.http.useSystemProperties=true", host, port),
+	}
+	if loopback {
+		env["NO_PROXY"] = ""
+	}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+		env[strings.ToLower(name)] = env[name]
+	}
+	return env
+}
+
+// secretsFile is the descriptor on which a command's secrets arrive. Among its arguments, where its other
+// variables are, every user of the machine could read them.
+const secretsFile = 5
+
+var readSecrets = []string{"/bin/sh", "-c", fmt.Sprintf(`eval "$(cat <&%[1]d)"; exec %[1]d<&-; exec /usr/bin/env "$@"`, secretsFile), "sh"}
+
+// passSecrets returns the file for readSecrets, which the caller must close.
+func passSecrets(secrets map[string]string) (*os.File, error) {
+	reading, writing, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		for name, value := range secrets {
+			_, _ = fmt.Fprintf(writing, "export %s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
+		}
+		_ = writing.Close()
+	}()
+	return reading, nil
 }
 
 // Root is the worktree's path as commands see it.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -22,6 +23,14 @@ type Command struct {
 	Env     map[string]string
 	Setup   bool // may use the network
 	Timeout time.Duration
+	Proxy   *Proxy            // a setup command's only way to the network, if it is confined
+	Secrets map[string]string // more variables, whose names must be plain
+}
+
+// Proxy answers a command's web requests.
+type Proxy struct {
+	Serve    func(context.Context, net.Listener)
+	Loopback bool // also those for localhost, which then means the machine's
 }
 
 // Exit is how a command ended.
@@ -29,6 +38,7 @@ type Exit struct {
 	Code     int
 	TimedOut bool
 	Flooded  bool // stopped for printing too much
+	Filled   bool // stopped for writing too much
 	Duration time.Duration
 	Output   string // stdout and stderr, interleaved
 }
@@ -46,27 +56,32 @@ func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, e
 	timer := time.AfterFunc(command.Timeout, func() { stop(errTimedOut) })
 	defer timer.Stop()
 
-	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(site, command), command.Args)
-	if s.IsConfined() {
-		args = append(s.confine(site, command.Setup), args...)
+	cmd, err := s.command(running, site, command)
+	if err != nil {
+		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
 	}
-	cmd := exec.CommandContext(running, args[0], args[1:]...)
-	// Bubblewrap's own environment stays readable from inside, in /proc/1/environ.
-	cmd.Dir, cmd.Env = site.Work, []string{"PATH=/usr/bin:/bin"}
-	// A session of its own has no terminal to type into, and can be killed as one group.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	defer func() {
+		for _, file := range cmd.ExtraFiles[1:] {
+			_ = file.Close()
+		}
+	}()
 
 	output := &cappedBuffer{limit: s.options.Limits.Output, full: func() { stop(errFlooded) }}
-	start := time.Now()
-	launched, err := supervise(cmd, output)
+	start, launched := time.Now(), false
+	diskErr := s.Watch(ctx, site.Dir, func(watched context.Context) error {
+		defer context.AfterFunc(watched, func() { stop(nil) })()
+		launched, err = supervise(cmd, output)
+		return nil
+	})
 	exit := Exit{Duration: time.Since(start), Output: output.buffer.String()}
 	cause := context.Cause(running)
-	exit.TimedOut, exit.Flooded = errors.Is(cause, errTimedOut), errors.Is(cause, errFlooded)
+	exit.TimedOut, exit.Flooded, exit.Filled = errors.Is(cause, errTimedOut), errors.Is(cause, errFlooded), errors.Is(diskErr, errFilled)
 
 	switch {
 	case ctx.Err() != nil:
 		return Exit{}, ctx.Err()
+	case diskErr != nil && !exit.Filled:
+		return Exit{Filled: true}, diskErr
 	case cmd.ProcessState == nil:
 		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
 	case !launched && !exit.TimedOut:
@@ -79,10 +94,47 @@ func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, e
 	return exit, nil
 }
 
+// command makes the process. The caller must close its extra files but the first, which is supervise's.
+func (s *Sandbox) command(ctx context.Context, site *Site, command Command) (_ *exec.Cmd, err error) {
+	var (
+		self          string
+		door, secrets *os.File
+	)
+	if !s.IsConfined() {
+		command.Proxy = nil
+	}
+	if command.Proxy != nil {
+		if self, err = os.Executable(); err == nil {
+			door, err = attendDoor(ctx, command.Proxy.Serve)
+		}
+	}
+	if err == nil && len(command.Secrets) > 0 {
+		secrets, err = passSecrets(command.Secrets)
+		command.Args = slices.Concat(readSecrets, command.Args)
+	}
+	if err != nil {
+		_ = door.Close()
+		return nil, err
+	}
+	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(site, command), command.Args)
+	if s.IsConfined() {
+		args = append(s.confine(site, command, self), args...)
+	}
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	// Bubblewrap's own environment stays readable from inside, in /proc/1/environ.
+	cmd.Dir, cmd.Env = site.Work, []string{"PATH=/usr/bin:/bin"}
+	cmd.ExtraFiles = []*os.File{doorFile - 3: door, secretsFile - 3: secrets}
+	// A session of its own has no terminal to type into, and can be killed as one group.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd, nil
+}
+
 // launcher is the script that sets the limits and becomes the command. The byte on descriptor 3
 // tells a sandbox that failed from a command that did: both exit with 1.
 func (s *Sandbox) launcher() string {
-	script := "{ ulimit -c 0"
+	// When memory runs out, the kernel is to kill the command, and not wavegate.
+	script := "{ ulimit -c 0; echo 1000 >/proc/self/oom_score_adj"
 	if memory := s.options.Limits.Memory; memory > 0 {
 		script += fmt.Sprintf("; ulimit -d %d", memory/1024)
 	}
@@ -106,7 +158,7 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 	}
 	defer func() { _ = signal.Close() }()
 
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = printEnd, printEnd, []*os.File{signalEnd}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles[0] = printEnd, printEnd, signalEnd
 	err = cmd.Start()
 	_, _ = printEnd.Close(), signalEnd.Close()
 	if err != nil {

@@ -28,6 +28,8 @@ type Limits struct {
 	Memory    uint64 // bytes of data, for each process
 	Processes int    // processes and threads, in all
 	Output    uint64 // bytes printed
+	Disk      uint64 // bytes in its worktree and home folder
+	Reserve   uint64 // bytes of the disk that must stay free
 }
 
 // Options says what a sandbox shows and allows.
@@ -108,7 +110,9 @@ func (s *Sandbox) tryOut(ctx context.Context, scratch string) error {
 	if err != nil {
 		return err
 	}
-	exit, err := s.Run(ctx, site, Command{Args: []string{"true"}, Timeout: time.Minute})
+	trial := *s
+	trial.options.Limits.Reserve = 0 // a disk that is nearly full is no reason to do without a sandbox
+	exit, err := trial.Run(ctx, site, Command{Args: []string{"true"}, Timeout: time.Minute})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("nothing runs in the sandbox: %s", exit.Output)
 	}

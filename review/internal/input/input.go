@@ -16,6 +16,9 @@ import (
 	"wavegate/internal/lazy"
 )
 
+// Largest is the most bytes of an issue, a policy, a plan or a report. An issue on GitHub has a quarter at most.
+const Largest = 1 << 20
+
 // File is a file's name, for messages, and its bytes.
 type File struct {
 	Name    string
@@ -25,6 +28,9 @@ type File struct {
 // Text decodes the file as any common editor saves it: UTF-8 or UTF-16, with or without a byte
 // order mark, or Windows-1252. Lines end in "\n".
 func (f File) Text() (string, error) {
+	if len(f.Content) > Largest {
+		return "", f.Error(0, "this is larger than 1 MiB", "shorten it; logs and data belong in files of their own")
+	}
 	var decoder *encoding.Decoder
 	content := f.Content
 	switch {

@@ -1,4 +1,6 @@
 -- +goose Up
+-- This runs on SQLite and on PostgreSQL. Times are milliseconds by the database's clock.
+
 -- Every step, as a hash chain for each repository. The entry is what is hashed; the columns beside it
 -- only find it.
 CREATE TABLE receipts (
@@ -13,8 +15,6 @@ CREATE TABLE receipts (
     UNIQUE (repo, row_id, id)
 );
 CREATE INDEX receipts_by_verb ON receipts (repo, verb);
-CREATE TRIGGER receipts_stay BEFORE UPDATE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
-CREATE TRIGGER receipts_last BEFORE DELETE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
 
 -- Where each chain ends, so that the loss of its last receipts shows.
 CREATE TABLE chains (
@@ -46,9 +46,43 @@ CREATE TABLE repos (
     repo TEXT NOT NULL
 );
 
+-- The deliveries that were taken. Their jobs hold all that is needed of them.
 CREATE TABLE deliveries (
     guid        TEXT PRIMARY KEY,
-    event       TEXT NOT NULL,
-    payload     TEXT NOT NULL,
     received_at BIGINT NOT NULL
 );
+
+CREATE TABLE marks (
+    name TEXT PRIMARY KEY,
+    at   BIGINT NOT NULL
+);
+
+-- The workers that are taken to be alive.
+CREATE TABLE workers (
+    id      TEXT PRIMARY KEY,
+    expires BIGINT NOT NULL,
+    idle    BIGINT NOT NULL DEFAULT 0 -- reviews that it could start now
+);
+
+CREATE TABLE lanes (
+    name       TEXT PRIMARY KEY,
+    holder     TEXT NOT NULL DEFAULT '', -- a worker
+    reviewing  TEXT NOT NULL DEFAULT '', -- the commit that it is at
+    superseded BOOLEAN NOT NULL DEFAULT FALSE,
+    advice_due BOOLEAN NOT NULL DEFAULT FALSE,
+    pushed     TEXT NOT NULL DEFAULT '', -- the last push's commit
+    pushed_at  BIGINT NOT NULL DEFAULT 0,
+    quiet_at   BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX lanes_by_holder ON lanes (holder);
+
+-- Work that one job does for any number of requests.
+CREATE TABLE wants (
+    name  TEXT PRIMARY KEY,
+    lane  TEXT NOT NULL,
+    job   BIGINT NOT NULL,
+    args  TEXT NOT NULL,
+    fresh BOOLEAN NOT NULL DEFAULT TRUE -- asked for since the lane was last taken
+);
+CREATE INDEX wants_by_lane ON wants (lane);
+CREATE INDEX wants_by_job ON wants (job);

@@ -1,0 +1,152 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"wavegate/gitops"
+)
+
+// lasting are the tables that a copy takes, with their columns. Workers and lanes end with their processes.
+var lasting = [][2]string{
+	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
+	{"standings", "repo, row_id, head, standing"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
+	{"wants", "name, lane, job, args"},
+}
+
+func (l *Ledger) mustExist() error {
+	if !l.database.exists() {
+		return &gitops.InputError{Problem: "there is no ledger at " + l.String(), Mend: "check the path, or set WAVEGATE_HOME to the folder that has it"}
+	}
+	return nil
+}
+
+// Backup writes a whole copy of the ledger to a new SQLite file. Others may use the ledger meanwhile.
+func (l *Ledger) Backup(ctx context.Context, path string) error {
+	if err := l.mustExist(); err != nil {
+		return err
+	}
+	// Making the file first keeps it private, and refuses one that exists.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return &gitops.InputError{Problem: err.Error(), Mend: "name a new file in a folder that you can write to"}
+	}
+	backup := In(path)
+	if err = errors.Join(l.copyTo(ctx, backup), backup.Close(), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// MoveTo copies the ledger into an empty one. No server may be working from it: what that did next would be lost.
+func (l *Ledger) MoveTo(ctx context.Context, other *Ledger) error {
+	if err := l.mustExist(); err != nil {
+		return err
+	}
+	if alive, err := l.Workers(ctx); err != nil {
+		return err
+	} else if alive > 0 {
+		return &gitops.InputError{Problem: "a server is working from " + l.String(), Mend: "stop it first; the deliveries that it misses meanwhile are asked for again"}
+	}
+	return l.copyTo(ctx, other)
+}
+
+// copyTo copies the ledger as it is at one moment, with its unfinished jobs, into one that is empty. It
+// copies all or nothing.
+func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
+	source, err := l.Queue(ctx, &river.Config{})
+	if err != nil {
+		return err
+	}
+	target, err := other.Queue(ctx, &river.Config{})
+	if err != nil {
+		return err
+	}
+	if n, err := other.number(ctx, `SELECT (SELECT count(*) FROM receipts) + (SELECT count(*) FROM repos) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM workers WHERE expires >= `+other.sql.now+`)`); err != nil {
+		return err
+	} else if n > 0 {
+		return &gitops.InputError{Problem: other.String() + " is in use, or holds a ledger already", Mend: "name an empty database, and start no server on it before the move"}
+	}
+	snapshot, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = snapshot.Rollback() }()
+	return other.within(ctx, func(tx *sql.Tx) error {
+		_, fromErr := snapshot.ExecContext(ctx, l.sql.patient)
+		_, toErr := tx.ExecContext(ctx, other.sql.patient+`; DELETE FROM marks; DELETE FROM wants`)
+		if err := errors.Join(fromErr, toErr); err != nil {
+			return err
+		}
+		for _, table := range lasting {
+			if err := copyTable(ctx, snapshot, tx, table[0], table[1]); err != nil {
+				return fmt.Errorf("copy the %s: %w", table[0], err)
+			}
+		}
+		return source.copyJobs(ctx, snapshot, target, tx)
+	})
+}
+
+func copyTable(ctx context.Context, from, to *sql.Tx, table, columns string) (err error) {
+	values := make([]any, strings.Count(columns, ",")+1)
+	places, marks := make([]any, len(values)), make([]string, len(values))
+	for i := range values {
+		places[i], marks[i] = &values[i], fmt.Sprint("$", i+1)
+	}
+	insert, err := to.PrepareContext(ctx, fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, columns, strings.Join(marks, ", ")))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, insert.Close()) }()
+	rows, err := from.QueryContext(ctx, fmt.Sprintf(`SELECT %s FROM %s`, columns, table))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	for rows.Next() {
+		if err := rows.Scan(places...); err != nil {
+			return err
+		}
+		if _, err := insert.ExecContext(ctx, values...); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// copiedJob is a job of any kind.
+type copiedJob struct{ *rivertype.JobRow }
+
+func (j copiedJob) Kind() string { return j.JobRow.Kind }
+
+func (j copiedJob) MarshalJSON() ([]byte, error) { return j.EncodedArgs, nil }
+
+// copyJobs gives each job a new id, which its want must follow. The old ones are negated to tell them apart.
+func (q *Queue) copyJobs(ctx context.Context, from *sql.Tx, target *Queue, to *sql.Tx) error {
+	if _, err := to.ExecContext(ctx, `UPDATE wants SET job = -job`); err != nil {
+		return err
+	}
+	for params := river.NewJobListParams().Where(unfinished).First(1000); ; {
+		page, err := q.JobListTx(ctx, from, params)
+		if err != nil || len(page.Jobs) == 0 {
+			return err
+		}
+		for _, job := range page.Jobs {
+			added, err := target.InsertTx(ctx, to, copiedJob{job}, &river.InsertOpts{Queue: job.Queue, Priority: job.Priority})
+			if err == nil {
+				_, err = to.ExecContext(ctx, `UPDATE wants SET job = $1 WHERE job = $2`, added.Job.ID, -job.ID)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		params = params.After(page.LastCursor)
+	}
+}

@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"wavegate/gitops"
+)
+
+const (
+	mostConnections = 10
+	migrationLock   = 0x77617665 // any number that no other user of the database takes
+)
+
+// On returns the ledger in a PostgreSQL database. It contacts nobody.
+func On(address string) (*Ledger, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil { // which might quote the password
+		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is no PostgreSQL address", Mend: "write one such as postgres://wavegate:PASSWORD@db.example.com/wavegate, or unset it to use SQLite"}
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	return newLedger(postgres{config}), nil
+}
+
+type postgres struct{ config *pgx.ConnConfig }
+
+func (p postgres) String() string {
+	return fmt.Sprintf("postgres://%s:%d/%s", p.config.Host, p.config.Port, p.config.Database)
+}
+
+func (postgres) exists() bool { return true }
+
+func (p postgres) connect() (writers, readers *sql.DB, err error) {
+	// A process that freezes within a transaction would keep its locks, and all others waiting.
+	db := stdlib.OpenDB(*p.config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
+		return err
+	}))
+	db.SetMaxOpenConns(mostConnections)
+	db.SetMaxIdleConns(mostConnections)
+	return db, db, nil
+}
+
+func (postgres) alone(ctx context.Context, db *sql.DB, migrate func() error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+		return err
+	}
+	err = migrate()
+	_, unlockErr := conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock)
+	return errors.Join(err, unlockErr)
+}
+
+func (postgres) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db) }
+
+func (postgres) dialect() dialect {
+	return dialect{
+		goose: goose.DialectPostgres, now: `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`, lastWorker: `attempted_by[cardinality(attempted_by)]`,
+		keep: ` FOR KEY SHARE`, skipLocked: ` FOR UPDATE SKIP LOCKED`, patient: `SET LOCAL idle_in_transaction_session_timeout = 0`,
+		immutable: `CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'receipts are immutable'; END $$;
+			CREATE TRIGGER receipts_stay BEFORE UPDATE OR DELETE OR TRUNCATE ON receipts EXECUTE FUNCTION refuse_change()`,
+	}
+}

@@ -1,0 +1,88 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"wavegate/gitops"
+	"wavegate/internal/disk"
+	"wavegate/probe"
+)
+
+const (
+	// A store goes when it has been idle for so long. A busy one goes at its age, with the refs and
+	// objects of all the rows that have ended.
+	storeIdleLife, storeAge = 14 * 24 * time.Hour, 60 * 24 * time.Hour
+	// worktreeLife is how long a dirty worktree is left for the operator to look at.
+	worktreeLife = 6 * time.Hour
+)
+
+func (s *server) diskTrouble() error { return disk.Spare(s.Home, s.Reserve) }
+
+// keepHouse keeps this machine's files within their bounds: hourly, and soon after the disk runs low.
+func (s *server) keepHouse(ctx context.Context) {
+	for last := (time.Time{}); ctx.Err() == nil; pause(ctx, 10*time.Second) {
+		if low := s.diskTrouble(); low != nil || time.Since(last) > time.Hour {
+			if low != nil {
+				s.Log.Error("clearing out all caches that aren't in use", "error", low)
+			}
+			if err := s.clearOut(ctx, last, low != nil); err != nil && ctx.Err() == nil {
+				s.Log.Warn("housekeeping failed", "error", err)
+			}
+			last = time.Now()
+		}
+	}
+}
+
+func (s *server) clearOut(ctx context.Context, last time.Time, low bool) (err error) {
+	budget, expiry := s.Storage, worktreeLife
+	if low {
+		budget, expiry = 0, 0
+	}
+	entries, _ := os.ReadDir(s.stores.dir)
+	var dirs []string
+	repos := map[string]int64{}
+	for _, entry := range entries {
+		dir := filepath.Join(s.stores.dir, entry.Name())
+		if id, notStore := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".git"), 10, 64); notStore == nil {
+			dirs, repos[dir] = append(dirs, dir), id
+			err = errors.Join(err, s.stores.use(ctx, id, func(ctx context.Context) error { return s.tend(ctx, dir, last, expiry) }))
+		} else if strings.HasSuffix(dir, doomedSuffix) {
+			err = errors.Join(err, gitops.RemoveAll(dir))
+		}
+	}
+	for _, dir := range dirs {
+		if made, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil && time.Since(made.ModTime()) > storeAge {
+			s.stores.evict(repos[dir])
+		}
+	}
+	for _, dir := range disk.Surplus(dirs, budget, storeIdleLife) {
+		s.stores.evict(repos[dir])
+	}
+	return errors.Join(err, probe.Trim(s.Home, budget))
+}
+
+// tend sees to a store that has been used since the last time, or still has worktrees.
+func (s *server) tend(ctx context.Context, dir string, last time.Time, expiry time.Duration) error {
+	info, err := os.Stat(dir)
+	if _, none := os.Stat(filepath.Join(dir, "worktrees")); err != nil || (none != nil && !info.ModTime().After(last)) {
+		return err
+	}
+	defer func() { _ = os.Chtimes(dir, time.Time{}, info.ModTime()) }() // this is no use of it
+	if err := gitops.ClearStaleLocks(ctx, dir); err != nil {
+		return err
+	}
+	store, err := gitops.OpenStore(ctx, dir)
+	if err != nil {
+		return err
+	}
+	if _, err := probe.Sweep(ctx, store, probe.SweepOptions{Home: s.Home, Expiry: expiry}); err != nil || expiry == 0 {
+		return err
+	}
+	return store.Compact(ctx)
+}

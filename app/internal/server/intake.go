@@ -1,0 +1,104 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"wavegate/app/internal/forge"
+	"wavegate/internal/lazy"
+)
+
+const (
+	// answerTime is how long GitHub waits for an answer.
+	answerTime = 10 * time.Second
+	// A body must be read before its signature can be checked, so anybody can make us hold one. Those
+	// over smallBody share largeBodies bytes.
+	smallBody, largeBodies = 256 << 10, 2 * forge.LargestDelivery
+	burstSeconds           = 10
+)
+
+// intake bounds the deliveries that come in.
+type intake struct {
+	rate   int
+	bodies *semaphore.Weighted
+	repos  *sync.Map // each repository's *rate.Limiter
+}
+
+func newIntake(perSecond int) intake {
+	return intake{perSecond, semaphore.NewWeighted(largeBodies), &sync.Map{}}
+}
+
+func (i intake) allows(repo int64) bool {
+	found, _ := i.repos.LoadOrStore(repo, rate.NewLimiter(rate.Limit(i.rate), i.rate*burstSeconds))
+	limiter, _ := found.(*rate.Limiter)
+	return limiter.Allow()
+}
+
+func (s *server) serveWebhook(w http.ResponseWriter, r *http.Request) {
+	began := time.Now()
+	status, result, err := s.receive(w, r)
+	s.metrics.deliveries.WithLabelValues(result).Inc()
+	s.metrics.deliveryTime.Observe(time.Since(began).Seconds())
+	if err != nil {
+		s.Log.Warn("delivery "+result, "delivery", fmt.Sprintf("%.200s", r.Header.Get("X-GitHub-Delivery")), "error", err)
+		result += ": " + err.Error()
+	}
+	http.Error(w, result, status)
+}
+
+var guidForm = lazy.Regexp(`^[ -~]{1,200}$`)
+
+// receive answers with a 202 only once the delivery is stored, since GitHub never tries again by itself.
+func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, result string, err error) {
+	if s.Role == Worker {
+		return http.StatusServiceUnavailable, "refused", errors.New("this is a worker; send deliveries to a receiver")
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), answerTime)
+	defer cancel()
+	size := r.ContentLength
+	if size < 0 {
+		size = forge.LargestDelivery
+	}
+	if size > smallBody && size <= forge.LargestDelivery {
+		if s.intake.bodies.Acquire(ctx, size) != nil {
+			return http.StatusServiceUnavailable, "limited", errors.New("too many large deliveries at once")
+		}
+		defer s.intake.bodies.Release(size)
+	}
+	body, err := forge.ReadDelivery(w, r, s.Secret)
+	if errors.Is(err, forge.ErrUnsigned) {
+		return http.StatusUnauthorized, "refused", err
+	} else if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most", forge.LargestDelivery>>20)
+	} else if err != nil { // no 400, which would say that another attempt is of no use
+		return http.StatusRequestTimeout, "unread", err
+	}
+	guid := r.Header.Get("X-GitHub-Delivery")
+	event, err := forge.ParseEvent(r.Header.Get("X-GitHub-Event"), body)
+	switch {
+	case err != nil:
+		return http.StatusBadRequest, "malformed", err
+	case event.Kind == "":
+		return http.StatusOK, "ignored", nil
+	case !guidForm.MatchString(guid):
+		return http.StatusBadRequest, "malformed", errors.New("the X-GitHub-Delivery header is missing, or is no id")
+	case !s.intake.allows(event.Repo.ID):
+		w.Header().Set("Retry-After", "1")
+		return http.StatusTooManyRequests, "limited", fmt.Errorf("%s sends more than %d deliveries a second; this one will be asked for again", event.Repo, s.Rate)
+	}
+	switch isNew, err := s.queue.Receive(ctx, guid, eventJob{guid, event}); {
+	case err != nil:
+		return http.StatusServiceUnavailable, "unstored", err
+	case !isNew:
+		return http.StatusOK, "duplicate", nil
+	}
+	s.Log.Info("delivery queued", "delivery", guid, "repo", event.Repo.String(), "kind", event.Kind)
+	return http.StatusAccepted, "queued", nil
+}

@@ -1,0 +1,41 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// Known returns the id of a repository that the server has heard from, and its name in the ledger.
+func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
+	repos, err := l.Repos(ctx)
+	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
+		return repos[at].ID, ledgerName(repos[at].ID), nil
+	}
+	return 0, "", cmp.Or(err, error(&gitops.InputError{
+		Problem: fmt.Sprintf("the server has had no event from %s", name),
+		Mend:    "check the name, and run this with the server's WAVEGATE_HOME or WAVEGATE_DATABASE_URL",
+	}))
+}
+
+// Rerun has the server that uses this ledger review a branch afresh.
+func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) error {
+	id, _, err := Known(ctx, l, repoName)
+	if err != nil {
+		return err
+	}
+	queue, err := l.Queue(ctx, &river.Config{})
+	if err != nil {
+		return err
+	}
+	return queue.Add(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
+}

@@ -1,0 +1,141 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+)
+
+const (
+	// listingLag allows for deliveries that GitHub lists late, and for its clock.
+	listingLag = 2 * time.Minute
+	// mostRedeliveries take about three days, since each waits twice as long as the one before.
+	mostRedeliveries = 17
+)
+
+func (s *shift) workTidy(ctx context.Context, job *river.Job[tidyJob]) error {
+	err := s.want(ctx, catchUpJob{})
+	if job.Args.Whole {
+		err = errors.Join(err, s.reconcileAll(ctx, false), s.queue.Tidy(ctx))
+	}
+	return s.settle(ctx, nil, job.JobRow, err)
+}
+
+func (s *shift) reconcileAll(ctx context.Context, everyRow bool) error {
+	repos, err := s.Ledger.Repos(ctx)
+	for _, repo := range repos {
+		if err := s.want(ctx, reconcileJob{repo.ID, everyRow}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *shift) workCatchUp(ctx context.Context, job *river.Job[catchUpJob]) error {
+	return s.settle(ctx, nil, job.JobRow, meet(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
+}
+
+// catchUp asks again for the deliveries that the ledger lacks, and comes back until it has them all.
+func (s *shift) catchUp(ctx context.Context) error {
+	began := time.Now()
+	mark, err := s.Ledger.CaughtUp(ctx)
+	if err != nil {
+		return err
+	}
+	since := mark.Add(-listingLag)
+	if horizon := began.Add(-forge.RedeliveryWindow); mark.Before(horizon) {
+		if since = horizon; !mark.IsZero() {
+			s.Log.Warn("was down for longer than GitHub keeps deliveries; looking at every live row", "since", mark)
+			if err := s.reconcileAll(ctx, true); err != nil {
+				return err
+			}
+		}
+	}
+	listed, err := s.App.DeliveriesSince(ctx, since)
+	if err != nil {
+		return err
+	}
+	var comeBack error
+	for _, attempts := range lost(listed, !mark.IsZero()) {
+		if has, err := s.Ledger.HasReceived(ctx, attempts[0].GUID); err != nil {
+			return err
+		} else if has {
+			continue
+		}
+		if err := s.redeliver(ctx, attempts); forge.HasStatus(err, http.StatusNotFound) || forge.HasStatus(err, http.StatusUnprocessableEntity) {
+			continue // GitHub no longer has it
+		} else if err != nil {
+			return err
+		}
+		if comeBack == nil {
+			began = attempts[0].At
+			comeBack = river.JobSnooze(min(max(time.Since(began)/10, 2*time.Second), time.Minute))
+		}
+	}
+	if err := s.Ledger.SetCaughtUp(ctx, began); err != nil {
+		return err
+	}
+	return comeBack
+}
+
+// lost returns the attempts at each delivery that the ledger may lack, oldest first. One that was stored,
+// which only a 202 says, is lacking if the ledger has been restored from a backup since.
+func lost(newestFirst []forge.Delivery, mayBeRestored bool) (deliveries [][]forge.Delivery) {
+	place := map[string]int{}
+	for _, attempt := range slices.Backward(newestFirst) {
+		if _, seen := place[attempt.GUID]; !seen {
+			place[attempt.GUID], deliveries = len(deliveries), append(deliveries, nil)
+		}
+		deliveries[place[attempt.GUID]] = append(deliveries[place[attempt.GUID]], attempt)
+	}
+	return slices.DeleteFunc(deliveries, func(attempts []forge.Delivery) bool {
+		got := func(statuses ...int) bool {
+			return slices.ContainsFunc(attempts, func(attempt forge.Delivery) bool { return slices.Contains(statuses, attempt.Status) })
+		}
+		if got(http.StatusAccepted) {
+			return !mayBeRestored || len(attempts) > mostRedeliveries
+		}
+		return got(http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge) || len(attempts) > mostRedeliveries
+	})
+}
+
+func (s *shift) redeliver(ctx context.Context, attempts []forge.Delivery) error {
+	last := attempts[len(attempts)-1]
+	if len(attempts) > 1 && time.Since(last.At) < time.Second<<len(attempts) {
+		return nil
+	}
+	s.Log.Info("asking for a lost delivery", "delivery", last.GUID, "event", last.Event, "status", last.Status)
+	s.metrics.redeliveries.Inc()
+	return s.App.Redeliver(ctx, last)
+}
+
+func (s *shift) workReconcile(ctx context.Context, job *river.Job[reconcileJob]) error {
+	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
+		return meet(ctx, s, job, func(args reconcileJob) error { return r.reconcile(ctx, args.All) })
+	})
+}
+
+// reconcile needs no API call unless it finds something.
+func (r *repo) reconcile(ctx context.Context, everyRow bool) error {
+	if chain, err := r.Ledger.Verify(ctx, r.Key); err != nil {
+		return err
+	} else if len(chain.Faults) > 0 {
+		r.log.Error("the ledger's chain is broken, so nothing passes", "fault", chain.Faults[0].Problem)
+	}
+	if live, err := r.Ledger.Live(ctx, r.Key, ""); err != nil || len(live) == 0 {
+		return err
+	}
+	if err := r.list(ctx); err != nil {
+		return err
+	}
+	return r.lookAgain(ctx, func(s ledger.Standing) bool {
+		return everyRow || s.Shown == "" || (s.Target.Branch != "" && r.Origin.Tip(s.Target.Branch) != s.Head)
+	})
+}

@@ -1,0 +1,122 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"wavegate/gitops"
+)
+
+// stores are this machine's bare repositories. They are only caches: any may be thrown away, once the
+// jobs that use it have stopped.
+type stores struct {
+	dir string
+
+	mu  sync.Mutex
+	all map[int64]*store
+}
+
+type store struct {
+	users     map[*context.CancelFunc]bool
+	condemned bool // its last user removes it
+	nextCheck time.Time
+}
+
+func (s *stores) path(repo int64) string { return filepath.Join(s.dir, fmt.Sprint(repo, ".git")) }
+
+func (s *stores) with(repo int64, use func(*store)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.all == nil {
+		s.all = map[int64]*store{}
+	}
+	if s.all[repo] == nil {
+		s.all[repo] = &store{users: map[*context.CancelFunc]bool{}}
+	}
+	use(s.all[repo])
+}
+
+// use keeps a store in place while work runs. Its context ends if the store is condemned.
+func (s *stores) use(ctx context.Context, repo int64, work func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	admitted := false
+	s.with(repo, func(st *store) {
+		if admitted = !st.condemned; admitted {
+			st.users[&stop] = true
+		}
+	})
+	if !admitted {
+		return river.JobSnooze(500 * time.Millisecond)
+	}
+	defer func() {
+		last := false
+		s.with(repo, func(st *store) {
+			delete(st.users, &stop)
+			last = st.condemned && len(st.users) == 0
+		})
+		if last {
+			s.remove(repo)
+		}
+	}()
+	return work(ctx)
+}
+
+// remove renames first, so that a crash can't leave half a store in use.
+func (s *stores) remove(repo int64) {
+	doomed := s.path(repo) + doomedSuffix
+	_ = errors.Join(gitops.RemoveAll(doomed), os.Rename(s.path(repo), doomed), gitops.RemoveAll(doomed)) // housekeeping tries again
+	s.with(repo, func(st *store) { st.condemned = false })
+}
+
+const doomedSuffix = ".doomed"
+
+// evict removes a store, unless it is in use.
+func (s *stores) evict(repo int64) {
+	idle := false
+	s.with(repo, func(st *store) {
+		if idle = len(st.users) == 0 && !st.condemned; idle {
+			st.condemned = true
+		}
+	})
+	if idle {
+		s.remove(repo)
+	}
+}
+
+// mendStore clears stale locks, and condemns the store if it is damaged, which it reports. Reading it all
+// is costly, and a repository may be damaged at its origin, so that is done only now and then.
+func (r *repo) mendStore(ctx context.Context) (condemned bool) {
+	began, due := time.Now(), false
+	r.stores.with(r.ID, func(st *store) {
+		if due = began.After(st.nextCheck); due {
+			st.nextCheck = began.Add(10 * time.Minute)
+		}
+	})
+	damage := gitops.ClearStaleLocks(ctx, r.stores.path(r.ID))
+	if due && damage == nil {
+		damage = gitops.CheckStore(ctx, r.stores.path(r.ID))
+	}
+	if condemned = due && damage != nil && ctx.Err() == nil; condemned {
+		r.log.Warn("the git store is damaged, and will be fetched anew", "error", damage)
+		r.metrics.rebuilds.Inc()
+	}
+	r.stores.with(r.ID, func(st *store) {
+		if condemned {
+			st.condemned = true
+			for stop := range st.users {
+				(*stop)()
+			}
+		} else if due {
+			st.nextCheck = time.Now().Add(10 * time.Since(began))
+		}
+	})
+	return condemned
+}

@@ -1,0 +1,73 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// OpenStore opens the bare store at dir, making it if need be. A store ignores the machine's git
+// configuration.
+func OpenStore(ctx context.Context, dir string) (*Repo, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("make the git store: %w", err)
+	}
+	fresh := storeAt(dir)
+	// World-readable, for the sandbox's user. The state folder around it is private.
+	err := fresh.locked(ctx, func() error {
+		_, err := fresh.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", ".")
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, dir, fresh.env)
+}
+
+// storeAt keeps git from taking a damaged store for a mere folder of some repository around it.
+func storeAt(dir string) *Repo {
+	return &Repo{dir: dir, store: dir, env: append(storeEnv(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))}
+}
+
+// ClearStaleLocks removes the lock files that a killed git has left in a store. Whatever changes a store's
+// refs holds our own lock, which ends with its process, so any that are found under that are stale.
+func ClearStaleLocks(ctx context.Context, dir string) error {
+	return storeAt(dir).locked(ctx, func() error {
+		return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case errors.Is(err, fs.ErrNotExist):
+				return nil
+			case err != nil:
+				return err
+			case path == filepath.Join(dir, "objects") || path == filepath.Join(dir, "worktrees"):
+				return fs.SkipDir
+			case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
+				return os.Remove(path)
+			}
+			return nil
+		})
+	})
+}
+
+// CheckStore reads all of a store, and returns what is wrong with it.
+func CheckStore(ctx context.Context, dir string) error {
+	store, err := OpenStore(ctx, dir)
+	if err != nil {
+		return err
+	}
+	// Under the lock, or a worktree that is being made would look like damage.
+	return store.locked(ctx, func() error {
+		_, err := store.git(ctx, "fsck", "--no-dangling", "--no-progress", "--no-reflogs")
+		return err
+	})
+}
+
+// Compact repacks a store, if many loose objects or packs have gathered in it.
+func (r *Repo) Compact(ctx context.Context) error {
+	_, err := r.output(ctx, call{args: []string{"gc", "--auto", "--quiet"}, config: []setting{{"gc.auto", "6700"}, {"gc.autoDetach", "false"}, {"gc.packRefs", "false"}}})
+	return err
+}

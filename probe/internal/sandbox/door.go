@@ -1,0 +1,90 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+)
+
+// A setup command that has a proxy gets no network of the machine's. Its only way out is a door: a socket
+// that listens on the sandbox's own loopback, and that we answer from outside. Only a process inside can
+// make that, so this very program is started there first, hands the socket out, and becomes the command.
+const (
+	insideDoor  = "/wavegate/door"
+	doorAddress = "127.0.0.1:3128"
+	doorFile    = 4
+)
+
+func init() {
+	if len(os.Args) > 1 && os.Args[0] == insideDoor {
+		fmt.Fprintln(os.Stderr, "open the way to the proxy:", openDoor())
+		os.Exit(1)
+	}
+}
+
+// openDoor returns only if it fails.
+func openDoor() error {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(doorAddress)))
+	if err != nil {
+		return err
+	}
+	file, err := listener.File()
+	if err != nil {
+		return err
+	}
+	err = syscall.Sendmsg(doorFile, []byte{0}, syscall.UnixRights(int(file.Fd())), nil, 0)
+	if err = errors.Join(err, syscall.Close(doorFile), file.Close()); err != nil {
+		return err
+	}
+	return syscall.Exec(os.Args[1], os.Args[1:], os.Environ()) //nolint:gosec // These are Run's own arguments.
+}
+
+// attendDoor returns the file by which the door is handed out, which the caller must close. Serve gets the
+// door, in a goroutine of its own.
+func attendDoor(ctx context.Context, serve func(context.Context, net.Listener)) (*os.File, error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "door"), os.NewFile(uintptr(pair[1]), "door")
+	go func() {
+		// If no door comes, the command hasn't started either, which Run reports.
+		if listener, err := receiveDoor(ours); err == nil {
+			serve(ctx, listener)
+		}
+	}()
+	return theirs, nil
+}
+
+func receiveDoor(socket *os.File) (net.Listener, error) {
+	conn, err := net.FileConn(socket)
+	_ = socket.Close()
+	unix, ok := conn.(*net.UnixConn)
+	if !ok {
+		return nil, err
+	}
+	defer func() { _ = unix.Close() }()
+	control := make([]byte, syscall.CmsgSpace(4))
+	_, n, _, _, _ := unix.ReadMsgUnix(make([]byte, 1), control)
+	messages, _ := syscall.ParseSocketControlMessage(control[:n])
+	if len(messages) != 1 {
+		return nil, errors.New("no door came")
+	}
+	files, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	door := os.NewFile(uintptr(files[0]), "door")
+	defer func() { _ = door.Close() }()
+	return net.FileListener(door)
+}

@@ -1,0 +1,66 @@
+package probe
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+)
+
+const (
+	redacted = "[redacted]"
+	// shortestSecret keeps a value such as "true" from being taken out of every log.
+	shortestSecret = 6
+)
+
+// redactKnown takes secrets out of a text: whole, line by line, as a URL's password, and in the encodings
+// that tools print. It stops accidents, not a command that means to get one out.
+func redactKnown(text string, secrets []string) string {
+	var forms []string
+	for _, secret := range secrets {
+		parts := append(strings.Split(secret, "\n"), secret)
+		if address, err := url.Parse(secret); err == nil {
+			password, _ := address.User.Password()
+			parts = append(parts, password)
+		}
+		for _, part := range parts {
+			if part = strings.TrimSpace(part); len(part) >= shortestSecret {
+				quoted, _ := json.Marshal(part)
+				forms = append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1]))
+				forms = append(forms, inBase64(part)...)
+			}
+		}
+	}
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for _, form := range slices.Compact(forms) {
+		text = strings.ReplaceAll(text, form, redacted)
+	}
+	return text
+}
+
+// inBase64 returns what a text looks like inside a longer one that is encoded, at each of its three offsets.
+func inBase64(text string) (forms []string) {
+	for skip := range 3 {
+		if whole := text[skip : len(text)-(len(text)-skip)%3]; len(whole) >= shortestSecret {
+			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)))
+		}
+	}
+	return forms
+}
+
+var (
+	tokenShape = lazy.Regexp(`\b(gh[pousr]_[\w.-]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_\w{36}|pypi-[\w-]{50,}|xox[abprs]-[\w-]{20,}|sk-[\w-]{32,}|A[KS]IA[0-9A-Z]{16}\b)` +
+		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(-----END [A-Z ]*PRIVATE KEY-----)?)`)
+	loginShape = lazy.Regexp(`(://[^/:@\s]*:)[^/@\s]+(@)|((?i:authorization): (?i:bearer|basic|token) )[\w.~+/=-]{8,}`)
+)
+
+// redactLikely takes out what has the shape of a well-known kind of secret.
+func redactLikely(text string) string {
+	if text == "" {
+		return ""
+	}
+	return loginShape.ReplaceAllString(tokenShape.ReplaceAllString(text, redacted), "${1}${3}"+redacted+"${2}")
+}
