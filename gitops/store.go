@@ -46,7 +46,7 @@ func ClearStaleLocks(ctx context.Context, dir string) error {
 			case path == filepath.Join(dir, "objects") || path == filepath.Join(dir, "worktrees"):
 				return fs.SkipDir
 			case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
-				return os.Remove(path)
+				return os.Remove(path) //nolint:gosec // No branch can write to a store.
 			}
 			return nil
 		})

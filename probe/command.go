@@ -47,7 +47,8 @@ type Command struct {
 	Args     []string // run without a shell
 	Dir      string
 	Env      map[string]string
-	Setup    bool // may use the network
+	Setup    bool // may use the network, and gets the runner's credentials
+	Online   bool // may use the network, without being setup
 	Timeout  time.Duration
 	Services []Service
 	JUnit    string // a glob, relative to Dir, for the reports that the command writes
@@ -116,12 +117,12 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 
 // start runs a command in the sandbox, and gives one of setup the runner's access.
 func (w *Worktree) start(ctx context.Context, command Command, args []string) (sandbox.Exit, error) {
-	run, access := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup, Timeout: command.Timeout}, w.runner.access
+	run, access := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup || command.Online, Timeout: command.Timeout}, w.runner.access
 	refusals := func() []string { return nil }
 	if command.Setup {
 		run.Secrets = access.Env
 	}
-	if command.Setup && len(access.Hosts) > 0 {
+	if run.Setup && len(access.Hosts) > 0 {
 		rules, err := egress.Parse(access.Hosts)
 		if err != nil {
 			return sandbox.Exit{}, err

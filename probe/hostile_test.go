@@ -57,7 +57,7 @@ func TestSandboxGivesCredentialsToSetupAlone(t *testing.T) {
 	if kept := string(must(os.ReadFile(filepath.Join(w.Path(), "kept")))); !setup.OK() || kept != token || setup.Output != "got [redacted]\nbWU6[redacted]" {
 		t.Errorf("setup had %q, and printed %q", kept, setup.Output)
 	}
-	if got := sh(t, w, `echo "<$TOKEN>"; cat kept`); got.Output != "<>\n[redacted]" {
+	if got := run(t, w, Command{Line: `echo "<$TOKEN>"; cat kept`, Online: true}); got.Output != "<>\n[redacted]" {
 		t.Errorf("a later command printed %q", got.Output)
 	}
 

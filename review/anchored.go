@@ -54,7 +54,7 @@ func (b *bench) atAnchor(ctx context.Context, t tree, earlier []job, j job, run 
 		})
 		return keep && ctx.Err() == nil
 	}
-	if f.request.Memo == nil || t.commit != f.anchor || t.commit == f.head || j.Setup { // with the network, anything may differ
+	if f.request.Memo == nil || t.commit != f.anchor || t.commit == f.head || j.Setup || j.Online { // with the network, anything may differ
 		direct()
 		return result
 	}

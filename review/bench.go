@@ -144,7 +144,7 @@ func (s *station) run(ctx context.Context, j job) attempt {
 		return *s.broken
 	}
 	b := s.bench
-	if j.Env = b.facts.policy.Env; !j.Setup {
+	if j.Env = b.facts.policy.Env; !j.Setup && !j.Online {
 		j.Services = b.facts.policy.Services
 	}
 	end := b.facts.request.begin(fmt.Sprintf("%s (%s): %s", j.purpose, s.tree.kind, j.line))

@@ -36,7 +36,7 @@ type hunt struct {
 	bystander bool // an old test, which says nothing of the new ones, failed on some mutant
 }
 
-func (c choice) key() string { return fmt.Sprint(c.job.line, c.job.Setup, c.chosenBy) }
+func (c choice) key() string { return fmt.Sprint(c.job.line, c.job.Online, c.chosenBy) }
 
 func planExperiments(choices []choice) map[string]*experiment {
 	experiments := map[string]*experiment{}

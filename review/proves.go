@@ -46,7 +46,7 @@ func (f *facts) chooseProbes() {
 		case criterion.Probe != "":
 			c.job, c.chosenBy = f.probeJob(probe.Command{Line: criterion.Probe}, criterion.Probe), byIssue
 			// The branch's own choice of command never gets the network.
-			c.job.Setup = slices.Contains(criterion.Needs(), "network")
+			c.job.Online = slices.Contains(criterion.Needs(), "network")
 		}
 		f.choices = append(f.choices, c)
 	}

@@ -197,11 +197,10 @@ func TestWorkersShareTheRowsAndStopEachOther(t *testing.T) {
 		return strings.Contains(text, "wavegate_reviews_waiting 1\n")
 	})
 	s.startWorker("second")
-	s.awaitSlowTests(2)
-	equal(t, "the second worker has a row", len(must(filepath.Glob(s.home+"-second/worktrees/*/*/waiting"))), 1)
+	eventually(t, "the second worker has it", func() bool { return len(must(filepath.Glob(s.home+"-second/worktrees/*/*/waiting"))) > 0 })
 
 	head := s.Branch("wave/1-feature", "Hurry", files{"slow": fixtures.Deleted})
-	s.awaitLog(first, "opened a pull request")
+	s.awaitLog(first, "opened a pull request") // the other's slot is taken
 	s.openGate()
 	s.check(old, "cancelled")
 	s.check(other, "success", "conflict with wave/1-feature")

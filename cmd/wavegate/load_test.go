@@ -63,7 +63,11 @@ func BenchmarkDeliveries(b *testing.B) {
 			body := bodies[i%rows]
 			request := must(http.NewRequestWithContext(b.Context(), http.MethodPost, s.address+"/webhook", bytes.NewReader(body)))
 			request.Header = http.Header{"X-Github-Event": {"push"}, "X-Github-Delivery": {fmt.Sprint(i)}, "X-Hub-Signature-256": {hub.Sign(s.hub.Secret, body)}}
-			response := must(client.Do(request))
+			response, err := client.Do(request)
+			if err != nil {
+				b.Error(err)
+				return
+			}
 			_, _ = io.Copy(io.Discard, response.Body)
 			equal(b, "the status", response.StatusCode, want)
 			response.Body.Close()

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -163,10 +162,10 @@ func (u *user) file(name, content string) string {
 	return path
 }
 
-func (u *user) awaitSlowTests(count ...int) {
+func (u *user) awaitSlowTests() {
 	u.t.Helper()
 	eventually(u.t, "the slow tests start", func() bool {
-		return len(must(filepath.Glob(u.home+"*/worktrees/*/*/waiting"))) >= cmp.Or(append(count, 0)[0], 1)
+		return len(must(filepath.Glob(u.home+"*/worktrees/*/*/waiting"))) > 0
 	})
 }
 

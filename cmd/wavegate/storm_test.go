@@ -130,7 +130,7 @@ func (w *storm) audit() {
 	equal(t, "reading the log", json.Unmarshal([]byte(w.expect(0, "log --github acme/shop --format json").stdout), &log), nil)
 	verbs := map[string]int{}
 	for _, r := range log.Receipts {
-		if verbs[r.Verb]++; r.Verb == "fix" {
+		if verbs[r.Verb]++; r.Verb == "brief" {
 			made["round "+r.Head]++
 			equal(t, "briefs for a round", made[r.Row+"<!-- wavegate:"+r.ID+" -->"], 1)
 		}
@@ -143,5 +143,5 @@ func (w *storm) audit() {
 	}
 	w.expect(0, "ledger verify")
 	injected := slices.DeleteFunc(slices.Clone(state.Exchanges), func(e hub.Exchange) bool { return !e.Injected })
-	t.Logf("%d deliveries, %d spoilt API replies, %d reviews, %d checks, %d pull requests, %d rounds", len(state.Deliveries), len(injected), verbs["review"], len(state.Checks), len(state.Pulls()), verbs["fix"])
+	t.Logf("%d deliveries, %d spoilt API replies, %d reviews, %d checks, %d pull requests, %d rounds", len(state.Deliveries), len(injected), verbs["review"], len(state.Checks), len(state.Pulls()), verbs["brief"])
 }

@@ -11,13 +11,23 @@ import (
 // Lane names something that one job at a time may work on, on all machines together.
 type Lane string
 
-// Stir notes a push, and supersedes a review of any other commit than head. A push that follows another
-// within quiet keeps the lane shut for that long; the first of a burst doesn't.
+// Supersede ends any review in the lane of another commit than head.
+func (l *Ledger) Supersede(ctx context.Context, lane Lane, head gitops.OID) error {
+	return l.exec(ctx, `UPDATE lanes SET superseded = TRUE WHERE name = $1 AND reviewing NOT IN ('', $2)`, string(lane), string(head))
+}
+
+// Stir is Supersede for a push. One that follows another within quiet also shuts the lane for that long;
+// the first of a burst doesn't.
 func (l *Ledger) Stir(ctx context.Context, lane Lane, head gitops.OID, quiet time.Duration) error {
-	return l.exec(ctx, `INSERT INTO lanes (name, pushed, pushed_at) VALUES ($1, $2, `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET
-		superseded = lanes.superseded OR lanes.reviewing NOT IN ('', $2),
-		quiet_at = CASE WHEN lanes.pushed <> $2 AND excluded.pushed_at < lanes.pushed_at + $3 THEN excluded.pushed_at + $3 ELSE lanes.quiet_at END,
-		pushed = $2, pushed_at = excluded.pushed_at`, string(lane), string(head), quiet.Milliseconds())
+	return l.exec(ctx, `INSERT INTO lanes (name, pushed_at) VALUES ($1, `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET
+		superseded = lanes.superseded OR lanes.reviewing NOT IN ('', $2), pushed_at = excluded.pushed_at,
+		quiet_at = CASE WHEN excluded.pushed_at < lanes.pushed_at + $3 THEN excluded.pushed_at + $3 ELSE lanes.quiet_at END`,
+		string(lane), string(head), quiet.Milliseconds())
+}
+
+// Rest shuts a lane for a while.
+func (l *Ledger) Rest(ctx context.Context, lane Lane, while time.Duration) error {
+	return l.exec(ctx, `UPDATE lanes SET quiet_at = `+l.sql.now+` + $2 WHERE name = $1`, string(lane), while.Milliseconds())
 }
 
 // Hold is a job's possession of a lane.

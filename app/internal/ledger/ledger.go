@@ -13,6 +13,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
+	"golang.org/x/sync/semaphore"
 
 	"wavegate/gitops"
 )
@@ -30,6 +31,7 @@ type database interface {
 	alone(ctx context.Context, db *sql.DB, migrate func() error) error
 	driver(db *sql.DB) riverdriver.Driver[*sql.Tx]
 	dialect() dialect
+	jobWriters() int64
 }
 
 // dialect is the SQL that the databases spell differently.
@@ -51,10 +53,14 @@ type Ledger struct {
 	mu               sync.Mutex
 	writers, readers *sql.DB
 
-	broken sync.Map // for each repository whose chain was found broken, its *BrokenError
+	// jobTurns bounds the jobs that are writing, so that a delivery waits behind few of them.
+	jobTurns *semaphore.Weighted
+	broken   sync.Map // for each repository whose chain was found broken, its *BrokenError
 }
 
-func newLedger(d database) *Ledger { return &Ledger{database: d, sql: d.dialect()} }
+func newLedger(d database) *Ledger {
+	return &Ledger{database: d, sql: d.dialect(), jobTurns: semaphore.NewWeighted(d.jobWriters())}
+}
 
 // String says where the ledger is, without any password.
 func (l *Ledger) String() string { return l.database.String() }
@@ -135,6 +141,12 @@ func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
 	db, err := l.open(ctx)
 	if err != nil {
 		return err
+	}
+	if ctx.Value(fenceKey{}) != nil {
+		if err := l.jobTurns.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer l.jobTurns.Release(1)
 	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err == nil {

@@ -68,6 +68,8 @@ func (postgres) alone(ctx context.Context, db *sql.DB, migrate func() error) err
 
 func (postgres) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db) }
 
+func (postgres) jobWriters() int64 { return mostConnections / 2 }
+
 func (postgres) dialect() dialect {
 	return dialect{
 		goose: goose.DialectPostgres, now: `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`, lastWorker: `attempted_by[cardinality(attempted_by)]`,

@@ -34,8 +34,8 @@ func join(t *testing.T, l *Ledger) *Worker {
 	return must(l.Join(t.Context(), time.Hour))
 }
 
-func take(t *testing.T, w *Worker, lane Lane) *Hold {
-	hold, _, err := w.Take(t.Context(), lane)
+func take(t *testing.T, w *Worker) *Hold {
+	hold, _, err := w.Take(t.Context(), "lane")
 	check(t, err)
 	return hold
 }
@@ -90,11 +90,11 @@ func TestRequestsShareAJobUntilItBegins(t *testing.T) {
 		equal(t, "jobs and arguments", fmt.Sprint(must(q.Pending(t.Context())), " ", wanted(t, l)), "1 second")
 
 		check(t, l.exec(t.Context(), `UPDATE river_job SET state = 'running'`))
-		hold := take(t, w, "lane")
+		hold := take(t, w)
 		ask("late", true)
 		hold.Release("it")
 		equal(t, "after a request that came too late", fmt.Sprint(must(q.Pending(t.Context())), " ", wanted(t, l)), "2 late")
-		take(t, w, "lane").Release("it")
+		take(t, w).Release("it")
 		equal(t, "once it is met", wanted(t, l), "nothing")
 	})
 }
@@ -111,7 +111,7 @@ func TestALaneHasOneHolder(t *testing.T) {
 			for range 2 {
 				all.Go(func() {
 					for held.Load() < 40 {
-						if hold := take(t, w, "lane"); hold != nil {
+						if hold := take(t, w); hold != nil {
 							equal(t, "holders", inside.Add(1), 1)
 							time.Sleep(time.Millisecond)
 							inside.Add(-1)
@@ -132,9 +132,9 @@ func TestAPushSupersedesAndABurstWaits(t *testing.T) {
 		open := fresh()
 		w, receiver := join(t, open()), open()
 		check(t, receiver.Stir(t.Context(), "lane", "a", time.Hour))
-		hold := take(t, w, "lane")
+		hold := take(t, w)
 		check(t, hold.Reviewing(t.Context(), "a"))
-		check(t, receiver.Stir(t.Context(), "lane", "a", time.Hour))
+		check(t, receiver.Supersede(t.Context(), "lane", "a"))
 		equal(t, "superseded by its own commit", len(must(w.Superseded(t.Context()))), 0)
 		equal(t, "advice is left", must(receiver.LeaveAdvice(t.Context(), "lane")), true)
 		check(t, receiver.Stir(t.Context(), "lane", "b", time.Hour))
@@ -160,12 +160,12 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 		check(t, errors.Join(q.Add(t.Context(), chore{}), q.Start(t.Context())))
 		defer func() { _ = q.StopAndCancel(context.WithoutCancel(t.Context())) }()
 		<-started
-		stale := take(t, frozen, "lane")
-		equal(t, "while it lives", fmt.Sprint(must(other.Rescue(t.Context())), take(t, other, "lane"), len(must(frozen.Jobs(t.Context())))), "0 <nil> 1")
+		stale := take(t, frozen)
+		equal(t, "while it lives", fmt.Sprint(must(other.Rescue(t.Context())), take(t, other), len(must(frozen.Jobs(t.Context())))), "0 <nil> 1")
 
 		check(t, l.exec(t.Context(), `UPDATE workers SET expires = 0 WHERE id = $1`, frozen.ID))
 		equal(t, "jobs rescued", must(other.Rescue(t.Context())), 1)
-		equal(t, "the lane is free", take(t, other, "lane") != nil, true)
+		equal(t, "the lane is free", take(t, other) != nil, true)
 		fenced := frozen.Fence(t.Context())
 		_, _, takeErr := frozen.Take(t.Context(), "another")
 		for i, err := range []error{
@@ -174,7 +174,7 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, ErrPresumedDead), true)
 		}
 		stale.Release()
-		equal(t, "it freed another's lane", take(t, join(t, l), "lane") != nil, false)
+		equal(t, "it freed another's lane", take(t, join(t, l)) != nil, false)
 	})
 }
 

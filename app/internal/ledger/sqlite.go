@@ -71,6 +71,8 @@ func (f sqliteFile) alone(ctx context.Context, _ *sql.DB, migrate func() error) 
 
 func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riversqlite.New(db) }
 
+func (sqliteFile) jobWriters() int64 { return 1 }
+
 // One transaction writes at a time, so no row needs a lock.
 func (sqliteFile) dialect() dialect {
 	return dialect{

@@ -62,7 +62,14 @@ func (l *Ledger) passFence(ctx context.Context, tx *sql.Tx) error {
 // Renew extends the lease. After it succeeds, nobody takes the worker's jobs for a whole lease.
 func (w *Worker) Renew(ctx context.Context) error {
 	began := time.Now()
-	err := w.ledger.exec(w.Fence(ctx), `UPDATE workers SET expires = `+w.ledger.sql.now+` + $2 WHERE id = $1`, w.ID, w.lease.Milliseconds())
+	// Outside the fence, where it would wait in line with the jobs.
+	err := w.ledger.within(context.WithValue(ctx, fenceKey{}, nil), func(tx *sql.Tx) error {
+		known, err := changes(ctx, tx, `UPDATE workers SET expires = `+w.ledger.sql.now+` + $2 WHERE id = $1`, w.ID, w.lease.Milliseconds())
+		if err == nil && known == 0 {
+			w.die(ErrPresumedDead)
+		}
+		return err
+	})
 	if left := w.lease - time.Since(began); err == nil && left > 0 {
 		w.expiry.Reset(left)
 	} else if err == nil {

@@ -38,7 +38,7 @@ const longestOutput = 3000
 
 type page struct{ strings.Builder }
 
-func (p *page) add(text string) { p.WriteString(text) }
+func (p *page) add(text string) { _, _ = p.WriteString(text) }
 
 func (p *page) section(title string, items ...string) {
 	if len(items) > 0 {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,7 +17,9 @@ import (
 func (s *shift) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
 	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
 		return meet(ctx, s, job, func(args adviceJob) error {
-			if err := r.adviseAll(ctx); err != nil || args.Foreseen {
+			// In a busy repository, advice would otherwise be renewed without pause.
+			began := time.Now()
+			if err := cmp.Or(r.adviseAll(ctx), r.Ledger.Rest(ctx, args.want().Lane, min(4*time.Since(began), 15*r.Quiet))); err != nil || args.Foreseen {
 				return err
 			}
 			return r.want(ctx, foresightJob{r.ID}) // a row or the base has moved

@@ -133,7 +133,7 @@ func (c *call) tie(ctx context.Context, branch string) error {
 	}
 	// The branch that it replaces mustn't go on to open a pull request.
 	former := ledger.Target{Repo: c.ID, Branch: ties[row]}
-	return errors.Join(c.stir(ctx, former, ""), c.lookAt(ctx, lookJob{Target: former}))
+	return errors.Join(c.supersede(ctx, former, ""), c.lookAt(ctx, lookJob{Target: former}))
 }
 
 func (c *call) rerun(ctx context.Context) (string, error) { return "", c.ask(ctx, review.Decision{}) }
@@ -161,7 +161,7 @@ func (c *call) cancel(ctx context.Context) (string, error) {
 		return "", refused("No review is running.")
 	}
 	err = c.decideAndLook(ctx, p, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(p.head)}})
-	return "", errors.Join(err, c.stir(ctx, p.target, ""))
+	return "", errors.Join(err, c.supersede(ctx, p.target, ""))
 }
 
 func (c *call) status(ctx context.Context) (string, error) {

@@ -109,7 +109,7 @@ func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Recei
 	} else if p.head == "" {
 		return errors.Join(c.showWithoutBranch(ctx, p, issue), c.lookAtOthers(ctx, p))
 	} else if receipt.Verb == loop.Decline {
-		err = c.stir(ctx, p.target, "")
+		err = c.supersede(ctx, p.target, "")
 	}
 	return errors.Join(err, c.lookAt(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOthers(ctx, p))
 }

@@ -53,7 +53,10 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	case forge.Pushed:
 		return r.pushed(ctx, guid, e, job)
 	case forge.PullChanged:
-		return errors.Join(r.stir(ctx, job.Target, e.Head), r.lookAt(ctx, job))
+		if e.Branch == "" { // a fork's push comes as no event of its own
+			return errors.Join(r.Ledger.Stir(ctx, laneOf(job.Target), e.Head, r.Quiet), r.lookAt(ctx, job))
+		}
+		return errors.Join(r.supersede(ctx, job.Target, e.Head), r.lookAt(ctx, job))
 	case forge.PullClosed:
 		return r.closed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
@@ -61,7 +64,7 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 			if err := r.append(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
 				return err
 			}
-			return errors.Join(r.stir(ctx, job.Target, ""), r.lookAt(ctx, job))
+			return errors.Join(r.supersede(ctx, job.Target, ""), r.lookAt(ctx, job))
 		}
 	case forge.IssueEdited:
 		return r.lookAgain(ctx, func(s ledger.Standing) bool { return slices.Contains(s.Issues, e.Issue) })
@@ -79,17 +82,19 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 
 // pushed has a branch looked at, and whatever else its move bears on.
 func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJob) (err error) {
-	if err = r.stir(ctx, job.Target, e.Head); !e.OnDefault {
+	if err = r.Ledger.Stir(ctx, laneOf(job.Target), e.Head, r.Quiet); !e.OnDefault {
 		err = errors.Join(err, r.lookAt(ctx, job))
 	}
 	if e.Forced {
 		err = errors.Join(err, r.note(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Standing) bool { return s.Base == e.Branch }))
 	}
 	// What a row waits for may be a mended policy, or the deletion of its rival.
-	waits := func(s ledger.Standing) bool {
-		return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || (e.OnDefault && s.Record == ""))
+	if e.Head == "" || e.OnDefault {
+		err = errors.Join(err, r.lookAgain(ctx, func(s ledger.Standing) bool {
+			return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || s.Record == "")
+		}))
 	}
-	return errors.Join(err, r.lookAgain(ctx, waits), r.want(ctx, adviceJob{Repo: r.ID}))
+	return errors.Join(err, r.want(ctx, adviceJob{Repo: r.ID}))
 }
 
 func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
@@ -105,7 +110,7 @@ func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) boo
 // closed ends a pull request's review. A merge is the only way that the App learns of a landing.
 func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if e.Branch == "" {
-		if err := r.stir(ctx, target, ""); err != nil {
+		if err := r.supersede(ctx, target, ""); err != nil {
 			return err
 		}
 	} else if e.Merged {

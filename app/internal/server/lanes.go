@@ -23,9 +23,9 @@ func laneOf(target ledger.Target) ledger.Lane {
 	return ledger.Lane(fmt.Sprint(target.Repo, " branch ", target.Branch))
 }
 
-// stir notes a push, and stops a review of any other commit than head, on whichever machine.
-func (s *server) stir(ctx context.Context, target ledger.Target, head gitops.OID) error {
-	return s.Ledger.Stir(ctx, laneOf(target), head, s.Quiet)
+// supersede stops a review of any other commit than head, on whichever machine.
+func (s *server) supersede(ctx context.Context, target ledger.Target, head gitops.OID) error {
+	return s.Ledger.Supersede(ctx, laneOf(target), head)
 }
 
 // take claims a lane. If that is busy or shut, its error has the job come back.

@@ -23,7 +23,7 @@ func FuzzParse(f *testing.F) {
 	fixtures.Corpus(f, samples...)
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := Parse(input.File{Name: "issue", Content: []byte(text)}, nil)
-		if fault, clear := errors.AsType[*gitops.InputError](err); err != nil && (!clear || fault.Mend == "") {
+		if fault, isInput := errors.AsType[*gitops.InputError](err); err != nil && (!isInput || fault.Mend == "") {
 			t.Fatalf("an unclear error: %v", err)
 		}
 		for _, criterion := range got.Criteria {

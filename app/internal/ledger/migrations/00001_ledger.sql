@@ -70,9 +70,8 @@ CREATE TABLE lanes (
     reviewing  TEXT NOT NULL DEFAULT '', -- the commit that it is at
     superseded BOOLEAN NOT NULL DEFAULT FALSE,
     advice_due BOOLEAN NOT NULL DEFAULT FALSE,
-    pushed     TEXT NOT NULL DEFAULT '', -- the last push's commit
     pushed_at  BIGINT NOT NULL DEFAULT 0,
-    quiet_at   BIGINT NOT NULL DEFAULT 0
+    quiet_at   BIGINT NOT NULL DEFAULT 0 -- it is shut until then
 );
 CREATE INDEX lanes_by_holder ON lanes (holder);
 
