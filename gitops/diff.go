@@ -52,7 +52,7 @@ func (r *Repo) Diff(ctx context.Context, from, to OID) ([]Change, error) {
 	}
 	patch := r.withoutAttributes(append(common, "-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")...)
 	return changes, r.stream(ctx, patch, func(stdout io.Reader) error {
-		patch := &bounded{stdout, largestPatch, tooLarge("the diff has", largestPatch>>20, "MiB")}
+		patch := &bounded{stdout, largestPatch, tooLarge("the diff has", largestPatch>>20, "MiB, or over a million lines")}
 		files, _, err := gitdiff.Parse(patch)
 		if patch.left < 0 {
 			return patch.err

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 )
@@ -12,6 +13,7 @@ const (
 	mostFiles     = 1_000_000 // of a commit
 	mostChanges   = 50_000    // files of a diff
 	largestPatch  = 128 << 20
+	shortLine     = 64        // a line takes far more memory than its bytes, so each counts as this many more
 	largestRead   = 256 << 20 // of a commit's file names, or of the files that one change is read from
 )
 
@@ -31,7 +33,7 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if b.left -= n; b.left < 0 {
+	if b.left -= n + shortLine*bytes.Count(p[:n], []byte("\n")); b.left < 0 {
 		return 0, b.err
 	}
 	return n, err

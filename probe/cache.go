@@ -35,8 +35,8 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	if err := os.MkdirAll(shelf, 0o700); err != nil {
 		return fmt.Errorf("make the cache folder: %w", err)
 	}
-	// What was fetched with credentials, and may hold them, is only for those who have them.
-	prefix := filepath.Join(shelf, digest(key+fmt.Sprint(s.runner.access.Env))+"-")
+	// What was fetched under a grant, and may hold its credentials, is only for those who have it.
+	prefix := filepath.Join(shelf, digest(key+fmt.Sprint(s.runner.access))+"-")
 	if s.useCache(prefix) {
 		return nil
 	}

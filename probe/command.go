@@ -93,7 +93,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	root := w.sandbox.Root(w.site)
 	result := Result{
 		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded, Filled: exit.Filled,
-		Output: redactLikely(results.Excerpt(exit.Output, root)),
+		Output: redactLikely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
 	}
 	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code)
@@ -106,9 +106,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 			result.Problem = command.JUnit + ": " + err.Error()
 		}
 	}
-	for i := range result.Failures {
-		result.Failures[i].Message = redactLikely(result.Failures[i].Message)
-	}
+	redactResults(&result.Results, w.runner.secrets)
 	if service, failed := failedService(command.Services, exit); failed {
 		result.Results = Results{MissingTool: service}
 	}
@@ -130,12 +128,15 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 		proxy := egress.NewProxy(rules)
 		run.Proxy, refusals = &sandbox.Proxy{Serve: proxy.Serve, Loopback: rules.ListsLoopback()}, proxy.Refusals
 	}
+	if w.filled {
+		return sandbox.Exit{Code: 1, Filled: true}, nil
+	}
 	exit, err := w.sandbox.Run(ctx, w.site, run)
-	if exit.Filled {
+	if w.filled = exit.Filled; w.filled {
 		_ = os.WriteFile(filepath.Join(w.site.Dir, filledFile), nil, 0o600) // or it goes when it expires
 	}
 	// Few tools show what a proxy has answered.
-	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets)
+	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets, unmistakable)
 	return exit, err
 }
 
@@ -152,7 +153,7 @@ func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
 			if err != nil {
 				return err
 			}
-			reports = append(reports, []byte(redactKnown(string(report), w.runner.secrets)))
+			reports = append(reports, report)
 			if size += len(report); size > largestFile {
 				return errors.New("the reports have more than 64 MiB in all")
 			}

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"encoding/base64"
 	"fmt"
 	"math"
 	"net/http"
@@ -63,30 +64,35 @@ func TestSandboxGivesCredentialsToSetupAlone(t *testing.T) {
 
 	// What setup left in the home folder is no cache for those without the grant.
 	fills := 0
-	for _, r.runner = range []*Runner{r.runner, plain} {
+	for _, r.runner = range []*Runner{r.runner, plain, plain.With(Access{Hosts: []string{"registry.test"}})} {
 		_ = r.session("1").Warm(t.Context(), r.head, "key", func(*Worktree) (bool, error) { fills++; return true, nil })
 	}
-	if fills != 2 {
+	if fills != 3 {
 		t.Errorf("%d caches were filled", fills)
 	}
 }
 
 func TestLikelySecretsAreRedacted(t *testing.T) {
-	w := newRig(t, Config{Mode: ModeNone, Secrets: []string{"postgres://me:planted-word@db/x", "true"}}, files{"a.txt": "a\n"}).checkout()
+	long := strings.Repeat("planted", 10)
+	w := newRig(t, Config{Mode: ModeNone, Secrets: []string{"postgres://me:planted-word@db/x", "true", "failure", "a&planted-word", long}}, files{"a.txt": "a\n"}).checkout()
 	for text, want := range map[string]string{
-		"token ghp_" + strings.Repeat("a1", 18) + " used":                      "token [redacted] used",
-		"AKIA" + strings.Repeat("A2", 8):                                       "[redacted]",
-		"from https://me:hunter2@host/a and https://host:8080/b@c":             "from https://me:[redacted]@host/a and https://host:8080/b@c",
-		"> authorization: Bearer abcdefgh.ijk":                                 "> authorization: Bearer [redacted]",
-		"-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----x": "[redacted]x",
-		"planted-word is true, as in task-runner-of-the-longest-possible-name": "[redacted] is true, as in task-runner-of-the-longest-possible-name",
+		"token ghp_" + strings.Repeat("a1", 18) + " used":                                    "token [redacted] used",
+		"AKIA" + strings.Repeat("A2", 8):                                                     "[redacted]",
+		"from https://me:hunter2@host/a and https://host:8080/b@c":                           "from https://me:[redacted]@host/a and https://host:8080/b@c",
+		"> authorization: Bearer abcdefgh.ijk":                                               "> authorization: Bearer [redacted]",
+		"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\nabc\n-----END RSA PRIVATE KEY-----x": "[redacted]x",
+		"planted-word is true, as in task-runner-of-the-longest-possible-name":               "[redacted] is true, as in task-runner-of-the-longest-possible-name",
 	} {
 		if got := run(t, w, Command{Args: []string{"echo", text}}); got.Output != want {
 			t.Errorf("got %q, want %q", got.Output, want)
 		}
 	}
-	got := run(t, w, Command{JUnit: "out.xml", Line: `echo '<testsuite><testcase name="a"><failure message="planted-word"/></testcase></testsuite>' >out.xml`})
-	if len(got.Failures) != 1 || got.Failures[0].Message != redacted {
+	wrapped := base64.StdEncoding.EncodeToString([]byte(long))
+	if got := sh(t, w, "printf %s "+long+" | base64"); strings.Contains(got.Output, wrapped[:16]) || strings.Contains(got.Output, wrapped[48:64]) {
+		t.Errorf("wrapped, it is %q", got.Output)
+	}
+	got := run(t, w, Command{JUnit: "out.xml", Line: `echo '<testsuite><testcase name="failure planted-word"><failure message="a&amp;planted-word"/></testcase></testsuite>' >out.xml`})
+	if len(got.Failures) != 1 || got.Failures[0].Message != redacted || got.Failures[0].Name != "failure "+redacted {
 		t.Errorf("the report gave %+v", got.Failures)
 	}
 }
@@ -119,14 +125,17 @@ func TestSandboxEndsAForkBomb(t *testing.T) {
 
 func TestSandboxStopsWhatFillsTheDisk(t *testing.T) {
 	r := newRig(t, Config{Mode: ModeBwrap, Limits: Limits{Disk: 8 << 20}}, files{"a.txt": "a\n"})
-	for _, place := range []string{".", "$HOME"} {
+	for _, place := range []string{".", "$HOME", strings.Repeat("d/", 300)} {
 		session := r.session("1")
 		w := must(session.Checkout(t.Context(), r.head))
-		if got := sh(t, w, "head -c 2000000 /dev/zero >small"); !got.OK() {
+		if got := sh(t, w, "head -c 3000000 /dev/zero >small; ln small same; ln small again"); !got.OK() {
 			t.Errorf("within the limit: %+v", got)
 		}
-		if got := sh(t, w, "echo >>a.txt; for i in $(seq 200); do head -c 1000000 /dev/zero >"+place+"/$i; sleep 0.01; done"); !got.Filled || got.OK() {
+		if got := sh(t, w, "echo >>a.txt; mkdir -p "+place+"; for i in $(seq 200); do head -c 1000000 /dev/zero >"+place+"/$i; sleep 0.01; done"); !got.Filled || got.OK() {
 			t.Errorf("in %s: %+v", place, got)
+		}
+		if sh(t, w, "true").OK() {
+			t.Error("a second try passed")
 		}
 		must(session.Close(t.Context(), false))
 		if swept := must(Sweep(t.Context(), r.repo, SweepOptions{Home: r.home, Expiry: time.Hour})); exists(w.Path()) {

@@ -14,12 +14,39 @@ const (
 	redacted = "[redacted]"
 	// shortestSecret keeps a value such as "true" from being taken out of every log.
 	shortestSecret = 6
+	// unmistakable is the length from which a value is taken out of tests' names and paths too. A shorter
+	// one, such as a login, may be an honest part of those.
+	unmistakable = 12
 )
 
-// redactKnown takes secrets out of a text: whole, line by line, as a URL's password, and in the encodings
+func redactResults(r *Results, secrets []string) {
+	ofNames, ofTexts := redactor(secrets, unmistakable), redactor(secrets, shortestSecret)
+	clean := func(names ...*string) {
+		for _, name := range names {
+			*name = redactLikely(ofNames.Replace(*name))
+		}
+	}
+	for i := range r.Tests {
+		clean(&r.Tests[i].Suite, &r.Tests[i].Name)
+	}
+	for i := range r.Failures {
+		f := &r.Failures[i]
+		clean(&f.Suite, &f.Name, &f.Path)
+		f.Message = redactLikely(ofTexts.Replace(f.Message))
+	}
+}
+
+func redactKnown(text string, secrets []string, shortest int) string {
+	if len(secrets) == 0 {
+		return text
+	}
+	return redactor(secrets, shortest).Replace(text)
+}
+
+// redactor takes secrets out of a text: whole, line by line, as a URL's password, and in the encodings
 // that tools print. It stops accidents, not a command that means to get one out.
-func redactKnown(text string, secrets []string) string {
-	var forms []string
+func redactor(secrets []string, shortest int) *strings.Replacer {
+	var forms, pairs []string
 	for _, secret := range secrets {
 		parts := append(strings.Split(secret, "\n"), secret)
 		if address, err := url.Parse(secret); err == nil {
@@ -27,25 +54,28 @@ func redactKnown(text string, secrets []string) string {
 			parts = append(parts, password)
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); len(part) >= shortestSecret {
+			if part = strings.TrimSpace(part); len(part) >= shortest {
 				quoted, _ := json.Marshal(part)
-				forms = append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1]))
-				forms = append(forms, inBase64(part)...)
+				forms = append(append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1])), inBase64(part)...)
 			}
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
-	for _, form := range slices.Compact(forms) {
-		text = strings.ReplaceAll(text, form, redacted)
+	for _, form := range forms {
+		pairs = append(pairs, form, redacted)
 	}
-	return text
+	return strings.NewReplacer(pairs...)
 }
 
-// inBase64 returns what a text looks like inside a longer one that is encoded, at each of its three offsets.
+// inBase64 returns what a text looks like inside a longer one that is encoded, at each of its three
+// offsets. It comes in pieces too, since encoders wrap their lines.
 func inBase64(text string) (forms []string) {
 	for skip := range 3 {
 		if whole := text[skip : len(text)-(len(text)-skip)%3]; len(whole) >= shortestSecret {
 			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)))
+			for piece := range slices.Chunk([]byte(whole[:len(whole)/12*12]), 12) {
+				forms = append(forms, base64.StdEncoding.EncodeToString(piece))
+			}
 		}
 	}
 	return forms
@@ -53,14 +83,14 @@ func inBase64(text string) (forms []string) {
 
 var (
 	tokenShape = lazy.Regexp(`\b(gh[pousr]_[\w.-]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_\w{36}|pypi-[\w-]{50,}|xox[abprs]-[\w-]{20,}|sk-[\w-]{32,}|A[KS]IA[0-9A-Z]{16}\b)` +
-		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(-----END [A-Z ]*PRIVATE KEY-----)?)`)
+		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$))`)
 	loginShape = lazy.Regexp(`(://[^/:@\s]*:)[^/@\s]+(@)|((?i:authorization): (?i:bearer|basic|token) )[\w.~+/=-]{8,}`)
 )
 
 // redactLikely takes out what has the shape of a well-known kind of secret.
 func redactLikely(text string) string {
-	if text == "" {
-		return ""
+	if len(text) < unmistakable {
+		return text
 	}
 	return loginShape.ReplaceAllString(tokenShape.ReplaceAllString(text, redacted), "${1}${3}"+redacted+"${2}")
 }

@@ -26,6 +26,7 @@ type Worktree struct {
 	tree    *gitops.Worktree
 	lease   *flock.Flock
 	marked  gitops.Status
+	filled  bool // it is over its limit, so nothing more runs in it
 
 	files fingerprint
 	// last is the status as of the fingerprint lastSeen.
@@ -56,10 +57,10 @@ func (w *Worktree) Mark(ctx context.Context) (err error) {
 }
 
 // Rewind deletes the files that have appeared since Mark, so that one command's leavings can't help
-// the next. It reports false if that isn't enough, because a tracked file has been changed.
+// the next. It reports false if that isn't enough, as when a tracked file has been changed.
 func (w *Worktree) Rewind(ctx context.Context) (bool, error) {
 	status, err := w.status(ctx)
-	if err != nil || !slices.Equal(status.Modified, w.marked.Modified) {
+	if err != nil || w.filled || !slices.Equal(status.Modified, w.marked.Modified) {
 		return false, err
 	}
 	before := slices.Concat(w.marked.Untracked, w.marked.Ignored)

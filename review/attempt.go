@@ -78,25 +78,23 @@ func (a attempts) failures() []probe.Failure {
 	if !a.failed() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(a.last().Failures), func(failure probe.Failure) bool {
-		return !slices.Contains(failureIDs(a[0].Failures), failure.ID())
-	})
+	first := failureSet(a[0].Failures)
+	return slices.DeleteFunc(slices.Clone(a.last().Failures), func(failure probe.Failure) bool { return !first[failure.ID()] })
 }
 
-func failureIDs(failures []probe.Failure) (ids []string) {
+func failureSet(failures []probe.Failure) map[string]bool {
+	ids := map[string]bool{}
 	for _, failure := range failures {
-		ids = append(ids, failure.ID())
+		ids[failure.ID()] = true
 	}
 	return ids
 }
 
 func failureNames(failures []probe.Failure) (names []string) {
 	for _, failure := range failures {
-		if name := failureName(failure); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = append(names, failureName(failure))
 	}
-	return names
+	return unique(names)
 }
 
 func failureName(failure probe.Failure) string {

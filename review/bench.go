@@ -133,7 +133,7 @@ func (s *station) setUp(ctx context.Context) {
 
 func (s *station) try(ctx context.Context, j job) attempts {
 	first := s.run(ctx, j)
-	if first.OK() || s.broken != nil || first.MissingTool != "" {
+	if first.OK() || s.broken != nil || first.MissingTool != "" || first.Filled || first.Flooded {
 		return attempts{first}
 	}
 	return attempts{first, s.run(ctx, j)}

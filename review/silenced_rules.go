@@ -43,10 +43,11 @@ func (a audit) silencing() (findings []Finding) {
 	if len(a.restoredCanary) > 0 && a.restoredCanary.last().ExitCode != 0 {
 		findings = append(findings, a.runnerFinding(ruleTestSilenced, "exits with 0 even when every test file is broken, where the anchor's version fails"))
 	}
+	atHead := failureSet(head.Failures)
 	unbuilt := restored.Unbuilt || restored.brokenSetup != ""
 	for _, failure := range a.restored.failures() {
 		switch {
-		case slices.Contains(failureIDs(head.Failures), failure.ID()):
+		case atHead[failure.ID()]:
 		case failure.Kind == probe.TestFailure && !failure.Unbuilt:
 			findings = append(findings, a.fate(failure))
 		default:
@@ -56,7 +57,7 @@ func (a audit) silencing() (findings []Finding) {
 	switch {
 	case unbuilt && !head.Unbuilt:
 		for _, failure := range a.revived.failures() {
-			if failure.Kind == probe.TestFailure && !slices.Contains(failureIDs(head.Failures), failure.ID()) {
+			if failure.Kind == probe.TestFailure && !atHead[failure.ID()] {
 				findings = append(findings, a.fate(failure))
 			}
 		}

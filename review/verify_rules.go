@@ -62,7 +62,8 @@ func (c *check) judge(d *diff) judgement {
 // is new; an old one in a renamed file isn't.
 func newFailures(head, anchor attempt, d *diff) (fresh []probe.Failure) {
 	old := map[string]int{}
-	for _, id := range failureIDs(anchor.Failures) {
+	for _, failure := range anchor.Failures {
+		id := failure.ID()
 		for _, f := range d.files {
 			if f.OldPath != f.Path {
 				id = strings.Replace(id, f.OldPath, f.Path, 1)

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -35,20 +34,52 @@ func Spare(path string, reserve uint64) error {
 	return nil
 }
 
-// Use returns the bytes that a folder takes. It follows no link, and skips what it can't read.
-func Use(dir string) (total uint64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error {
-		if entry == nil {
-			return nil
+// deepest bounds the folders that are open at once.
+const deepest = 256
+
+// Use returns the bytes that a folder takes. It follows no link, and skips what it may not read. One that is
+// too deep to measure counts as huge.
+func Use(dir string) uint64 {
+	m := measure{linked: map[uint64]bool{}}
+	if root, err := os.OpenRoot(dir); err == nil {
+		m.add(root, 0)
+	} else if info, err := os.Lstat(dir); err == nil {
+		m.count(info)
+	}
+	return m.total
+}
+
+type measure struct {
+	total  uint64
+	linked map[uint64]bool // the inodes that have several names
+}
+
+// add goes from folder to folder, since a whole path may be too long to open. It closes root.
+func (m *measure) add(root *os.Root, depth int) {
+	defer func() { _ = root.Close() }()
+	entries, _ := fs.ReadDir(root.FS(), ".")
+	for _, entry := range entries {
+		info, err := root.Lstat(entry.Name())
+		if err != nil {
+			continue
 		}
-		if info, err := entry.Info(); err == nil {
-			if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-				total += max(uint64(stat.Blocks)*512, 512) //nolint:gosec // A count isn't negative.
+		if m.count(info); info.IsDir() && depth == deepest {
+			m.total = max(m.total, 1<<50)
+		} else if info.IsDir() {
+			// The slash keeps a pipe that has just taken the folder's place from blocking the open.
+			if inner, err := root.OpenRoot(entry.Name() + "/."); err == nil {
+				m.add(inner, depth+1)
 			}
 		}
-		return nil
-	})
-	return total
+	}
+}
+
+func (m *measure) count(info fs.FileInfo) {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && !m.linked[stat.Ino] {
+		if m.total += max(uint64(stat.Blocks)*512, 512); stat.Nlink > 1 && !info.IsDir() { //nolint:gosec // A count isn't negative.
+			m.linked[stat.Ino] = true
+		}
+	}
 }
 
 // Surplus returns the folders that must go so that the rest fit in a budget, and have been used within

@@ -86,7 +86,7 @@ func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error
 	}
 	if len(way.addrs) < len(addrs) && (len(way.addrs) == 0 || way.upstream != nil) {
 		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, which has a private address that the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
-	} else if way.upstream != nil { // which may know names that this machine doesn't
+	} else if way.upstream != nil && (err == nil || p.rules.names(target.Hostname())) { // which may know names that this machine doesn't
 		return way, nil
 	}
 	return way, err

@@ -93,6 +93,11 @@ func (rules Rules) AllowsAddress(addr netip.Addr, port uint16) bool {
 	return isPublic(addr) || slices.ContainsFunc(rules, func(r rule) bool { return r.addrs.Contains(addr.Unmap()) && (r.port == 0 || r.port == port) })
 }
 
+// names reports whether a host is listed by its own name, and not by a pattern.
+func (rules Rules) names(host string) bool {
+	return slices.ContainsFunc(rules, func(r rule) bool { return strings.EqualFold(r.name, host) })
+}
+
 // ListsLoopback reports whether anything on the machine's own loopback may be reached.
 func (rules Rules) ListsLoopback() bool {
 	return slices.ContainsFunc(rules, func(r rule) bool { return r.addrs.Addr().IsLoopback() })

@@ -75,7 +75,7 @@ func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, e
 	})
 	exit := Exit{Duration: time.Since(start), Output: output.buffer.String()}
 	cause := context.Cause(running)
-	exit.TimedOut, exit.Flooded, exit.Filled = errors.Is(cause, errTimedOut), errors.Is(cause, errFlooded), errors.Is(diskErr, errFilled)
+	exit.TimedOut, exit.Flooded, exit.Filled = errors.Is(cause, errTimedOut), output.flooded, errors.Is(diskErr, errFilled)
 
 	switch {
 	case ctx.Err() != nil:
@@ -181,17 +181,27 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 	return n == 1, err
 }
 
+const (
+	// shortLine sets how many lines fit in the limit on output. Reading one takes far more memory than its bytes.
+	shortLine = 32
+	// keptOfFlood is enough to see what went wrong, in output that proves nothing anyway.
+	keptOfFlood = 256 << 10
+)
+
 // cappedBuffer keeps what fits in limit, and calls full when more comes.
 type cappedBuffer struct {
-	buffer bytes.Buffer
-	limit  uint64
-	size   uint64
-	full   func()
+	buffer             bytes.Buffer
+	limit, size, lines uint64
+	full               func()
+	flooded            bool
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.size += uint64(len(p)); b.limit > 0 && b.size > b.limit {
+	b.size, b.lines = b.size+uint64(len(p)), b.lines+uint64(bytes.Count(p, []byte("\n"))) //nolint:gosec // A count isn't negative.
+	if b.limit > 0 && max(b.size, b.lines*shortLine) > b.limit {
 		b.full()
+		b.flooded = true
+		b.buffer.Truncate(min(b.buffer.Len(), keptOfFlood))
 		return len(p), nil
 	}
 	return b.buffer.Write(p)
