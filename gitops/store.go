@@ -59,9 +59,14 @@ func CheckStore(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	check := call{args: []string{"fsck", "--no-dangling", "--no-progress", "--no-reflogs"}}
+	// Old histories have these, and git works with them.
+	for blemish := range strings.FieldsSeq("badTimezone badDate badDateOverflow zeroPaddedDate badEmail badName missingEmail missingSpaceBeforeDate missingSpaceBeforeEmail missingNameBeforeEmail zeroPaddedFilemode") {
+		check.config = append(check.config, setting{"fsck." + blemish, "ignore"})
+	}
 	// Under the lock, or a worktree that is being made would look like damage.
 	return store.locked(ctx, func() error {
-		_, err := store.git(ctx, "fsck", "--no-dangling", "--no-progress", "--no-reflogs")
+		_, err := store.output(ctx, check)
 		return err
 	})
 }

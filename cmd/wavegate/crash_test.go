@@ -232,3 +232,51 @@ func TestTheDatabaseGoesAwayAndComesBack(t *testing.T) {
 	s.publishedOnce(head)
 	equal(t, "replies", s.replies(asked), 1)
 }
+
+func TestAWorkerWithAFullDiskLeavesReviewsToABusyOne(t *testing.T) {
+	s := newCluster(t, nil)
+	s.startWorker("busy")
+	s.hub.Open(hub.Issue{Title: "Another", Body: featureIssue, Author: "maintainer"})
+	s.Branch("wave/1-feature", featureProof, feature("slow", ""))
+	s.awaitSlowTests()
+	s.env["WAVEGATE_DISK_RESERVE"] = "1EiB"
+	full := s.startWorker("full")
+	var heads []string
+	for i := range 4 {
+		heads = append(heads, s.Branch("wave/2-feature", featureProof, feature("push", fmt.Sprint(i))))
+		eventually(t, "its check is shown", func() (shown bool) {
+			s.hub.With(func(state *hub.State) { shown = len(state.ChecksAt(heads[i])) > 0 })
+			return shown
+		})
+	}
+	s.openGate()
+	s.check(heads[3], "success")
+	equal(t, "it reviewed", strings.Contains(full.logged(), "msg=reviewed"), false)
+}
+
+func TestACheckEndsThoughItsRowLandsMeanwhile(t *testing.T) {
+	s := newSite(t, nil)
+	s.check(s.Branch("wave/1-feature", featureProof, feature()), "success")
+	pull := s.pulls()[0].Number
+	head := s.Branch("wave/1-feature", "Dawdle", files{"slow": ""})
+	s.awaitSlowTests()
+	s.hub.SetState(pull, "merged")
+	eventually(t, "it has landed", func() bool { return strings.Contains(s.run("show", "1", "--github", "acme/shop").stdout, "Landed") })
+	s.end(syscall.SIGTERM)
+	s.start()
+	s.check(head, "cancelled")
+}
+
+func TestCommandsThatAreOvertakenAreRefused(t *testing.T) {
+	s := newSite(t, nil)
+	head := s.Branch("wave/1-feature", featureProof, feature())
+	s.settled()
+	s.hub.With(func(state *hub.State) { state.WebhookURL = strings.TrimSuffix(s.front, "webhook") })
+	decline := s.hub.Say(1, "maintainer", "/wavegate decline Not so")
+	s.connect()
+	s.say(1, "maintainer", "/wavegate relock")
+	s.end(syscall.SIGTERM)
+	s.start()
+	s.check(head, "success")
+	equal(t, "refusals", s.replies(decline), 1)
+}

@@ -150,3 +150,25 @@ func TestLogsAndMetricsFollowAReview(t *testing.T) {
 	holds(t, s.metrics(), "\nwavegate_queue_age_seconds 0", `wavegate_reviews_total{outcome="approve"} 1`, "wavegate_review_duration_seconds_count 1",
 		`wavegate_github_budget_remaining{installation="9"} 49`, `wavegate_github_requests_total{status="201"}`, "\nwavegate_workers 1")
 }
+
+func TestTroubleLetsNothingPastWhatHeldItBack(t *testing.T) {
+	s := newSite(t, nil)
+	s.Git("push", "--quiet", "origin", "main:refs/heads/release")
+	s.Commit("Add a workflow", files{".github/workflows/ci.yml": "a\n"})
+	s.Push("main")
+	head := s.Branch("wave/1-feature", featureProof, feature())
+	s.hub.Retarget(s.pulls()[0].Number, "release") // from there, it changes a protected path
+	s.settled()
+	second := s.openPull("wave/1-feature", "Mine")
+	s.check(head, "action_required", "A person must decide")
+
+	before := len(s.settled().Checks)
+	s.fail(&hub.Fault{Route: "git", Times: 1e6, Status: http.StatusInternalServerError})
+	s.hub.Retarget(second, "main")
+	s.awaitLog(s.node, "attempt=4")
+	s.hub.With(func(state *hub.State) { state.Faults = nil })
+	s.check(head, "action_required", "A person must decide")
+	for _, check := range s.settled().Checks[before:] {
+		equal(t, "a check passed", check.Conclusion == "success", false)
+	}
+}

@@ -34,6 +34,18 @@ func (a *App) RecentDeliveries(ctx context.Context) ([]Delivery, error) {
 func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Delivery, err error) {
 	for path := deliveriesPath; ; {
 		page, response, err := send[[]Delivery, nothing](ctx, a.own, http.MethodGet, path, nil)
+		// After long downtime there are thousands of pages, and one failure mustn't cost them all.
+		for tries := 0; err != nil && path != deliveriesPath && tries < 5 && ctx.Err() == nil; tries++ {
+			wait := time.Second << tries
+			if refusal, ok := errors.AsType[*Error](err); ok {
+				wait = max(wait, refusal.Wait)
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(wait):
+				page, response, err = send[[]Delivery, nothing](ctx, a.own, http.MethodGet, path, nil)
+			}
+		}
 		for _, delivery := range page {
 			if delivery.At.Before(moment) {
 				return all, nil

@@ -5,8 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
@@ -17,7 +20,7 @@ import (
 // lasting are the tables that a copy takes, with their columns. Workers and lanes end with their processes.
 var lasting = [][2]string{
 	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
-	{"standings", "repo, row_id, head, standing"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
+	{"standings", "repo, row_id, head, standing, version"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
 	{"wants", "name, lane, job, args"},
 }
 
@@ -33,16 +36,22 @@ func (l *Ledger) Backup(ctx context.Context, path string) error {
 	if err := l.mustExist(); err != nil {
 		return err
 	}
-	// Making the file first keeps it private, and refuses one that exists.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	// It gets its name only once it is whole.
+	part, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".part-")
+	if _, missing := os.Lstat(path); err == nil {
+		defer func() { _ = errors.Join(part.Close(), os.Remove(part.Name())) }()
+		if missing == nil {
+			err = &fs.PathError{Op: "create", Path: path, Err: syscall.EEXIST}
+		}
+	}
 	if err != nil {
 		return &gitops.InputError{Problem: err.Error(), Mend: "name a new file in a folder that you can write to"}
 	}
-	backup := In(path)
-	if err = errors.Join(l.copyTo(ctx, backup), backup.Close(), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	backup := In(part.Name())
+	if err := errors.Join(l.copyTo(ctx, backup), backup.Close(), part.Sync()); err != nil {
+		return err
 	}
-	return nil
+	return os.Rename(part.Name(), path)
 }
 
 // MoveTo copies the ledger into an empty one. No server may be working from it: what that did next would be lost.

@@ -101,6 +101,10 @@ func (h *Hold) Release(met ...string) (adviceDue bool) {
 	w, ctx := h.worker, h.worker.Fence(h.worker.alive)
 	defer w.held.Delete(h.lane)
 	release := func(tx *sql.Tx) error {
+		// The commit of a Take that lost its answer may still be under way, and this waits for it.
+		if _, err := tx.ExecContext(ctx, `INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder`, string(h.lane)); err != nil {
+			return err
+		}
 		if ours, err := changes(ctx, tx, `UPDATE lanes SET holder = '', reviewing = '' WHERE name = $1 AND holder = $2`, string(h.lane), w.ID); ours == 0 || len(met) == 0 {
 			return err
 		}

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"wavegate/app/internal/forge"
@@ -27,6 +29,7 @@ type Group struct {
 // Standing is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
 // is noted here before and after it is made, so that a job which runs again repeats none.
 type Standing struct {
+	Version   int64 // how often it has been saved
 	Row       string
 	Target    Target
 	Head      gitops.OID // empty once it is no longer live
@@ -74,14 +77,31 @@ func (l *Ledger) Live(ctx context.Context, repo string, head gitops.OID) ([]Stan
 	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
 }
 
+// ErrStale means that a standing has been saved by another job since it was read. That happens when a row
+// goes to another branch.
+var ErrStale = errors.New("the row has changed meanwhile")
+
 // Stand saves a standing.
 func (l *Ledger) Stand(ctx context.Context, repo string, standing *Standing) error {
-	encoded, err := json.Marshal(standing)
+	next := *standing
+	next.Version++
+	encoded, err := json.Marshal(next)
 	if err != nil {
 		return err
 	}
-	return l.exec(ctx, `INSERT INTO standings (repo, row_id, head, standing) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (repo, row_id) DO UPDATE SET head = excluded.head, standing = excluded.standing`, repo, standing.Row, string(standing.Head), string(encoded))
+	err = l.within(ctx, func(tx *sql.Tx) error {
+		saved, err := changes(ctx, tx, `INSERT INTO standings (repo, row_id, head, standing, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo, row_id)
+			DO UPDATE SET head = excluded.head, standing = excluded.standing, version = excluded.version WHERE standings.version = excluded.version - 1`,
+			repo, next.Row, string(next.Head), string(encoded), next.Version)
+		if err == nil && saved == 0 {
+			return ErrStale
+		}
+		return err
+	})
+	if err == nil {
+		*standing = next
+	}
+	return err
 }
 
 // Remember notes a repository's present name and installation.

@@ -161,12 +161,25 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 			c.fault(0, fmt.Sprintf("the receipt of record %.12s is missing", digest))
 		}
 	}
-	if len(c.Faults) > 0 {
-		l.broken.Store(repo, c.Err())
-	} else {
-		l.broken.Delete(repo)
-	}
+	l.note(c)
 	return c, nil
+}
+
+// Watch is Verify without the records, which are many times the receipts' size, and checked when read.
+func (l *Ledger) Watch(ctx context.Context, repo string) (*Chain, error) {
+	c, err := l.Chain(ctx, repo)
+	if err == nil {
+		l.note(c)
+	}
+	return c, err
+}
+
+func (l *Ledger) note(c *Chain) {
+	if len(c.Faults) > 0 {
+		l.broken.Store(c.Repo, c.Err())
+	} else {
+		l.broken.Delete(c.Repo)
+	}
 }
 
 func (l *Ledger) knownBroken(repo string) error {

@@ -78,13 +78,24 @@ func (w *Worker) Renew(ctx context.Context) error {
 	return errors.Join(err, context.Cause(w.alive))
 }
 
-// Offer says how many reviews the worker could start now, and returns how many the others could.
-func (w *Worker) Offer(ctx context.Context, idle int) (elsewhere int64, err error) {
+// Unfit is the offer of a worker that can do no review at all.
+const Unfit = -1
+
+// Others is what the other workers offer.
+type Others struct {
+	Fit  int // workers
+	Idle int // reviews that they could start now
+}
+
+// Offer says how many reviews the worker could start now.
+func (w *Worker) Offer(ctx context.Context, idle int) (others Others, err error) {
 	if err := w.ledger.exec(ctx, `UPDATE workers SET idle = $2 WHERE id = $1 AND idle <> $2`, w.ID, idle); err != nil {
-		return 0, err
+		return others, err
 	}
 	// One that has missed a few renewals is likely dead, so nothing is left to it.
-	return w.ledger.number(ctx, `SELECT COALESCE(sum(idle), 0) FROM workers WHERE id <> $1 AND expires > `+w.ledger.sql.now+` + $2`, w.ID, (w.lease * 3 / 4).Milliseconds())
+	err = w.ledger.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&others.Fit, &others.Idle) },
+		`SELECT count(*), COALESCE(sum(idle), 0) FROM workers WHERE id <> $1 AND idle >= 0 AND expires > `+w.ledger.sql.now+` + $2`, w.ID, (w.lease * 3 / 4).Milliseconds())
+	return others, err
 }
 
 // Workers counts those whose lease is running.

@@ -13,16 +13,33 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
 )
 
-// mostWaiting is how many of one repository's jobs may wait on one machine. The rest stay in the queue,
-// and leave room for other repositories'.
-const mostWaiting = 128
+// mostVisits is how many of one repository's jobs a machine takes from a queue. The rest stay there, and
+// leave room for other repositories'.
+const mostVisits = 128
+
+type visitor struct {
+	queue string
+	repo  int64
+}
+
+// count changes the number of a visitor's jobs, and returns it.
+func (s *shift) count(v visitor, change int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.visits[v] += change; s.visits[v] == 0 {
+		delete(s.visits, v)
+	}
+	return s.visits[v]
+}
 
 // visit is one attempt at a job that asks GitHub or git about a repository. It waits for the
 // repository's turn, and returns what River should make of the attempt.
 func (s *shift) visit(ctx context.Context, job *rivertype.JobRow, id int64, urgency urgency, work func(context.Context, *repo) error) error {
-	if s.talk.crowd(id)+s.slots.crowd(id) >= mostWaiting && urgency != urgent {
+	defer s.count(visitor{job.Queue, id}, -1)
+	if s.count(visitor{job.Queue, id}, 1) > mostVisits {
 		return river.JobSnooze(5 * time.Second)
 	}
 	r, err := s.repo(ctx, id)
@@ -56,7 +73,7 @@ func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
 // isFailure tells an error from a reason to come back.
 func isFailure(err error) bool {
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
-	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded)
+	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) && !errors.Is(err, ledger.ErrStale)
 }
 
 // settle turns a job's failure into what River should do about it, and mends what can be mended. R may be nil.
@@ -64,7 +81,7 @@ func (s *shift) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err 
 	switch {
 	case err != nil && (ctx.Err() != nil || errors.Is(err, errYielded)): // being stopped is no attempt
 		return river.JobSnooze(100 * time.Millisecond)
-	case errors.Is(err, errSuperseded):
+	case errors.Is(err, errSuperseded), errors.Is(err, ledger.ErrStale):
 		return river.JobSnooze(0)
 	case !isFailure(err):
 		return err
@@ -79,7 +96,7 @@ func (s *shift) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err 
 	switch {
 	case refused && refusal.Wait > 0:
 		return river.JobSnooze(refusal.Wait)
-	case refused && refusal.Uninstalled, r != nil && r.mend(ctx, job, err):
+	case refused && refusal.Uninstalled, r != nil && r.stepAside != nil && r.mend(ctx, job, err):
 		return river.JobCancel(errors.New("the installation no longer has the repository"))
 	}
 	return errors.New(strings.ReplaceAll(err.Error(), "\x00", "")) // PostgreSQL stores no NUL

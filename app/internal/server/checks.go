@@ -109,11 +109,19 @@ func (r *repo) retire(ctx context.Context, standing *ledger.Standing) error {
 	return r.note(ctx, renewal, func(other ledger.Standing) bool { return other.Head == head })
 }
 
-// drop parts a standing from its check. If that is unfinished, it alone is concluded, as cancelled.
-func (r *repo) drop(ctx context.Context, standing *ledger.Standing) (err error) {
+// drop parts a standing from its check, and from its commit.
+func (r *repo) drop(ctx context.Context, standing *ledger.Standing) error {
 	if standing.Head == "" {
 		return nil
+	} else if err := r.cancelCheck(ctx, standing); err != nil {
+		return err
 	}
+	standing.Head, standing.State, standing.CheckID, standing.Concluding, standing.Shown, standing.Conclusion = "", "", 0, false, "", ""
+	return r.Ledger.Stand(ctx, r.Key, standing)
+}
+
+// cancelCheck concludes a standing's own check, if that is unfinished.
+func (r *repo) cancelCheck(ctx context.Context, standing *ledger.Standing) (err error) {
 	completed := standing.Shown != ""
 	if !completed && (standing.CheckID == 0 || standing.Concluding) {
 		completed, err = r.findCheck(ctx, standing)
@@ -123,11 +131,7 @@ func (r *repo) drop(ctx context.Context, standing *ledger.Standing) (err error) 
 			Title: "Superseded", Summary: "The branch, its base or its issue changed before this review could be published.",
 		}})
 	}
-	if err != nil {
-		return err
-	}
-	standing.Head, standing.State, standing.CheckID, standing.Concluding, standing.Shown, standing.Conclusion = "", "", 0, false, "", ""
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	return err
 }
 
 // rank orders conclusions from best to worst. A review that is still running holds the others back.

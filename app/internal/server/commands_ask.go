@@ -159,6 +159,10 @@ func (c *call) cancel(ctx context.Context) (string, error) {
 		return "", err
 	} else if standing.Head == p.head && standing.Conclusion != "" {
 		return "", refused("No review is running.")
+	} else if err := c.recall(ctx, p); err != nil {
+		return "", err
+	} else if c.precedes(p.asked()) || (standing.Head == p.head && c.precedes(loop.Receipt{At: standing.Since})) {
+		return "", refused("The review that is running began after this comment was written, so it goes on.")
 	}
 	err = c.decideAndLook(ctx, p, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(p.head)}})
 	return "", errors.Join(err, c.supersede(ctx, p.target, ""))

@@ -62,6 +62,8 @@ func (c *call) sawWhatItRules(p *plan, ruling loop.Ruling, record *review.Record
 	switch {
 	case ruling.Verb == loop.Accept && then.Last(loop.Propose, loop.Decline).ID != p.history.Last(loop.Propose, loop.Decline).ID:
 		return refused("The row got a new plan, or was declined, after this comment was written. Look at it, and decide again.")
+	case ruling.Verb == loop.Decline && p.history.Last(loop.Lock).By != "" && c.precedes(p.history.Last(loop.Lock)):
+		return refused("The row was locked again after this comment was written, so it stays open. Decline it again if you mean to.")
 	case !p.history.NeedsRecord(ruling) || (record == nil && p.head == ""):
 	case p.head != "" && (record == nil || record.Head != p.head):
 		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", p.head.Short()))

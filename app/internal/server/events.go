@@ -44,7 +44,7 @@ func (s *shift) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	if err == nil {
 		err = handle(ctx, r)
 	}
-	return s.settle(ctx, nil, job.JobRow, err)
+	return s.settle(ctx, r, job.JobRow, err)
 }
 
 func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {

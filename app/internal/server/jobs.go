@@ -17,8 +17,11 @@ import (
 
 // Jobs outlive a release, so their kinds and fields may only be added to.
 
-// slowQueue has the jobs that wait for GitHub, git or a review. The default queue's need only the ledger.
-const slowQueue = "slow"
+// The default queue's jobs need only the ledger. Those that wait for GitHub, git or a review have these.
+const (
+	promptQueue = "prompt" // commands, merge groups and catching up
+	slowQueue   = "slow"
+)
 
 // shared is a job that is done once for all who have asked by the time that it begins.
 type shared interface {
@@ -45,7 +48,7 @@ func (j eventJob) asksGitHub() bool {
 
 func (j eventJob) InsertOpts() river.InsertOpts {
 	if j.asksGitHub() {
-		return river.InsertOpts{Queue: slowQueue, Priority: 1}
+		return river.InsertOpts{Queue: promptQueue}
 	}
 	return river.InsertOpts{}
 }
@@ -82,7 +85,10 @@ func (j lookJob) urgency() urgency {
 }
 
 func (j lookJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: slowQueue, Priority: map[urgency]int{urgent: 1, ordinary: 2}[j.urgency()]}
+	if j.urgency() == urgent {
+		return river.InsertOpts{Queue: promptQueue}
+	}
+	return river.InsertOpts{Queue: slowQueue, Priority: 2}
 }
 
 // adviceJob renews the sibling advice of a repository's live rows.
@@ -122,7 +128,7 @@ func (catchUpJob) Kind() string { return "catch-up" }
 func (j catchUpJob) want() ledger.Want { return wantOf(j.Kind(), 0) }
 
 func (catchUpJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: slowQueue, Priority: 1}
+	return river.InsertOpts{Queue: promptQueue}
 }
 
 // reconcileJob verifies a repository's chain, and finds the rows that have moved without an event.

@@ -52,21 +52,36 @@ func (s *shift) exclusively(ctx context.Context, lane ledger.Lane, use func() er
 	}
 }
 
-// meet does the work of a want under its lane, unless another job has done it or will.
-func meet[Job shared](ctx context.Context, s *shift, job *river.Job[Job], work func(Job) error) error {
+// takeWant takes the lane of a job's want, and returns the want's arguments. With no error, the hold is nil
+// if another job has done the work, or will.
+func takeWant[Job shared](ctx context.Context, s *shift, job *river.Job[Job]) (none Job, _ *ledger.Hold, _ error) {
 	want := job.Args.want()
-	args, err := ledger.Wanted[Job](ctx, s.Ledger, want.Name, job.ID)
-	if args == nil {
-		return err
+	if args, err := ledger.Wanted[Job](ctx, s.Ledger, want.Name, job.ID); args == nil {
+		return none, nil, err
 	}
 	hold, err := s.take(ctx, want.Lane)
 	if err != nil {
+		return none, nil, err
+	}
+	// Whoever asked until now counts as served, and may have changed them.
+	args, err := ledger.Wanted[Job](ctx, s.Ledger, want.Name, job.ID)
+	if args == nil {
+		hold.Release()
+		return none, nil, err
+	}
+	return *args, hold, nil
+}
+
+// meet does the work of a want under its lane.
+func meet[Job shared](ctx context.Context, s *shift, job *river.Job[Job], work func(Job) error) error {
+	args, hold, err := takeWant(ctx, s, job)
+	if hold == nil {
 		return err
 	}
 	var met []string
 	defer func() { hold.Release(met...) }()
-	if err = work(*args); err == nil {
-		met = []string{want.Name}
+	if err = work(args); err == nil {
+		met = []string{args.want().Name}
 	}
 	return err
 }

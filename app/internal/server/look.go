@@ -20,18 +20,20 @@ import (
 func (s *shift) workLook(ctx context.Context, job *river.Job[lookJob]) error {
 	if wait := time.Until(job.Args.Due); wait > 0 {
 		return river.JobSnooze(wait)
-	} else if s.elsewhere.Load() > 0 && s.idle() == 0 {
+	} else if s.leavesToOthers() {
 		return s.settle(ctx, nil, job.JobRow, errYielded)
 	}
 	return s.visit(ctx, job.JobRow, job.Args.Target.Repo, job.Args.urgency(), func(ctx context.Context, r *repo) error {
 		// Being killed or stopped counts as an attempt for River, but says nothing of the job.
 		l := &look{repo: r, job: job.Args, attempt: len(job.Errors) + 1}
+		var err error
 		if l.job.isPlain() {
-			args, err := ledger.Wanted[lookJob](ctx, s.Ledger, l.job.want().Name, job.ID)
-			if args == nil {
-				return err
-			}
-			l.job = *args
+			l.job, l.hold, err = takeWant(ctx, s, job)
+		} else {
+			l.hold, err = s.take(ctx, laneOf(l.job.Target))
+		}
+		if l.hold == nil {
+			return err
 		}
 		r.answer(l.job.Delivery)
 		return l.inLane(ctx)
@@ -51,9 +53,6 @@ type look struct {
 // inLane runs the look as the only job on its branch, and then asks for what follows from it.
 func (l *look) inLane(ctx context.Context) (err error) {
 	lane := laneOf(l.job.Target)
-	if l.hold, err = l.take(ctx, lane); err != nil {
-		return err
-	}
 	reviewing, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	l.reviewing.Store(lane, interrupt)
@@ -104,7 +103,11 @@ func (l *look) run(ctx, reviewing context.Context) error {
 	} else if p.head == "" {
 		return l.retire(ctx, standing)
 	} else if p.pull == nil && p.history.HasLanded(p.target.Branch, p.head) {
-		return nil // another review would find only that the base has it all
+		// Another review would find only that the base has it all.
+		if standing.Shown == "" {
+			return l.retire(ctx, standing)
+		}
+		return nil
 	}
 	if err := l.enrol(ctx, p, l.job.Ask); err != nil {
 		return err

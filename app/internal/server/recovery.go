@@ -124,7 +124,7 @@ func (s *shift) workReconcile(ctx context.Context, job *river.Job[reconcileJob])
 
 // reconcile needs no API call unless it finds something.
 func (r *repo) reconcile(ctx context.Context, everyRow bool) error {
-	if chain, err := r.Ledger.Verify(ctx, r.Key); err != nil {
+	if chain, err := r.Ledger.Watch(ctx, r.Key); err != nil {
 		return err
 	} else if len(chain.Faults) > 0 {
 		r.log.Error("the ledger's chain is broken, so nothing passes", "fault", chain.Faults[0].Problem)

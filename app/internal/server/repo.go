@@ -35,7 +35,7 @@ type repo struct {
 	loop.Subject
 	delivery  string // that the job is for, if any
 	log       *slog.Logger
-	stepAside func() // lets other jobs talk to GitHub while this one waits
+	stepAside func() // lets other jobs talk to GitHub while this one waits; nil unless it is a visit
 	fetched   bool   // it has used the store
 	writers   map[string]bool
 	members   map[int][]*forge.Issue // by milestone

@@ -15,25 +15,26 @@ import (
 	"wavegate/app/internal/ledger"
 )
 
-// mostJobs is how many jobs one machine takes at once. Nearly all of them only wait for a slot, and
-// slots are handed out fairly, where River goes by age alone.
-const mostJobs = 1024
+// mostJobs is how many jobs of one queue a machine takes at once. Nearly all of them only wait for a slot,
+// and slots are handed out fairly, where River goes by age alone.
+const mostJobs = 2048
 
 // shift is this process's time as one worker. It ends with the lease, or with the process.
 type shift struct {
 	*server
-	worker *ledger.Worker
-	jobs   *ledger.Queue
-	// elsewhere is how many reviews the other workers could start now.
-	elsewhere atomic.Int64
+	worker    *ledger.Worker
+	jobs      *ledger.Queue
+	others    atomic.Pointer[ledger.Others]
 	reviewing sync.Map // for each ledger.Lane, the context.CancelCauseFunc of its review
 
 	mu      sync.Mutex
+	visits  map[visitor]int
 	running map[int64]bool // false for a job that the queue takes to be running here, and that isn't
 }
 
 func (s *server) beginShift(ctx context.Context) (_ *shift, err error) {
-	sh := &shift{server: s, running: map[int64]bool{}}
+	sh := &shift{server: s, running: map[int64]bool{}, visits: map[visitor]int{}}
+	sh.others.Store(&ledger.Others{})
 	if sh.worker, err = s.Ledger.Join(ctx, s.Lease); err != nil {
 		return nil, err
 	}
@@ -50,11 +51,11 @@ func (s *server) beginShift(ctx context.Context) (_ *shift, err error) {
 	}
 	sh.jobs, err = s.Ledger.Queue(ctx, &river.Config{
 		ID: sh.worker.ID, Workers: workers, Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(sh.track)},
-		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 8}, slowQueue: {MaxWorkers: mostJobs}},
+		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 8}, promptQueue: {MaxWorkers: mostJobs}, slowQueue: {MaxWorkers: mostJobs}},
 		PeriodicJobs: []*river.PeriodicJob{every(time.Minute, tidyJob{}), every(time.Hour, tidyJob{Whole: true})},
 		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its lease.
 		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
-		CompletedJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
+		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
 	})
 	if err == nil { // there is no telling what happened before this shift
 		err = s.queue.Add(ctx, tidyJob{Whole: true})
@@ -127,18 +128,22 @@ func (s *shift) beat(ctx context.Context) error {
 		s.metrics.rescues.Add(float64(rescued))
 		s.Log.Warn("rescued the jobs of a worker that fell silent", "jobs", rescued)
 	}
-	elsewhere, err := s.worker.Offer(ctx, s.idle())
-	s.elsewhere.Store(elsewhere)
-	s.slots.turnAway(int(elsewhere))
+	idle := s.slots.load().free
+	if !s.isFit() {
+		idle = ledger.Unfit
+	}
+	others, err := s.worker.Offer(ctx, idle)
+	s.others.Store(&others)
+	s.slots.turnAway(others.Idle)
 	return err
 }
 
-// idle says how many reviews this machine could start now.
-func (s *server) idle() int {
-	if s.draining.Load() || s.diskTrouble() != nil {
-		return 0
-	}
-	return s.slots.load().free
+func (s *server) isFit() bool { return !s.draining.Load() && s.diskTrouble() == nil }
+
+// leavesToOthers reports whether another worker could review sooner, or at all.
+func (s *shift) leavesToOthers() bool {
+	others := s.others.Load()
+	return (others.Idle > 0 && s.slots.load().free == 0) || (others.Fit > 0 && !s.isFit())
 }
 
 func (s *shift) stopSuperseded(ctx context.Context) error {

@@ -126,15 +126,3 @@ func (s *slots) load() load {
 	}
 	return now
 }
-
-// crowd counts a repository's waiters.
-func (s *slots) crowd(repo int64) (count int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, w := range s.waiting {
-		if w.repo == repo {
-			count++
-		}
-	}
-	return count
-}

@@ -27,6 +27,9 @@ type store struct {
 	users     map[*context.CancelFunc]bool
 	condemned bool // its last user removes it
 	nextCheck time.Time
+	// What it was last condemned for. If a new one has the same fault, so has the origin.
+	fault   string
+	faultAt time.Time
 }
 
 func (s *stores) path(repo int64) string { return filepath.Join(s.dir, fmt.Sprint(repo, ".git")) }
@@ -104,13 +107,9 @@ func (r *repo) mendStore(ctx context.Context) (condemned bool) {
 	if due && damage == nil {
 		damage = gitops.CheckStore(ctx, r.stores.path(r.ID))
 	}
-	if condemned = due && damage != nil && ctx.Err() == nil; condemned {
-		r.log.Warn("the git store is damaged, and will be fetched anew", "error", damage)
-		r.metrics.rebuilds.Inc()
-	}
 	r.stores.with(r.ID, func(st *store) {
-		if condemned {
-			st.condemned = true
+		if condemned = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour); condemned {
+			st.condemned, st.fault, st.faultAt = true, damage.Error(), time.Now()
 			for stop := range st.users {
 				(*stop)()
 			}
@@ -118,5 +117,9 @@ func (r *repo) mendStore(ctx context.Context) (condemned bool) {
 			st.nextCheck = time.Now().Add(10 * time.Since(began))
 		}
 	})
+	if condemned {
+		r.log.Warn("the git store is damaged, and will be fetched anew", "error", damage)
+		r.metrics.rebuilds.Inc()
+	}
 	return condemned
 }

@@ -37,6 +37,7 @@ CREATE TABLE standings (
     row_id   TEXT NOT NULL,
     head     TEXT NOT NULL, -- empty once it is no longer live
     standing TEXT NOT NULL,
+    version  BIGINT NOT NULL,
     PRIMARY KEY (repo, row_id)
 );
 CREATE INDEX standings_by_head ON standings (repo, head);
