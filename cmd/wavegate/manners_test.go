@@ -87,7 +87,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 	s.check(s.Branch("wave/1-feature", featureProof, feature()), "success")
 	equal(t, "reviews and pull requests", fmt.Sprint(s.reviews(), len(s.pulls())), "1 1")
 	// A wait costs no attempt, so a long limit can't use them up.
-	equal(t, "failures of a first attempt", strings.Count(string(must(os.ReadFile(s.log))), "kind=look attempt=1"), 3)
+	equal(t, "failures of a first attempt", strings.Count(s.logged(), " attempt=1 "), 3)
 }
 
 func TestExpiredTokensARenameAndARemoval(t *testing.T) {
