@@ -87,6 +87,9 @@ func (a *App) examine(ctx context.Context, s loop.Subject, request review.Reques
 	if request.Judge, err = a.judgeFor(ctx, s); err != nil {
 		return nil, err
 	}
+	if a.config.WorkerOf == "" { // whose own check leaves no trace
+		defer a.showRunning(ctx, s.Key, &request)()
+	}
 	return a.review(ctx, s, request)
 }
 

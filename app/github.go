@@ -27,6 +27,10 @@ type GitHub struct {
 	AppID         int64  `json:"appId"`
 	KeyFile       string `json:"privateKeyFile"`
 	WebhookSecret string `json:"webhookSecret"`
+	// These are for the pages, which are off without them.
+	PublicURL    string `json:"publicUrl,omitempty"`
+	ClientID     string `json:"clientId,omitempty"`
+	ClientSecret string `json:"clientSecret,omitempty"`
 }
 
 func (g GitHub) endpoints() forge.Endpoints { return forge.Endpoints{API: g.APIURL, Web: g.URL} }
@@ -64,6 +68,8 @@ func (a *App) gitHubFromEnv() (g GitHub, err error) {
 	if g.WebhookSecret = cmp.Or(os.Getenv("WAVEGATE_WEBHOOK_SECRET"), g.WebhookSecret); g.WebhookSecret == "" {
 		env.fail("WAVEGATE_WEBHOOK_SECRET", mend)
 	}
+	g.PublicURL = cmp.Or(env.address("WAVEGATE_PUBLIC_URL"), g.PublicURL)
+	g.ClientID, g.ClientSecret = cmp.Or(os.Getenv("WAVEGATE_CLIENT_ID"), g.ClientID), cmp.Or(os.Getenv("WAVEGATE_CLIENT_SECRET"), g.ClientSecret)
 	return g, env.err
 }
 

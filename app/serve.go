@@ -11,6 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/pages"
 	"wavegate/app/internal/server"
 	"wavegate/gitops"
 	"wavegate/probe"
@@ -76,10 +79,19 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	if ready != nil {
 		ready(listener.Addr())
 	}
+	g := config.GitHub
 	return server.Run(ctx, server.Config{
 		Tuning: config.Tuning, App: client, Secret: config.GitHub.WebhookSecret, Ledger: a.ledger, Home: a.config.Home, Reserve: a.config.Limits.Reserve,
-		Log: log, Review: a.reviewRow, Matrix: a.matrix,
+		Log: log, Review: a.reviewRow, Matrix: a.matrix, Link: g.link,
+		Pages: pages.Served(a.pagesConfig(log), g.PublicURL, forge.SignIn{Endpoints: g.endpoints(), ClientID: g.ClientID, ClientSecret: g.ClientSecret}),
 	}, listener)
+}
+
+func (g GitHub) link(repo int64, row string, head gitops.OID) string {
+	if g.PublicURL == "" {
+		return ""
+	}
+	return g.PublicURL + pages.ReviewPath(repo, row, head)
 }
 
 // prepareToReview tightens the command line's defaults. Branches' code runs here with nobody watching, so
@@ -103,7 +115,7 @@ func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slo
 		}
 	}
 	key, _ := os.ReadFile(config.GitHub.KeyFile) // it has just been read
-	a.secrets = []string{string(key), config.GitHub.WebhookSecret, os.Getenv("WAVEGATE_JUDGE_KEY"), a.config.DatabaseURL}
+	a.secrets = []string{string(key), config.GitHub.WebhookSecret, config.GitHub.ClientSecret, os.Getenv("WAVEGATE_JUDGE_KEY"), a.config.DatabaseURL}
 	runner, err := a.startRunner(ctx)
 	if err == nil && runner.Unconfined() != "" {
 		log.Warn("branches' commands run without a sandbox, so they can read the App's key and reach any host", "why", runner.Unconfined())
@@ -116,5 +128,9 @@ func (a *App) Rerun(ctx context.Context, repo, branch string) error {
 	if err := gitops.CheckBranchName(branch); err != nil {
 		return err
 	}
-	return server.Rerun(ctx, a.ledger, repo, branch, "the operator")
+	id, _, err := server.Known(ctx, a.ledger, repo)
+	if err != nil {
+		return err
+	}
+	return server.Rerun(ctx, a.ledger, ledger.Target{Repo: id, Branch: branch}, "the operator")
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/pages"
 	"wavegate/gitops"
 )
 
@@ -96,6 +97,7 @@ func (a *App) Setup(ctx context.Context, signup Signup, visit func(address strin
 	go func() { _ = web.Serve(listener) }()
 	defer func() { _ = web.Shutdown(ctx) }()
 
+	g.PublicURL = strings.TrimSuffix(signup.PublicURL, "/")
 	visit(own)
 	select {
 	case code := <-codes:
@@ -137,10 +139,11 @@ func (s Signup) manifest(redirect string) ([]byte, error) {
 		URL         string            `json:"url"`
 		Hook        map[string]string `json:"hook_attributes"`
 		Redirect    string            `json:"redirect_url"`
+		Callbacks   []string          `json:"callback_urls"`
 		Public      bool              `json:"public"`
 		Permissions map[string]string `json:"default_permissions"`
 		Events      []string          `json:"default_events"`
-	}{cmp.Or(s.Name, "wavegate"), public, map[string]string{"url": public + "/webhook"}, redirect, false, permissions, events})
+	}{cmp.Or(s.Name, "wavegate"), public, map[string]string{"url": public + "/webhook"}, redirect, []string{public + pages.CallbackPath}, false, permissions, events})
 }
 
 func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, error) {
@@ -148,7 +151,7 @@ func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, 
 	if err != nil {
 		return Registered{}, err
 	}
-	g.AppID, g.WebhookSecret = registration.ID, registration.WebhookSecret
+	g.AppID, g.WebhookSecret, g.ClientID, g.ClientSecret = registration.ID, registration.WebhookSecret, registration.ClientID, registration.ClientSecret
 	g.KeyFile = filepath.Join(a.config.Home, fmt.Sprintf("app-%d.pem", g.AppID))
 	saved, err := json.MarshalIndent(g, "", "  ")
 	if err == nil {

@@ -32,6 +32,20 @@ type Origin struct {
 // Remotes lists the names of the clone's remotes.
 func (r *Repo) Remotes() []string { return slices.Clone(r.remotes) }
 
+// KnownBranches lists the clone's own branches, and those that it has fetched from any remote.
+func (r *Repo) KnownBranches(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "for-each-ref", "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)", "refs/heads/", "refs/remotes/")
+	branches := strings.Fields(out)
+	for i, ref := range branches {
+		for _, remote := range r.remotes {
+			ref = strings.TrimPrefix(ref, "refs/remotes/"+remote+"/")
+		}
+		branches[i] = strings.TrimPrefix(ref, "refs/heads/")
+	}
+	slices.Sort(branches)
+	return slices.Compact(branches), err
+}
+
 // RemoteURL returns a remote's address as it is configured, or "" if there is no such remote.
 func (r *Repo) RemoteURL(ctx context.Context, name string) (string, error) {
 	return r.Setting(ctx, "remote."+name+".url")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -148,6 +149,7 @@ func (s *station) run(ctx context.Context, j job) attempt {
 		j.Services = b.facts.policy.Services
 	}
 	end := b.facts.request.begin(fmt.Sprintf("%s (%s): %s", j.purpose, s.tree.kind, j.line))
+	start := time.Since(b.facts.started)
 	result, err := s.worktree.Run(ctx, j.Command)
 	if !b.check(err) {
 		end("stopped")
@@ -160,7 +162,7 @@ func (s *station) run(ctx context.Context, j job) attempt {
 
 	run := Run{
 		Command: j.line, Dir: cmp.Or(j.Dir, "."), Tree: s.tree.kind, Purpose: j.purpose, Worktree: s.worktree.Path(),
-		ExitCode: result.ExitCode, TimedOut: result.TimedOut, DurationMs: result.Duration.Milliseconds(), Output: result.Output,
+		ExitCode: result.ExitCode, TimedOut: result.TimedOut, StartMs: start.Milliseconds(), DurationMs: result.Duration.Milliseconds(), Output: result.Output,
 	}
 	if result.Readable {
 		run.Tests = &Counts{result.Passed, result.Failed, result.Skipped}

@@ -111,6 +111,20 @@ func (p *Project) Matrix(ctx context.Context, request MatrixRequest) (*Matrix, e
 	return m, nil
 }
 
+// Recall takes in the breaks that an earlier build found among the same commits, and orders the rows anew.
+func (m *Matrix) Recall(breaks []Break) {
+	for _, b := range breaks {
+		b.rows = nil
+		for _, branch := range b.Branches {
+			b.rows = append(b.rows, slices.IndexFunc(m.Rows, func(row MatrixRow) bool { return row.Branch == branch }))
+		}
+		if !slices.Contains(b.rows, -1) {
+			m.Breaks = append(m.Breaks, b)
+		}
+	}
+	m.order()
+}
+
 // fill makes the pairs. The trials are those of the rows that have no status yet, in order.
 func (m *Matrix) fill(trials []gitops.Trial) {
 	m.conflicts, m.parents = make([][]int, len(m.Rows)), make([][]int, len(m.Rows))

@@ -43,12 +43,14 @@ type Record struct {
 	Problems []string    `json:"problems,omitempty"`
 	Criteria []Criterion `json:"criteria"`
 	Findings []Finding   `json:"findings"`
-	Since    *Since      `json:"since,omitempty"`
-	Checks   string      `json:"checks"` // how the verify commands went
-	Notes    []string    `json:"notes,omitempty"`
-	Risk     *Risk       `json:"risk,omitempty"`
-	Judge    *Judged     `json:"judge,omitempty"` // nil if none was asked
-	Runs     []Run       `json:"runs"`
+	// Excerpts holds the diff around each finding that has a line, by its key.
+	Excerpts map[string][]DiffLine `json:"excerpts,omitempty"`
+	Since    *Since                `json:"since,omitempty"`
+	Checks   string                `json:"checks"` // how the verify commands went
+	Notes    []string              `json:"notes,omitempty"`
+	Risk     *Risk                 `json:"risk,omitempty"`
+	Judge    *Judged               `json:"judge,omitempty"` // nil if none was asked
+	Runs     []Run                 `json:"runs"`
 	// ReusedRuns are runs at the anchor that another row's review had made already.
 	ReusedRuns []Run     `json:"reusedRuns,omitempty"`
 	Siblings   []Sibling `json:"siblings"`
@@ -154,6 +156,7 @@ type Run struct {
 	Worktree   string  `json:"worktree"`
 	ExitCode   int     `json:"exitCode"`
 	TimedOut   bool    `json:"timedOut,omitempty"`
+	StartMs    int64   `json:"startMs"` // after the start of the review that made it
 	DurationMs int64   `json:"durationMs"`
 	Tests      *Counts `json:"tests,omitempty"` // nil when no results could be read
 	Output     string  `json:"output"`

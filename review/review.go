@@ -79,7 +79,11 @@ func (p *Project) Review(ctx context.Context, runner Runner, request Request) (*
 	} else if err != nil {
 		f.problems = append(f.problems, err.Error())
 	}
-	return conclude(f), nil
+	record := conclude(f)
+	if f.diff != nil {
+		record.Excerpts = p.excerpts(ctx, f.diff, record.Findings)
+	}
+	return record, nil
 }
 
 // Failed returns the record of a review that couldn't start, as when the remote doesn't answer.

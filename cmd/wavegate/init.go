@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"fmt"
 	"os"
 	"strings"
@@ -16,9 +17,15 @@ import (
 	"wavegate/review"
 )
 
+// agentsPassage tells a coding agent how to work under wavegate.
+//
+//go:embed agents.md
+var agentsPassage string
+
 // initResult is what init prints as JSON.
 type initResult struct {
 	app.Draft
+	Agents  string         `json:"agents"` // for AGENTS.md
 	Written bool           `json:"written"`
 	Replay  []app.Replayed `json:"replay,omitempty"`
 }
@@ -37,7 +44,15 @@ func initCommand() *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the policy, and write nothing")
 	replay := cmd.Flags().Uint16("replay", 0, "then show what the last `N` merged changes would have got")
 
+	agents := cmd.Flags().Bool("agents", false, "print only the passage for AGENTS.md")
+	for _, other := range []string{"force", "dry-run", "replay", "format"} {
+		cmd.MarkFlagsMutuallyExclusive("agents", other)
+	}
+
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *agents {
+			return printText(agentsPassage)
+		}
 		clone, err := flags.read()
 		if err != nil {
 			return err
@@ -46,7 +61,7 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := initResult{Draft: draft, Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists)}
+		result := initResult{Draft: draft, Agents: agentsPassage, Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists)}
 		out := term.New(os.Stdout)
 		switch {
 		case result.Written:
@@ -83,6 +98,8 @@ func printDraft(out *term.Printer, result initResult) {
 	out.Item(term.Bold, "Found: ", cmp.Or(strings.Join(result.Projects, ", "), "no project with checks that wavegate knows; add your own under verify"))
 	out.Item(term.Bold, "Wrote: ", result.Path)
 	out.Item(term.Bold, "Next:  ", "merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+" to review.")
+	out.Heading(`For coding agents, "wavegate init --agents >> AGENTS.md" adds this:`)
+	out.Verbatim(term.Plain, "    ", result.Agents)
 }
 
 func runReplay(ctx context.Context, clone app.Clone, count int, show bool) (all []app.Replayed, err error) {

@@ -55,6 +55,23 @@ func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wavegate",
+		Short: "Review branches by re-running their checks and proving their criteria",
+		Long: `wavegate reviews a branch, and believes nothing that it says about itself.
+
+Exit codes: 0 approve, 1 changes-requested or a row handed back, 2 wrong usage or an
+unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
+		setupCommand(), serveCommand(), uiCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())
+	root.AddCommand(rulingCommands()...)
+	addCompletions(root)
+	return root
+}
+
 func main() { os.Exit(int(run())) }
 
 func run() exitCode {
@@ -63,23 +80,12 @@ func run() exitCode {
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
 	started := false
-	root := &cobra.Command{
-		Use:   "wavegate",
-		Short: "Review branches by re-running their checks and proving their criteria",
-		Long: `wavegate reviews a branch, and believes nothing that it says about itself.
-
-Exit codes: 0 approve, 1 changes-requested or a row handed back, 2 wrong usage or an
-unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
-		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := cmd.ValidateFlagGroups()
-			started = err == nil
-			return err
-		},
+	root := rootCommand()
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups()
+		started = err == nil
+		return err
 	}
-	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
-		setupCommand(), serveCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand(), judgeCommand())
-	root.AddCommand(rulingCommands()...)
 	cmd, err := root.ExecuteContextC(ctx)
 	if code, said := errors.AsType[exitCode](err); said || err == nil {
 		return code

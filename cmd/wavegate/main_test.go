@@ -89,17 +89,23 @@ func newUser(t testing.TB, more files) *user {
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	u := &user{t: t, home: filepath.Join(t.TempDir(), "state"), gate: t.TempDir()}
-	t.Cleanup(func() { _ = gitops.RemoveAll(u.home) })
+	gate := t.TempDir()
 	content := files{
-		review.PolicyPath: shopPolicy, "run-tests.sh": strings.ReplaceAll(shopRunner, "GATE", u.gate),
+		review.PolicyPath: shopPolicy, "run-tests.sh": strings.ReplaceAll(shopRunner, "GATE", gate),
 		"lib.sh": "double() { echo $(($1 * 2)); }\n", "tests/double.sh": ". ./lib.sh\n[ $(double 2) = 4 ]\n",
 	}
 	maps.Copy(content, more)
-	u.Repo = fixtures.NewRepo(t, content)
+	u := userOf(t, fixtures.NewRepo(t, content))
+	u.gate, u.env["WAVEGATE_SANDBOX_PATHS"] = gate, gate
+	return u
+}
+
+func userOf(t testing.TB, repo *fixtures.Repo) *user {
+	u := &user{Repo: repo, t: t, home: filepath.Join(t.TempDir(), "state")}
+	t.Cleanup(func() { _ = gitops.RemoveAll(u.home) })
 	// GitHub's addresses never keep their defaults: a test that needs them points them at its own hub.
 	u.env = map[string]string{
-		"WAVEGATE_HOME": u.home, "WAVEGATE_SANDBOX": "auto", "WAVEGATE_SANDBOX_PATHS": u.gate, "WAVEGATE_GITHUB_URL": "unset", "WAVEGATE_GITHUB_API_URL": "unset",
+		"WAVEGATE_HOME": u.home, "WAVEGATE_SANDBOX": "auto", "WAVEGATE_GITHUB_URL": "unset", "WAVEGATE_GITHUB_API_URL": "unset",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GORACE": "atexit_sleep_ms=0",
 	}
 	return u

@@ -48,7 +48,7 @@ var gitHubRoutes = sync.OnceValue(func() routers.Router {
 			}
 		}
 	}
-	concerns := regexp.MustCompile(`^/(app\b|installation/|repos/\{owner\}/\{repo\}/(dispatches|issues|pulls|check-runs|collaborators|commits/\{ref\}/check-runs))`)
+	concerns := regexp.MustCompile(`^/(app\b|applications/|user$|user/installations|repos/\{owner\}/\{repo\}$|installation/|repos/\{owner\}/\{repo\}/(dispatches|issues|pulls|check-runs|collaborators|commits/\{ref\}/check-runs))`)
 	for path, item := range whole.Paths {
 		if concerns.MatchString(path) {
 			paths[path] = item

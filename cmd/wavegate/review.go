@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/export"
 	"wavegate/cmd/wavegate/internal/term"
 	"wavegate/review"
 )
@@ -23,7 +24,7 @@ func reviewCommand() *cobra.Command {
 	}
 	var row rowFlags
 	row.add(cmd)
-	format, flags := addFormat(cmd, "verdict", "markdown", "brief"), cmd.Flags()
+	format, flags := addFormat(cmd, "verdict", "markdown", "brief", "sarif", "junit"), cmd.Flags()
 	flags.StringVar(&row.request.Risk, "risk", "", "the declared risk `CLASS`, in place of the issue's")
 	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
 	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
@@ -71,6 +72,8 @@ func printReviewed(reviewed *app.Reviewed, format *format) error {
 		printStops(record.FindingsThat(review.Question))
 	}
 	switch format.name {
+	case "sarif", "junit":
+		return printExport(record, format)
 	case "verdict":
 		return printJSON(record.Verdict)
 	case "markdown":
@@ -79,6 +82,17 @@ func printReviewed(reviewed *app.Reviewed, format *format) error {
 		return printText(reviewed.Brief)
 	}
 	return printJSON(reviewed)
+}
+
+func printExport(record *review.Record, format *format) error {
+	if format.name == "sarif" {
+		return printJSON(export.SARIF(record, version()))
+	}
+	report, err := export.JUnit(record)
+	if err != nil {
+		return err
+	}
+	return printText(report)
 }
 
 func printStops(stops []review.Finding) {

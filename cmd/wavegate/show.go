@@ -5,10 +5,11 @@ import (
 
 	"wavegate/app"
 	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/gitops"
 )
 
 func addServedFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("github", "", "read what the server on this machine holds of `OWNER/REPO`, not a clone")
+	return cmd.Flags().String("github", "", "read what the server's ledger holds of `OWNER/REPO`, not a clone")
 }
 
 func showCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func showCommand() *cobra.Command {
 	}
 	var flags cloneFlags
 	flags.add(cmd)
-	served, format := addServedFlag(cmd), addFormat(cmd, "brief", "markdown")
+	served, format := addServedFlag(cmd), addFormat(cmd, "brief", "markdown", "sarif", "junit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) error {
 			clone, err := flags.read()
@@ -34,6 +35,11 @@ func showCommand() *cobra.Command {
 				return printText(shown.Brief)
 			case format.name == "markdown":
 				return printText(shown.PullBody())
+			case format.name == "sarif" || format.name == "junit":
+				if shown.Record == nil {
+					return &gitops.InputError{Problem: "row " + args[0] + " has no review", Mend: "review it first"}
+				}
+				return printExport(shown.Record, format)
 			default:
 				return printAs(format, shown, (*term.Printer).Shown, exitOK)
 			}

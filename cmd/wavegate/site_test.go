@@ -36,7 +36,11 @@ type site struct {
 // newHub gives a user a GitHub with issue 1 on it, and the App's credentials.
 func newHub(t testing.TB, more files) *site {
 	t.Helper()
-	s := &site{user: newUser(t, more)}
+	return hubFor(newUser(t, more))
+}
+
+func hubFor(u *user) *site {
+	s, t := &site{user: u}, u.t
 	s.hub = must(hub.Start(s.Origin))
 	t.Cleanup(func() {
 		if err := s.hub.Close(); err != nil {

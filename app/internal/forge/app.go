@@ -146,6 +146,8 @@ type Registration struct {
 	// These come only with a new registration.
 	PEM           string `json:"pem"`
 	WebhookSecret string `json:"webhook_secret"`
+	ClientID      string `json:"client_id"`
+	ClientSecret  string `json:"client_secret"`
 }
 
 // Registration asks GitHub about the App, which also proves the key.

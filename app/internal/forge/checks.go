@@ -25,6 +25,7 @@ type Check struct {
 	Name       string     `json:"name,omitempty"`
 	Head       gitops.OID `json:"head_sha,omitempty"`
 	ExternalID string     `json:"external_id,omitempty"`
+	DetailsURL string     `json:"details_url,omitempty"`
 	Status     string     `json:"status,omitempty"`
 	Conclusion Conclusion `json:"conclusion,omitempty"`
 	Output     *Output    `json:"output,omitempty"`

@@ -21,7 +21,7 @@ import (
 var lasting = [][2]string{
 	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
 	{"standings", "repo, row_id, head, standing, version"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
-	{"wants", "name, lane, job, args"},
+	{"wants", "name, lane, job, args"}, {"glimpses", "repo, kind, name, at, value"},
 }
 
 func (l *Ledger) mustExist() error {
@@ -90,7 +90,7 @@ func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 	defer func() { _ = snapshot.Rollback() }()
 	return other.within(ctx, func(tx *sql.Tx) error {
 		_, fromErr := snapshot.ExecContext(ctx, l.sql.patient)
-		_, toErr := tx.ExecContext(ctx, other.sql.patient+`; DELETE FROM marks; DELETE FROM wants`)
+		_, toErr := tx.ExecContext(ctx, other.sql.patient+`; DELETE FROM marks; DELETE FROM wants; DELETE FROM glimpses`)
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return err
 		}

@@ -96,8 +96,8 @@ func Wanted[Args river.JobArgs](ctx context.Context, l *Ledger, name string, job
 }
 
 // Pending counts the jobs that are running or waiting.
-func (q *Queue) Pending(ctx context.Context) (int64, error) {
-	return q.ledger.number(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
+func (l *Ledger) Pending(ctx context.Context) (int64, error) {
+	return l.number(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
 }
 
 // Age says how long the oldest job that is due has waited for a worker.

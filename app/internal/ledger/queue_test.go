@@ -69,7 +69,7 @@ func TestADeliveryMakesOneJob(t *testing.T) {
 		receivers.Wait()
 		q := queueOf(t, open())
 		check(t, q.Tidy(t.Context()))
-		equal(t, "taken, jobs, known", fmt.Sprint(taken.Load(), must(q.Pending(t.Context())), must(q.ledger.HasReceived(t.Context(), "9"))), "10 10 true")
+		equal(t, "taken, jobs, known", fmt.Sprint(taken.Load(), must(q.ledger.Pending(t.Context())), must(q.ledger.HasReceived(t.Context(), "9"))), "10 10 true")
 		check(t, q.ledger.exec(t.Context(), `UPDATE deliveries SET received_at = received_at - $1`, (9*24*time.Hour).Milliseconds()))
 		check(t, q.Tidy(t.Context()))
 		equal(t, "known after nine days", must(q.ledger.HasReceived(t.Context(), "9")), false)
@@ -87,13 +87,13 @@ func TestRequestsShareAJobUntilItBegins(t *testing.T) {
 		ask("second", true)
 		ask("third", false)
 		check(t, q.Tidy(t.Context()))
-		equal(t, "jobs and arguments", fmt.Sprint(must(q.Pending(t.Context())), " ", wanted(t, l)), "1 second")
+		equal(t, "jobs and arguments", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "1 second")
 
 		check(t, l.exec(t.Context(), `UPDATE river_job SET state = 'running'`))
 		hold := take(t, w)
 		ask("late", true)
 		hold.Release("it")
-		equal(t, "after a request that came too late", fmt.Sprint(must(q.Pending(t.Context())), " ", wanted(t, l)), "2 late")
+		equal(t, "after a request that came too late", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "2 late")
 		take(t, w).Release("it")
 		equal(t, "once it is met", wanted(t, l), "nothing")
 	})
@@ -189,7 +189,7 @@ func TestABackupHoldsAllAndMovesToPostgres(t *testing.T) {
 		contents := func(l *Ledger) string {
 			chain := must(l.Verify(t.Context(), "shop"))
 			return fmt.Sprint(chain.End, chain.Faults, must(l.Live(t.Context(), "shop", "")), must(l.HasReceived(t.Context(), "guid")),
-				must(l.CaughtUp(t.Context())), must(queueOf(t, l).Pending(t.Context())), wanted(t, l))
+				must(l.CaughtUp(t.Context())), must(l.Pending(t.Context())), wanted(t, l))
 		}
 		path := filepath.Join(t.TempDir(), "backup.db")
 		check(t, l.Backup(t.Context(), path))

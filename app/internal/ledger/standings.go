@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 )
 
@@ -57,6 +59,28 @@ type Standing struct {
 	CommentDigest string
 	Notice        string // for the comment alone, as Markdown
 	Labelled      bool   // the issue may have the replan label from us
+}
+
+// Wave names the row's milestone. All that are in none share one name.
+func (s Standing) Wave() string { return fmt.Sprint("milestone-", s.Milestone.Number) }
+
+// KeyOf is a served repository's name in the ledger.
+func KeyOf(id int64) string { return fmt.Sprint("github:", id) }
+
+// Standings returns all of a repository's, those that have ended too.
+func (l *Ledger) Standings(ctx context.Context, repo string) ([]Standing, error) {
+	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1`, repo))
+}
+
+// ServedRow returns a row as the server last saw it.
+func (l *Ledger) ServedRow(ctx context.Context, repo string, standing *Standing) (loop.Row, error) {
+	history, err := l.History(ctx, repo, standing.Row)
+	if err != nil {
+		return loop.Row{}, err
+	}
+	row, err := l.Row(ctx, history, loop.Now{Head: standing.Head, Inputs: standing.Inputs})
+	row.ID, row.Branch, row.Wave = standing.Row, standing.Target.Branch, standing.Milestone.Title
+	return row, err
 }
 
 // Standing returns a row's standing, which is blank for a new row.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ type Row struct {
 	History History        `json:"-"`
 	Record  *review.Record `json:"-"` // of the review that stands or landed, or else the newest; may be nil
 }
+
+// CompareIDs orders rows, with numbers as people do.
+func CompareIDs(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
 // Board is where the rows of a plan or a milestone stand.
 type Board struct {

@@ -78,7 +78,7 @@ func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan) er
 	}
 	if err == nil && standing.CheckID == 0 {
 		standing.CheckID, err = r.StartCheck(ctx, forge.Check{
-			Name: name, Head: p.head, ExternalID: standing.ExternalID,
+			Name: name, Head: p.head, ExternalID: standing.ExternalID, DetailsURL: r.Link(r.ID, standing.Row, p.head),
 			Output: &forge.Output{Title: "Reviewing", Summary: "Reviewing " + markdown.Code(p.request.Branch) + " at " + p.head.Short() + "."},
 		})
 	}

@@ -30,13 +30,7 @@ func RowOf(ctx context.Context, l *ledger.Ledger, key, id string) (loop.Row, err
 	if err != nil {
 		return loop.Row{}, err
 	}
-	history, err := l.History(ctx, key, id)
-	if err != nil {
-		return loop.Row{}, err
-	}
-	row, err := l.Row(ctx, history, loop.Now{Head: standing.Head, Inputs: standing.Inputs})
-	row.ID, row.Branch, row.Wave = id, standing.Target.Branch, standing.Milestone.Title
-	return row, err
+	return l.ServedRow(ctx, key, standing)
 }
 
 // board returns the rows of the comment's milestone, and what is left to tidy there.

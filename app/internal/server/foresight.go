@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/riverqueue/river"
@@ -24,13 +23,19 @@ type wave struct {
 	rows       []ledger.Standing
 }
 
-func waveOf(s ledger.Standing) string { return fmt.Sprint("milestone-", s.Milestone.Number) }
-
 // workForesight builds each wave's rows together, once for each state of the wave, and has the advice
 // renewed if that changes it.
 func (s *shift) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
 	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
-		return meet(ctx, s, job, func(foresightJob) error { return r.foreseeAll(ctx) })
+		return meet(ctx, s, job, func(foresightJob) error {
+			// The forecast comes first, since a build can wait for long; and again, for what that found.
+			for _, step := range []func(context.Context) error{r.forecast, r.foreseeAll, r.forecast} {
+				if err := step(ctx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	})
 }
 
@@ -39,7 +44,10 @@ func (r *repo) foreseeAll(ctx context.Context) error {
 	if err != nil || len(waves) == 0 {
 		return err
 	}
-	if err := r.fetch(ctx); err != nil || !r.Project.Settings().Foresight {
+	if r.Project == nil {
+		err = r.fetch(ctx)
+	}
+	if err != nil || !r.Project.Settings().Foresight {
 		return err
 	}
 	for _, w := range waves {
@@ -51,19 +59,24 @@ func (r *repo) foreseeAll(ctx context.Context) error {
 	return nil
 }
 
-// waves returns those that have all their verdicts, and two rows or more whose own checks passed.
-func (r *repo) waves(ctx context.Context) (waves []*wave, err error) {
+func (r *repo) liveWaves(ctx context.Context) (waves []*wave, err error) {
 	live, err := r.Ledger.Live(ctx, r.Key, "")
 	for _, s := range live {
 		if s.Target.Pull != 0 || s.Target.Group.Head != "" {
 			continue
 		}
-		at := slices.IndexFunc(waves, func(w *wave) bool { return w.name == waveOf(s) && w.base == s.Base })
+		at := slices.IndexFunc(waves, func(w *wave) bool { return w.name == s.Wave() && w.base == s.Base })
 		if at < 0 {
-			at, waves = len(waves), append(waves, &wave{name: waveOf(s), base: s.Base})
+			at, waves = len(waves), append(waves, &wave{name: s.Wave(), base: s.Base})
 		}
 		waves[at].rows = append(waves[at].rows, s)
 	}
+	return waves, err
+}
+
+// waves returns those that have all their verdicts, and two rows or more whose own checks passed.
+func (r *repo) waves(ctx context.Context) ([]*wave, error) {
+	waves, err := r.liveWaves(ctx)
 	waves = slices.DeleteFunc(waves, func(w *wave) bool {
 		return slices.ContainsFunc(w.rows, func(s ledger.Standing) bool { return s.Shown == "" })
 	})
@@ -140,7 +153,7 @@ func (r *repo) breaks(ctx context.Context, wave, base string) (last loop.Receipt
 // standingBreaks returns those of a row's wave whose branches are all as they were built. A row that
 // failed alone did so with one tip of the base.
 func (r *repo) standingBreaks(ctx context.Context, s *ledger.Standing) ([]review.Break, error) {
-	built, breaks, err := r.breaks(ctx, waveOf(*s), s.Base)
+	built, breaks, err := r.breaks(ctx, s.Wave(), s.Base)
 	return slices.DeleteFunc(breaks, func(b review.Break) bool {
 		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) || !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
 	}), err

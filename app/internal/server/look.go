@@ -246,7 +246,7 @@ func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (
 	}
 	request.AwaitCheck, request.Afresh = l.awaitCheck(p.head, release), l.job.Afresh
 	progress := l.showProgress(ctx, standing.CheckID)
-	request.Progress = progress.report
+	request.Progress = progress.Note
 	record, err := l.Review(ctx, l.Subject, request, p.inputs)
 	progress.stop()
 	if err != nil {

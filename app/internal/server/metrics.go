@@ -51,7 +51,7 @@ func (s *server) newMetrics() *metrics {
 			return float64(n), err
 		}
 	}
-	gauge("jobs_pending", "Jobs that are running or waiting, on all machines.", count(s.queue.Pending))
+	gauge("jobs_pending", "Jobs that are running or waiting, on all machines.", count(s.Ledger.Pending))
 	gauge("workers", "Workers that are alive, on all machines.", count(s.Ledger.Workers))
 	gauge("reviews_waiting", "Reviews that wait for a slot here.", func(context.Context) (float64, error) { return float64(s.slots.load().waiting), nil })
 	gauge("disk_free_bytes", "Free space beside the state folder.", func(context.Context) (float64, error) { return float64(disk.Free(s.Home)), nil })

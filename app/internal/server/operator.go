@@ -19,7 +19,7 @@ import (
 func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
 	repos, err := l.Repos(ctx)
 	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
-		return repos[at].ID, ledgerName(repos[at].ID), nil
+		return repos[at].ID, ledger.KeyOf(repos[at].ID), nil
 	}
 	return 0, "", cmp.Or(err, error(&gitops.InputError{
 		Problem: fmt.Sprintf("the server has had no event from %s", name),
@@ -27,15 +27,11 @@ func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key st
 	}))
 }
 
-// Rerun has the server that uses this ledger review a branch afresh.
-func Rerun(ctx context.Context, l *ledger.Ledger, repoName, branch, by string) error {
-	id, _, err := Known(ctx, l, repoName)
-	if err != nil {
-		return err
-	}
+// Rerun has the server that uses this ledger review a target afresh.
+func Rerun(ctx context.Context, l *ledger.Ledger, target ledger.Target, by string) error {
 	queue, err := l.Queue(ctx, &river.Config{})
 	if err != nil {
 		return err
 	}
-	return queue.Add(ctx, lookJob{Target: ledger.Target{Repo: id, Branch: branch}, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
+	return queue.Add(ctx, lookJob{Target: target, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
 }

@@ -2,23 +2,19 @@ package server
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
-	"wavegate/review"
 )
 
 // progress keeps a running check's summary up to date. Each update is an API call, so they come ever
 // more rarely, and a quick review makes none.
 type progress struct {
-	mu      sync.Mutex
-	running []string
-	ended   []string
-
+	loop.Progress
 	done    chan struct{}
 	stopped sync.WaitGroup
 }
@@ -42,26 +38,14 @@ func (r *repo) showProgress(ctx context.Context, check int64) *progress {
 	return p
 }
 
-func (p *progress) report(activity review.Activity) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if activity.Result == "" {
-		p.running = append(p.running, activity.Name)
-	} else if i := slices.Index(p.running, activity.Name); i >= 0 {
-		p.running, p.ended = slices.Delete(p.running, i, i+1), append(p.ended, activity.Name+": "+activity.Result)
-	}
-}
-
 func (p *progress) summary() string {
-	const most = 30
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	lines := []string{"The review is running.\n"}
-	for _, text := range p.ended[max(len(p.ended)-most, 0):] {
-		lines = append(lines, "- [x] "+markdown.Text(markdown.Cut(text, 300)))
-	}
-	for _, text := range p.running {
-		lines = append(lines, "- [ ] "+markdown.Text(markdown.Cut(text, 300)))
+	for _, activity := range p.Activities() {
+		if activity.Result == "" {
+			lines = append(lines, "- [ ] "+markdown.Text(markdown.Cut(activity.Name, 300)))
+		} else {
+			lines = append(lines, "- [x] "+markdown.Text(markdown.Cut(activity.Name+": "+activity.Result, 300)))
+		}
 	}
 	return strings.Join(lines, "\n")
 }

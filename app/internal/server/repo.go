@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -41,8 +42,6 @@ type repo struct {
 	members   map[int][]*forge.Issue // by milestone
 }
 
-func ledgerName(id int64) string { return fmt.Sprint("github:", id) }
-
 // repo returns a repository that the server has heard from. It contacts nobody.
 func (s *shift) repo(ctx context.Context, id int64) (*repo, error) {
 	ref, err := s.Ledger.Repo(ctx, id)
@@ -52,7 +51,7 @@ func (s *shift) repo(ctx context.Context, id int64) (*repo, error) {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
 	return &repo{
-		shift: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledgerName(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
+		shift: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledger.KeyOf(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
 		writers: map[string]bool{}, members: map[int][]*forge.Issue{},
 	}, nil
 }

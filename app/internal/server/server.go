@@ -56,6 +56,9 @@ type Config struct {
 	Home    string
 	Reserve uint64 // bytes of the disk that must stay free
 	Log     *slog.Logger
+	Pages   http.Handler
+	// Link returns the address of a review's page, or "" if there is none.
+	Link func(repo int64, row string, head gitops.OID) string
 	// Review is the path that both doors share. It stores the record under inputs.
 	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
 	Matrix func(ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error)

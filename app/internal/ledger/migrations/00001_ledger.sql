@@ -86,3 +86,13 @@ CREATE TABLE wants (
 );
 CREATE INDEX wants_by_lane ON wants (lane);
 CREATE INDEX wants_by_job ON wants (job);
+
+-- What only the pages need: running reviews, and forecasts.
+CREATE TABLE glimpses (
+    repo  TEXT NOT NULL,
+    kind  TEXT NOT NULL,
+    name  TEXT NOT NULL,
+    at    BIGINT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (repo, kind, name)
+);

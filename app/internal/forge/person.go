@@ -1,0 +1,112 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+	"golang.org/x/oauth2"
+)
+
+// SignIn is the App's OAuth, by which people prove who they are.
+type SignIn struct {
+	Endpoints
+	ClientID, ClientSecret string
+	Callback               string
+}
+
+func (s SignIn) config() *oauth2.Config {
+	return &oauth2.Config{ClientID: s.ClientID, ClientSecret: s.ClientSecret, RedirectURL: s.Callback, Endpoint: oauth2.Endpoint{
+		AuthURL: s.Web + "/login/oauth/authorize", TokenURL: s.Web + "/login/oauth/access_token", AuthStyle: oauth2.AuthStyleInParams,
+	}}
+}
+
+// Address is where a browser goes to sign in. State and verifier must be random, and kept for the answer.
+func (s SignIn) Address(state, verifier string) string {
+	return s.config().AuthCodeURL(state, oauth2.S256ChallengeOption(verifier))
+}
+
+// Token trades the code of GitHub's answer for the person's token.
+func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	token, err := s.config().Exchange(ctx, code, oauth2.VerifierOption(verifier))
+	if err != nil {
+		return "", err
+	}
+	return token.AccessToken, nil
+}
+
+// Revoke makes a token worthless.
+func (s SignIn) Revoke(ctx context.Context, token string) error {
+	c := newClient(s.Endpoints, &github.BasicAuthTransport{Username: s.ClientID, Password: s.ClientSecret})
+	_, err := write[nothing](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token", map[string]string{"access_token": token})
+	return err
+}
+
+// Person asks GitHub as somebody who has signed in.
+type Person struct{ client client }
+
+// Person returns the one whose token it is.
+func (s SignIn) Person(token string) Person {
+	return Person{UserRepo(s.Endpoints, token, "", "").client}
+}
+
+// Login names the person.
+func (p Person) Login(ctx context.Context) (string, error) {
+	user, err := get[User](ctx, p.client, "user")
+	return user.Login, err
+}
+
+// Rights are what a person may do in a repository.
+type Rights struct {
+	Read  bool `json:"pull"`
+	Write bool `json:"push"`
+}
+
+type seenRepository struct {
+	ID          int64
+	Permissions Rights
+}
+
+// RightsIn asks about one repository. Another that has taken its name gives none.
+func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
+	repo, err := get[seenRepository](ctx, p.client, (&Repo{RepoRef: ref}).path(""))
+	refusal, refused := errors.AsType[*Error](err)
+	if (err == nil && repo.ID != ref.ID) || (refused && refusal.Wait == 0 && refusal.Status < 500 && refusal.Status != http.StatusUnauthorized) {
+		return Rights{}, nil
+	}
+	return repo.Permissions, err
+}
+
+// Repos maps the ids of the App's repositories in which the person has been given access, to that.
+func (p Person) Repos(ctx context.Context) (map[int64]Rights, error) {
+	type (
+		installations struct{ Installations []struct{ ID int64 } }
+		repositories  struct{ Repositories []seenRepository }
+	)
+	var paths []string
+	err := pages(ctx, p.client, "user/installations", url.Values{}, func(page installations) bool {
+		for _, installation := range page.Installations {
+			paths = append(paths, fmt.Sprintf("user/installations/%d/repositories", installation.ID))
+		}
+		return false
+	})
+	all := map[int64]Rights{}
+	for i := 0; i < len(paths) && err == nil; i++ {
+		err = pages(ctx, p.client, paths[i], url.Values{}, func(page repositories) bool {
+			for _, repo := range page.Repositories {
+				all[repo.ID] = repo.Permissions
+			}
+			return false
+		})
+		if HasStatus(err, http.StatusForbidden) || HasStatus(err, http.StatusNotFound) { // it is suspended, or just gone
+			err = nil
+		}
+	}
+	return all, err
+}

@@ -1,0 +1,35 @@
+package loop
+
+import (
+	"slices"
+	"sync"
+
+	"wavegate/review"
+)
+
+// mostEnded is how many ended activities a Progress keeps.
+const mostEnded = 30
+
+// Progress is what a review is doing. It is safe for concurrent use.
+type Progress struct {
+	mu             sync.Mutex
+	running, ended []review.Activity
+}
+
+// Note is for review.Request.Progress.
+func (p *Progress) Note(activity review.Activity) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if activity.Result == "" {
+		p.running = append(p.running, activity)
+	} else if i := slices.Index(p.running, review.Activity{Name: activity.Name}); i >= 0 {
+		p.running, p.ended = slices.Delete(p.running, i, i+1), append(p.ended[max(len(p.ended)+1-mostEnded, 0):], activity)
+	}
+}
+
+// Activities returns the last that have ended, and then those that are running.
+func (p *Progress) Activities() []review.Activity {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Concat(p.ended, p.running)
+}

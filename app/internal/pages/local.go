@@ -1,0 +1,41 @@
+package pages
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"net/netip"
+	"net/url"
+
+	"wavegate/app/internal/forge"
+)
+
+// Local returns the pages for the machine's own user, who may see and do everything. They must be served
+// on the loopback alone.
+func Local(config Config) http.Handler {
+	all := forge.Rights{Read: true, Write: true}
+	user := &viewer{
+		CSRF:   rand.Text(),
+		rights: func(context.Context, forge.RepoRef, bool) (forge.Rights, error) { return all, nil },
+		listed: func(context.Context) (func(int64) forge.Rights, error) {
+			return func(int64) forge.Rights { return all }, nil
+		},
+	}
+	s := newSite(config, "")
+	s.admit = func(*http.Request) (*viewer, error) { return user, nil }
+	pages := s.handler()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Any site can make a name of its own lead to the loopback, and then read what is there.
+		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			http.Error(w, "These pages answer only to localhost.", http.StatusForbidden)
+			return
+		}
+		pages.ServeHTTP(w, r)
+	})
+}
+
+// IsLoopback reports whether a host can only be this machine.
+func IsLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return host == "localhost" || address.IsLoopback()
+}

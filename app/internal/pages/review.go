@@ -1,0 +1,226 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"wavegate/app/internal/loop"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+type reviewPage struct {
+	Row    *row
+	Record *review.Record // nil if the commit has none
+	// Headline, Tone and Next are the banner's. Current means that it is about the row as it stands.
+	Headline, Tone, Next string
+	Current, Asked       bool
+	Head                 gitops.OID
+	Criteria             []criterion
+	Findings             []finding
+	Timeline             []bar
+	Changes              *changes
+	Iterations           []iteration
+}
+
+type criterion struct {
+	review.Criterion
+	Number                int
+	Before, After, Mutant *review.Run
+}
+
+type finding struct {
+	review.Finding
+	Lines []review.DiffLine
+	IsNew bool
+}
+
+// bar is a run on the timeline, in hundredths of the review's time.
+type bar struct {
+	review.Run
+	From, Width float64
+}
+
+// changes is what differs from the row's previous review.
+type changes struct {
+	*review.Since
+	Path           string
+	Head           gitops.OID
+	Outcome        review.Outcome
+	Criteria       []criterionChange
+	Added, Dropped []string // changed files
+}
+
+type criterionChange struct {
+	Text     string
+	From, To review.Status
+}
+
+type iteration struct {
+	loop.Receipt
+	Path  string
+	Shown bool
+}
+
+func (v visit) review(w http.ResponseWriter) error {
+	r, err := v.row()
+	if err != nil {
+		return err
+	}
+	p := reviewPage{Row: r, Asked: v.URL.Query().Has("asked")}
+	if err := v.choose(&p); err != nil {
+		return err
+	}
+	p.sumUp()
+	if p.Record != nil {
+		p.Criteria, p.Findings, p.Timeline = criteriaOf(p.Record), findingsOf(p.Record), timelineOf(p.Record)
+	}
+	reviews := r.History.Only(loop.Review)
+	for i, receipt := range slices.Backward(reviews) {
+		shown := p.Record != nil && receipt.Review.Iteration == p.Record.Iteration
+		p.Iterations = append(p.Iterations, iteration{receipt, r.reviewPath(receipt), shown})
+		if shown && i > 0 && p.Record.Since != nil {
+			earlier, err := v.Ledger.RecordOf(v.Context(), reviews[i-1])
+			if err != nil {
+				return err
+			}
+			p.Changes = changesOf(earlier, p.Record)
+			p.Changes.Path = r.reviewPath(reviews[i-1])
+		}
+	}
+	shown := page[reviewPage]{Title: p.Headline + " · " + r.Branch, Trail: []link{{r.Repo.Name, "/"}, r.waveLink()}, Refresh: 15, Body: p}
+	if p.Asked || r.Running != nil || r.IsQueued() {
+		shown.Refresh = 1
+	}
+	return render(v, w, http.StatusOK, "review", shown)
+}
+
+func (r *row) reviewPath(receipt loop.Receipt) string {
+	return r.Path() + "?review=" + url.QueryEscape(receipt.ID)
+}
+
+// choose picks the review that was asked for by its id or its commit, or else the one that stands. No other
+// commit's verdict ever stands in for one that has none.
+func (v visit) choose(p *reviewPage) (err error) {
+	r, id := p.Row, v.URL.Query().Get("review")
+	present := cmp.Or(r.Record, &review.Record{}).Head
+	if r.standing != nil && r.standing.Head != "" {
+		present = r.standing.Head
+	}
+	if p.Head = cmp.Or(gitops.OID(v.URL.Query().Get("head")), present); p.Head != present {
+		if _, err := gitops.ParseOID(string(p.Head)); err != nil {
+			return errNotFound
+		}
+	}
+	if p.Current = id == "" && p.Head == present; p.Current {
+		if r.standing == nil || r.standing.Head == "" {
+			p.Record = r.Record
+			return nil
+		}
+		p.Record, err = v.Ledger.Record(v.Context(), r.standing.Record)
+		return err
+	}
+	for _, receipt := range slices.Backward(r.History.Only(loop.Review)) {
+		if receipt.ID == id || (id == "" && receipt.Head == p.Head) {
+			p.Head = receipt.Head
+			p.Record, err = v.Ledger.RecordOf(v.Context(), receipt)
+			return err
+		}
+	}
+	if id != "" {
+		return errNotFound
+	}
+	return nil
+}
+
+// sumUp fills the banner in. What the row waits for outweighs what its review said.
+func (p *reviewPage) sumUp() {
+	r := p.Row
+	if p.Headline, p.Tone, p.Next = "Not reviewed", "idle", "No review of this commit has ended."; p.Record != nil {
+		p.Headline, p.Tone, p.Next = p.Record.Headline, tone(string(p.Record.Outcome)), p.Record.Next()
+	}
+	switch standing := r.standing; {
+	case !p.Current:
+		p.Next = ""
+	case r.Running != nil || r.IsQueued():
+		if p.Headline, p.Tone, p.Next, p.Record = "Reviewing", "idle", "Nothing yet. This page follows the review as it runs.", nil; r.IsQueued() {
+			p.Headline = "Waiting for its turn"
+		}
+		if standing == nil {
+			p.Head = ""
+		}
+	case r.State == loop.Landed:
+		p.Next = "Nothing. " + r.Detail
+	case r.State == loop.Unachievable:
+		p.Headline, p.Tone, p.Next = "Handed back", "bad", r.Detail+" Plan it anew, and have a maintainer `relock` it."
+	case standing != nil && standing.Head != "" && p.Record == nil:
+		p.Headline, p.Tone, p.Next = standing.Title, "warn", "The commit's check on GitHub says why, and what would let it go on."
+	case r.State == loop.Waiting && r.Needs != loop.ToAnswer:
+		p.Headline, p.Tone, p.Next = "Waiting for a person. "+p.Headline, "warn", r.Detail
+		if r.Needs == loop.ToAccept || r.Needs == loop.ToNod {
+			p.Next += " A maintainer answers with `accept` or `decline`."
+		}
+	case standing != nil && standing.Pull != 0 && r.State == loop.Validated:
+		p.Next = strings.Replace(p.Next, "The branch may become a pull request.", fmt.Sprintf("Pull request #%d is ready for a person.", standing.Pull), 1)
+	}
+}
+
+func criteriaOf(record *review.Record) (all []criterion) {
+	runs := slices.Concat(record.ReusedRuns, record.Runs)
+	for i, c := range record.Criteria {
+		last := func(trees ...review.Tree) *review.Run {
+			for _, tree := range trees {
+				for _, run := range slices.Backward(runs) {
+					// Mutants are also tried for advice, but one that settles a criterion is named in its evidence.
+					if run.Tree == tree && run.Command == c.Probe && (strings.HasSuffix(run.Purpose, "probe") || (tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
+						return &run
+					}
+				}
+			}
+			return nil
+		}
+		all = append(all, criterion{c, i + 1, last(review.ControlTree, review.AnchorTree), last(review.HeadTree), last(review.MutantTree)})
+	}
+	return all
+}
+
+func findingsOf(record *review.Record) (all []finding) {
+	for _, f := range record.Findings {
+		all = append(all, finding{f, record.Excerpts[f.Key], record.Since != nil && slices.Contains(record.Since.New, f.Key)})
+	}
+	return all
+}
+
+func timelineOf(record *review.Record) (bars []bar) {
+	whole := float64(max(record.DurationMs, 1)) / 100
+	for _, run := range record.Runs {
+		bars = append(bars, bar{run, float64(run.StartMs) / whole, max(float64(run.DurationMs)/whole, 0.5)})
+	}
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(a.StartMs, b.StartMs) })
+	return bars
+}
+
+func changesOf(earlier, now *review.Record) *changes {
+	without := func(files, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+			_, has := slices.BinarySearch(others, file)
+			return has
+		})
+	}
+	c := &changes{
+		Since: now.Since, Head: earlier.Head, Outcome: earlier.Outcome,
+		Added: without(now.ChangedFiles, earlier.ChangedFiles), Dropped: without(earlier.ChangedFiles, now.ChangedFiles),
+	}
+	for _, after := range now.Criteria {
+		for _, before := range earlier.Criteria {
+			if before.Text == after.Text && before.Status != after.Status {
+				c.Criteria = append(c.Criteria, criterionChange{after.Text, before.Status, after.Status})
+			}
+		}
+	}
+	return c
+}

@@ -1,0 +1,169 @@
+// Package pages shows the ledger in a browser. It needs no git store, so any process can serve it.
+package pages
+
+import (
+	"bytes"
+	"context"
+	"crypto/subtle"
+	"embed"
+	"errors"
+	"html/template"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/review"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+// Config is what a site is made of.
+type Config struct {
+	Ledger *ledger.Ledger
+	Log    *slog.Logger
+	// Rerun starts a fresh review of a served row.
+	Rerun func(ctx context.Context, target ledger.Target, by string) error
+	// Clones is nil on the server, which shows none.
+	Clones Clones
+}
+
+// Clones is what takes a user's clone. Dir is its git folder.
+type Clones interface {
+	// Rerun starts a review of the row that a record is of, and doesn't wait for it.
+	Rerun(dir string, last *review.Record) error
+	Matrix(ctx context.Context, dir string, request review.MatrixRequest) (*review.Matrix, error)
+}
+
+// viewer is whoever is looking.
+type viewer struct {
+	Login string // empty where nobody signs in
+	CSRF  string
+	// rights may be a minute old, unless they are asked for afresh.
+	rights func(ctx context.Context, repo forge.RepoRef, afresh bool) (forge.Rights, error)
+	// listed returns a way to tell the rights in many repositories at once.
+	listed func(ctx context.Context) (func(repo int64) forge.Rights, error)
+}
+
+type site struct {
+	Config
+	base  string // the path under which the pages stand, without a slash at its end
+	admit func(*http.Request) (*viewer, error)
+	pages map[string]*template.Template
+	mux   *http.ServeMux
+}
+
+// visit is one request of a viewer's.
+type visit struct {
+	*site
+	*http.Request
+	viewer *viewer
+}
+
+// page is what the layout needs.
+type page[Body any] struct {
+	Title   string
+	Trail   []link
+	Refresh int // seconds between looks for news; 0 for none
+	Viewer  *viewer
+	Body    Body
+}
+
+type link struct{ Text, Path string }
+
+// problem is an error that has a page of its own.
+type problem struct {
+	status      int
+	Title, Text string
+	SignIn      string // the path to return to after signing in, if that would help
+}
+
+func (p *problem) Error() string { return p.Title }
+
+// errNotFound is also the answer about what the viewer may not see, so that nobody learns what exists.
+var errNotFound = &problem{status: http.StatusNotFound, Title: "Not found", Text: "There is no such page, or it belongs to a repository that you can't read."}
+
+func newSite(config Config, base string) *site {
+	s := &site{Config: config, base: base, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
+	for _, name := range []string{"overview", "wave", "review", "problem"} {
+		s.pages[name] = template.Must(template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/layout.html", "templates/"+name+".html"))
+	}
+	assets, _ := fs.Sub(files, "assets") // it is embedded
+	s.mux.Handle("GET /assets/{name}", http.StripPrefix("/assets/", http.FileServerFS(assets)))
+	s.handle("GET /{$}", visit.overview)
+	s.handle("GET /repos/{repo}/waves/{wave}", visit.wave)
+	s.handle("GET /repos/{repo}/rows/{row}", visit.review)
+	s.handle("POST /repos/{repo}/rows/{row}/rerun", visit.rerun)
+	s.handle("/", func(visit, http.ResponseWriter) error { return errNotFound })
+	return s
+}
+
+// handle adds a route for those who are admitted. Whatever isn't a GET needs their CSRF token.
+func (s *site) handle(pattern string, answer func(visit, http.ResponseWriter) error) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, 4<<10)
+		viewer, err := s.admit(r)
+		if err == nil && r.Method != http.MethodGet && r.Method != http.MethodHead && subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(viewer.CSRF)) != 1 {
+			err = &problem{status: http.StatusForbidden, Title: "Nothing was done", Text: "The form was out of date, or came from another site. Reload the page, and try again."}
+		}
+		v := visit{s, r, viewer}
+		if err == nil {
+			err = answer(v, w)
+		}
+		if err != nil {
+			v.fail(w, err)
+		}
+	})
+}
+
+func (v visit) fail(w http.ResponseWriter, err error) {
+	shown, known := errors.AsType[*problem](err)
+	if broken, ok := errors.AsType[*ledger.BrokenError](err); ok {
+		shown = &problem{status: http.StatusInternalServerError, Title: "The ledger's chain is broken", Text: "Nothing in it can be believed: " + broken.Problem + ". `wavegate ledger verify` lists every fault."}
+	} else if forge.HasStatus(err, http.StatusUnauthorized) {
+		shown, v.viewer = signedOut(v.Request), nil
+	} else if !known {
+		v.Log.Warn("a page failed", "path", v.URL.Path, "error", err)
+		shown = &problem{status: http.StatusServiceUnavailable, Title: "This page can't be shown now", Text: "GitHub or the ledger didn't answer. The server's log says more."}
+	}
+	if err := render(v, w, shown.status, "problem", page[*problem]{Title: shown.Title, Body: shown}); err != nil {
+		http.Error(w, shown.Title, shown.status)
+	}
+}
+
+func render[Body any](v visit, w http.ResponseWriter, status int, name string, p page[Body]) error {
+	var whole bytes.Buffer
+	p.Viewer = v.viewer
+	if err := v.pages[name].Execute(&whole, p); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = whole.WriteTo(w) // the browser has left
+	return nil
+}
+
+func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
+	http.Redirect(w, r, s.base+path, http.StatusSeeOther)
+}
+
+// handler adds what every answer needs. A proxy may pass the base on, or take it off.
+func (s *site) handler() http.Handler {
+	routes := http.NewCrossOriginProtection().Handler(s.mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+			"X-Content-Type-Options":  "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
+		if s.base != "" && strings.HasPrefix(r.URL.Path, s.base+"/") {
+			http.StripPrefix(s.base, routes).ServeHTTP(w, r)
+		} else {
+			routes.ServeHTTP(w, r)
+		}
+	})
+}

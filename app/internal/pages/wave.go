@@ -1,0 +1,195 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// endedLife is how long a row that is in no wave is listed after its last push, once it has ended.
+const endedLife = 14 * 24 * time.Hour
+
+type wave struct {
+	loop.Board
+	Lines       []*row
+	Disclosures []disclosure
+	Forecasts   []forecast
+	Unforeseen  string // why there is no forecast
+}
+
+type disclosure struct {
+	Row *row
+	review.Finding
+}
+
+func (v visit) wave(w http.ResponseWriter) error {
+	r, err := v.repo()
+	if err != nil {
+		return err
+	}
+	id := v.PathValue("wave")
+	rows, err := v.rows(v.Context(), r, func(s ledger.Standing) bool {
+		return !r.served || (waveOf(s) == id && (id != noWave || s.Head != "" || time.Since(s.Since) < endedLife))
+	})
+	if rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id }); len(rows) == 0 {
+		return cmp.Or(err, error(errNotFound))
+	}
+	body := wave{Board: loop.Board{Name: rows[0].waveLink().Text}, Lines: rows, Unforeseen: "It takes two rows that are still open."}
+	for _, row := range rows {
+		if body.Rows = append(body.Rows, row.Row); len(row.Disclosures) > 0 {
+			for _, finding := range row.History.Disclosures(row.Record) {
+				body.Disclosures = append(body.Disclosures, disclosure{row, finding})
+			}
+		}
+	}
+	matrices, err := v.matrices(r, rows)
+	if err != nil && r.served {
+		return err
+	} else if err != nil {
+		body.Unforeseen = "The clone couldn't be asked: " + err.Error()
+	}
+	for _, m := range matrices {
+		body.Forecasts = append(body.Forecasts, draw(m, rows))
+	}
+	shown := page[wave]{Title: body.Name + " · " + r.Name, Trail: []link{{r.Name, "/"}}, Body: body}
+	if r.served { // in a clone, each look would ask the remote
+		shown.Refresh = 10
+	}
+	return render(v, w, http.StatusOK, "wave", shown)
+}
+
+// matrices returns what the server last predicted, or asks the clone now.
+func (v visit) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) {
+	if r.served {
+		forecasts, err := v.Ledger.Forecasts(v.Context(), r.key)
+		for _, f := range forecasts {
+			if f.Wave == rows[0].standing.Wave() {
+				all = append(all, f.Matrix)
+			}
+		}
+		return all, err
+	}
+	var request review.MatrixRequest
+	for _, row := range rows {
+		if row.isLive() && row.Record != nil && row.State != loop.Unachievable {
+			request.Branches, request.Base = append(request.Branches, row.Branch), cmp.Or(request.Base, row.Record.Base)
+		}
+	}
+	if len(request.Branches) < 2 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(v.Context(), 30*time.Second)
+	defer cancel()
+	m, err := v.Clones.Matrix(ctx, r.key, request)
+	if err != nil {
+		return nil, err
+	}
+	return []*review.Matrix{m}, nil
+}
+
+// forecast is a matrix, laid out as a picture. Its first column is the base.
+type forecast struct {
+	*review.Matrix
+	Width, Height int
+	Labels        []label
+	Cells         []cell
+	Clashes       []review.Pair // those that conflict, with the base too
+	Landings      []landing
+}
+
+type label struct {
+	X, Y   int
+	Text   string
+	Turned bool
+}
+
+type cell struct {
+	X, Y              int
+	Kind, Mark, Title string
+}
+
+type landing struct {
+	Branch, Path string
+	Rebase       bool
+}
+
+const (
+	cellSize, letterWidth, longestLabel = 30, 8, 28
+	// mostDrawn keeps the picture to a size that a browser shows at once. The lists have the rest.
+	mostDrawn = 80
+)
+
+func draw(m *review.Matrix, rows []*row) forecast {
+	f, pairs, names := forecast{Matrix: m}, map[[2]string]review.Pair{}, []string{m.Base}
+	all := slices.Clone(m.Pairs)
+	for _, r := range m.Rows {
+		all, names = append(all, review.Pair{A: r.Branch, B: m.Base, Status: r.Status, Files: r.Files, Reason: r.Reason}), append(names, r.Branch)
+	}
+	for _, pair := range all {
+		if pairs[[2]string{pair.A, pair.B}], pairs[[2]string{pair.B, pair.A}] = pair, pair; pair.Status == review.PredictedConflict {
+			f.Clashes = append(f.Clashes, pair)
+		}
+	}
+	rowOf := func(branch string) *row {
+		if at := slices.IndexFunc(rows, func(r *row) bool { return r.Branch == branch }); at >= 0 {
+			return rows[at]
+		}
+		return nil
+	}
+	for _, branch := range m.Order {
+		f.Landings = append(f.Landings, landing{Branch: branch, Rebase: slices.Contains(m.Rebases, branch)})
+		if r := rowOf(branch); r != nil {
+			f.Landings[len(f.Landings)-1].Path = r.Path()
+		}
+	}
+
+	names = names[:min(len(names), mostDrawn+1)]
+	heads, left, top := make([]string, len(names)), 0, 0
+	for i, name := range names {
+		if heads[i] = name; rowOf(name) != nil {
+			heads[i] = rowOf(name).ID
+		}
+		left, top = max(left, labelWidth(name)), max(top, labelWidth(heads[i]))
+	}
+	f.Width, f.Height = left+len(names)*cellSize, top+(len(names)-1)*cellSize
+	for x, across := range names {
+		f.Labels = append(f.Labels, label{left + x*cellSize + cellSize/2 - 1, top - letterWidth, shorten(heads[x], longestLabel), true})
+		if x > 0 {
+			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, longestLabel), false})
+		}
+		for y, down := range names[1:] {
+			c := cellOf(m, pairs[[2]string{down, across}], down, across)
+			c.X, c.Y = left+x*cellSize, top+y*cellSize
+			f.Cells = append(f.Cells, c)
+		}
+	}
+	return f
+}
+
+func labelWidth(text string) int { return (min(len([]rune(text)), longestLabel) + 2) * letterWidth }
+
+func cellOf(m *review.Matrix, pair review.Pair, a, b string) cell {
+	both := a + " and " + b
+	breaks := slices.ContainsFunc(m.Breaks, func(broken review.Break) bool {
+		return slices.Contains(broken.Branches, a) && (slices.Contains(broken.Branches, b) || (b == m.Base && len(broken.Branches) == 1))
+	})
+	switch {
+	case a == b:
+		return cell{Kind: "self"}
+	case pair.Status == review.PredictedConflict:
+		return cell{Kind: "bad", Mark: "✕", Title: both + " conflict in " + shorten(strings.Join(pair.Files, ", "), 200)}
+	case breaks:
+		return cell{Kind: "warn", Mark: "!", Title: both + " merge, and then fail"}
+	case pair.Status == review.PredictedClean:
+		return cell{Kind: "good", Mark: "✓", Title: both + " merge cleanly"}
+	}
+	return cell{Kind: "idle", Mark: "?", Title: fmt.Sprintf("%s: %s %s", both, pair.Status, pair.Reason)}
+}

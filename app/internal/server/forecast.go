@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// forecast stores each wave's matrix for the pages, which may be served from a machine that has no git store.
+func (r *repo) forecast(ctx context.Context) error {
+	waves, err := r.liveWaves(ctx)
+	if err != nil {
+		return err
+	}
+	earlier, err := r.Ledger.Forecasts(ctx, r.Key)
+	if err != nil {
+		return err
+	}
+	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
+	if err != nil {
+		return err
+	}
+	var forecasts []ledger.Forecast
+	for _, w := range waves {
+		if w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool { return landings.HasLanded(s.Target.Branch, s.Head) }); len(w.rows) < 2 {
+			continue
+		}
+		f, err := r.forecastOf(ctx, w, earlier)
+		if err != nil {
+			return err
+		} else if f.Matrix != nil {
+			forecasts = append(forecasts, f)
+		}
+	}
+	if slices.EqualFunc(forecasts, earlier, func(a, b ledger.Forecast) bool { return a.State == b.State }) {
+		return nil
+	}
+	return r.Ledger.ShowForecasts(ctx, r.Key, forecasts)
+}
+
+// forecastOf has no matrix for a wave whose base is gone, or whose policy is broken.
+func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecast) (f ledger.Forecast, err error) {
+	if r.Project == nil {
+		err = r.fetch(ctx)
+	}
+	if err != nil || r.Origin.Tip(w.base) == "" || r.Project.Settings().Err != nil {
+		return f, err
+	}
+	breaks, err := r.standingBreaks(ctx, &w.rows[0])
+	if err != nil {
+		return f, err
+	}
+	request, state := review.MatrixRequest{Base: w.base, Wave: w.name}, []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks)}
+	slices.SortFunc(w.rows, func(a, b ledger.Standing) int { return loop.CompareIDs(a.Row, b.Row) })
+	for _, s := range w.rows {
+		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(r.Origin.Tip(s.Target.Branch)))
+	}
+	f = ledger.Forecast{Wave: w.name, State: loop.Digest(state)}
+	if at := slices.IndexFunc(earlier, func(was ledger.Forecast) bool { return was.State == f.State }); at >= 0 {
+		return earlier[at], nil
+	}
+	if f.Matrix, err = r.Matrix(ctx, r.Subject, request, nil); err == nil {
+		f.Matrix.Recall(breaks)
+	}
+	return f, err
+}

@@ -1,0 +1,136 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/app/internal/pages"
+	"wavegate/app/internal/server"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+func (a *App) pagesConfig(log *slog.Logger) pages.Config {
+	return pages.Config{Ledger: a.ledger, Log: log, Rerun: func(ctx context.Context, target ledger.Target, by string) error {
+		return server.Rerun(ctx, a.ledger, target, by)
+	}}
+}
+
+// Browse serves the ledger's pages on a loopback address until ctx ends. Ready is told the one that it binds.
+func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready func(net.Addr)) error {
+	const mend = "pass a free loopback address as --listen, such as 127.0.0.1:0"
+	if host, _, err := net.SplitHostPort(listen); err != nil || !pages.IsLoopback(host) {
+		return &gitops.InputError{Problem: "the pages take no login here, so they can't be served at " + listen, Mend: mend}
+	}
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", listen)
+	if err != nil {
+		return &gitops.InputError{Problem: err.Error(), Mend: mend}
+	}
+	config, clones := a.pagesConfig(log), &shownClones{app: a, life: ctx, log: log}
+	config.Clones = clones
+	defer clones.reviews.Wait()
+	web := &http.Server{Handler: pages.Local(config), ReadHeaderTimeout: 10 * time.Second}
+	context.AfterFunc(ctx, func() { _ = web.Close() })
+	ready(listener.Addr())
+	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// shownClones does for the pages what the command line would.
+type shownClones struct {
+	app     *App
+	life    context.Context // of the reviews that it starts
+	log     *slog.Logger
+	reviews sync.WaitGroup
+	running sync.Map // by git folder and row
+}
+
+// cloneWith uses the remote's branches, unless that has none of these.
+func cloneWith(ctx context.Context, dir string, branches ...string) (Clone, error) {
+	clone := Clone{Dir: dir}
+	if filepath.Base(dir) == ".git" {
+		clone.Dir = filepath.Dir(dir)
+	}
+	repo, err := gitops.Open(ctx, clone.Dir)
+	if err != nil {
+		return clone, err
+	}
+	origin, err := clone.origin(ctx, repo, true)
+	clone.Local = err != nil || origin.IsLocal() || !slices.ContainsFunc(branches, func(branch string) bool { return origin.Tip(branch) != "" })
+	return clone, nil
+}
+
+func (c *shownClones) Matrix(ctx context.Context, dir string, request review.MatrixRequest) (*review.Matrix, error) {
+	clone, err := cloneWith(ctx, dir, request.Branches...)
+	if err != nil {
+		return nil, err
+	}
+	return c.app.Matrix(ctx, clone, request, nil)
+}
+
+func (c *shownClones) Rerun(dir string, last *review.Record) error {
+	clone, err := cloneWith(c.life, dir, last.Branch)
+	if err != nil {
+		return err
+	} else if _, already := c.running.LoadOrStore(dir+" "+last.Row, true); already {
+		return nil
+	}
+	c.reviews.Go(func() {
+		defer c.running.Delete(dir + " " + last.Row)
+		reviewed, err := c.app.Review(c.life, clone, review.Request{Branch: last.Branch, Row: last.Row, Base: last.Base, Wave: last.Wave, Afresh: true})
+		if err != nil {
+			c.log.Error("the review didn't start", "row", last.Row, "error", err)
+		} else {
+			c.log.Info("reviewed", "row", last.Row, "outcome", reviewed.Outcome, "headline", reviewed.Headline)
+		}
+	})
+	return nil
+}
+
+// showRunning lets the pages follow a review, once it has taken a second. It changes the request's Progress.
+func (a *App) showRunning(ctx context.Context, repo string, request *review.Request) (stop func()) {
+	var (
+		progress loop.Progress
+		showing  sync.WaitGroup
+		done     = make(chan struct{})
+		running  = ledger.Running{Row: request.Row, Wave: request.Wave, Branch: request.Branch, Since: time.Now()}
+		report   = request.Progress
+	)
+	request.Progress = func(activity review.Activity) {
+		if progress.Note(activity); report != nil {
+			report(activity)
+		}
+	}
+	showing.Go(func() { // its failures cost only the view
+		for shown, ticks := (time.Time{}), time.Tick(time.Second); ; {
+			select {
+			case <-done:
+				if !shown.IsZero() {
+					_ = a.ledger.EndRunning(context.WithoutCancel(ctx), repo, running.Row)
+				}
+				return
+			case <-ticks:
+			}
+			// Until the branch is pinned, it may turn out to be none, and then nothing is to be left of it.
+			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningLife/3) {
+				running.Activities, shown = now, time.Now()
+				_ = a.ledger.ShowRunning(ctx, repo, running)
+			}
+		}
+	})
+	return func() {
+		close(done)
+		showing.Wait()
+	}
+}

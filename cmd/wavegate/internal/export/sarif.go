@@ -1,0 +1,104 @@
+// Package export writes a record in the formats that other tools read.
+package export
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"wavegate/review"
+)
+
+// Log is a SARIF 2.1.0 log, to be written as JSON.
+type Log struct {
+	Schema  string `json:"$schema"`
+	Version string `json:"version"`
+	Runs    []run  `json:"runs"`
+}
+
+type (
+	run struct {
+		Tool struct {
+			Driver driver `json:"driver"`
+		} `json:"tool"`
+		Invocations []invocation      `json:"invocations"`
+		Results     []result          `json:"results"`
+		Properties  map[string]string `json:"properties"`
+	}
+	driver struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+		Rules   []rule `json:"rules"`
+	}
+	rule struct {
+		ID          review.Rule `json:"id"`
+		Description message     `json:"fullDescription"`
+	}
+	invocation struct {
+		Successful    bool           `json:"executionSuccessful"`
+		Notifications []notification `json:"toolExecutionNotifications,omitempty"`
+	}
+	notification struct {
+		Level   string  `json:"level"`
+		Message message `json:"message"`
+	}
+	result struct {
+		Rule review.Rule `json:"ruleId"`
+		notification
+		Locations    []location        `json:"locations"`
+		Fingerprints map[string]string `json:"partialFingerprints"`
+		Suppressions []suppression     `json:"suppressions,omitempty"`
+	}
+	location struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				Line int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+	suppression struct {
+		Kind          string `json:"kind"`
+		Justification string `json:"justification"`
+	}
+	message struct {
+		Text string `json:"text"`
+	}
+)
+
+// say keeps a text from being read as SARIF's links and placeholders.
+func say(text string) message {
+	return message{strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(strings.TrimSpace(text))}
+}
+
+// SARIF returns a record's findings as results. An inconclusive review is a run that failed.
+func SARIF(record *review.Record, version string) Log {
+	levels := map[review.Effect]string{review.Question: "error", review.Change: "error", review.Disclosure: "warning", review.Advice: "note"}
+	r := run{Results: []result{}, Properties: map[string]string{"outcome": string(record.Outcome), "headline": record.Headline, "head": string(record.Head)}}
+	tool, ran := driver{"wavegate", version, []rule{}}, invocation{Successful: record.Outcome != review.Inconclusive}
+	for _, problem := range record.Problems {
+		ran.Notifications = append(ran.Notifications, notification{"error", say(problem)})
+	}
+	for _, f := range record.Findings {
+		if !slices.ContainsFunc(tool.Rules, func(known rule) bool { return known.ID == f.Rule }) {
+			tool.Rules = append(tool.Rules, rule{f.Rule, say(f.Impact)})
+		}
+		found := result{f.Rule, notification{levels[f.Effect], say(f.Message + " " + f.Recommendation)}, []location{locate(record, f)}, map[string]string{"wavegate/v1": f.Key}, nil}
+		if f.Disposition != review.Unsettled {
+			found.Suppressions = []suppression{{"external", f.Words}}
+		}
+		r.Results = append(r.Results, found)
+	}
+	r.Tool.Driver, r.Invocations = tool, []invocation{ran}
+	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
+}
+
+// locate puts a finding that is about no file at the first changed one: code scanning refuses a result without a place.
+func locate(record *review.Record, f review.Finding) (at location) {
+	path := cmp.Or(f.Path, cmp.Or(record.ChangedFiles...), review.PolicyPath)
+	at.Physical.Artifact.URI, at.Physical.Region.Line = (&url.URL{Path: path}).String(), max(f.Line, 1)
+	return at
+}

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"wavegate/fixtures"
+	"wavegate/fixtures/hub"
+)
+
+// openPages gives the server an address at which people can sign in, and returns that.
+func (s *site) openPages(base string) string {
+	public := strings.TrimSuffix(s.front, "/webhook") + base
+	s.env["WAVEGATE_PUBLIC_URL"], s.env["WAVEGATE_CLIENT_ID"], s.env["WAVEGATE_CLIENT_SECRET"] = public, hub.ClientID, s.hub.ClientSecret
+	s.hub.With(func(state *hub.State) { state.Callback, state.Browsing = public+"/signed-in", "maintainer" })
+	return public
+}
+
+// ui starts the local pages, and returns their address.
+func (u *user) ui() string {
+	cmd, printed := u.command("ui", "--listen", "127.0.0.1:0"), u.file("out", "")
+	cmd.Stdout, cmd.Cancel = must(os.OpenFile(printed, os.O_WRONLY, 0)), func() error { return cmd.Process.Signal(syscall.SIGINT) }
+	equal(u.t, "starting it", cmd.Start(), nil)
+	u.t.Cleanup(func() {
+		_ = cmd.Wait()
+		equal(u.t, "its exit code", cmd.ProcessState.ExitCode(), 0)
+	})
+	var address string
+	eventually(u.t, "it shows its address", func() bool {
+		address = regexp.MustCompile(`http://\S+/`).FindString(string(must(os.ReadFile(printed))))
+		return address != ""
+	})
+	return address
+}
+
+func TestThePagesOfTheSampleWave(t *testing.T) {
+	t.Parallel()
+	b, wave := newBrowser(t), fixtures.NewWave(t.TempDir())
+	s := hubFor(userOf(t, wave.Repo))
+	s.openPages("")
+	s.start()
+	s.hub.With(func(state *hub.State) { clear(state.Issues) })
+	wave.Rows[3].Issue += "- [ ] The receipt shows the minimum charge (prod-gated)\n"
+	for _, row := range wave.Rows {
+		s.hub.Open(hub.Issue{Number: row.Number, Title: row.Title, Body: row.Issue, Author: "maintainer", Milestone: 1})
+	}
+	wrong := wave.Rows[0]
+	wrong.Files = maps.Clone(wrong.Files)
+	wrong.Files["cart/total.go"] = strings.Replace(wrong.Files["cart/total.go"], "* 9 / 10", "* 8 / 10", 1)
+	failed := s.check(wave.Push(wrong, s.hub.RemoteFor("writer")), "failure")
+	var heads []string
+	for _, row := range wave.Rows {
+		heads = append(heads, wave.Push(row, s.hub.RemoteFor("writer")))
+	}
+	s.say(2, "maintainer", "/wavegate decline The loop was fine as it was")
+
+	b.do(chromedp.Navigate(s.check(heads[0], "success").DetailsURL))
+	b.inspect("sign-in")
+	b.press("Sign in with GitHub")
+	holds(t, b.text(".verdict"), "Approved: 2 of 2 criteria met", "Next: Pull request #")
+	holds(t, b.text("#criterion-1 figure:first-child"), "Before", "1 failed", "got 100, want 90")
+	holds(t, b.text("#criterion-1 figure:nth-child(2)"), "After", "1 passed")
+	equal(t, "side by side", b.eval(`new Set([...document.querySelectorAll("#criterion-1 figure")].map(e => e.offsetTop)).size`), "1")
+	holds(t, b.text("#since"), "changes-requested", "not-met → met", "resolved")
+	holds(t, b.text("#timeline"), "control", "go test -json ./...")
+	b.inspect("approved")
+
+	b.do(chromedp.Navigate(failed.DetailsURL))
+	holds(t, b.text(".verdict"), "Changes requested", "a review from the row's past")
+	holds(t, b.text(".diff .added.here"), "t.Errorf")
+	b.inspect("failed")
+
+	b.press("Wave 1")
+	holds(t, b.text("#rows"), "Discount codes", "validated", "unachievable")
+	holds(t, b.text(".matrix .bad title"), "wave/1-discount and wave/4-minimum conflict in cart/total.go")
+	holds(t, b.text(".order"), "rebase first")
+	holds(t, b.text("#disclosures"), "The receipt shows")
+	b.inspect("wave")
+	b.press("Free shipping")
+	b.inspect("unproven")
+
+	b.press("wavegate")
+	holds(t, b.text("#stuck"), "Tidy the loop", "Handed back")
+	b.inspect("overview")
+	b.press("Sign out")
+	holds(t, b.text("h1"), "Sign in")
+}
+
+func TestAPageFollowsItsReviewAndKeepsTextAsText(t *testing.T) {
+	const hostile = "<img src=x onerror=alert(1)><script>alert(2)</script> `<b>code</b>` \u202egnp.exe"
+	u := newUser(t, nil)
+	b := newBrowser(t)
+	b.do(chromedp.Navigate(u.ui()))
+	holds(t, b.text("main"), "Nothing has been reviewed yet")
+	const branch = `wave/1-<i>"x"</i>`
+	u.Branch(branch, featureProof, feature("slow", "", "<u>.sh", "<<<<<<< "+hostile+"\n=======\n>>>>>>> x\n", "tests/say.sh", "echo '"+hostile+"'\n"))
+	u.Branch("wave/2-other", featureProof, feature("feature.sh", "feature=on # too\n"))
+	issue := u.file("issue.md", featureIssue+"- [ ] It \\<em>says\\</em> "+hostile+" (prod-gated)\n")
+	u.expect(0, "review wave/2-other --issue "+issue)
+	reviewing := u.command("review", branch, "--issue", issue)
+	equal(t, "starting it", reviewing.Start(), nil)
+
+	b.await("#queue", "reviewing")
+	b.press(branch)
+	holds(t, b.text("#running"), "sh run-tests.sh", "running")
+	b.inspect("live")
+	u.openGate()
+	b.await("h1", "Changes requested")
+	equal(t, "its end", fmt.Sprint(reviewing.Wait()), "exit status 1")
+	b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
+	for _, part := range []string{".diff", "#timeline"} {
+		holds(t, b.text(part), "<script>alert(2)</script>", "‹U+202E›gnp.exe")
+	}
+	b.inspect("hostile")
+	for range 2 {
+		equal(t, "made into markup", b.eval(`document.querySelectorAll("main :is(img, script, b, u, em, i)").length`), "0")
+		b.press(map[bool]string{true: "Rows in no wave", false: branch}[b.text(".verdict") != ""])
+		if b.text(".verdict") == "" {
+			holds(t, b.text(".matrix .bad title"), "conflict in feature.sh")
+		}
+	}
+
+	b.press("Re-run")
+	b.await(".verdict", "review 2")
+}
+
+// guest is a browser without scripts.
+type guest struct {
+	*http.Client
+	t testing.TB
+}
+
+func newGuest(t testing.TB) guest { return guest{&http.Client{Jar: must(cookiejar.New(nil))}, t} }
+
+// ask returns the status, where it ended up, the headers and the page. With a form it posts.
+func (g guest) ask(address string, form url.Values, header ...string) string {
+	request := must(http.NewRequestWithContext(g.t.Context(), map[bool]string{true: http.MethodGet, false: http.MethodPost}[form == nil], address, strings.NewReader(form.Encode())))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if len(header) > 0 && header[0] == "Host" {
+		request.Host = header[1]
+	} else if len(header) > 0 {
+		request.Header.Set(header[0], header[1])
+	}
+	response, err := g.Do(request)
+	if err != nil {
+		g.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return fmt.Sprintf("<%d> at %s %v\n%s", response.StatusCode, response.Request.URL, response.Header, must(io.ReadAll(response.Body)))
+}
+
+func csrfOf(page string) url.Values {
+	return url.Values{"csrf": regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(page)[1:]}
+}
+
+func TestPeopleSeeWhatTheyCanReadAndDoWhatTheyMay(t *testing.T) {
+	onBoth(t, nil, func(t *testing.T, s *site) {
+		public := s.openPages("/gate")
+		s.start()
+		page := s.check(s.Branch("wave/1-feature", featureProof, feature()), "success").DetailsURL
+		rerun := public + "/repos/77/rows/1/rerun"
+		signIn := func(login string) (guest, url.Values) {
+			s.hub.With(func(state *hub.State) { state.Browsing = login })
+			g := newGuest(t)
+			home := g.ask(public+"/sign-in?next=//elsewhere.invalid/", nil)
+			holds(t, home, "<200> at "+public+"/ ", login, "default-src 'none'", `href="/gate/assets/style.css"`)
+			equal(t, login+" sees it listed", strings.Contains(home, "acme/shop"), login != "stranger")
+			return g, csrfOf(home)
+		}
+		nobody := newGuest(t)
+		for _, answer := range []string{nobody.ask(page, nil), nobody.ask(rerun, url.Values{}), nobody.ask(page, nil, "Cookie", "wavegate-session=forged")} {
+			equal(t, "signed out, "+answer, strings.HasPrefix(answer, "<401>") && !strings.Contains(answer, "feature"), true)
+		}
+		holds(t, nobody.ask(public+"/signed-in?code=x&state=", nil), "<403>")
+		holds(t, nobody.ask(public+"/assets/style.css", nil), "<200>", "text/css")
+
+		stranger, token := signIn("stranger")
+		for _, answer := range []string{stranger.ask(page, nil), stranger.ask(public+"/repos/77/waves/-", nil), stranger.ask(rerun, token), stranger.ask(public+"/repos/78/rows/1", nil)} {
+			holds(t, answer, "<404>", "There is no such page")
+		}
+		reader, token := signIn("reader")
+		equal(t, "a reader has a button", strings.Contains(reader.ask(page, nil), "Re-run"), false)
+		holds(t, reader.ask(page, nil), "Approved")
+		holds(t, reader.ask(public+"/repos/77/rows/1?head="+strings.Repeat("a", 40), nil), "Not reviewed")
+		holds(t, reader.ask(rerun, token), "<403>", "takes write access")
+
+		writer, own := signIn("writer")
+		for _, answer := range []string{writer.ask(rerun, url.Values{}), writer.ask(rerun, token), writer.ask(rerun, own, "Sec-Fetch-Site", "cross-site")} {
+			holds(t, answer, "<403>")
+		}
+		equal(t, "reviews", s.reviews(), 1)
+		holds(t, writer.ask(rerun, own), "<200>")
+		equal(t, "reviews", s.reviews(), 2)
+		holds(t, s.expect(0, "log --github acme/shop --format json").stdout, `"by": "writer"`)
+		s.hub.With(func(state *hub.State) { state.Access["writer"] = "read" })
+		holds(t, writer.ask(rerun, own), "<403>", "takes write access")
+
+		copied := writer.Jar.Cookies(must(url.Parse(public)))[0].String()
+		holds(t, writer.ask(public+"/sign-out", own), "<401>")
+		holds(t, nobody.ask(rerun, own, "Cookie", copied), "<401>")
+	})
+}
+
+func TestTheLocalPagesKeepToTheLoopback(t *testing.T) {
+	s := newSite(t, nil)
+	g := newGuest(t)
+	holds(t, g.ask(s.address+"/", nil), "<404>", "The pages are off")
+	equal(t, "the link", s.check(s.Branch("wave/1-feature", featureProof, feature()), "success").DetailsURL, "")
+	for _, address := range []string{"0.0.0.0:0", ":0", "example.invalid:80", "7717"} {
+		s.expect(2, "ui --listen "+address, "can't be served at")
+	}
+	address := s.ui()
+	holds(t, g.ask(address, nil, "Host", "rebound.invalid"), "<403>", "only to localhost")
+	holds(t, g.ask(address, nil, "Host", "127.0.0.1.rebound.invalid:7717"), "<403>")
+	holds(t, g.ask(address, nil, "Host", "localhost:7717"), "<200>", "acme/shop")
+	holds(t, g.ask(address+"repos/77/rows/1/rerun", url.Values{}), "<403>")
+	holds(t, g.ask(address+"repos/77/rows/1/rerun", csrfOf(g.ask(address+"repos/77/rows/1", nil))), "<200>")
+	equal(t, "reviews", s.reviews(), 2)
+}
