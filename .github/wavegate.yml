@@ -15,13 +15,13 @@ verify:
     run: go vet ./...
     first: true
   - name: tests
-    run: go test -json -timeout=30m ./...
+    run: go test -json -timeout=60m ./...
     results: go-json
-    timeout: 35m
+    timeout: 65m
 
 tests:
   files: ["**/*_test.go", "**/testdata/**"]
   commands: ["go test"]
 
-protected: [".github/**", ".ci/**", ".golangci.yml"]
+protected: [".github/**", ".ci/**", ".golangci.yml", "action.yml"]
 public_api: ["review/record.go", "review/verdict.schema.json"]

@@ -23,3 +23,5 @@ jobs:
       - name: Allow user namespaces, which bubblewrap needs
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          CHROMIUM: google-chrome # Ubuntu's own Chromium is a snap

@@ -3,11 +3,13 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"wavegate/app/internal/forge"
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -25,6 +27,8 @@ type reviewPage struct {
 	Timeline             []bar
 	Changes              *changes
 	Iterations           []iteration
+
+	heldBy string // another row at its commit that hasn't passed
 }
 
 type criterion struct {
@@ -39,9 +43,10 @@ type finding struct {
 	IsNew bool
 }
 
-// bar is a run on the timeline, in hundredths of the review's time.
+// bar is a run on the timeline, in hundredths of the time from the first run to the last.
 type bar struct {
 	review.Run
+	Ending      runEnding
 	From, Width float64
 }
 
@@ -73,6 +78,9 @@ func (v visit) review(w http.ResponseWriter) error {
 	}
 	p := reviewPage{Row: r, Asked: v.URL.Query().Has("asked")}
 	if err := v.choose(&p); err != nil {
+		return err
+	}
+	if err := v.findRival(&p); err != nil {
 		return err
 	}
 	p.sumUp()
@@ -137,6 +145,21 @@ func (v visit) choose(p *reviewPage) (err error) {
 	return nil
 }
 
+// findRival looks for why a check may be worse than its row's verdict.
+func (v visit) findRival(p *reviewPage) error {
+	own := p.Row.standing
+	if own == nil || own.Conclusion != forge.Success {
+		return nil
+	}
+	all, err := v.Ledger.Live(v.Context(), p.Row.Repo.key, own.Head)
+	for _, other := range all {
+		if other.Conclusion != forge.Success && other.CheckName == own.CheckName {
+			p.heldBy = other.Row
+		}
+	}
+	return err
+}
+
 // sumUp fills the banner in. What the row waits for outweighs what its review said.
 func (p *reviewPage) sumUp() {
 	r := p.Row
@@ -164,8 +187,12 @@ func (p *reviewPage) sumUp() {
 		if r.Needs == loop.ToAccept || r.Needs == loop.ToNod {
 			p.Next += " A maintainer answers with `accept` or `decline`."
 		}
-	case standing != nil && standing.Pull != 0 && r.State == loop.Validated:
-		p.Next = strings.Replace(p.Next, "The branch may become a pull request.", fmt.Sprintf("Pull request #%d is ready for a person.", standing.Pull), 1)
+	case p.heldBy != "":
+		p.Tone, p.Next = "warn", "The check waits for row "+p.heldBy+", which is at the same commit and hasn't passed."
+	case standing != nil && r.State == loop.Validated && standing.Pull+standing.Target.Pull != 0:
+		if p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(standing.Target.Pull, standing.Pull)); len(r.Disclosures) > 0 {
+			p.Next += " They should look at the disclosures first."
+		}
 	}
 }
 
@@ -196,9 +223,17 @@ func findingsOf(record *review.Record) (all []finding) {
 }
 
 func timelineOf(record *review.Record) (bars []bar) {
-	whole := float64(max(record.DurationMs, 1)) / 100
+	from, to := int64(math.MaxInt64), int64(0)
 	for _, run := range record.Runs {
-		bars = append(bars, bar{run, float64(run.StartMs) / whole, max(float64(run.DurationMs)/whole, 0.5)})
+		from, to = min(from, run.StartMs), max(to, run.StartMs+run.DurationMs)
+	}
+	whole := float64(max(to-from, 1)) / 100
+	for _, run := range record.Runs {
+		end := ending(run)
+		if end.Tone == "bad" && (run.Tree == review.ControlTree || run.Tree == review.MutantTree) {
+			end.Tone = "idle" // it is meant to fail there
+		}
+		bars = append(bars, bar{run, end, float64(run.StartMs-from) / whole, max(float64(run.DurationMs)/whole, 0.5)})
 	}
 	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(a.StartMs, b.StartMs) })
 	return bars

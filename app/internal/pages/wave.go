@@ -106,9 +106,9 @@ type forecast struct {
 }
 
 type label struct {
-	X, Y   int
-	Text   string
-	Turned bool
+	X, Y int
+	Text string
+	Kind string // side, upright or turned
 }
 
 type cell struct {
@@ -161,9 +161,13 @@ func draw(m *review.Matrix, rows []*row) forecast {
 	}
 	f.Width, f.Height = left+len(names)*cellSize, top+(len(names)-1)*cellSize
 	for x, across := range names {
-		f.Labels = append(f.Labels, label{left + x*cellSize + cellSize/2 - 1, top - letterWidth, shorten(heads[x], longestLabel), true})
+		head := label{left + x*cellSize + cellSize/2 - 1, top - letterWidth, shorten(heads[x], longestLabel), "turned"}
+		if len(head.Text)*letterWidth < cellSize {
+			head.Y, head.Kind = head.Y-letterWidth/2, "upright"
+		}
+		f.Labels = append(f.Labels, head)
 		if x > 0 {
-			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, longestLabel), false})
+			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, longestLabel), "side"})
 		}
 		for y, down := range names[1:] {
 			c := cellOf(m, pairs[[2]string{down, across}], down, across)

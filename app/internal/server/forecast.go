@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,13 +20,16 @@ func (r *repo) forecast(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
-	if err != nil {
-		return err
-	}
 	var forecasts []ledger.Forecast
 	for _, w := range waves {
-		if w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool { return landings.HasLanded(s.Target.Branch, s.Head) }); len(w.rows) < 2 {
+		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool {
+			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
+			err = cmp.Or(err, historyErr)
+			return history.HasLanded(s.Target.Branch, s.Head) || history.HandedBack().Exists()
+		})
+		if err != nil {
+			return err
+		} else if len(w.rows) < 2 {
 			continue
 		}
 		f, err := r.forecastOf(ctx, w, earlier)

@@ -1,0 +1,73 @@
+name: wavegate
+description: Review a branch by re-running its checks and proving its criteria, with no server.
+branding: {icon: check-circle, color: blue}
+
+inputs:
+  issue:
+    description: >-
+      The issue, as its number or a file, or "none". By default it is the number in a branch named wave/N-… or
+      claude/issue-N-…, or else the first issue that the pull request's body closes.
+  token:
+    description: Reads the issue.
+    default: ${{ github.token }}
+outputs:
+  outcome:
+    description: approve, changes-requested, questions-blocking or inconclusive.
+    value: ${{ steps.review.outputs.outcome }}
+  sarif:
+    description: The path of the findings, as SARIF.
+    value: ${{ steps.review.outputs.sarif }}
+  junit:
+    description: The path of the verdict, as JUnit XML.
+    value: ${{ steps.review.outputs.junit }}
+
+runs:
+  using: composite
+  steps:
+    - id: sandbox
+      shell: bash
+      run: |
+        command -v bwrap >/dev/null || { sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap; }
+        bwrap --unshare-all --ro-bind / / true 2>/dev/null || sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+    # The runner's Go fetches the version that wavegate needs, and the job's own stays as it is.
+    - id: build
+      shell: bash
+      run: CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/wavegate" ./cmd/wavegate
+
+    - id: review
+      shell: bash
+      env:
+        ISSUE: ${{ inputs.issue }}
+        GH_TOKEN: ${{ inputs.token }}
+        BRANCH: ${{ github.head_ref || github.ref_name }}
+        BASE: ${{ github.base_ref }}
+        SHA: ${{ github.event.pull_request.head.sha || github.sha }}
+        BODY: ${{ github.event.pull_request.body }}
+      run: |
+        export GH_REPO=$GITHUB_REPOSITORY WAVEGATE_GITHUB_URL=$GITHUB_SERVER_URL WAVEGATE_GITHUB_API_URL=$GITHUB_API_URL WAVEGATE_SANDBOX=bwrap
+        WAVEGATE_HOME=$(mktemp -d "$RUNNER_TEMP/wavegate.XXXXXX") && export WAVEGATE_HOME
+        if [ -z "$ISSUE" ] && { [[ $BRANCH =~ ^(wave/|claude/issue-)()([0-9]+)- ]] || [[ " ${BODY,,}" =~ [^a-z](close[sd]?|fix|fixe[sd]|resolve[sd]?)(:?[[:space:]]+)#([0-9]+) ]]; }; then
+          ISSUE=${BASH_REMATCH[3]}
+        fi
+        row=$([[ $ISSUE =~ ^[0-9]+$ ]] && echo "$ISSUE" || echo branch)
+        flags=(--id "$row" --sha "$SHA" --base "$BASE")
+        [ "${ISSUE:-none}" = none ] || flags+=(--issue "$ISSUE")
+        git switch --quiet --force-create "$BRANCH" "$SHA"
+
+        # What the branch prints is no command to the runner.
+        pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$pause"
+        code=0
+        "$RUNNER_TEMP/wavegate" review "${flags[@]}" --format markdown 2>&1 >"$WAVEGATE_HOME/summary.md" || code=$?
+        cat "$WAVEGATE_HOME/summary.md" >>"$GITHUB_STEP_SUMMARY"
+        cat "$WAVEGATE_HOME/summary.md"
+        for format in sarif junit; do
+          if "$RUNNER_TEMP/wavegate" show "$row" --format "$format" >"$WAVEGATE_HOME/review.$format" 2>/dev/null; then
+            echo "$format=$WAVEGATE_HOME/review.$format" >>"$GITHUB_OUTPUT"
+          fi
+        done
+        echo "::$pause::"
+        outcomes=([0]=approve [1]=changes-requested [3]=questions-blocking)
+        echo "outcome=${outcomes[$code]:-inconclusive}" >>"$GITHUB_OUTPUT"
+        exit "$code"
