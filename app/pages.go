@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"wavegate/app/internal/ledger"
-	"wavegate/app/internal/loop"
 	"wavegate/app/internal/pages"
 	"wavegate/app/internal/server"
 	"wavegate/gitops"
@@ -96,41 +95,4 @@ func (c *shownClones) Rerun(dir string, last *review.Record) error {
 		}
 	})
 	return nil
-}
-
-// showRunning lets the pages follow a review, once it has taken a second. It changes the request's Progress.
-func (a *App) showRunning(ctx context.Context, repo string, request *review.Request) (stop func()) {
-	var (
-		progress loop.Progress
-		showing  sync.WaitGroup
-		done     = make(chan struct{})
-		running  = ledger.Running{Row: request.Row, Wave: request.Wave, Branch: request.Branch, Since: time.Now()}
-		report   = request.Progress
-	)
-	request.Progress = func(activity review.Activity) {
-		if progress.Note(activity); report != nil {
-			report(activity)
-		}
-	}
-	showing.Go(func() { // its failures cost only the view
-		for shown, ticks := (time.Time{}), time.Tick(time.Second); ; {
-			select {
-			case <-done:
-				if !shown.IsZero() {
-					_ = a.ledger.EndRunning(context.WithoutCancel(ctx), repo, running.Row)
-				}
-				return
-			case <-ticks:
-			}
-			// Until the branch is pinned, it may turn out to be none, and then nothing is to be left of it.
-			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningLife/3) {
-				running.Activities, shown = now, time.Now()
-				_ = a.ledger.ShowRunning(ctx, repo, running)
-			}
-		}
-	})
-	return func() {
-		close(done)
-		showing.Wait()
-	}
 }

@@ -32,3 +32,8 @@ func parseOIDs(output string) ([]OID, error) {
 	}
 	return ids, nil
 }
+
+// IsCommitID reports whether a text could be a commit's id, whole or abbreviated.
+func IsCommitID(text string) bool {
+	return len(text) >= 7 && len(text) <= 64 && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review/internal/policy"
 )
 
@@ -35,7 +36,7 @@ func (p *Project) locate(ctx context.Context, f *facts) (err error) {
 		p.origin.Pin(ctx, pin)
 	}
 	if errors.Is(pin.Err, gitops.ErrNoBranch) {
-		f.stops = append(f.stops, found(ruleMissingBranch, "", fmt.Sprintf("There is no branch %q on %s.", request.Branch, p.origin), sentence(p.suggestBranch(request.Branch))))
+		f.stops = append(f.stops, found(ruleMissingBranch, "", fmt.Sprintf("There is no branch %q on %s.", request.Branch, p.origin), prose.Sentence(p.suggestBranch(request.Branch))))
 		return nil
 	} else if pin.Err != nil {
 		return fmt.Errorf("fetch %s: %w", request.Branch, pin.Err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/source"
 )
@@ -76,9 +77,9 @@ func (p *Project) Build(ctx context.Context, start Runner, m *Matrix, request Bu
 		b.note("%s merge with each other, but not on the tip of %s, so they weren't built together.", strings.Join(m.branches(rows), " and "), m.Base)
 	}
 	if m.order(); errors.Is(b.err, errOutOfRuns) {
-		m.Notes = append(m.Notes, fmt.Sprintf("The search stopped after %s, so there may be more breaks.", counted(m.VerifyRuns, "verify run")))
+		m.Notes = append(m.Notes, fmt.Sprintf("The search stopped after %s, so there may be more breaks.", prose.Counted(m.VerifyRuns, "verify run")))
 		if open := b.unexplained; open != nil {
-			b.note("Not narrowed down: %s failed together. %s", listed(open.Branches, 16), open.Message)
+			b.note("Not narrowed down: %s failed together. %s", prose.Listed(open.Branches, 16), open.Message)
 		}
 		return nil
 	}
@@ -179,7 +180,7 @@ func (b *builder) again(ctx context.Context, set []int) *Break {
 	again := b.breakOf(ctx, set)
 	if again == nil && first != nil && b.err == nil {
 		b.unexplained = nil
-		b.note("%q failed on %s, and then passed. It is flaky, so no break is named for it.", first.Check, listed(first.Branches, 3))
+		b.note("%q failed on %s, and then passed. It is flaky, so no break is named for it.", first.Check, prose.Listed(first.Branches, 3))
 	}
 	return again
 }
@@ -213,7 +214,7 @@ func (b *builder) verify(ctx context.Context, set []int) []*check {
 	bench := newBench(b.runner.Session(b.project.repo, probe.Stamp{Wave: b.matrix.wave, Row: "matrix", Iteration: b.matrix.VerifyRuns}), b.project.repo, f)
 	ctx, bench.abort = context.WithCancelCause(ctx)
 	defer bench.abort(nil)
-	end := f.request.begin(fmt.Sprintf("build %s on %s", counted(len(set), "row"), b.matrix.Base))
+	end := f.request.begin(fmt.Sprintf("build %s on %s", prose.Counted(len(set), "row"), b.matrix.Base))
 	bench.warm(ctx, b.project.defaultTip, &lab{checks: checks})
 	bench.at(ctx, tree{MergeTree, commit}, func(s *station) {
 		for _, c := range checks {

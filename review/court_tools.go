@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review/internal/judge"
 	"wavegate/review/internal/policy"
 )
@@ -110,7 +111,7 @@ func (e *examiner) search(ctx context.Context, text string) (string, error) {
 			lines = append(lines, fmt.Sprintf("%s:%d: %.160s", match.Path, match.Line, strings.TrimSpace(match.Text)))
 		}
 	})
-	return strings.Join(append([]string{counted(count, "line")}, lines...), "\n"), err
+	return strings.Join(append([]string{prose.Counted(count, "line")}, lines...), "\n"), err
 }
 
 func (e *examiner) open(ctx context.Context, call judge.Call) (_ string, err error) {

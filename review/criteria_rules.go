@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/source"
 )
@@ -217,7 +218,7 @@ func (f *facts) ruleByContrast(c choice, e *experiment) ruling {
 	case len(e.witnesses(e.anchor)) > 0:
 		return met("%s; but it fails at the anchor%s.", control, naming(e.witnesses(e.anchor)))
 	case h.survived > 0:
-		r := partial("%s, and the branch's tests notice none of %s of its code", control, counted(h.survived, "mutant"))
+		r := partial("%s, and the branch's tests notice none of %s of its code", control, prose.Counted(h.survived, "mutant"))
 		if h.untried > 0 {
 			r.evidence += fmt.Sprintf(" (%d more weren't tried)", h.untried)
 		}

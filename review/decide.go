@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"wavegate/internal/prose"
 )
 
 // decide turns facts into a record. It reads no clock, file or process.
@@ -155,7 +157,7 @@ func (f *facts) testsRan() bool {
 func (f *facts) headline(r *Record) string {
 	var parts []string
 	if blocking := r.count(Question) + r.count(Change); blocking > 0 {
-		parts = append(parts, counted(blocking, "blocking finding"))
+		parts = append(parts, prose.Counted(blocking, "blocking finding"))
 	}
 	if n := len(r.Criteria); n > 0 && f.lab != nil {
 		unmet := slices.DeleteFunc(slices.Clone(r.Criteria), func(c Criterion) bool { return c.Status == Met })
@@ -167,7 +169,7 @@ func (f *facts) headline(r *Record) string {
 		parts = append(parts, "no test ran")
 	}
 	if open := r.count(Disclosure); open > 0 {
-		parts = append(parts, counted(open, "disclosure"))
+		parts = append(parts, prose.Counted(open, "disclosure"))
 	}
 	title := map[Outcome]string{Approve: "Approved", ChangesRequested: "Changes requested", QuestionsBlocking: "A person must decide", Inconclusive: "Inconclusive"}
 	return strings.TrimSuffix(title[r.Outcome]+": "+strings.Join(parts, ", "), ": ")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"wavegate/internal/prose"
 )
 
 // Verb is a kind of decision.
@@ -91,7 +93,7 @@ func (f *facts) decided(findings []Finding) []Finding {
 			finding := &findings[i]
 			settle := func(disposition Disposition, verb string) {
 				finding.Disposition, finding.Blocking, finding.Decision = disposition, false, d.ID
-				finding.Words = sentence(fmt.Sprintf("%s by %s: %s", verb, d.By, d.Words))
+				finding.Words = prose.Sentence(fmt.Sprintf("%s by %s: %s", verb, d.By, d.Words))
 			}
 			switch named := d.Subject == finding.Key && d.Content == finding.Content; {
 			case d.Verb == Waive && named:
@@ -115,9 +117,9 @@ func (f *facts) overrule(criterion string, r ruling) ruling {
 		switch {
 		case d.Subject != criterion:
 		case d.Verb == Attest && d.Content == f.diff.digest():
-			return ruling{status: Met, attested: true, evidence: sentence(fmt.Sprintf("Attested by %s: %s", d.By, d.Words))}
+			return ruling{status: Met, attested: true, evidence: prose.Sentence(fmt.Sprintf("Attested by %s: %s", d.By, d.Words))}
 		case d.Verb == Defer:
-			return ruling{status: Deferred, evidence: sentence(fmt.Sprintf("Deferred by %s: %s", d.By, d.Words))}
+			return ruling{status: Deferred, evidence: prose.Sentence(fmt.Sprintf("Deferred by %s: %s", d.By, d.Words))}
 		}
 	}
 	return r

@@ -3,7 +3,6 @@ package review
 import (
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"wavegate/internal/lazy"
 )
@@ -139,19 +138,3 @@ func (f Finding) Place() string {
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
-
-// listed joins the first few names, and counts the rest.
-func listed(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
-
-// counted writes "1 test" or "2 tests".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -8,6 +8,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
 )
@@ -43,7 +44,7 @@ func (f *facts) gitState() (findings []Finding) {
 		}
 	}
 	if len(carried) > 0 {
-		findings = append(findings, found(ruleNeedsRebase, "", fmt.Sprintf("The branch still carries changes that %s already has (%s), as after a parent was squashed.", f.base, listed(carried, 3)),
+		findings = append(findings, found(ruleNeedsRebase, "", fmt.Sprintf("The branch still carries changes that %s already has (%s), as after a parent was squashed.", f.base, prose.Listed(carried, 3)),
 			fmt.Sprintf("Rebase it onto %s, leaving out the parent's commits: git rebase --onto %[1]s <the parent's last commit>", f.base)))
 	}
 	for _, output := range f.request.Outputs {
@@ -52,7 +53,7 @@ func (f *facts) gitState() (findings []Finding) {
 		}
 	}
 	if fault, ok := errors.AsType[*gitops.InputError](f.proposal); ok {
-		findings = append(findings, found(ruleInvalidPolicy, "", "The branch's policy is invalid: "+fault.Problem+".", sentence(fault.Mend)).at(policy.Path, 0))
+		findings = append(findings, found(ruleInvalidPolicy, "", "The branch's policy is invalid: "+fault.Problem+".", prose.Sentence(fault.Mend)).at(policy.Path, 0))
 	}
 	return findings
 }

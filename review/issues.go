@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/source"
 )
@@ -18,7 +19,7 @@ func (f *facts) readIssues() {
 	for i, issue := range f.request.Issues {
 		c, err := contract.Parse(issue.File, issue.Labels)
 		if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, "The issue can't be read: "+fault.Problem+".", sentence(fault.Mend)))
+			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, "The issue can't be read: "+fault.Problem+".", prose.Sentence(fault.Mend)))
 		} else if issue.Missing {
 			f.stops = append(f.stops, found(ruleUnreadableCriteria, issue.Number, fmt.Sprintf("The branch's name points to issue %s, and there is no such issue.", issue.Number),
 				"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there."))

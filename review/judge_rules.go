@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/prose"
 	"wavegate/review/internal/judge"
 	"wavegate/review/internal/report"
 	"wavegate/review/internal/source"
@@ -207,7 +208,7 @@ func (j *Judged) notes() []string {
 	if j.Estimated {
 		about = "about "
 	}
-	notes := []string{fmt.Sprintf("The judge, %s, used %s and %s%d tokens.", j.Model, counted(j.Calls, "call"), about, j.PromptTokens+j.AnswerTokens)}
+	notes := []string{fmt.Sprintf("The judge, %s, used %s and %s%d tokens.", j.Model, prose.Counted(j.Calls, "call"), about, j.PromptTokens+j.AnswerTokens)}
 	for _, dropped := range j.Dropped[:min(len(j.Dropped), most)] {
 		notes = append(notes, "Dropped: "+dropped)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/source"
@@ -143,7 +144,7 @@ func (f *facts) readCommand(line string) (probe.Command, error) {
 		dir, args = path.Clean(args[1]), args[3:]
 	}
 	if !f.policy.IsTestCommand(args) {
-		return probe.Command{}, fmt.Errorf("%q doesn't start with one of the policy's test commands (%s)", line, listed(f.policy.TestCommands, 4))
+		return probe.Command{}, fmt.Errorf("%q doesn't start with one of the policy's test commands (%s)", line, prose.Listed(f.policy.TestCommands, 4))
 	}
 	return probe.Command{Args: args, Dir: dir}, nil
 }

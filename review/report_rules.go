@@ -8,6 +8,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
@@ -34,7 +35,7 @@ func (f *facts) drift() (findings []Finding) {
 	if r.Files != nil && len(*r.Files) > 0 {
 		changed := f.diff.paths()
 		if invented := source.Without(*r.Files, changed); len(invented) > 0 {
-			drifts("files", "The report lists files that the branch doesn't change: %s.", listed(invented, 5))
+			drifts("files", "The report lists files that the branch doesn't change: %s.", prose.Listed(invented, 5))
 		}
 		var omitted []string
 		for _, file := range f.diff.files {
@@ -43,7 +44,7 @@ func (f *facts) drift() (findings []Finding) {
 			}
 		}
 		if len(omitted) > 0 && f.reportCoversBranch() {
-			drifts("omitted", "The report leaves out files that the branch changes: %s.", listed(omitted, 5))
+			drifts("omitted", "The report leaves out files that the branch changes: %s.", prose.Listed(omitted, 5))
 		}
 	}
 	if f.lab == nil {
@@ -76,7 +77,7 @@ func (f *facts) drift() (findings []Finding) {
 		slack = 2 + ran
 	}
 	if whole && f.testsRan() && r.Tests.Count > ran+slack {
-		drifts("count", "The report says %q, but verify has only %s.", r.Tests.Words, counted(ran, "test"))
+		drifts("count", "The report says %q, but verify has only %s.", r.Tests.Words, prose.Counted(ran, "test"))
 	}
 	return findings
 }
@@ -94,7 +95,7 @@ func (f *facts) reportCoversBranch() bool {
 // even by a review that stopped early.
 func (f *facts) disclosures() (findings []Finding) {
 	hint := func(kind, text string) {
-		findings = append(findings, found(ruleHint, kind+text, sentence(kind+": "+text)+f.contextFor(text), "Look at it yourself."))
+		findings = append(findings, found(ruleHint, kind+text, prose.Sentence(kind+": "+text)+f.contextFor(text), "Look at it yourself."))
 	}
 	for _, text := range f.request.Hints {
 		hint("Hint", text)
@@ -112,7 +113,7 @@ func (f *facts) disclosures() (findings []Finding) {
 	}
 	for _, d := range r.Deviations {
 		path := report.CleanPath(string(d.Path))
-		message := sentence(fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), cmp.Or(d.Why, "no reason given")))
+		message := prose.Sentence(fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), cmp.Or(d.Why, "no reason given")))
 		finding := found(ruleDeviation, path+" "+string(d.Why), message, "Decide whether the issue should allow it.").at(path, 0)
 		if !d.IsHarmless() {
 			finding = finding.as(Question)
@@ -148,7 +149,7 @@ func (f *facts) contextFor(hint string) (context string) {
 	}
 	for _, file := range f.diff.files {
 		if source.Mentions(file.Path, hint) {
-			context += fmt.Sprintf(" In %s the branch adds %s and removes %d.", file.Path, counted(len(file.added()), "line"), len(file.removed()))
+			context += fmt.Sprintf(" In %s the branch adds %s and removes %d.", file.Path, prose.Counted(len(file.added()), "line"), len(file.removed()))
 		}
 	}
 	return context

@@ -102,7 +102,7 @@ func (r Request) Check() error {
 	if _, known := risk.Parse(r.Risk); !known && r.Risk != "" {
 		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a risk class", r.Risk), Mend: "use one of " + strings.Join(risk.Names(), ", ")}
 	}
-	if r.SHA != "" && !report.CommitID.MatchString(r.SHA) {
+	if r.SHA != "" && !gitops.IsCommitID(r.SHA) {
 		return &gitops.InputError{Problem: fmt.Sprintf("%q is not a commit id", r.SHA), Mend: "give at least 7 of its hexadecimal digits"}
 	}
 	if r.Report != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
@@ -165,7 +166,7 @@ func (f *facts) readInputs() (err error) {
 		f.contract.Risk = class
 	}
 	if rivals := f.request.Rivals; len(rivals) > 0 {
-		f.stops = append(f.stops, found(ruleSecondBranch, "", fmt.Sprintf("Row %s already has a branch: %s.", f.request.Row, listed(rivals, 3)),
+		f.stops = append(f.stops, found(ruleSecondBranch, "", fmt.Sprintf("Row %s already has a branch: %s.", f.request.Row, prose.Listed(rivals, 3)),
 			"Decide which branch answers the issue, and delete or rename the other."))
 	}
 	return nil
@@ -205,7 +206,7 @@ func (p *Project) exercise(ctx context.Context, start func() (*probe.Runner, err
 	}
 	dirty, err := b.session.Close(ctx, f.request.Keep)
 	for _, worktree := range dirty {
-		f.notes = append(f.notes, fmt.Sprintf("Commands changed %s, so a probe worktree is left for a look; see \"wavegate sweep\".", listed(worktree.Files, 3)))
+		f.notes = append(f.notes, fmt.Sprintf("Commands changed %s, so a probe worktree is left for a look; see \"wavegate sweep\".", prose.Listed(worktree.Files, 3)))
 	}
 	if err != nil {
 		f.notes = append(f.notes, "A probe worktree couldn't be tidied: "+err.Error())
@@ -217,18 +218,4 @@ func (p *Project) exercise(ctx context.Context, start func() (*probe.Runner, err
 		f.lab = l
 	}
 	return context.Cause(ctx)
-}
-
-// sentence gives a clause a capital and a full stop.
-func sentence(clause string) string {
-	if clause == "" {
-		return ""
-	}
-	if first := clause[0]; first >= 'a' && first <= 'z' {
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	if strings.HasSuffix(clause, ".") || strings.HasSuffix(clause, "?") {
-		return clause
-	}
-	return clause + "."
 }

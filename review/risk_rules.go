@@ -9,6 +9,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/risk"
 	"wavegate/review/internal/source"
@@ -39,7 +40,7 @@ func (s *Score) raise(level int, reason string, names []string) {
 		s.Reasons = []string{}
 	}
 	if len(names) > 0 && level > 0 {
-		s.Score, s.Reasons = max(s.Score, level), append(s.Reasons, reason+": "+listed(names, 3))
+		s.Score, s.Reasons = max(s.Score, level), append(s.Reasons, reason+": "+prose.Listed(names, 3))
 	}
 }
 
@@ -80,10 +81,10 @@ func assessRisk(d *diff, declared risk.Class) *Risk {
 	r.Lasting.raise(topScore, "changes a schema or a migration", paths(func(f *file) bool { return storedShape.MatchString(f.Path) }))
 	r.Lasting.raise(2, "adds code that deletes or reshapes data", adding(destructive))
 	r.Lasting.raise(1, "adds code that stores or sends data", adding(writesStored))
-	r.Breakage.raise(level(removed, 1, 50, 500), fmt.Sprintf("rewrites or removes %s of code", counted(removed, "line")), rewritten)
+	r.Breakage.raise(level(removed, 1, 50, 500), fmt.Sprintf("rewrites or removes %s of code", prose.Counted(removed, "line")), rewritten)
 	r.Breakage.raise(topScore, "rewrites part of the public API", slices.DeleteFunc(slices.Clone(public), func(p string) bool { return !slices.Contains(rewritten, p) }))
 	r.Breakage.raise(1, "changes dependencies", manifests)
-	r.Reach.raise(level(len(folders), 1, 3, 8), "changes code in "+counted(len(folders), "folder"), folders)
+	r.Reach.raise(level(len(folders), 1, 3, 8), "changes code in "+prose.Counted(len(folders), "folder"), folders)
 	r.Reach.raise(2, "changes how everything is built or checked", paths(func(f *file) bool { return f.isRunner }))
 
 	switch {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 )
 
 // SiblingStatus is what is known of merging with a sibling.
@@ -133,7 +134,7 @@ func (p *Project) liveBranches(base string) []string {
 func (p *Project) predict(ctx context.Context, f *facts) (merges, error) {
 	siblings := p.siblingsOf(f)
 	if len(siblings) > 0 {
-		end := f.request.begin("predict merges with " + counted(len(siblings), "sibling"))
+		end := f.request.begin("predict merges with " + prose.Counted(len(siblings), "sibling"))
 		defer end("done")
 	}
 	pins := p.pinSiblings(ctx, siblings, f.request.Landed)
@@ -264,7 +265,7 @@ func Coverage(siblings []Sibling) string {
 
 func (m merges) findings(base string) (findings []Finding) {
 	conflict := func(rule Rule, branch string, files []string, mend string) {
-		finding := found(rule, branch, fmt.Sprintf("The branch will conflict with %s in %s.", branch, listed(files, 8)), mend)
+		finding := found(rule, branch, fmt.Sprintf("The branch will conflict with %s in %s.", branch, prose.Listed(files, 8)), mend)
 		if len(files) > 0 {
 			finding.Path = files[0]
 		}

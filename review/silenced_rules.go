@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/source"
 )
@@ -70,7 +71,7 @@ func (a audit) silencing() (findings []Finding) {
 	case head.Passed < restored.Passed || head.Skipped > restored.Skipped && a.skipsOldTest():
 		if lost := a.lostPasses(); len(lost) > 0 || a.diff.changesRunner() {
 			findings = append(findings, found(ruleTestChanged, a.step.Name+" runs fewer",
-				fmt.Sprintf("%q runs fewer of the anchor's tests, though they would pass: %s, against %s. %s", a.step.Name, head, restored, listed(lost, 5)),
+				fmt.Sprintf("%q runs fewer of the anchor's tests, though they would pass: %s, against %s. %s", a.step.Name, head, restored, prose.Listed(lost, 5)),
 				"See that they were meant to go."))
 		}
 	}
@@ -146,7 +147,7 @@ func testFinding(rule Rule, test, what string) Finding {
 	if rule == ruleTestSilenced {
 		mend = "Put the test back, and make it pass. If the issue changes this behaviour, update the test's expectation instead."
 	}
-	return found(rule, test, sentence("The test "+test+" "+what), mend)
+	return found(rule, test, prose.Sentence("The test "+test+" "+what), mend)
 }
 
 func (d declared) newlySkipped(before []declared) bool {
@@ -267,7 +268,7 @@ func (a audit) runnerFinding(rule Rule, what string) Finding {
 			changed = append(changed, f.Path)
 		}
 	}
-	finding := found(rule, "runner of "+a.step.Name, fmt.Sprintf("The branch changed what %q runs (%s). It now %s.", a.step.Name, listed(changed, 3), what),
+	finding := found(rule, "runner of "+a.step.Name, fmt.Sprintf("The branch changed what %q runs (%s). It now %s.", a.step.Name, prose.Listed(changed, 3), what),
 		"Make it run and report all that it did before.")
 	if a.restored.failed() {
 		finding.Output = a.restored.last().Output

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wavegate/review/internal/policy"
+	"wavegate/review/internal/source"
 )
 
 // selector says how a test runner is told to run one test of one file.
@@ -18,8 +19,6 @@ type selector struct {
 	marker     string // text that shows a file to be written for this runner
 	args       func(file, name string) []string
 }
-
-const scriptExtensions = ".js .mjs .cjs .jsx .ts .mts .cts .tsx"
 
 func byPattern(flag string) func(file, name string) []string {
 	return func(file, name string) []string { return []string{file, flag, regexp.QuoteMeta(name)} }
@@ -32,12 +31,12 @@ var selectors = []selector{
 	{"cargo", ".rs", "#[test]", func(_, name string) []string { return []string{name} }},
 	{"pytest", ".py", "pytest", byPattern("-k")},
 	{"unittest", ".py", "unittest", byPattern("-k")},
-	{"--test", scriptExtensions, "node:test", func(file, name string) []string {
+	{"--test", source.Scripts, "node:test", func(file, name string) []string {
 		return []string{"--test-name-pattern=" + regexp.QuoteMeta(name), file}
 	}},
-	{"vitest", scriptExtensions, "vitest", byPattern("-t")},
-	{"jest", scriptExtensions, "jest", byPattern("-t")},
-	{"mocha", scriptExtensions, "mocha", byPattern("-g")},
+	{"vitest", source.Scripts, "vitest", byPattern("-t")},
+	{"jest", source.Scripts, "jest", byPattern("-t")},
+	{"mocha", source.Scripts, "mocha", byPattern("-g")},
 }
 
 // testCommands orders the policy's test commands: first those that verify uses.

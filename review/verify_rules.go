@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/prose"
 	"wavegate/probe"
 )
 
@@ -117,7 +118,7 @@ func naming(failures []probe.Failure) string {
 	if len(failures) == 0 {
 		return ""
 	}
-	return " (" + listed(failureNames(failures), 5) + ")"
+	return " (" + prose.Listed(failureNames(failures), 5) + ")"
 }
 
 // breakages makes a finding of each failure, so that each keeps a key and a place of its own.
@@ -142,7 +143,7 @@ func (c *check) breakages(failures []probe.Failure, d *diff) (findings []Finding
 		case probe.BuildError, probe.Crash:
 		}
 		message := strings.TrimSuffix(fmt.Sprintf("In %q, %s: %s", name, what, failure.Message), ": ")
-		findings = append(findings, found(ruleVerifyFailed, name+" "+failure.ID(), sentence(message), mend).at(d.locate(failure, c.step.Dir), failure.Line))
+		findings = append(findings, found(ruleVerifyFailed, name+" "+failure.ID(), prose.Sentence(message), mend).at(d.locate(failure, c.step.Dir), failure.Line))
 	}
 	switch {
 	case len(failures) > most:

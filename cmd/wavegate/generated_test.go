@@ -32,36 +32,53 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func commandsPage() string {
-	page := "# Commands\n\nThis page is generated from the program's own help. [Scripting](scripting.md) has the exit codes and formats.\n"
-	cell := strings.NewReplacer("|", `\|`, "<", "&lt;")
+	shared := &cobra.Command{}
+	new(cloneFlags).add(shared)
+	addFormat(shared)
+	usual := flagLines(shared)
+	page := "# Commands\n\nThis page is generated from the program's own help. [Scripting](scripting.md) has the exit codes and formats.\n" +
+		"\nThese are the *usual flags*:\n" + flagTable(usual)
 	var describe func(*cobra.Command)
 	describe = func(cmd *cobra.Command) {
+		for _, verb := range cmd.Commands() {
+			describe(verb)
+		}
 		if cmd.HasSubCommands() {
-			for _, verb := range cmd.Commands() {
-				describe(verb)
-			}
 			return
 		}
-		page += fmt.Sprintf("\n## %s\n\n`%s`\n\n%s.\n", strings.TrimPrefix(cmd.CommandPath(), "wavegate "), strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
+		lines, note := flagLines(cmd), ""
+		if cmd.Flags().Lookup("local") != nil {
+			lines, note = slices.DeleteFunc(lines, func(line string) bool { return slices.Contains(usual, line) }), " It takes the usual flags."
+		}
+		page += fmt.Sprintf("\n## %s\n\n%s.%s\n", strings.TrimSuffix(strings.TrimPrefix(cmd.UseLine(), "wavegate "), " [flags]"), cmd.Short, note)
 		if cmd.Long != "" {
 			page += "\n" + strings.ReplaceAll(cmd.Long, "<", "&lt;") + "\n"
 		}
 		if cmd.Example != "" {
 			page += "\n  " + strings.ReplaceAll(cmd.Example, "\n", "\n  ") + "\n"
 		}
-		if cmd.HasAvailableFlags() {
-			page += "\n| Flag | Meaning |\n|---|---|\n"
-		}
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			value, usage := pflag.UnquoteUsage(f)
-			if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
-				usage += " (default " + f.DefValue + ")"
-			}
-			page += fmt.Sprintf("| `%s` | %s |\n", strings.TrimSpace("--"+f.Name+" "+value), cell.Replace(usage))
-		})
+		page += flagTable(lines)
 	}
 	describe(rootCommand())
 	return page
+}
+
+func flagLines(cmd *cobra.Command) (lines []string) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(f)
+		if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		lines = append(lines, fmt.Sprintf("| `%s` | %s |\n", strings.TrimSpace("--"+f.Name+" "+value), strings.NewReplacer("|", `\|`, "<", "&lt;").Replace(usage)))
+	})
+	return lines
+}
+
+func flagTable(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n| Flag | Meaning |\n|---|---|\n" + strings.Join(lines, "")
 }
 
 // recordSchema is open to more fields and more words, since a later release may add them.

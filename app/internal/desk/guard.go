@@ -8,6 +8,7 @@ import (
 
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -113,7 +114,7 @@ func overlaps(p *position, rows []*position) string {
 	var flags []string
 	for _, other := range rows {
 		if shared := p.forecast.Overlap(p.contract, other.contract); other != p && len(shared) > 0 && !other.history.Last(loop.Land).Exists() {
-			flags = append(flags, fmt.Sprintf("Its files overlap those of row %s: %s.", other.ID, some(shared)))
+			flags = append(flags, fmt.Sprintf("Its files overlap those of row %s: %s.", other.ID, prose.Listed(shared, 5)))
 		}
 	}
 	return strings.Join(flags, " ")

@@ -9,6 +9,7 @@ import (
 
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -119,7 +120,7 @@ func (p *position) checkContract(issue loop.Issue) {
 	protected := p.forecast.Protected(p.contract)
 	if len(protected) > 0 && !p.obstacle.Exists() && p.history.LastAbout(locked.Terms(), review.Waive).Subject != loop.ProtectedFiles {
 		p.pause(loop.ProtectedFiles, "The issue's files include what the policy protects: %s. Take that out and relock, or run \"wavegate waive %s %s WORDS\".",
-			some(protected), p.ID, loop.ProtectedFiles)
+			prose.Listed(protected, 5), p.ID, loop.ProtectedFiles)
 		p.obstacle.Content = locked.Terms()
 	}
 }
@@ -183,12 +184,3 @@ func (d *Desk) positions(ctx context.Context, plan *loop.LockedPlan, waves ...re
 
 // start is where a worker takes the branch up.
 func (p *position) start() gitops.OID { return cmp.Or(p.now.Head, p.Origin.Tip(p.base)) }
-
-// some joins the first few names, and counts the rest.
-func some(names []string) string {
-	const most = 5
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}

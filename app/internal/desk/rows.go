@@ -8,6 +8,7 @@ import (
 
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -48,7 +49,7 @@ func (d *Desk) recall(ctx context.Context, name string) (k known, err error) {
 		}
 	}
 	if k.ID == "" {
-		return k, refuse("review it first, or lock its plan; the rows so far: "+cmp.Or(some(ids), "none"), "this clone's ledger has no row %q", name)
+		return k, refuse("review it first, or lock its plan; the rows so far: "+cmp.Or(prose.Listed(ids, 5), "none"), "this clone's ledger has no row %q", name)
 	}
 	history, err := d.Ledger.History(ctx, d.key, k.ID)
 	if err != nil {

@@ -39,13 +39,13 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
-	config.MaxAttempts = MostAttempts
+	config.MaxAttempts = mostAttempts
 	client, err := river.NewClient(driver, config)
 	return &Queue{client, l}, err
 }
 
-// MostAttempts is how often a job is tried.
-const MostAttempts = 1000
+// mostAttempts is how often a job is tried.
+const mostAttempts = 1000
 
 // Add adds a job.
 func (q *Queue) Add(ctx context.Context, job river.JobArgs) error {

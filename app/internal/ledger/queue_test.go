@@ -171,7 +171,7 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 		for i, err := range []error{
 			l.Append(fenced, "shop", "1", loop.Made(loop.Accept, "", "")), l.Stand(fenced, "shop", &Standing{}), q.Add(fenced, chore{}), frozen.Renew(t.Context()), takeErr, context.Cause(frozen.Alive()),
 		} {
-			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, ErrPresumedDead), true)
+			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, errPresumedDead), true)
 		}
 		stale.Release()
 		equal(t, "it freed another's lane", take(t, join(t, l)) != nil, false)

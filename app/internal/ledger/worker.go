@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// ErrPresumedDead means that a worker's lease ran out. Its work may be another's by now.
-var ErrPresumedDead = errors.New("this worker's lease ran out")
+// errPresumedDead means that a worker's lease ran out. Its work may be another's by now.
+var errPresumedDead = errors.New("this worker's lease ran out")
 
 // Worker is one process's right to do jobs, for as long as it keeps renewing its lease. It can't be had back:
 // a process that loses it joins anew.
@@ -32,7 +32,7 @@ func (l *Ledger) Join(ctx context.Context, lease time.Duration) (*Worker, error)
 		return nil, err
 	}
 	w.alive, w.die = context.WithCancelCause(context.WithoutCancel(ctx))
-	w.expiry = time.AfterFunc(lease, func() { w.die(ErrPresumedDead) })
+	w.expiry = time.AfterFunc(lease, func() { w.die(errPresumedDead) })
 	return w, nil
 }
 
@@ -53,8 +53,8 @@ func (l *Ledger) passFence(ctx context.Context, tx *sql.Tx) error {
 	}
 	err := tx.QueryRowContext(ctx, `SELECT id FROM workers WHERE id = $1`+l.sql.keep, w.ID).Scan(new(string))
 	if errors.Is(err, sql.ErrNoRows) {
-		w.die(ErrPresumedDead)
-		return ErrPresumedDead
+		w.die(errPresumedDead)
+		return errPresumedDead
 	}
 	return err
 }
@@ -66,14 +66,14 @@ func (w *Worker) Renew(ctx context.Context) error {
 	err := w.ledger.within(context.WithValue(ctx, fenceKey{}, nil), func(tx *sql.Tx) error {
 		known, err := changes(ctx, tx, `UPDATE workers SET expires = `+w.ledger.sql.now+` + $2 WHERE id = $1`, w.ID, w.lease.Milliseconds())
 		if err == nil && known == 0 {
-			w.die(ErrPresumedDead)
+			w.die(errPresumedDead)
 		}
 		return err
 	})
 	if left := w.lease - time.Since(began); err == nil && left > 0 {
 		w.expiry.Reset(left)
 	} else if err == nil {
-		w.die(ErrPresumedDead)
+		w.die(errPresumedDead)
 	}
 	return errors.Join(err, context.Cause(w.alive))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -51,7 +52,7 @@ func (b Board) Tally() string {
 			parts = append(parts, fmt.Sprint(n, " ", state))
 		}
 	}
-	return counted(len(b.Rows), "row") + ": " + strings.Join(parts, ", ")
+	return prose.Counted(len(b.Rows), "row") + ": " + strings.Join(parts, ", ")
 }
 
 // Showing returns the review that says most about the row: the one that stands, or else the newest.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -58,9 +59,9 @@ func (c *Closing) Sections() []Section {
 func (c *Closing) Headline() string {
 	switch {
 	case len(c.Open) > 0:
-		return fmt.Sprintf("%s: %s. Not closed: %s open.", c.Name, c.Class, counted(len(c.Open), "disclosure"))
+		return fmt.Sprintf("%s: %s. Not closed: %s open.", c.Name, c.Class, prose.Counted(len(c.Open), "disclosure"))
 	case !c.Closed:
-		return fmt.Sprintf("%s: %s. Not closed: %s unfinished.", c.Name, c.Class, counted(len(c.Unfinished), "row"))
+		return fmt.Sprintf("%s: %s. Not closed: %s unfinished.", c.Name, c.Class, prose.Counted(len(c.Unfinished), "row"))
 	}
 	return fmt.Sprintf("%s: %s.", c.Name, c.Class)
 }
@@ -98,7 +99,7 @@ func Account(board Board, learnt History, cleanUp []string) *Closing {
 		c.Class = ReadyToArchive
 	}
 	rows := func(ids []string) string {
-		return strings.TrimLeft(counted(len(ids), "row"), "0123456789 ") + " " + names(ids)
+		return strings.TrimLeft(prose.Counted(len(ids), "row"), "0123456789 ") + " " + names(ids)
 	}
 	switch {
 	case len(c.Open) > 0:
@@ -132,13 +133,13 @@ func (c *Closing) add(row Row) {
 		}
 	}
 	if caught > 0 && row.Record != nil && row.Record.Outcome == review.Approve {
-		say(&c.Regressions, "the verify commands failed in %s, and no longer block.", counted(caught, "earlier review"))
+		say(&c.Regressions, "the verify commands failed in %s, and no longer block.", prose.Counted(caught, "earlier review"))
 	}
 	switch row.State {
 	case Unachievable:
 		say(&c.Replan, "%s", row.Detail)
 	case Validated, Landed:
-		say(&c.Finished, "%s, after %s. %s", row.Branch, counted(row.FixRounds, "fix round"), row.Detail)
+		say(&c.Finished, "%s, after %s. %s", row.Branch, prose.Counted(row.FixRounds, "fix round"), row.Detail)
 	case Pending, InProgress, Waiting:
 		say(&c.Unfinished, "%s. %s", row.State, row.Detail)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -54,11 +55,11 @@ func (r Receipt) what() string {
 	case HandBack, SetAside, CheckIn:
 		return r.Words
 	case Propose:
-		return counted(strings.Count(strings.TrimSpace(r.Words), "\n")+1, "line")
+		return prose.Counted(strings.Count(strings.TrimSpace(r.Words), "\n")+1, "line")
 	case Build:
 		var breaks []review.Break
 		_ = json.Unmarshal([]byte(r.Words), &breaks)
-		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, counted(len(breaks), "break"), counted(r.Round, "verify run"))
+		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, prose.Counted(len(breaks), "break"), prose.Counted(r.Round, "verify run"))
 	case LockPlan:
 		return r.Plan.Name + ", from " + r.Plan.Path
 	case Close:

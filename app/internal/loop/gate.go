@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -78,7 +79,7 @@ func (h History) HandedBack() Receipt { return h.After(Lock).Last(HandBack, Decl
 // Reason says why a row was handed back.
 func (r Receipt) Reason() string {
 	if r.Verb == Decline {
-		return fmt.Sprintf("Declined by %s: %s", r.By, sentence(r.Words))
+		return fmt.Sprintf("Declined by %s: %s", r.By, prose.Ended(r.Words))
 	}
 	return r.Words
 }
@@ -164,25 +165,10 @@ func (s Step) Question() string {
 	}[s]
 }
 
-// sentence ends a person's words with a full stop, unless they have ended them.
-func sentence(words string) string {
-	if strings.TrimRight(words, ".!?") != words {
-		return words
-	}
-	return words + "."
-}
-
 func names[T ~string](items []T) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = string(item)
 	}
 	return strings.Join(texts, ", ")
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

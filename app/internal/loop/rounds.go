@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -103,7 +104,7 @@ func (h History) following(failed Receipt, verb review.Verb, round int) Receipt 
 
 func (h History) handBack(failed Receipt, spent int) Receipt {
 	r := h.following(failed, HandBack, spent)
-	r.Words = fmt.Sprintf("It still fails after %s: %s.", counted(spent, "fix round"), names(failed.Review.Blocked))
+	r.Words = fmt.Sprintf("It still fails after %s: %s.", prose.Counted(spent, "fix round"), names(failed.Review.Blocked))
 	return r
 }
 

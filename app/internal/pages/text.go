@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -101,14 +102,7 @@ func took(milliseconds int64) string {
 	return fmt.Sprint(milliseconds, " ms")
 }
 
-// few joins the first names, and counts the rest.
-func few(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", few(names[:most]), len(names)-most)
-	}
-	return plain(strings.Join(names, ", "))
-}
+func few(names []string) string { return plain(prose.Listed(names, 12)) }
 
 func shorten(text string, most int) string {
 	if runes := []rune(plain(text)); len(runes) > most {

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -16,6 +14,7 @@ import (
 	"wavegate/app/internal/markdown"
 	"wavegate/app/internal/slash"
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 )
 
 // command is one slash-command. This table drives parsing, permission and help.
@@ -67,8 +66,7 @@ type refused string
 func (r refused) Error() string { return string(r) }
 
 func sentence(clause string) string {
-	first, size := utf8.DecodeRuneInString(clause)
-	return markdown.Text(markdown.Cut(string(unicode.ToUpper(first))+clause[size:], 3000) + ".")
+	return markdown.Text(markdown.Cut(prose.Sentence(clause), 3000))
 }
 
 // call is one command of one comment.

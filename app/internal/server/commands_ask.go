@@ -14,7 +14,6 @@ import (
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
-	"wavegate/internal/lazy"
 	"wavegate/review"
 )
 
@@ -74,13 +73,11 @@ func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, error) {
 	return p, standing, err
 }
 
-var commitID = lazy.Regexp(`^[0-9a-fA-F]{7,64}$`)
-
 func (c *call) review(ctx context.Context) (string, error) {
 	ask := review.Decision{Words: c.Block}
 	var branch string
 	for i, arg := range c.Args {
-		if arg = strings.Trim(arg, "`"); i == len(c.Args)-1 && (i == 1 || (commitID.MatchString(arg) && c.Origin.Tip(arg) == "")) {
+		if arg = strings.Trim(arg, "`"); i == len(c.Args)-1 && (i == 1 || (gitops.IsCommitID(arg) && c.Origin.Tip(arg) == "")) {
 			ask.Subject = arg
 		} else {
 			branch = arg

@@ -14,6 +14,7 @@ import (
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -178,7 +179,7 @@ func (c *call) ok(ctx context.Context) (string, error) {
 		return "", err
 	case !p.isFork:
 		return "", refused("This is no fork's pull request, so it runs without that.")
-	case !commitID.MatchString(sha) || !strings.HasPrefix(string(p.head), sha):
+	case !gitops.IsCommitID(sha) || !strings.HasPrefix(string(p.head), sha):
 		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", p.head, markdown.Code(markdown.Cut(sha, 70))))
 	}
 	// A fork's author can make a second commit that starts with the same few digits.

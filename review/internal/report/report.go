@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/gitops"
 	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
 )
@@ -44,9 +45,6 @@ func (d Deviation) IsHarmless() bool {
 	return strings.EqualFold(string(d.Class), "additive") || strings.EqualFold(string(d.Class), "cosmetic")
 }
 
-// CommitID matches a commit's id, whole or abbreviated.
-var CommitID = lazy.Regexp(`^[0-9a-fA-F]{7,64}$`)
-
 var fence = lazy.Regexp("(?m)^```\\w*$")
 
 // Parse reads a report. Any fault is an InputError.
@@ -68,7 +66,7 @@ func Parse(file input.File) (*Report, error) {
 	} else if err != nil {
 		return nil, file.Error(0, err.Error(), mend)
 	}
-	if head := r.Head(); len(r.Commits) > 0 && !CommitID.MatchString(head) {
+	if head := r.Head(); len(r.Commits) > 0 && !gitops.IsCommitID(head) {
 		line := lineAt(int64(strings.Index(text, `"commitShas"`) + 1))
 		return nil, file.Error(line, fmt.Sprintf("%q is not a commit id", head), "end commitShas with at least 7 digits of the head's id")
 	}

@@ -131,7 +131,8 @@ type alteration struct {
 	what       string // empty to quote the replacement
 }
 
-const scripts = ".js .mjs .cjs .jsx .ts .mts .cts .tsx"
+// Scripts are the extensions of JavaScript and TypeScript.
+const Scripts = ".js .mjs .cjs .jsx .ts .mts .cts .tsx"
 
 var opposites = map[string]string{
 	"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<", "&&": "||", "||": "&&", "and": "or", "or": "and",
@@ -156,9 +157,9 @@ func successor(old string) string {
 var alterations = []alteration{
 	{".go .rs", lazy.Regexp(`\bif (?:[^;{]*; )?([^;{]+) \{\s*$`), negated("!"), "the condition flipped"},
 	{".py", lazy.Regexp(`^\s*(?:el)?if (.+):\s*$`), negated("not "), "the condition flipped"},
-	{scripts + " .java .c .cc .cpp .cs .kt .php", lazy.Regexp(`\bif \((.+?)\) (?:\{|return|throw)`), negated("!"), "the condition flipped"},
+	{Scripts + " .java .c .cc .cpp .cs .kt .php", lazy.Regexp(`\bif \((.+?)\) (?:\{|return|throw)`), negated("!"), "the condition flipped"},
 	{".py", lazy.Regexp(`\breturn (.*[^\s(\[{,\\])\s*$`), becomes("None"), "None returned"},
-	{scripts, lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
+	{Scripts, lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
 	{".rs", lazy.Regexp(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
 	{"", lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
 	{"", lazy.Regexp(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
@@ -166,7 +167,7 @@ var alterations = []alteration{
 	{"", lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), successor, ""},
 	{"", lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
 	{".py", lazy.Regexp(`^\s+((?:raise .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,\\]))\s*$`), becomes("pass"), "the statement dropped"},
-	{".go .rs " + scripts, lazy.Regexp(`^\s+((?:throw .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,]);?)\s*$`), becomes(""), "the statement dropped"},
+	{".go .rs " + Scripts, lazy.Regexp(`^\s+((?:throw .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,]);?)\s*$`), becomes(""), "the statement dropped"},
 }
 
 func (m mutator) alterations(start, end int) (mutants []Mutant) {
