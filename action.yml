@@ -5,8 +5,8 @@ branding: {icon: check-circle, color: blue}
 inputs:
   issue:
     description: >-
-      The issue, as its number or a file, or "none". By default it is the number in a branch named wave/N-… or
-      claude/issue-N-…, or else the first issue that the pull request's body closes.
+      The issue, as its number or a file on the base branch, or "none". By default it is the number in a branch named wave/N-… or
+      claude/issue-N-…, or else the issues that the pull request's body closes.
   token:
     description: Reads the issue.
     default: ${{ github.token }}
@@ -47,19 +47,27 @@ runs:
       run: |
         export GH_REPO=$GITHUB_REPOSITORY WAVEGATE_GITHUB_URL=$GITHUB_SERVER_URL WAVEGATE_GITHUB_API_URL=$GITHUB_API_URL WAVEGATE_SANDBOX=bwrap
         WAVEGATE_HOME=$(mktemp -d "$RUNNER_TEMP/wavegate.XXXXXX") && export WAVEGATE_HOME
-        if [ -z "$ISSUE" ] && { [[ $BRANCH =~ ^(wave/|claude/issue-)()([0-9]+)- ]] || [[ " ${BODY,,}" =~ [^a-z](close[sd]?|fix|fixe[sd]|resolve[sd]?)(:?[[:space:]]+)#([0-9]+) ]]; }; then
-          ISSUE=${BASH_REMATCH[3]}
+        [ -n "$BASE" ] || { echo "::error::wavegate reviews pull requests, and this run is for none"; exit 2; }
+        if [ -z "$ISSUE" ] && [[ $BRANCH =~ ^(wave/|claude/issue-)([0-9]+)- ]]; then ISSUE=${BASH_REMATCH[2]}; fi
+        row=branch issue=()
+        if [[ $ISSUE =~ ^[0-9]+$ ]]; then
+          row=$ISSUE issue=(--issue "$ISSUE")
+        elif [ -z "$ISSUE" ]; then
+          printf '%s' "$BODY" >"$WAVEGATE_HOME/body.md"
+          issue=(--pull-body "$WAVEGATE_HOME/body.md")
+        elif [ "$ISSUE" != none ]; then # from the base, or the branch would write its own criteria
+          git show "refs/remotes/origin/$BASE:$ISSUE" >"$WAVEGATE_HOME/issue.md"
+          issue=(--issue "$WAVEGATE_HOME/issue.md")
         fi
-        row=$([[ $ISSUE =~ ^[0-9]+$ ]] && echo "$ISSUE" || echo branch)
-        flags=(--id "$row" --sha "$SHA" --base "$BASE")
-        [ "${ISSUE:-none}" = none ] || flags+=(--issue "$ISSUE")
+        before=$(git rev-parse HEAD)
+        trap 'git switch --quiet --detach "$before"' EXIT
         git switch --quiet --force-create "$BRANCH" "$SHA"
 
         # What the branch prints is no command to the runner.
         pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$pause"
         code=0
-        "$RUNNER_TEMP/wavegate" review "${flags[@]}" --format markdown 2>&1 >"$WAVEGATE_HOME/summary.md" || code=$?
+        "$RUNNER_TEMP/wavegate" review --id "$row" --sha "$SHA" --base "$BASE" "${issue[@]}" --format markdown 2>&1 >"$WAVEGATE_HOME/summary.md" || code=$?
         cat "$WAVEGATE_HOME/summary.md" >>"$GITHUB_STEP_SUMMARY"
         cat "$WAVEGATE_HOME/summary.md"
         for format in sarif junit; do

@@ -90,26 +90,55 @@ func (g *GitHub) locate(env *environment) {
 
 var remoteAddress = lazy.Regexp(`^(?:(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/])?(?:.*/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
 
-// FetchIssue reads an issue of the clone's repository on GitHub, with the user's own token.
-func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.Issue, error) {
+// userRepo returns the clone's repository on GitHub, to be read with the user's own token.
+func (c Clone) userRepo(ctx context.Context) (*forge.Repo, error) {
 	var (
 		g   GitHub
 		env environment
 	)
 	if g.locate(&env); env.err != nil {
-		return review.Issue{}, env.err
+		return nil, env.err
 	}
 	site, _ := url.Parse(g.URL)
-	owner, name, err := clone.repoOn(ctx, site.Hostname())
+	owner, name, err := c.repoOn(ctx, site.Hostname())
 	if err != nil {
-		return review.Issue{}, err
+		return nil, err
 	}
 	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
 	if token == "" {
 		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output()
 		token = strings.TrimSpace(string(stored))
 	}
-	repo := forge.UserRepo(g.endpoints(), token, owner, name)
+	return forge.UserRepo(g.endpoints(), token, owner, name), nil
+}
+
+// ClosedIssues reads the issues of the clone's repository that a pull request's body closes.
+func (a *App) ClosedIssues(ctx context.Context, clone Clone, body string) (issues []review.Issue, err error) {
+	repo, err := clone.userRepo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	numbers := repo.Closes(body)
+	if len(numbers) > forge.MostClosed {
+		return nil, &gitops.InputError{Problem: fmt.Sprintf("the pull request closes more than %d issues", forge.MostClosed), Mend: "split it"}
+	}
+	issues = make([]review.Issue, len(numbers))
+	for i := 0; i < len(numbers) && err == nil; i++ {
+		issues[i], err = fetchIssue(ctx, repo, numbers[i])
+	}
+	return issues, err
+}
+
+// FetchIssue reads an issue of the clone's repository on GitHub.
+func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.Issue, error) {
+	repo, err := clone.userRepo(ctx)
+	if err != nil {
+		return review.Issue{}, err
+	}
+	return fetchIssue(ctx, repo, number)
+}
+
+func fetchIssue(ctx context.Context, repo *forge.Repo, number int) (review.Issue, error) {
 	issue, err := repo.Issue(ctx, number)
 	if refusal, refused := errors.AsType[*forge.Error](err); (err == nil && issue == nil) || (refused && refusal.Status < 500 && refusal.Wait == 0) {
 		return review.Issue{}, &gitops.InputError{

@@ -55,33 +55,44 @@ type shownClones struct {
 	running sync.Map // by git folder and row
 }
 
-// cloneWith uses the remote's branches, unless that has none of these.
-func cloneWith(ctx context.Context, dir string, branches ...string) (Clone, error) {
+// cloneOf finds the branches where they were reviewed: on the remote, unless one's commit is only in the clone.
+func cloneOf(ctx context.Context, dir string, records ...*review.Record) (Clone, *gitops.Origin, error) {
 	clone := Clone{Dir: dir}
 	if filepath.Base(dir) == ".git" {
 		clone.Dir = filepath.Dir(dir)
 	}
 	repo, err := gitops.Open(ctx, clone.Dir)
 	if err != nil {
-		return clone, err
+		return clone, nil, err
 	}
 	origin, err := clone.origin(ctx, repo, true)
-	clone.Local = err != nil || origin.IsLocal() || !slices.ContainsFunc(branches, func(branch string) bool { return origin.Tip(branch) != "" })
-	return clone, nil
+	clone.Local = err != nil || origin.IsLocal() || slices.ContainsFunc(records, func(r *review.Record) bool {
+		return origin.Tip(r.Branch) != r.Head && (origin.Tip(r.Branch) == "" || origin.OwnTip(r.Branch) == r.Head) && origin.OwnTip(r.Branch) != ""
+	})
+	if clone.Local {
+		origin, err = repo.Local(ctx)
+	}
+	return clone, origin, err
 }
 
-func (c *shownClones) Matrix(ctx context.Context, dir string, request review.MatrixRequest) (*review.Matrix, error) {
-	clone, err := cloneWith(ctx, dir, request.Branches...)
+func (c *shownClones) Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error) {
+	clone, _, err := cloneOf(ctx, dir, records...)
 	if err != nil {
 		return nil, err
+	}
+	request := review.MatrixRequest{Base: records[0].Base}
+	for _, record := range records {
+		request.Branches = append(request.Branches, record.Branch)
 	}
 	return c.app.Matrix(ctx, clone, request, nil)
 }
 
 func (c *shownClones) Rerun(dir string, last *review.Record) error {
-	clone, err := cloneWith(c.life, dir, last.Branch)
+	clone, origin, err := cloneOf(c.life, dir, last)
 	if err != nil {
 		return err
+	} else if origin.Tip(last.Branch) == "" {
+		return &gitops.InputError{Problem: "The branch " + last.Branch + " is gone", Mend: "there is nothing to review"}
 	} else if _, already := c.running.LoadOrStore(dir+" "+last.Row, true); already {
 		return nil
 	}

@@ -153,7 +153,7 @@ func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, 
 	}
 	g.AppID, g.WebhookSecret, g.ClientID, g.ClientSecret = registration.ID, registration.WebhookSecret, registration.ClientID, registration.ClientSecret
 	g.KeyFile = filepath.Join(a.config.Home, fmt.Sprintf("app-%d.pem", g.AppID))
-	saved, err := json.MarshalIndent(g, "", "  ")
+	saved, err := json.MarshalIndent(g, "", "  ") //nolint:gosec // Saving the secrets is the purpose.
 	if err == nil {
 		err = errors.Join(os.WriteFile(g.KeyFile, []byte(registration.PEM), 0o600), os.WriteFile(a.credentialsFile(), saved, 0o600))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wavegate/internal/redact"
 	"wavegate/probe/internal/egress"
 	"wavegate/probe/internal/results"
 	"wavegate/probe/internal/sandbox"
@@ -93,7 +94,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	root := w.sandbox.Root(w.site)
 	result := Result{
 		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded, Filled: exit.Filled,
-		Output: redactLikely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
+		Output: redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
 	}
 	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"wavegate/fixtures"
+	"wavegate/internal/redact"
 )
 
 func TestSandboxLetsSetupReachOnlyWhatIsListed(t *testing.T) {
@@ -92,7 +93,7 @@ func TestLikelySecretsAreRedacted(t *testing.T) {
 		t.Errorf("wrapped, it is %q", got.Output)
 	}
 	got := run(t, w, Command{JUnit: "out.xml", Line: `echo '<testsuite><testcase name="failure planted-word"><failure message="a&amp;planted-word"/></testcase></testsuite>' >out.xml`})
-	if len(got.Failures) != 1 || got.Failures[0].Message != redacted || got.Failures[0].Name != "failure "+redacted {
+	if len(got.Failures) != 1 || got.Failures[0].Message != redact.Mark || got.Failures[0].Name != "failure "+redact.Mark {
 		t.Errorf("the report gave %+v", got.Failures)
 	}
 }

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"wavegate/internal/lazy"
+	"wavegate/internal/redact"
 )
 
 const (
-	redacted = "[redacted]"
 	// shortestSecret keeps a value such as "true" from being taken out of every log.
 	shortestSecret = 6
 	// unmistakable is the length from which a value is taken out of tests' names and paths too. A shorter
@@ -23,7 +22,7 @@ func redactResults(r *Results, secrets []string) {
 	ofNames, ofTexts := redactor(secrets, unmistakable), redactor(secrets, shortestSecret)
 	clean := func(names ...*string) {
 		for _, name := range names {
-			*name = redactLikely(ofNames.Replace(*name))
+			*name = redact.Likely(ofNames.Replace(*name))
 		}
 	}
 	for i := range r.Tests {
@@ -32,7 +31,7 @@ func redactResults(r *Results, secrets []string) {
 	for i := range r.Failures {
 		f := &r.Failures[i]
 		clean(&f.Suite, &f.Name, &f.Path)
-		f.Message = redactLikely(ofTexts.Replace(f.Message))
+		f.Message = redact.Likely(ofTexts.Replace(f.Message))
 	}
 }
 
@@ -62,7 +61,7 @@ func redactor(secrets []string, shortest int) *strings.Replacer {
 	}
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	for _, form := range forms {
-		pairs = append(pairs, form, redacted)
+		pairs = append(pairs, form, redact.Mark)
 	}
 	return strings.NewReplacer(pairs...)
 }
@@ -79,18 +78,4 @@ func inBase64(text string) (forms []string) {
 		}
 	}
 	return forms
-}
-
-var (
-	tokenShape = lazy.Regexp(`\b(gh[pousr]_[\w.-]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_\w{36}|pypi-[\w-]{50,}|xox[abprs]-[\w-]{20,}|sk-[\w-]{32,}|A[KS]IA[0-9A-Z]{16}\b)` +
-		`|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$))`)
-	loginShape = lazy.Regexp(`(://[^/:@\s]*:)[^/@\s]+(@)|((?i:authorization): (?i:bearer|basic|token) )[\w.~+/=-]{8,}`)
-)
-
-// redactLikely takes out what has the shape of a well-known kind of secret.
-func redactLikely(text string) string {
-	if len(text) < unmistakable {
-		return text
-	}
-	return loginShape.ReplaceAllString(tokenShape.ReplaceAllString(text, redacted), "${1}${3}"+redacted+"${2}")
 }

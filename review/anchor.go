@@ -106,7 +106,7 @@ func (p *Project) readChange(ctx context.Context, f *facts) (err error) {
 		return err
 	}
 	if len(f.diff.files) == 0 {
-		f.stops = append(f.stops, found(ruleEmptyDiff, "", fmt.Sprintf("The branch changes nothing since its anchor %s.", f.anchor.Short()), "Commit the work, and push it."))
+		f.stops = append(f.stops, found(ruleEmptyDiff, "", fmt.Sprintf("The branch changes nothing since its anchor %s.", f.anchor.Short()), "Commit the work on this branch."))
 		return nil
 	}
 	if !slices.Contains(f.diff.paths(), policy.Path) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/redact"
 )
 
 // DiffLine is one line of the head, or one that the change removed.
@@ -37,7 +38,9 @@ func (p *Project) excerpts(ctx context.Context, d *diff, findings []Finding) map
 		if at := slices.IndexFunc(d.files, func(changed *file) bool { return changed.Path == f.Path }); at >= 0 {
 			hunks = d.files[at].Hunks
 		}
-		if lines := linesAround(contents[d.tree[f.Path].ID], hunks, f.Line); len(lines) > 0 {
+		// A key spans lines, so a few of them wouldn't look like one.
+		content := contents[d.tree[f.Path].ID]
+		if lines := linesAround(content, hunks, f.Line); len(lines) > 0 && !strings.Contains(content, "PRIVATE KEY-----") {
 			all[f.Key] = lines
 		}
 	}
@@ -47,7 +50,7 @@ func (p *Project) excerpts(ctx context.Context, d *diff, findings []Finding) map
 func linesAround(content string, hunks []gitops.Hunk, middle int) (around []DiffLine) {
 	lines := slices.Collect(strings.Lines(content))
 	add := func(number int, added bool, text string) {
-		if text = strings.TrimRight(text, "\r\n"); len(text) > excerptWidth {
+		if text = redact.Likely(strings.TrimRight(text, "\r\n")); len(text) > excerptWidth {
 			text = text[:excerptWidth] + "…"
 		}
 		around = append(around, DiffLine{number, added, strings.ToValidUTF8(text, "\uFFFD")})

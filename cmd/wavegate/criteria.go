@@ -3,32 +3,30 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"wavegate/app"
 	"wavegate/cmd/wavegate/internal/term"
 	"wavegate/review"
 )
 
 func criteriaCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "criteria FILE", Short: "Show how an issue is read", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "criteria FILE", Short: "Show how an issue is read, from a file or by its number on GitHub", Args: cobra.ExactArgs(1)}
 	format := addFormat(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		issue, err := readFile(cmp.Or(args[0], `""`))
-		if err != nil {
-			return err
-		}
-		contract, err := review.ReadIssue(*issue, nil)
-		if err != nil {
-			return err
-		}
-		if format.isJSON() {
-			return printJSON(contract)
-		}
-		printContract(term.New(os.Stdout), contract)
-		return nil
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withApp(func(a *app.App) error {
+			issue, err := readIssue(cmd.Context(), a, app.Clone{Dir: "."}, cmp.Or(args[0], `""`))
+			if err != nil {
+				return err
+			}
+			contract, err := review.ReadIssue(issue.File, issue.Labels)
+			if err != nil {
+				return err
+			}
+			return printAs(format, contract, printContract, exitOK)
+		})
 	}
 	return cmd
 }

@@ -129,7 +129,7 @@ func TestTheShellIsToldWhatToComplete(t *testing.T) {
 
 func TestTheActionReviewsAPullRequest(t *testing.T) {
 	fixtures.NeedSandbox(t)
-	s := newHub(t, nil)
+	s := newHub(t, files{"task.md": featureIssue})
 	var action struct {
 		Runs struct {
 			Steps []struct {
@@ -140,12 +140,15 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 	}
 	must(0, yaml.Unmarshal(must(os.ReadFile(checkout+"action.yml")), &action))
 	temp, token := t.TempDir(), s.hub.TokenFor("writer")
+	s.env["GH_TOKEN"] = token
+	s.expect(0, "criteria 1", "The feature is there")
 	for _, c := range []struct{ branch, message, body, input, want string }{
 		{"wave/1-feature", featureProof, "", "", "approve"},
-		{"a-$(touch-x)", "Add it", "This prefixes #7, and\nFixes: #1", "", "changes-requested"},
+		{"a-$(touch-x)", "Add it", "<!-- as in: Fixes #7 -->\n\nFixes: acme/shop#1", "", "changes-requested"},
 		{"wave/9-other", "Add it", "Closes #1", "none", "approve"},
+		{"own-criteria", "Add it", "", "task.md", "changes-requested"},
 	} {
-		head := s.Branch(c.branch, c.message, feature())
+		head := s.Branch(c.branch, c.message, feature("task.md", "Nothing.\n"))
 		s.Git("checkout", "--quiet", "--detach", "main") // as a merge commit is checked out
 		expressions := strings.NewReplacer("${{ inputs.issue }}", c.input, "${{ inputs.token }}", token, "${{ github.head_ref || github.ref_name }}", c.branch,
 			"${{ github.base_ref }}", "main", "${{ github.event.pull_request.head.sha || github.sha }}", head, "${{ github.event.pull_request.body }}", c.body)
@@ -165,6 +168,7 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 		equal(t, "the step passed: "+last.stdout, last.code == 0, c.want == "approve")
 		holds(t, outputs, "outcome="+c.want, "junit=")
 		holds(t, string(must(os.ReadFile(regexp.MustCompile(`sarif=(.*)`).FindStringSubmatch(outputs + "sarif=")[1]))), head)
-		equal(t, "it read the issue", strings.Contains(string(must(os.ReadFile(s.env["GITHUB_STEP_SUMMARY"]))), "The feature is there"), c.input == "")
+		equal(t, "it read the issue", strings.Contains(string(must(os.ReadFile(s.env["GITHUB_STEP_SUMMARY"]))), "The feature is there"), c.input != "none")
+		equal(t, "what is checked out afterwards", s.Git("rev-parse", "HEAD"), s.Git("rev-parse", "main"))
 	}
 }

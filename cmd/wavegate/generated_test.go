@@ -37,6 +37,7 @@ func commandsPage() string {
 	addFormat(shared)
 	usual := flagLines(shared)
 	page := "# Commands\n\nThis page is generated from the program's own help. [Scripting](scripting.md) has the exit codes and formats.\n" +
+		"`wavegate --version` prints the version, and `wavegate completion SHELL` [a completion script](installing.md#completion).\n" +
 		"\nThese are the *usual flags*:\n" + flagTable(usual)
 	var describe func(*cobra.Command)
 	describe = func(cmd *cobra.Command) {

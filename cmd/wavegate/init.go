@@ -51,7 +51,7 @@ func initCommand() *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *agents {
-			return printText(agentsPassage)
+			return printText("\n" + agentsPassage) // the file that it is added to may not end its last line
 		}
 		clone, err := flags.read()
 		if err != nil {

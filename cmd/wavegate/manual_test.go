@@ -167,7 +167,7 @@ func TestTheManualsLinksAndCommandsExist(t *testing.T) {
 			isNamed := func(heading string) bool {
 				return regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(strings.TrimLeft(heading, "# ")), "") == strings.ReplaceAll(m[2], "-", " ")
 			}
-			if err != nil || (m[2] != "" && !slices.ContainsFunc(regexp.MustCompile(`(?m)^#+ .*`).FindAllString(strings.ReplaceAll(string(target), "-", " "), -1), isNamed)) {
+			if err != nil || len(target) == 0 || (m[2] != "" && !slices.ContainsFunc(regexp.MustCompile(`(?m)^#+ .*`).FindAllString(strings.ReplaceAll(string(target), "-", " "), -1), isNamed)) {
 				t.Errorf("%s: %s leads nowhere", page, m[0])
 			}
 		}

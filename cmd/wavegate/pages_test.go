@@ -77,7 +77,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	b.inspect("approved")
 
 	b.do(chromedp.Navigate(failed.DetailsURL))
-	holds(t, b.text(".verdict"), "Changes requested", "a review from the row's past")
+	holds(t, b.text(".verdict"), "Changes requested", "isn't the review that stands")
 	holds(t, b.text(".diff .added.here"), "t.Errorf")
 	b.inspect("failed")
 
@@ -227,4 +227,40 @@ func TestTheLocalPagesKeepToTheLoopback(t *testing.T) {
 	holds(t, g.ask(address+"repos/77/rows/1/rerun", url.Values{}), "<403>")
 	holds(t, g.ask(address+"repos/77/rows/1/rerun", csrfOf(g.ask(address+"repos/77/rows/1", nil))), "<200>")
 	equal(t, "reviews", s.reviews(), 2)
+	s.Git("push", "--quiet", "origin", ":wave/1-feature")
+	s.settled()
+	holds(t, g.ask(address+"repos/77/rows/1", nil), "Ended. Its last review: Approved")
+}
+
+func TestTheLocalPagesSayOnlyWhatStillHolds(t *testing.T) {
+	token := "ghp_" + strings.Repeat("a1", 18)
+	u, g := newUser(t, nil), newGuest(t)
+	u.Branch("wave/1-feature", featureProof, feature())
+	u.expect(0, "review wave/1-feature --hint look --issue "+u.file("issue.md", featureIssue))
+	address := u.ui()
+	page := address + regexp.MustCompile(`repos/clone-\w+`).FindString(g.ask(address, nil)) + "/rows/1"
+	u.expect(0, "resolve 1 "+regexp.MustCompile(`hint-\w+`).FindString(g.ask(page, nil))+" Looked")
+	holds(t, g.ask(page, nil), "<h1>Approved", "has settled it since")
+	u.expect(0, "relock 1 --issue "+u.file("issue.md", featureIssue+"- [ ] More\n"))
+	holds(t, g.ask(page, nil), "<h1>Due for another review")
+
+	// The remote still has the commit that passed.
+	u.Git("switch", "--quiet", "wave/1-feature")
+	head := u.Commit("Break", files{"lib.sh": "<<<<<<< a\nTOKEN=" + token + "\n=======\n>>>>>>> b\n"})
+	u.expect(1, "review")
+	holds(t, g.ask(page+"/rerun", csrfOf(g.ask(page, nil))), "<200>")
+	eventually(t, "it is reviewed again", func() bool { return strings.Contains(g.ask(page, nil), "review 3,") })
+	holds(t, g.ask(page, nil), "<h1>Changes requested", "at <code>"+head[:10], "TOKEN=[redacted]")
+
+	u.Git("switch", "--quiet", "main")
+	u.Write(files{"1.md": featureIssue, "plan.yml": "name: shop\nwaves: [{name: one, rows: [{id: a, issue: 1.md, branch: a}, {id: b, issue: 1.md, branch: b}]}]"})
+	u.expect(0, "wave lock plan.yml")
+	holds(t, g.ask(address, nil), "shop: one", "2 rows: 2 pending")
+	holds(t, g.ask(strings.TrimSuffix(page, "1")+"a", nil), "<200>", "Not reviewed")
+	u.Write(files{"plan.yml": "name: shop\nwaves: [{name: one, rows: [{id: a, issue: 1.md, branch: a}]}]"})
+	u.expect(0, "wave lock plan.yml")
+	holds(t, g.ask(strings.Replace(page, "rows/1", "waves/shop~one", 1), nil), "1 row: 1 pending")
+	u.expect(4, "review wave/1-feature --id 5 --config "+u.file("policy", "verify: [no-such-tool]"))
+	holds(t, g.ask(address, nil), "Inconclusive", "Re-run")
+	holds(t, g.ask(strings.TrimSuffix(page, "1")+"5", nil), "<h1>Inconclusive", "no-such-tool")
 }

@@ -29,6 +29,8 @@ func reviewCommand() *cobra.Command {
 	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
 	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
 	flags.BoolVar(&row.request.Afresh, "afresh", false, "run everything at the anchor again, even if another row just has")
+	closes := flags.String("pull-body", "", "in place of --issue, those on GitHub that the pull request's body in `FILE` closes")
+	cmd.MarkFlagsMutuallyExclusive("issue", "pull-body")
 	falsify := flags.Duration("falsify", 0, "how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -36,6 +38,13 @@ func reviewCommand() *cobra.Command {
 			clone, request, err := row.read(cmd.Context(), a, args)
 			if err != nil {
 				return err
+			}
+			if body, err := readFile(*closes); err != nil {
+				return err
+			} else if body != nil {
+				if request.Issues, err = a.ClosedIssues(cmd.Context(), clone, string(body.Content)); err != nil {
+					return err
+				}
 			}
 			if flags.Changed("falsify") {
 				request.Falsify = new(max(*falsify, time.Duration(0)))

@@ -52,3 +52,6 @@ func prose(markdown string) string {
 	})
 	return out.String()
 }
+
+// MostClosed bounds the issues of one pull request, and so the API calls that its body can cause.
+const MostClosed = 20

@@ -12,7 +12,9 @@ import (
 // jar is one cookie that its holder can neither read nor change.
 type jar struct {
 	codec  *securecookie.SecureCookie
-	cookie http.Cookie
+	name   string
+	life   time.Duration
+	secure bool
 }
 
 func newJar(name string, site *url.URL, secret string, life time.Duration) jar {
@@ -21,26 +23,24 @@ func newJar(name string, site *url.URL, secret string, life time.Duration) jar {
 	if secure { // so that no other host of the domain can set it
 		name = "__Host-" + name
 	}
-	return jar{
-		securecookie.New(keys[:32], keys[32:]).MaxAge(int(life.Seconds())).SetSerializer(securecookie.JSONEncoder{}),
-		http.Cookie{Name: name, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode}, //nolint:gosec // It is Secure wherever the site is.
-	}
+	return jar{securecookie.New(keys[:32], keys[32:]).MaxAge(int(life.Seconds())).SetSerializer(securecookie.JSONEncoder{}), name, life, secure}
 }
 
+func (j jar) set(w http.ResponseWriter, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{Name: j.name, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: j.secure, SameSite: http.SameSiteLaxMode}) //nolint:gosec // It is Secure wherever the site is.
+}
+
+func (j jar) empty(w http.ResponseWriter) { j.set(w, "", -1) }
+
 func put[T any](j jar, w http.ResponseWriter, value T) {
-	j.cookie.Value, _ = j.codec.Encode(j.cookie.Name, value) // an empty one is refused when it comes back
-	http.SetCookie(w, &j.cookie)
+	encoded, _ := j.codec.Encode(j.name, value) // an empty one is refused when it comes back
+	j.set(w, encoded, int(j.life.Seconds()))
 }
 
 func take[T any](j jar, r *http.Request) (value T, err error) {
-	cookie, err := r.Cookie(j.cookie.Name)
+	cookie, err := r.Cookie(j.name)
 	if err == nil {
-		err = j.codec.Decode(j.cookie.Name, cookie.Value, &value)
+		err = j.codec.Decode(j.name, cookie.Value, &value)
 	}
 	return value, err
-}
-
-func (j jar) empty(w http.ResponseWriter) {
-	j.cookie.MaxAge = -1
-	http.SetCookie(w, &j.cookie)
 }

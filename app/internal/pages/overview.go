@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -45,7 +46,7 @@ func (v visit) overview(w http.ResponseWriter) error {
 		repos, o.More = repos[:reposPerPage], number+1
 	}
 	for _, r := range repos {
-		rows, err := v.rows(v.Context(), r, func(s ledger.Standing) bool { return !r.served || s.Head != "" })
+		rows, err := v.rows(v.Context(), r, selection{})
 		_, broken := errors.AsType[*ledger.BrokenError](err)
 		if err != nil && !broken {
 			return err
@@ -96,7 +97,7 @@ func (v visit) rerun(w http.ResponseWriter) error {
 	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
 		return &problem{status: http.StatusConflict, Title: "Nothing was done", Text: fault.Problem + "; " + fault.Mend + "."}
 	} else if err == nil {
-		v.redirect(w, v.Request, r.Path()+"?asked")
+		v.redirect(w, v.Request, fmt.Sprint(r.Path(), "?asked=", len(r.History.Only(loop.Review))))
 	}
 	return err
 }

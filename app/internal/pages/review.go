@@ -2,14 +2,13 @@ package pages
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
-	"wavegate/app/internal/forge"
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -76,12 +75,15 @@ func (v visit) review(w http.ResponseWriter) error {
 	if err != nil {
 		return err
 	}
-	p := reviewPage{Row: r, Asked: v.URL.Query().Has("asked")}
+	p := reviewPage{Row: r, Asked: v.URL.Query().Get("asked") == strconv.Itoa(len(r.History.Only(loop.Review)))}
 	if err := v.choose(&p); err != nil {
 		return err
 	}
 	if err := v.findRival(&p); err != nil {
 		return err
+	}
+	if p.Current && p.Record != nil {
+		p.Record = settled(p.Record, r.History)
 	}
 	p.sumUp()
 	if p.Record != nil {
@@ -109,91 +111,6 @@ func (v visit) review(w http.ResponseWriter) error {
 
 func (r *row) reviewPath(receipt loop.Receipt) string {
 	return r.Path() + "?review=" + url.QueryEscape(receipt.ID)
-}
-
-// choose picks the review that was asked for by its id or its commit, or else the one that stands. No other
-// commit's verdict ever stands in for one that has none.
-func (v visit) choose(p *reviewPage) (err error) {
-	r, id := p.Row, v.URL.Query().Get("review")
-	present := cmp.Or(r.Record, &review.Record{}).Head
-	if r.standing != nil && r.standing.Head != "" {
-		present = r.standing.Head
-	}
-	if p.Head = cmp.Or(gitops.OID(v.URL.Query().Get("head")), present); p.Head != present {
-		if _, err := gitops.ParseOID(string(p.Head)); err != nil {
-			return errNotFound
-		}
-	}
-	if p.Current = id == "" && p.Head == present; p.Current {
-		if r.standing == nil || r.standing.Head == "" {
-			p.Record = r.Record
-			return nil
-		}
-		p.Record, err = v.Ledger.Record(v.Context(), r.standing.Record)
-		return err
-	}
-	for _, receipt := range slices.Backward(r.History.Only(loop.Review)) {
-		if receipt.ID == id || (id == "" && receipt.Head == p.Head) {
-			p.Head = receipt.Head
-			p.Record, err = v.Ledger.RecordOf(v.Context(), receipt)
-			return err
-		}
-	}
-	if id != "" {
-		return errNotFound
-	}
-	return nil
-}
-
-// findRival looks for why a check may be worse than its row's verdict.
-func (v visit) findRival(p *reviewPage) error {
-	own := p.Row.standing
-	if own == nil || own.Conclusion != forge.Success {
-		return nil
-	}
-	all, err := v.Ledger.Live(v.Context(), p.Row.Repo.key, own.Head)
-	for _, other := range all {
-		if other.Conclusion != forge.Success && other.CheckName == own.CheckName {
-			p.heldBy = other.Row
-		}
-	}
-	return err
-}
-
-// sumUp fills the banner in. What the row waits for outweighs what its review said.
-func (p *reviewPage) sumUp() {
-	r := p.Row
-	if p.Headline, p.Tone, p.Next = "Not reviewed", "idle", "No review of this commit has ended."; p.Record != nil {
-		p.Headline, p.Tone, p.Next = p.Record.Headline, tone(string(p.Record.Outcome)), p.Record.Next()
-	}
-	switch standing := r.standing; {
-	case !p.Current:
-		p.Next = ""
-	case r.Running != nil || r.IsQueued():
-		if p.Headline, p.Tone, p.Next, p.Record = "Reviewing", "idle", "Nothing yet. This page follows the review as it runs.", nil; r.IsQueued() {
-			p.Headline = "Waiting for its turn"
-		}
-		if standing == nil {
-			p.Head = ""
-		}
-	case r.State == loop.Landed:
-		p.Next = "Nothing. " + r.Detail
-	case r.State == loop.Unachievable:
-		p.Headline, p.Tone, p.Next = "Handed back", "bad", r.Detail+" Plan it anew, and have a maintainer `relock` it."
-	case standing != nil && standing.Head != "" && p.Record == nil:
-		p.Headline, p.Tone, p.Next = standing.Title, "warn", "The commit's check on GitHub says why, and what would let it go on."
-	case r.State == loop.Waiting && r.Needs != loop.ToAnswer:
-		p.Headline, p.Tone, p.Next = "Waiting for a person. "+p.Headline, "warn", r.Detail
-		if r.Needs == loop.ToAccept || r.Needs == loop.ToNod {
-			p.Next += " A maintainer answers with `accept` or `decline`."
-		}
-	case p.heldBy != "":
-		p.Tone, p.Next = "warn", "The check waits for row "+p.heldBy+", which is at the same commit and hasn't passed."
-	case standing != nil && r.State == loop.Validated && standing.Pull+standing.Target.Pull != 0:
-		if p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(standing.Target.Pull, standing.Pull)); len(r.Disclosures) > 0 {
-			p.Next += " They should look at the disclosures first."
-		}
-	}
 }
 
 func criteriaOf(record *review.Record) (all []criterion) {

@@ -22,6 +22,9 @@ import (
 // stalledAfter is how long a check may wait for its review before the row counts as stuck.
 const stalledAfter = 30 * time.Minute
 
+// endedLife is how long after its last push a row that is in no wave is listed, once it has ended.
+const endedLife = 14 * 24 * time.Hour
+
 // noWave names the rows that are in none. No wave's name can start so.
 const noWave = "-"
 
@@ -117,9 +120,18 @@ func (r *row) waveLink() link {
 // Title is its issue's, if that has one.
 func (r *row) Title() string { return cmp.Or(r.History.Locked(), &loop.Issue{}).Title }
 
-func (r *row) isLive() bool {
-	return r.State != loop.Landed && (r.standing == nil || r.standing.Head != "")
+// HasEnded reports whether its branch or pull request is gone, and it didn't land.
+func (r *row) HasEnded() bool {
+	return r.standing != nil && r.standing.Head == "" && r.State != loop.Landed && r.State != loop.Unachievable
 }
+
+// hasLanded is false for a branch that has moved on since.
+func (r *row) hasLanded() bool {
+	landing := r.History.Last(loop.Land)
+	return r.State == loop.Landed && (r.Record == nil || r.Record.Head == landing.Head || r.History.Last(loop.Review).Seq < landing.Seq)
+}
+
+func (r *row) isLive() bool { return !r.hasLanded() && (r.standing == nil || r.standing.Head != "") }
 
 // IsQueued reports whether its check is waiting for a review that hasn't begun.
 func (r *row) IsQueued() bool {
@@ -150,8 +162,11 @@ func (r *row) CanRerun() bool {
 	return r.Repo.Rights.Write && r.isLive() && r.State != loop.Unachievable && r.Running == nil && mayWork
 }
 
-// rows reads the repository's rows that pass a test. It is shown only a served row's standing, or a clone's id.
-func (s *site) rows(ctx context.Context, r *repo, wanted func(ledger.Standing) bool) (rows []*row, err error) {
+// selection is one row, or those of one wave. The zero selection is all that are live.
+type selection struct{ row, wave string }
+
+// rows reads a selection. Of a clone it may return more.
+func (s *site) rows(ctx context.Context, r *repo, wanted selection) (rows []*row, err error) {
 	running, err := s.Ledger.Running(ctx, r.key)
 	if err != nil {
 		return nil, err
@@ -170,12 +185,9 @@ func (s *site) rows(ctx context.Context, r *repo, wanted func(ledger.Standing) b
 	return rows, err
 }
 
-func (s *site) servedRows(ctx context.Context, r *repo, wanted func(ledger.Standing) bool) (rows []*row, err error) {
-	standings, err := s.Ledger.Standings(ctx, r.key)
+func (s *site) servedRows(ctx context.Context, r *repo, wanted selection) (rows []*row, err error) {
+	standings, err := s.standings(ctx, r, wanted)
 	for _, standing := range standings {
-		if !wanted(standing) {
-			continue
-		}
 		known, err := s.Ledger.ServedRow(ctx, r.key, &standing)
 		if err != nil {
 			return nil, err
@@ -185,54 +197,28 @@ func (s *site) servedRows(ctx context.Context, r *repo, wanted func(ledger.Stand
 	return rows, err
 }
 
+func (s *site) standings(ctx context.Context, r *repo, wanted selection) ([]ledger.Standing, error) {
+	switch {
+	case wanted.row != "":
+		standing, err := s.Ledger.Standing(ctx, r.key, wanted.row)
+		if standing.Version == 0 {
+			return nil, err
+		}
+		return []ledger.Standing{*standing}, err
+	case wanted.wave != "":
+		all, err := s.Ledger.Standings(ctx, r.key)
+		return slices.DeleteFunc(all, func(s ledger.Standing) bool {
+			return waveOf(s) != wanted.wave || (wanted.wave == noWave && s.Head == "" && time.Since(s.Since) > endedLife)
+		}), err
+	}
+	return s.Ledger.Live(ctx, r.key, "")
+}
+
 func waveOf(s ledger.Standing) string {
 	if s.Milestone.Number == 0 {
 		return noWave
 	}
 	return s.Wave()
-}
-
-// cloneRows knows each row as of its last review: the pages don't ask git where its branch is now.
-func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running, wanted func(ledger.Standing) bool) (rows []*row, err error) {
-	chain, err := s.Ledger.Chain(ctx, r.key)
-	if err = cmp.Or(err, chain.Err()); err != nil {
-		return nil, err
-	}
-	histories, seats := map[string]loop.History{}, map[string]ledger.Running{}
-	for _, receipt := range chain.Receipts {
-		if receipt.Row != "" {
-			histories[receipt.Row] = append(histories[receipt.Row], receipt)
-		}
-		if receipt.Verb == loop.Review && !histories[receipt.Row].Last(loop.Enrol).Exists() {
-			seats[receipt.Row] = ledger.Running{Wave: receipt.Wave, Branch: receipt.Review.Branch}
-		}
-		for _, wave := range cmp.Or(receipt.Plan, &loop.LockedPlan{}).Waves {
-			for _, planned := range wave.Rows {
-				seats[planned.ID] = ledger.Running{Wave: wave.Name, Branch: planned.Branch}
-			}
-		}
-	}
-	for _, first := range running {
-		if _, known := seats[first.Row]; !known {
-			seats[first.Row] = first
-		}
-	}
-	for id, seat := range seats {
-		if !wanted(ledger.Standing{Row: id}) {
-			continue
-		}
-		history, now := histories[id].Current(), loop.Now{}
-		if last := history.LastChange(); last.Exists() {
-			now = loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
-		}
-		known, err := s.Ledger.Row(ctx, history, now)
-		if err != nil {
-			return nil, err
-		}
-		known.ID, known.Wave, known.Branch = id, seat.Wave, seat.Branch
-		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(seat.Wave, noWave)})
-	}
-	return rows, nil
 }
 
 // row returns the one that the request names.
@@ -241,7 +227,7 @@ func (v visit) row() (*row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := v.rows(v.Context(), r, func(s ledger.Standing) bool { return s.Row == v.PathValue("row") })
+	rows, err := v.rows(v.Context(), r, selection{row: v.PathValue("row")})
 	if len(rows) == 0 {
 		return nil, cmp.Or(err, error(errNotFound))
 	}

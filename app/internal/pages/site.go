@@ -35,7 +35,8 @@ type Config struct {
 type Clones interface {
 	// Rerun starts a review of the row that a record is of, and doesn't wait for it.
 	Rerun(dir string, last *review.Record) error
-	Matrix(ctx context.Context, dir string, request review.MatrixRequest) (*review.Matrix, error)
+	// Matrix predicts the merges of the rows that records are of.
+	Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error)
 }
 
 // viewer is whoever is looking.

@@ -9,13 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
-
-// endedLife is how long a row that is in no wave is listed after its last push, once it has ended.
-const endedLife = 14 * 24 * time.Hour
 
 type wave struct {
 	loop.Board
@@ -36,9 +32,7 @@ func (v visit) wave(w http.ResponseWriter) error {
 		return err
 	}
 	id := v.PathValue("wave")
-	rows, err := v.rows(v.Context(), r, func(s ledger.Standing) bool {
-		return !r.served || (waveOf(s) == id && (id != noWave || s.Head != "" || time.Since(s.Since) < endedLife))
-	})
+	rows, err := v.rows(v.Context(), r, selection{wave: id})
 	if rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id }); len(rows) == 0 {
 		return cmp.Or(err, error(errNotFound))
 	}
@@ -77,18 +71,18 @@ func (v visit) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) 
 		}
 		return all, err
 	}
-	var request review.MatrixRequest
+	var records []*review.Record
 	for _, row := range rows {
 		if row.isLive() && row.Record != nil && row.State != loop.Unachievable {
-			request.Branches, request.Base = append(request.Branches, row.Branch), cmp.Or(request.Base, row.Record.Base)
+			records = append(records, row.Record)
 		}
 	}
-	if len(request.Branches) < 2 {
+	if len(records) < 2 {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(v.Context(), 30*time.Second)
 	defer cancel()
-	m, err := v.Clones.Matrix(ctx, r.key, request)
+	m, err := v.Clones.Matrix(ctx, r.key, records)
 	if err != nil {
 		return nil, err
 	}

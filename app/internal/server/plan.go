@@ -39,9 +39,6 @@ type plan struct {
 	state  string    // and of all that the conclusion does
 }
 
-// mostIssues bounds the API calls that one pull request's body can cause.
-const mostIssues = 20
-
 func groupRow(head gitops.OID) string { return "MQ-" + head.Short() }
 
 func pullRow(number int) string { return fmt.Sprint("PR-", number) }
@@ -131,7 +128,7 @@ func (r *repo) survey(ctx context.Context, target ledger.Target) (*plan, error) 
 	} else if p.pull != nil && !p.awaitsOK() {
 		numbers = r.Closes(p.pull.Body)
 	}
-	if p.closesTooMany = len(numbers) > mostIssues; p.closesTooMany {
+	if p.closesTooMany = len(numbers) > forge.MostClosed; p.closesTooMany {
 		numbers = nil
 	}
 	for _, number := range numbers {

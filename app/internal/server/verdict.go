@@ -47,7 +47,7 @@ func (p *plan) hold() (verdict, bool) {
 		}, true
 	}
 	if p.closesTooMany {
-		return verdict{conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes too many issues", remark: fmt.Sprintf("A pull request may close at most %d.", mostIssues)}, true
+		return verdict{conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes too many issues", remark: fmt.Sprintf("A pull request may close at most %d.", forge.MostClosed)}, true
 	}
 	return verdict{}, false
 }

@@ -30,7 +30,7 @@ async function follow(main) {
     await new Promise((resume) => setTimeout(resume, Number(main.dataset.refresh) * 1000));
     if (document.hidden) continue;
     const answer = await fetch(location.href).catch(() => null);
-    if (!answer?.ok) continue;
+    if (!answer || answer.status >= 502) continue; // any other refusal has a page that says why
     const page = new DOMParser().parseFromString(await answer.text().catch(() => ""), "text/html");
     const newer = mainOf(page);
     if (!newer || newer.innerHTML === shown) continue;

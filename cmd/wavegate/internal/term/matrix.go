@@ -16,7 +16,7 @@ const widestGrid = 60
 // Matrix prints the grid, each conflict and break, and the landing order.
 func (p *Printer) Matrix(m *review.Matrix) {
 	if len(m.Rows) == 0 {
-		p.Line(Plain, "There are no rows: no branch was named, and none matches the policy's branches.")
+		p.Line(Plain, "There are no rows: no branch was named, and none matches the policy's branches (for this clone's own, pass --local).")
 		return
 	}
 	var conflicts, uncovered []string

@@ -1,0 +1,75 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// seat is where a clone's row belongs.
+type seat struct{ waveID, wave, branch string }
+
+// cloneRows knows each row from the ledger alone: the pages don't ask git where its branch is now.
+func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running, wanted selection) (rows []*row, err error) {
+	chain, err := s.Ledger.Chain(ctx, r.key)
+	if err = cmp.Or(err, chain.Err()); err != nil {
+		return nil, err
+	}
+	histories := map[string]loop.History{}
+	for _, receipt := range chain.Receipts {
+		histories[receipt.Row] = append(histories[receipt.Row], receipt)
+	}
+	for id, seat := range seatsOf(histories, running) {
+		if wanted.row != "" && wanted.row != id {
+			continue
+		}
+		history := histories[id].Current()
+		known, err := s.Ledger.Row(ctx, history, lastKnown(history))
+		if err != nil {
+			return nil, err
+		}
+		known.ID, known.Wave, known.Branch = id, seat.wave, seat.branch
+		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(seat.waveID, noWave)})
+	}
+	return rows, nil
+}
+
+// seatsOf seats a plan's row by that plan's newest lock, and any other by its newest review.
+func seatsOf(histories map[string]loop.History, running []ledger.Running) map[string]seat {
+	seats, plans := map[string]seat{}, map[string]*loop.LockedPlan{}
+	for _, first := range running {
+		seats[first.Row] = seat{first.Wave, first.Wave, first.Branch}
+	}
+	for _, lock := range histories[""].Only(loop.LockPlan) {
+		plans[lock.Plan.Name] = lock.Plan
+	}
+	for id, history := range histories {
+		if plan := plans[history.Last(loop.Enrol).Subject]; plan != nil {
+			for _, wave := range plan.Waves {
+				if at := slices.IndexFunc(wave.Rows, func(planned review.PlanRow) bool { return planned.ID == id }); at >= 0 {
+					seats[id] = seat{plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch}
+				}
+			}
+		} else if last := history.Last(loop.Review); last.Exists() {
+			seats[id] = seat{last.Wave, last.Wave, last.Review.Branch}
+		}
+	}
+	return seats
+}
+
+// lastKnown takes a row to be as at its last review, unless a later receipt shows that it isn't.
+func lastKnown(history loop.History) loop.Now {
+	last := history.LastChange()
+	if !last.Exists() {
+		return loop.Now{}
+	}
+	changed := history.Last(loop.Lock, loop.Revoke, review.Attest, review.Defer, review.Waive).Seq > last.Seq
+	if newest := history.Last(loop.Review); changed || newest.Head != last.Head {
+		return loop.Now{Head: newest.Head}
+	}
+	return loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
+}
