@@ -32,8 +32,8 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 	}
 	job := worker.Job{
 		Command: string(c), Dir: filepath.Join(dir, "work"), Brief: filepath.Join(dir, "prompt"), Log: filepath.Join(dir, "log"), Answer: filepath.Join(dir, "answer"),
-		// Should it start wavegate, that is no maintainer, and has no judge.
-		Env: []string{"WAVEGATE_ROW=judge", "WAVEGATE_JUDGE_COMMAND="},
+		// Should it start wavegate, that is no maintainer, and has no judge and no database.
+		Env: []string{"WAVEGATE_ROW=judge", "WAVEGATE_JUDGE_COMMAND=", "WAVEGATE_DATABASE_URL="},
 	}
 	if err := errors.Join(os.Mkdir(job.Dir, 0o700), os.WriteFile(job.Brief, []byte(prompt.String()), 0o600)); err != nil {
 		return review.Reply{}, err

@@ -90,7 +90,8 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 
 // environment is the user's, without the App's or the judge's secrets and what would point git at another work tree.
 func environment() []string {
-	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE WAVEGATE_JUDGE_URL WAVEGATE_JUDGE_KEY")
+	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_JUDGE_URL WAVEGATE_JUDGE_KEY " +
+		"WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE WAVEGATE_CLIENT_SECRET WAVEGATE_GRANTS_FILE")
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(dropped, name)
