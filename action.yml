@@ -30,10 +30,10 @@ runs:
         command -v bwrap >/dev/null || { sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap; }
         bwrap --unshare-all --ro-bind / / true 2>/dev/null || sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
-    # The runner's Go fetches the version that wavegate needs, and the job's own stays as it is.
+    # The runner's Go fetches the version that wavegate needs, and the job's own Go and its settings stay out of it.
     - id: build
       shell: bash
-      run: CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/wavegate" ./cmd/wavegate
+      run: CGO_ENABLED=0 GOFLAGS= GOTOOLCHAIN=auto GOWORK=off go build -C "$GITHUB_ACTION_PATH" -trimpath -o "$RUNNER_TEMP/wavegate" ./cmd/wavegate
 
     - id: review
       shell: bash

@@ -162,12 +162,14 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 				s.env[name] = expressions.Replace(value)
 			}
 			equal(t, "an expression in the script of "+step.ID, strings.Contains(step.Run, "${{"), false)
+			equal(t, "the step before "+step.ID+": "+last.stdout, last.code, 0)
 			last = s.shell(s.Dir, step.Run)
 		}
 		outputs := string(must(os.ReadFile(s.env["GITHUB_OUTPUT"])))
 		equal(t, "the step passed: "+last.stdout, last.code == 0, c.want == "approve")
 		holds(t, outputs, "outcome="+c.want, "junit=")
-		holds(t, string(must(os.ReadFile(regexp.MustCompile(`sarif=(.*)`).FindStringSubmatch(outputs + "sarif=")[1]))), head)
+		sarif, _ := os.ReadFile(regexp.MustCompile(`sarif=(.*)`).FindStringSubmatch(outputs + "sarif=")[1])
+		holds(t, string(sarif), head)
 		equal(t, "it read the issue", strings.Contains(string(must(os.ReadFile(s.env["GITHUB_STEP_SUMMARY"]))), "The feature is there"), c.input != "none")
 		equal(t, "what is checked out afterwards", s.Git("rev-parse", "HEAD"), s.Git("rev-parse", "main"))
 	}
