@@ -25,7 +25,8 @@ type stores struct {
 
 type store struct {
 	users     map[*context.CancelFunc]bool
-	condemned bool // its last user removes it
+	evicted   bool // it goes as soon as nobody uses it
+	condemned bool // and nobody may begin to
 	nextCheck time.Time
 	// What it was last condemned for. If a new one has the same fault, so has the origin.
 	fault   string
@@ -59,39 +60,31 @@ func (s *stores) use(ctx context.Context, repo int64, work func(context.Context)
 	if !admitted {
 		return river.JobSnooze(500 * time.Millisecond)
 	}
-	defer func() {
-		last := false
-		s.with(repo, func(st *store) {
-			delete(st.users, &stop)
-			last = st.condemned && len(st.users) == 0
-		})
-		if last {
-			s.remove(repo)
-		}
-	}()
+	defer s.change(repo, func(st *store) { delete(st.users, &stop) })
 	return work(ctx)
-}
-
-// remove renames first, so that a crash can't leave half a store in use.
-func (s *stores) remove(repo int64) {
-	doomed := s.path(repo) + doomedSuffix
-	_ = errors.Join(gitops.RemoveAll(doomed), os.Rename(s.path(repo), doomed), gitops.RemoveAll(doomed)) // housekeeping tries again
-	s.with(repo, func(st *store) { st.condemned = false })
 }
 
 const doomedSuffix = ".doomed"
 
-// evict removes a store, unless it is in use.
-func (s *stores) evict(repo int64) {
-	idle := false
+// change makes a change, and then removes the store if that is due. It renames it first, so that a crash
+// can't leave half a store in use.
+func (s *stores) change(repo int64, apply func(*store)) {
+	due := false
 	s.with(repo, func(st *store) {
-		if idle = len(st.users) == 0 && !st.condemned; idle {
-			st.condemned = true
+		if apply(st); st.evicted && len(st.users) == 0 {
+			due, st.evicted, st.condemned = true, false, true
 		}
 	})
-	if idle {
-		s.remove(repo)
+	if due {
+		doomed := s.path(repo) + doomedSuffix
+		_ = errors.Join(gitops.RemoveAll(doomed), os.Rename(s.path(repo), doomed), gitops.RemoveAll(doomed)) // housekeeping tries again
+		s.with(repo, func(st *store) { st.condemned = false })
 	}
+}
+
+// evict removes a store, now or at its first idle moment.
+func (s *stores) evict(repo int64) {
+	s.change(repo, func(st *store) { st.evicted = st.evicted || !st.condemned })
 }
 
 // mendStore clears stale locks, and condemns the store if it is damaged, which it reports. Reading it all
@@ -109,7 +102,7 @@ func (r *repo) mendStore(ctx context.Context) (condemned bool) {
 	}
 	r.stores.with(r.ID, func(st *store) {
 		if condemned = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour); condemned {
-			st.condemned, st.fault, st.faultAt = true, damage.Error(), time.Now()
+			st.evicted, st.condemned, st.fault, st.faultAt = true, true, damage.Error(), time.Now()
 			for stop := range st.users {
 				(*stop)()
 			}
