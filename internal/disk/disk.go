@@ -41,10 +41,11 @@ const deepest = 256
 // too deep to measure counts as huge.
 func Use(dir string) uint64 {
 	m := measure{linked: map[uint64]bool{}}
+	if info, err := os.Lstat(dir); err == nil {
+		m.count(info)
+	}
 	if root, err := os.OpenRoot(dir); err == nil {
 		m.add(root, 0)
-	} else if info, err := os.Lstat(dir); err == nil {
-		m.count(info)
 	}
 	return m.total
 }
