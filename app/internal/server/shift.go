@@ -51,10 +51,10 @@ func (s *server) beginShift(ctx context.Context) (_ *shift, err error) {
 	}
 	sh.jobs, err = s.Ledger.Queue(ctx, &river.Config{
 		ID: sh.worker.ID, Workers: workers, Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(sh.track)},
-		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 8}, promptQueue: {MaxWorkers: mostJobs}, slowQueue: {MaxWorkers: mostJobs}},
+		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 32}, promptQueue: {MaxWorkers: mostJobs}, slowQueue: {MaxWorkers: mostJobs}},
 		PeriodicJobs: []*river.PeriodicJob{every(time.Minute, tidyJob{}), every(time.Hour, tidyJob{Whole: true})},
 		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its lease.
-		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
+		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
 	})
 	if err == nil { // there is no telling what happened before this shift
