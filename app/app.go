@@ -29,9 +29,9 @@ type App struct {
 
 // New returns an App. The caller must Close it.
 func New(config Config) (_ *App, err error) {
-	a := &App{config: config, ledger: ledger.At(config.Home)}
+	a := &App{config: config, ledger: ledger.InHome(config.Home)}
 	if config.DatabaseURL != "" {
-		a.ledger, err = ledger.On(config.DatabaseURL)
+		a.ledger, err = ledger.InPostgres(config.DatabaseURL)
 	}
 	return a, err
 }
@@ -65,15 +65,15 @@ func (a *App) runnerFor(s loop.Subject) review.Runner {
 // reviewRow is the one path: it gives the request its past, reviews, sweeps and stores the record.
 // Inputs identifies all that the verdict depends on, for the gate to find it by.
 func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Request, inputs string) (*review.Record, error) {
-	record, err := a.examine(ctx, s, request)
+	record, err := a.reviewWithHistory(ctx, s, request)
 	if err != nil {
 		return nil, err
 	}
-	return record, a.keep(ctx, s, request, record, loop.Of(record, inputs, s.Project.Needs(record)))
+	return record, a.storeReview(ctx, s, request, record, loop.ReviewReceipt(record, inputs, s.Project.Needs(record)))
 }
 
-// examine reviews a row in the light of its last review. It stores nothing.
-func (a *App) examine(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
+// reviewWithHistory reviews a row in the light of its last review. It stores nothing.
+func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	history, err := a.ledger.History(ctx, s.Key, request.Row)
 	if err != nil {
 		return nil, err
@@ -93,8 +93,8 @@ func (a *App) examine(ctx context.Context, s loop.Subject, request review.Reques
 	return a.review(ctx, s, request)
 }
 
-// keep stores a record under its receipt, and learns from it. Without a commit there is nothing to keep.
-func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt) error {
+// storeReview stores a record under its receipt, and learns from it. Without a commit there is nothing to keep.
+func (a *App) storeReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt) error {
 	if record.Head == "" {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (a *App) keep(ctx context.Context, s loop.Subject, request review.Request, 
 func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
 	if !s.Fork { // whose setup may get less, so that its runs at the anchor aren't the same
-		request.Memo = a.anchorRuns()
+		request.Memo = a.anchorRunCache()
 	}
 	record, err := s.Project.Review(ctx, a.runnerFor(s), request)
 	if request.Keep && err == nil {

@@ -89,16 +89,16 @@ func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
 // subject opens the branches and the policy. A plan's row is held to its plan, so that a worker's own
 // check agrees with the wave's.
 func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request) (s loop.Subject, err error) {
-	d := a.desk(clone, repo)
-	plan, err := d.AsPlanned(ctx, request)
+	c := a.localClone(clone, repo)
+	plan, err := c.AsPlanned(ctx, request)
 	if err != nil {
 		return s, err
 	} else if plan != nil && request.Commit != "" {
-		return d.Open(ctx, plan)
+		return c.Open(ctx, plan)
 	}
 	s.Key = repo.Store()
 	if s.Origin, err = clone.origin(ctx, repo, request.Commit != ""); err == nil {
-		s.Project, err = review.Open(ctx, s.Origin, d.PolicyFor(plan))
+		s.Project, err = review.Open(ctx, s.Origin, c.PolicyFor(plan))
 	}
 	return s, err
 }

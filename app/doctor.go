@@ -63,12 +63,12 @@ func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
 		all = append(all, diagnose("sandbox", runner.String(), nil))
 	}
 	if version != "" {
-		all = append(all, a.examineClone(ctx, clone)...)
+		all = append(all, a.diagnoseClone(ctx, clone)...)
 	}
-	return append(all, a.examineApp(ctx)...)
+	return append(all, a.diagnoseApp(ctx)...)
 }
 
-func (a *App) examineClone(ctx context.Context, clone Clone) []Diagnosis {
+func (a *App) diagnoseClone(ctx context.Context, clone Clone) []Diagnosis {
 	if _, err := gitops.Open(ctx, clone.Dir); err != nil {
 		d := diagnose("repository", "", err)
 		if clone.Dir == "." && strings.HasSuffix(d.Detail, "is not a git repository") {

@@ -12,8 +12,8 @@ import (
 	"wavegate/gitops"
 )
 
-// examineApp checks the GitHub App, if any of it is configured.
-func (a *App) examineApp(ctx context.Context) []Diagnosis {
+// diagnoseApp checks the GitHub App, if any of it is configured.
+func (a *App) diagnoseApp(ctx context.Context) []Diagnosis {
 	g, err := a.gitHubFromEnv()
 	if g.AppID == 0 && g.KeyFile == "" && g.WebhookSecret == "" && os.Getenv("WAVEGATE_APP_ID") == "" {
 		return nil
@@ -41,7 +41,7 @@ func (a *App) examineApp(ctx context.Context) []Diagnosis {
 		}
 	}
 	unheard := slices.DeleteFunc(slices.Clone(events), func(event string) bool { return slices.Contains(registration.Events, event) })
-	return []Diagnosis{key, lacks("permissions", lacking), lacks("events", unheard), examineDeliveries(ctx, client)}
+	return []Diagnosis{key, lacks("permissions", lacking), lacks("events", unheard), diagnoseDeliveries(ctx, client)}
 }
 
 func lacks(name string, missing []string) Diagnosis {
@@ -54,7 +54,7 @@ func lacks(name string, missing []string) Diagnosis {
 	})
 }
 
-func examineDeliveries(ctx context.Context, client *forge.App) Diagnosis {
+func diagnoseDeliveries(ctx context.Context, client *forge.App) Diagnosis {
 	deliveries, err := client.RecentDeliveries(ctx)
 	arrived := map[string]bool{} // a redelivery keeps its GUID
 	for _, d := range deliveries {

@@ -75,5 +75,5 @@ func (a *App) envision(ctx context.Context, s loop.Subject, request review.Reque
 	if err != nil { // a brief can do without
 		spent += "; it failed: " + err.Error()
 	}
-	return loop.Made(loop.Envision, spent, vision), ctx.Err()
+	return loop.NewReceipt(loop.Envision, spent, vision), ctx.Err()
 }

@@ -15,13 +15,13 @@ import (
 	"wavegate/review"
 )
 
-// anchorRuns are kept only for a while, since a machine's toolchains change under them.
-func (a *App) anchorRuns() memo.Shelf {
-	return memo.Shelf{Dir: filepath.Join(a.config.Home, "caches", "anchors"), Life: time.Hour}
+// anchorRunCache are kept only for a while, since a machine's toolchains change under them.
+func (a *App) anchorRunCache() memo.DiskCache {
+	return memo.DiskCache{Dir: filepath.Join(a.config.Home, "caches", "anchors"), TTL: time.Hour}
 }
 
-func (a *App) merges() memo.Shelf {
-	return memo.Shelf{Dir: filepath.Join(a.config.Home, "caches", "merges"), Life: 7 * 24 * time.Hour}
+func (a *App) mergeCache() memo.DiskCache {
+	return memo.DiskCache{Dir: filepath.Join(a.config.Home, "caches", "merges"), TTL: 7 * 24 * time.Hour}
 }
 
 // Matrix predicts how every pair of a clone's branches would merge. With build, which may be nil, it also
@@ -49,7 +49,7 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 		return s, err
 	}
 	if rows.Wave != "" && len(rows.Siblings) == 0 {
-		if planned, isPlanned, err := a.desk(clone, repo).OpenWave(ctx, rows); isPlanned || err != nil {
+		if planned, isPlanned, err := a.localClone(clone, repo).OpenWave(ctx, rows); isPlanned || err != nil {
 			return planned, err
 		}
 	}
@@ -76,7 +76,7 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 // matrix is the path that both doors share.
 func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error) {
 	key := s.Key + " " + request.Wave + " " + request.Base
-	if request.Answers = new(gitops.Answers); json.Unmarshal(a.merges().Get(key), request.Answers) != nil {
+	if request.Answers = new(gitops.Answers); json.Unmarshal(a.mergeCache().Get(key), request.Answers) != nil {
 		request.Answers = new(gitops.Answers)
 	}
 	m, err := s.Project.Matrix(ctx, request)
@@ -84,7 +84,7 @@ func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixR
 		return nil, err
 	}
 	if answers, err := json.Marshal(request.Answers); err == nil && len(request.Answers.Conflicts) > 0 {
-		a.merges().Put(key, answers)
+		a.mergeCache().Put(key, answers)
 	}
 	if build == nil {
 		return m, nil

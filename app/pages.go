@@ -34,7 +34,7 @@ func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready
 	if err != nil {
 		return &gitops.InputError{Problem: err.Error(), Mend: mend}
 	}
-	config, clones := a.pagesConfig(log), &shownClones{app: a, life: ctx, log: log}
+	config, clones := a.pagesConfig(log), &pageClones{app: a, ctx: ctx, log: log}
 	config.Clones = clones
 	defer clones.reviews.Wait()
 	web := &http.Server{Handler: pages.Local(config), ReadHeaderTimeout: 10 * time.Second}
@@ -46,10 +46,10 @@ func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready
 	return nil
 }
 
-// shownClones does for the pages what the command line would.
-type shownClones struct {
+// pageClones does for the pages what the command line would.
+type pageClones struct {
 	app     *App
-	life    context.Context // of the reviews that it starts
+	ctx     context.Context // of the reviews that it starts
 	log     *slog.Logger
 	reviews sync.WaitGroup
 	running sync.Map // by git folder and row
@@ -75,7 +75,7 @@ func cloneOf(ctx context.Context, dir string, records ...*review.Record) (Clone,
 	return clone, origin, err
 }
 
-func (c *shownClones) Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error) {
+func (c *pageClones) Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error) {
 	clone, _, err := cloneOf(ctx, dir, records...)
 	if err != nil {
 		return nil, err
@@ -87,8 +87,8 @@ func (c *shownClones) Matrix(ctx context.Context, dir string, records []*review.
 	return c.app.Matrix(ctx, clone, request, nil)
 }
 
-func (c *shownClones) Rerun(dir string, last *review.Record) error {
-	clone, origin, err := cloneOf(c.life, dir, last)
+func (c *pageClones) Rerun(dir string, last *review.Record) error {
+	clone, origin, err := cloneOf(c.ctx, dir, last)
 	if err != nil {
 		return err
 	} else if origin.Tip(last.Branch) == "" {
@@ -98,7 +98,7 @@ func (c *shownClones) Rerun(dir string, last *review.Record) error {
 	}
 	c.reviews.Go(func() {
 		defer c.running.Delete(dir + " " + last.Row)
-		reviewed, err := c.app.Review(c.life, clone, review.Request{Branch: last.Branch, Row: last.Row, Base: last.Base, Wave: last.Wave, Afresh: true})
+		reviewed, err := c.app.Review(c.ctx, clone, review.Request{Branch: last.Branch, Row: last.Row, Base: last.Base, Wave: last.Wave, Afresh: true})
 		if err != nil {
 			c.log.Error("the review didn't start", "row", last.Row, "error", err)
 		} else {

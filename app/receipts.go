@@ -43,20 +43,20 @@ func (s *Shown) PullBody() string {
 
 // Show reads a row of a clone or, if served is OWNER/REPO, of the server that shares this state folder.
 func (a *App) Show(ctx context.Context, clone Clone, served, id string) (*Shown, error) {
-	row, task, err := a.recall(ctx, clone, served, id)
+	row, task, err := a.loadRow(ctx, clone, served, id)
 	if err != nil {
 		return nil, err
 	}
 	return &Shown{row, row.Record, row.History.WrittenPlan().Words, task.Brief(), row.History}, nil
 }
 
-func (a *App) recall(ctx context.Context, clone Clone, served, id string) (row Row, task loop.Task, err error) {
+func (a *App) loadRow(ctx context.Context, clone Clone, served, id string) (row Row, task loop.Task, err error) {
 	if served == "" {
-		d, err := a.openDesk(ctx, clone)
+		c, err := a.openLocalClone(ctx, clone)
 		if err != nil {
 			return row, task, err
 		}
-		return d.Show(ctx, id)
+		return c.Show(ctx, id)
 	}
 	key, err := a.keyOf(ctx, clone, served)
 	if err == nil {
@@ -76,7 +76,7 @@ func (a *App) recall(ctx context.Context, clone Clone, served, id string) (row R
 
 func (a *App) keyOf(ctx context.Context, clone Clone, served string) (string, error) {
 	if served != "" {
-		_, key, err := server.Known(ctx, a.ledger, served)
+		_, key, err := server.FindRepo(ctx, a.ledger, served)
 		return key, err
 	}
 	repo, err := gitops.Open(ctx, clone.Dir)
@@ -98,7 +98,7 @@ func (a *App) Log(ctx context.Context, clone Clone, served string) (*Chain, erro
 
 // VerifyLedger checks every receipt and record of every repository.
 func (a *App) VerifyLedger(ctx context.Context) ([]*Chain, error) {
-	names, err := a.ledger.Names(ctx)
+	names, err := a.ledger.RepoKeys(ctx)
 	chains := make([]*Chain, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {
 		chains[i], err = a.ledger.Verify(ctx, names[i])
@@ -115,9 +115,9 @@ func (a *App) MoveLedger(ctx context.Context, path string) (_ []*Chain, err erro
 	if a.config.DatabaseURL == "" {
 		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is not set", Mend: "set it to the PostgreSQL database that the ledger is to move to"}
 	}
-	source := ledger.In(path)
+	source := ledger.InFile(path)
 	if path == "" {
-		source = ledger.At(a.config.Home)
+		source = ledger.InHome(a.config.Home)
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
 	if err := source.MoveTo(ctx, a.ledger); err != nil {

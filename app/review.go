@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"wavegate/app/internal/desk"
+	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
@@ -25,7 +25,7 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 	s, err := a.open(ctx, clone, &request)
 	var result *Reviewed
 	if err == nil {
-		result, err = a.reviewByHand(ctx, s, request)
+		result, err = a.manualReview(ctx, s, request)
 	}
 	if s.Origin != nil && (isInput(err) || (result != nil && result.Head == "")) {
 		err = errors.Join(err, s.Origin.Forget(ctx))
@@ -36,7 +36,7 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 	return result, err
 }
 
-func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.Request) (*Reviewed, error) {
+func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.Request) (*Reviewed, error) {
 	if err := errors.Join(a.ledger.Check(ctx, s.Key), a.findSiblings(ctx, s, &request)); err != nil {
 		return nil, err
 	}
@@ -44,8 +44,8 @@ func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.R
 	if err != nil {
 		return nil, err
 	}
-	contract := govern(history, &request)
-	record, err := a.examine(ctx, s, request)
+	contract := applyHistory(history, &request)
+	record, err := a.reviewWithHistory(ctx, s, request)
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +54,11 @@ func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.R
 	if request.HandedBack != "" {
 		result.Standing = new(history.Status(loop.Now{}))
 	} else if a.config.WorkerOf == "" && record.Head != "" {
-		if history, err = a.settle(ctx, s, request, record, contract); err != nil {
+		if history, err = a.storeManualReview(ctx, s, request, record, contract); err != nil {
 			return nil, err
 		}
 		if !history.Last(loop.Enrol).Exists() {
-			result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: desk.ByHand(history)}))
+			result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: local.ManualInputs(history)}))
 		}
 	}
 	if record.Outcome == review.ChangesRequested && !history.HandedBack().Exists() {
@@ -69,14 +69,14 @@ func (a *App) reviewByHand(ctx context.Context, s loop.Subject, request review.R
 	return result, nil
 }
 
-// govern puts a request under the row's past, and returns the receipts that note its issue.
-func govern(history loop.History, request *review.Request) (receipts []loop.Receipt) {
+// applyHistory puts a request under the row's past, and returns the receipts that note its issue.
+func applyHistory(history loop.History, request *review.Request) (receipts []loop.Receipt) {
 	locked := history.Locked()
 	if request.Issues = slices.Clone(request.Issues); len(request.Issues) == 0 && locked != nil {
 		request.Issues = []review.Issue{locked.ForReview()}
 		request.Notes = append(request.Notes, "No issue was given, so the one that the row is locked to was used.")
 	} else if len(request.Issues) > 0 {
-		switch issue, err := desk.TaskOf(request.Issues[0]); {
+		switch issue, err := local.TaskOf(request.Issues[0]); {
 		case err != nil: // the review says that it can't be read
 		case locked == nil:
 			receipts = history.FirstLock(issue)
@@ -89,10 +89,10 @@ func govern(history loop.History, request *review.Request) (receipts []loop.Rece
 	return receipts
 }
 
-// settle stores a review by hand, and returns the row's history after it. Naming the branch asks for a
+// storeManualReview stores a review by hand, and returns the row's history after it. Naming the branch asks for a
 // verdict; a look at the checked-out commit is like a push, and costs no round. Nor does any review of
 // a plan's row, whose rounds are its wave's.
-func (a *App) settle(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
+func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
 	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
 		return nil, err
 	}
@@ -101,9 +101,9 @@ func (a *App) settle(ctx context.Context, s loop.Subject, request review.Request
 		return nil, err
 	}
 	// Only a wave and the App have a worker to ask for a written plan.
-	receipt := loop.Of(record, desk.ByHand(history), review.Needs{Acceptance: s.Project.Needs(record).Acceptance})
+	receipt := loop.ReviewReceipt(record, local.ManualInputs(history), review.Needs{Acceptance: s.Project.Needs(record).Acceptance})
 	receipt.Review.ByHand = true
-	if err := a.keep(ctx, s, request, record, receipt); err != nil {
+	if err := a.storeReview(ctx, s, request, record, receipt); err != nil {
 		return nil, err
 	}
 	if history, err = a.ledger.History(ctx, s.Key, request.Row); err != nil || request.Commit != "" || history.Last(loop.Enrol).Exists() {

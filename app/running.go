@@ -21,7 +21,7 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 		report   = request.Progress
 	)
 	request.Progress = func(activity review.Activity) {
-		if progress.Note(activity); report != nil {
+		if progress.Report(activity); report != nil {
 			report(activity)
 		}
 	}
@@ -30,15 +30,15 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 			select {
 			case <-done:
 				if !shown.IsZero() {
-					_ = a.ledger.EndRunning(context.WithoutCancel(ctx), repo, running.Row)
+					_ = a.ledger.DeleteRunning(context.WithoutCancel(ctx), repo, running.Row)
 				}
 				return
 			case <-ticks:
 			}
 			// Until the branch is pinned, it may turn out to be none, and then nothing is to be left of it.
-			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningLife/3) {
+			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningTTL/3) {
 				running.Activities, shown = now, time.Now()
-				_ = a.ledger.ShowRunning(ctx, repo, running)
+				_ = a.ledger.SaveRunning(ctx, repo, running)
 			}
 		}
 	})

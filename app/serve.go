@@ -128,7 +128,7 @@ func (a *App) Rerun(ctx context.Context, repo, branch string) error {
 	if err := gitops.CheckBranchName(branch); err != nil {
 		return err
 	}
-	id, _, err := server.Known(ctx, a.ledger, repo)
+	id, _, err := server.FindRepo(ctx, a.ledger, repo)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"wavegate/app/internal/desk"
+	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
@@ -27,15 +27,15 @@ type (
 	// Ruling is what a maintainer says about a row.
 	Ruling = loop.Ruling
 	// Decided is a maintainer's receipt, and the row after it.
-	Decided = desk.Decided
+	Decided = local.Decided
 	// LockedPlan is what came of locking a plan.
-	LockedPlan = desk.Locked
+	LockedPlan = local.Locked
 	// WaveOptions say how a plan is run.
-	WaveOptions = desk.Options
+	WaveOptions = local.Options
 	// WaveResult is how a run ended.
-	WaveResult = desk.Result
+	WaveResult = local.Result
 	// Undo is the rollback of one row.
-	Undo = desk.Undo
+	Undo = local.Undo
 )
 
 // The states of a row.
@@ -68,17 +68,17 @@ type Desk interface {
 	desk() // only this package implements it, so that it may gain methods
 }
 
-type cloneDesk struct{ *desk.Desk }
+type cloneDesk struct{ *local.Clone }
 
 func (cloneDesk) desk() {}
 
 // Desk opens a clone's desk.
 func (a *App) Desk(ctx context.Context, clone Clone) (Desk, error) {
-	d, err := a.openDesk(ctx, clone)
-	return cloneDesk{d}, err
+	c, err := a.openLocalClone(ctx, clone)
+	return cloneDesk{c}, err
 }
 
-func (a *App) openDesk(ctx context.Context, clone Clone) (*desk.Desk, error) {
+func (a *App) openLocalClone(ctx context.Context, clone Clone) (*local.Clone, error) {
 	repo, err := a.openRepo(ctx, clone)
 	if err != nil {
 		return nil, err
@@ -87,16 +87,16 @@ func (a *App) openDesk(ctx context.Context, clone Clone) (*desk.Desk, error) {
 		_, err = repo.Remote(ctx, clone.Remote) // which says that there is none
 		return nil, err
 	}
-	return a.desk(clone, repo), nil
+	return a.localClone(clone, repo), nil
 }
 
-func (a *App) desk(clone Clone, repo *gitops.Repo) *desk.Desk {
-	config := desk.Config{
+func (a *App) localClone(clone Clone, repo *gitops.Repo) *local.Clone {
+	config := local.Config{
 		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow, Envision: a.envision,
 		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) { return a.FetchIssue(ctx, clone, number) },
 	}
 	if !clone.Local {
 		config.Remote = clone.remote(repo)
 	}
-	return desk.New(config)
+	return local.New(config)
 }

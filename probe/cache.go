@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// cacheLife is how long a cache is used before it is built anew, to follow the code and toolchains.
-	cacheLife = 7 * 24 * time.Hour
+	// cacheTTL is how long a cache is used before it is built anew, to follow the code and toolchains.
+	cacheTTL = 7 * 24 * time.Hour
 	// cachesKept is how many a repository keeps. Rows on different anchors can need different ones.
 	cachesKept = 3
 )
@@ -31,17 +31,17 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	if !s.runner.sandbox.IsConfined() {
 		return nil
 	}
-	shelf := filepath.Join(s.runner.home, "caches", digest(s.repo.Store()))
-	if err := os.MkdirAll(shelf, 0o700); err != nil {
+	cacheDir := filepath.Join(s.runner.home, "caches", digest(s.repo.Store()))
+	if err := os.MkdirAll(cacheDir, 0o700); err != nil {
 		return fmt.Errorf("make the cache folder: %w", err)
 	}
 	// What was fetched under a grant, and may hold its credentials, is only for those who have it.
-	prefix := filepath.Join(shelf, digest(key+fmt.Sprint(s.runner.access))+"-")
+	prefix := filepath.Join(cacheDir, digest(key+fmt.Sprint(s.runner.access))+"-")
 	if s.useCache(prefix) {
 		return nil
 	}
 	// Reviews that start together wait for one of them to fill the cache.
-	filling := lease(shelf)
+	filling := dirLock(cacheDir)
 	if _, err := filling.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return fmt.Errorf("wait for the build cache: %w", err)
 	}
@@ -57,11 +57,11 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	if keep, err := fill(w); err != nil || !keep {
 		return err
 	}
-	if err := os.Rename(w.site.Home(), prefix+time.Now().UTC().Format(cacheTime)); err != nil {
+	if err := os.Rename(w.workspace.Home(), prefix+time.Now().UTC().Format(cacheTime)); err != nil {
 		return fmt.Errorf("keep the build cache: %w", err)
 	}
 	s.useCache(prefix)
-	return evictCaches(shelf)
+	return evictCaches(cacheDir)
 }
 
 const cacheTime = "20060102T150405.000000000"
@@ -74,27 +74,27 @@ func (s *Session) useCache(prefix string) bool {
 		if len(dir) <= len(prefix) || dir[:len(prefix)] != prefix {
 			continue
 		}
-		if built, err := time.Parse(cacheTime, dir[len(prefix):]); err != nil || time.Since(built) > cacheLife {
+		if built, err := time.Parse(cacheTime, dir[len(prefix):]); err != nil || time.Since(built) > cacheTTL {
 			return false
 		}
-		hold := lease(dir)
-		if held, _ := hold.TryRLock(); !held {
+		lock := dirLock(dir)
+		if held, _ := lock.TryRLock(); !held {
 			return false
 		}
 		// The time of last use orders eviction. Failing to set it means the cache has just been evicted.
 		if err := os.Chtimes(dir, time.Time{}, time.Now()); err != nil {
-			_ = hold.Unlock()
+			_ = lock.Unlock()
 			return false
 		}
-		s.cache = hold
+		s.cache = lock
 		return true
 	}
 	return false
 }
 
 // evictCaches removes all but the most recently used caches, and none that is in use.
-func evictCaches(shelf string) error {
-	entries, err := os.ReadDir(shelf)
+func evictCaches(cacheDir string) error {
+	entries, err := os.ReadDir(cacheDir)
 	used := map[string]time.Time{}
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -103,19 +103,19 @@ func evictCaches(shelf string) error {
 	}
 	slices.SortFunc(entries, func(a, b os.DirEntry) int { return used[b.Name()].Compare(used[a.Name()]) })
 	for _, entry := range entries[min(len(entries), cachesKept):] {
-		err = errors.Join(err, evictCache(filepath.Join(shelf, entry.Name())))
+		err = errors.Join(err, evictCache(filepath.Join(cacheDir, entry.Name())))
 	}
 	return err
 }
 
 func evictCache(dir string) error {
-	hold := lease(dir)
-	if idle, _ := hold.TryLock(); !idle {
+	lock := dirLock(dir)
+	if idle, _ := lock.TryLock(); !idle {
 		return nil
 	}
 	// Renamed first, so that a crash can't leave half a cache under a name that would be used.
-	doomed := filepath.Join(filepath.Dir(dir), "evicted-"+digest(dir))
-	return errors.Join(os.Rename(dir, doomed), gitops.RemoveAll(doomed), hold.Unlock())
+	trash := filepath.Join(filepath.Dir(dir), "evicted-"+digest(dir))
+	return errors.Join(os.Rename(dir, trash), gitops.RemoveAll(trash), lock.Unlock())
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16] }

@@ -91,7 +91,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 		return Result{}, errors.Join(err, restore())
 	}
 
-	root := w.sandbox.Root(w.site)
+	root := w.sandbox.Root(w.workspace)
 	result := Result{
 		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded, Filled: exit.Filled,
 		Output: redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
@@ -132,12 +132,12 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 	if w.filled {
 		return sandbox.Exit{Code: 1, Filled: true}, nil
 	}
-	exit, err := w.sandbox.Run(ctx, w.site, run)
+	exit, err := w.sandbox.Run(ctx, w.workspace, run)
 	if w.filled = exit.Filled; w.filled {
-		_ = os.WriteFile(filepath.Join(w.site.Dir, filledFile), nil, 0o600) // or it goes when it expires
+		_ = os.WriteFile(filepath.Join(w.workspace.Dir, filledFile), nil, 0o600) // or it goes when it expires
 	}
 	// Few tools show what a proxy has answered.
-	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets, unmistakable)
+	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets, shortestSecretInNames)
 	return exit, err
 }
 
@@ -155,7 +155,7 @@ func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
 				return err
 			}
 			reports = append(reports, report)
-			if size += len(report); size > largestFile {
+			if size += len(report); size > maxFileSize {
 				return errors.New("the reports have more than 64 MiB in all")
 			}
 		}
@@ -173,7 +173,7 @@ func (w *Worktree) setReportsAside(command Command) (restore func() error, err e
 	err = w.inRoot(func(root *os.Root) error {
 		paths, err := reportPaths(root, command)
 		for _, path := range paths {
-			if content, err := readRegular(root, path); err == nil && size < largestFile {
+			if content, err := readRegular(root, path); err == nil && size < maxFileSize {
 				earlier[path], size = content, size+len(content)
 			}
 			err = errors.Join(err, root.RemoveAll(path))

@@ -28,8 +28,8 @@ func fingerprintOf(dir string) (f fingerprint, err error) {
 	return f, err
 }
 
-// take returns a digest of the paths' inodes and change times, and the latest of those.
-func (f fingerprint) take() (digest string, latest int64) {
+// digest returns a digest of the paths' inodes and change times, and the latest of those.
+func (f fingerprint) digest() (digest string, latest int64) {
 	hash, buffer := sha256.New(), make([]byte, 0, 16)
 	for _, path := range f.paths {
 		var stat unix.Stat_t
@@ -41,10 +41,10 @@ func (f fingerprint) take() (digest string, latest int64) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), latest
 }
 
-// settle returns a digest that any later change will alter. That takes a tick of the file system's
+// stableDigest returns a digest that any later change will alter. That takes a tick of the file system's
 // clock, which it reads by touching a file outside the checkout. It returns "" if the clock is too coarse.
-func (f fingerprint) settle(scratch string) string {
-	digest, latest := f.take()
+func (f fingerprint) stableDigest(scratch string) string {
+	digest, latest := f.digest()
 	for range 12 {
 		var stat unix.Stat_t
 		if os.Chtimes(scratch, time.Now(), time.Now()) == nil && unix.Lstat(scratch, &stat) == nil && stat.Ctim.Nano() > latest {

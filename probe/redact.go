@@ -13,13 +13,13 @@ import (
 const (
 	// shortestSecret keeps a value such as "true" from being taken out of every log.
 	shortestSecret = 6
-	// unmistakable is the length from which a value is taken out of tests' names and paths too. A shorter
+	// shortestSecretInNames is the length from which a value is taken out of tests' names and paths too. A shorter
 	// one, such as a login, may be an honest part of those.
-	unmistakable = 12
+	shortestSecretInNames = 12
 )
 
 func redactResults(r *Results, secrets []string) {
-	ofNames, ofTexts := redactor(secrets, unmistakable), redactor(secrets, shortestSecret)
+	ofNames, ofTexts := redactor(secrets, shortestSecretInNames), redactor(secrets, shortestSecret)
 	clean := func(names ...*string) {
 		for _, name := range names {
 			*name = redact.Likely(ofNames.Replace(*name))

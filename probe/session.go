@@ -37,15 +37,15 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	if err != nil {
 		return nil, fmt.Errorf("make a probe worktree: %w", err)
 	}
-	w := &Worktree{runner: s.runner, sandbox: s.runner.sandbox, lease: lease(dir), site: &sandbox.Site{
+	w := &Worktree{runner: s.runner, sandbox: s.runner.sandbox, lock: dirLock(dir), workspace: &sandbox.Workspace{
 		Dir: dir, Work: filepath.Join(dir, s.stamp.String()), RepoDirs: []string{s.repo.Dir(), s.repo.Store()},
 	}}
 	if s.cache != nil {
-		w.site.Cache = s.cache.Path()
+		w.workspace.Cache = s.cache.Path()
 	}
-	if err = errors.Join(w.lease.Lock(), os.WriteFile(filepath.Join(dir, commitFile), []byte(commit), 0o600)); err == nil {
+	if err = errors.Join(w.lock.Lock(), os.WriteFile(filepath.Join(dir, commitFile), []byte(commit), 0o600)); err == nil {
 		err = w.sandbox.Watch(ctx, dir, func(ctx context.Context) (err error) {
-			w.tree, err = s.repo.AddWorktree(ctx, w.site.Work, commit, lockReason)
+			w.tree, err = s.repo.AddWorktree(ctx, w.workspace.Work, commit, lockReason)
 			return err
 		})
 	}
@@ -53,24 +53,24 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 		if w.tree != nil {
 			err = errors.Join(err, w.tree.Remove(context.WithoutCancel(ctx)))
 		}
-		return nil, errors.Join(err, gitops.RemoveAll(dir), w.lease.Unlock())
+		return nil, errors.Join(err, gitops.RemoveAll(dir), w.lock.Unlock())
 	}
 	s.mu.Lock()
 	s.worktrees = append(s.worktrees, w)
 	s.mu.Unlock()
 
-	if w.site.ObjectDirs, err = s.repo.ObjectDirs(ctx); err != nil {
+	if w.workspace.ObjectDirs, err = s.repo.ObjectDirs(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.tree.WriteView(ctx, w.site.GitView(), commit, w.site.ObjectDirs); err != nil {
+	if err := w.tree.WriteView(ctx, w.workspace.GitView(), commit, w.workspace.ObjectDirs); err != nil {
 		return nil, err
 	}
-	if err := w.sandbox.Prepare(ctx, w.site); err != nil {
+	if err := w.sandbox.Prepare(ctx, w.workspace); err != nil {
 		return nil, err
 	}
 	// As far as wavegate is concerned, a fresh checkout is clean.
 	w.files, err = fingerprintOf(w.Path())
-	w.lastSeen = w.settle()
+	w.lastSeen = w.stableFingerprint()
 	return w, err
 }
 
@@ -95,14 +95,14 @@ func (s *Session) Close(ctx context.Context, keep bool) ([]Dirty, error) {
 			dirty = append(dirty, Dirty{w.Path(), status.Modified})
 		}
 		if err == nil && len(status.Modified)+len(status.Untracked)+len(status.Ignored) == 0 {
-			err = os.WriteFile(filepath.Join(w.site.Dir, cleanFile), []byte(w.lastSeen), 0o600)
+			err = os.WriteFile(filepath.Join(w.workspace.Dir, cleanFile), []byte(w.lastSeen), 0o600)
 		}
 		if keep {
-			err = errors.Join(err, os.WriteFile(filepath.Join(w.site.Dir, keepFile), nil, 0o600))
+			err = errors.Join(err, os.WriteFile(filepath.Join(w.workspace.Dir, keepFile), nil, 0o600))
 		} else {
 			err = errors.Join(err, w.remove(status.Untracked))
 		}
-		errs = append(errs, err, w.tree.Unlock(), w.lease.Unlock())
+		errs = append(errs, err, w.tree.Unlock(), w.lock.Unlock())
 	}
 	s.worktrees = nil
 	if s.cache != nil {

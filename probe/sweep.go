@@ -70,13 +70,13 @@ func sweepOne(ctx context.Context, w *gitops.Worktree, options SweepOptions) (Fa
 		return FateLive, strings.TrimSuffix("somebody locked it: "+reason, ": ")
 	}
 	dir := filepath.Dir(w.Path)
-	hold := lease(dir)
-	if free, err := hold.TryLock(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	lock := dirLock(dir)
+	if free, err := lock.TryLock(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return FateFailed, err.Error()
 	} else if err == nil && !free {
 		return FateLive, "its review is running"
 	}
-	defer func() { _ = hold.Unlock() }()
+	defer func() { _ = lock.Unlock() }()
 
 	// Only a folder with our commit file is ours to remove along with the worktree.
 	commit, notOurFolder := os.ReadFile(filepath.Join(dir, commitFile))
@@ -131,7 +131,7 @@ func isUntouched(w *gitops.Worktree) bool {
 		return false
 	}
 	files, err := fingerprintOf(w.Path)
-	now, _ := files.take()
+	now, _ := files.digest()
 	return err == nil && now == string(left)
 }
 
@@ -148,12 +148,12 @@ func sweepOrphans(home string) []Swept {
 		if slices.ContainsFunc(inside, func(e os.DirEntry) bool { return gitops.IsWorktree(filepath.Join(dir, e.Name())) }) {
 			continue
 		}
-		hold := lease(dir)
-		if free, _ := hold.TryLock(); !free {
+		lock := dirLock(dir)
+		if free, _ := lock.TryLock(); !free {
 			continue
 		}
 		result := Swept{dir, FateRemoved, "no repository lists it any more"}
-		if err := errors.Join(gitops.RemoveAll(dir), hold.Unlock()); err != nil {
+		if err := errors.Join(gitops.RemoveAll(dir), lock.Unlock()); err != nil {
 			result = Swept{dir, FateFailed, err.Error()}
 		}
 		swept = append(swept, result)

@@ -58,7 +58,7 @@ func TestSweepCollectsAfterACrash(t *testing.T) {
 	if !strings.Contains(r.sample.Git("worktree", "list"), "locked") {
 		t.Error("a worktree in use isn't locked")
 	}
-	if err := w.lease.Unlock(); err != nil { // as the kernel does for a killed process
+	if err := w.lock.Unlock(); err != nil { // as the kernel does for a killed process
 		t.Fatal(err)
 	}
 	if got := r.sweep(SweepOptions{Expiry: time.Hour}); got[w.Path()] != FateRemoved {

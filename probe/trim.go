@@ -16,7 +16,7 @@ func Trim(home string, budget uint64) (err error) {
 	for i := range caches {
 		caches[i] = filepath.Join(home, caches[i])
 	}
-	for _, dir := range disk.Surplus(caches, budget, cacheLife) {
+	for _, dir := range disk.Surplus(caches, budget, cacheTTL) {
 		err = errors.Join(err, evictCache(dir))
 	}
 	for _, orphan := range sweepOrphans(home) {

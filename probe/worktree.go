@@ -20,13 +20,13 @@ import (
 // Commands can turn any of its paths into a link that leads outside, so its files are only ever
 // reached through an os.Root.
 type Worktree struct {
-	runner  *Runner
-	sandbox *sandbox.Sandbox
-	site    *sandbox.Site
-	tree    *gitops.Worktree
-	lease   *flock.Flock
-	marked  gitops.Status
-	filled  bool // it is over its limit, so nothing more runs in it
+	runner    *Runner
+	sandbox   *sandbox.Sandbox
+	workspace *sandbox.Workspace
+	tree      *gitops.Worktree
+	lock      *flock.Flock
+	marked    gitops.Status
+	filled    bool // it is over its limit, so nothing more runs in it
 
 	files fingerprint
 	// last is the status as of the fingerprint lastSeen.
@@ -36,8 +36,8 @@ type Worktree struct {
 
 // status asks git only if something has been touched since the last time.
 func (w *Worktree) status(ctx context.Context) (_ gitops.Status, err error) {
-	if now, _ := w.files.take(); now != w.lastSeen {
-		w.lastSeen = w.settle()
+	if now, _ := w.files.digest(); now != w.lastSeen {
+		w.lastSeen = w.stableFingerprint()
 		if w.last, err = w.tree.Status(ctx); err != nil {
 			w.lastSeen = ""
 		}
@@ -45,10 +45,12 @@ func (w *Worktree) status(ctx context.Context) (_ gitops.Status, err error) {
 	return w.last, err
 }
 
-func (w *Worktree) settle() string { return w.files.settle(filepath.Join(w.site.Dir, commitFile)) }
+func (w *Worktree) stableFingerprint() string {
+	return w.files.stableDigest(filepath.Join(w.workspace.Dir, commitFile))
+}
 
 // Path is where the worktree is on this machine.
-func (w *Worktree) Path() string { return w.site.Work }
+func (w *Worktree) Path() string { return w.workspace.Work }
 
 // Mark notes the worktree's present state, for Rewind.
 func (w *Worktree) Mark(ctx context.Context) (err error) {
@@ -111,7 +113,7 @@ func (w *Worktree) inRoot(use func(*os.Root) error) error {
 	return nil
 }
 
-const largestFile = 64 << 20
+const maxFileSize = 64 << 20
 
 // readRegular refuses a link, a pipe that would block for ever, and a file too large to hold.
 func readRegular(root *os.Root, path string) ([]byte, error) {
@@ -119,7 +121,7 @@ func readRegular(root *os.Root, path string) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > largestFile:
+	case !info.Mode().IsRegular() || info.Size() > maxFileSize:
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file of at most 64 MiB")}
 	}
 	return root.ReadFile(path)

@@ -28,8 +28,8 @@ func rulingCommands() (commands []*cobra.Command) {
 			}
 			return nil
 		}}
-		commands = append(commands, deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
-			return at.Decide(ctx, args[0], app.Ruling{Verb: review.Verb(cmd.Name()), Target: strings.Join(args[1:words], ""), Words: strings.Join(args[words:], " ")})
+		commands = append(commands, deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
+			return session.Decide(ctx, args[0], app.Ruling{Verb: review.Verb(cmd.Name()), Target: strings.Join(args[1:words], ""), Words: strings.Join(args[words:], " ")})
 		}))
 	}
 	return commands
@@ -38,28 +38,28 @@ func rulingCommands() (commands []*cobra.Command) {
 func relockCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "relock ID [WORDS]", Short: "Lock a row's issue as it is now, and take the row up if it was handed back", Args: cobra.MinimumNArgs(1)}
 	name := cmd.Flags().String("issue", "", "lock this `FILE` or number, in place of the issue that the row was last given")
-	return deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
-		issue, err := readIssue(ctx, at.app, at.clone, *name)
+	return deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
+		issue, err := readIssue(ctx, session.app, session.clone, *name)
 		if err != nil {
 			return nil, err
 		}
-		return at.Relock(ctx, args[0], issue, strings.Join(args[1:], " "))
+		return session.Relock(ctx, args[0], issue, strings.Join(args[1:], " "))
 	})
 }
 
 func landCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "land ID COMMIT", Short: "Record that a row landed as COMMIT, which must be on the base", Args: cobra.ExactArgs(2)}
-	return deciding(cmd, func(ctx context.Context, at place, args []string) (*app.Decided, error) {
-		return at.Land(ctx, args[0], args[1])
+	return deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
+		return session.Land(ctx, args[0], args[1])
 	})
 }
 
-func deciding(cmd *cobra.Command, decide func(context.Context, place, []string) (*app.Decided, error)) *cobra.Command {
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
-		decided, err := decide(ctx, at, args)
+func deciding(cmd *cobra.Command, decide func(context.Context, cloneSession, []string) (*app.Decided, error)) *cobra.Command {
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
+		decided, err := decide(ctx, session, args)
 		if err != nil {
 			return err
 		}
-		return printAs(at.format, decided, (*term.Printer).Decided, exitOK)
+		return printAs(session.format, decided, (*term.Printer).Decided, exitOK)
 	})
 }

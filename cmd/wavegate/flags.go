@@ -189,28 +189,28 @@ func withApp(use func(*app.App) error) error {
 	return use(a)
 }
 
-// atDesk gives a verb the flags that name a clone, and runs it at that clone's desk.
-func atDesk(cmd *cobra.Command, run func(ctx context.Context, at place, args []string) error) *cobra.Command {
+// withClone gives a verb the flags that name a clone, and runs it at that clone's desk.
+func withClone(cmd *cobra.Command, run func(ctx context.Context, session cloneSession, args []string) error) *cobra.Command {
 	var flags cloneFlags
 	flags.add(cmd)
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) (err error) {
-			at := place{app: a, format: format}
-			if at.clone, err = flags.read(); err != nil {
+			session := cloneSession{app: a, format: format}
+			if session.clone, err = flags.read(); err != nil {
 				return err
 			}
-			if at.Desk, err = a.Desk(cmd.Context(), at.clone); err != nil {
+			if session.Desk, err = a.Desk(cmd.Context(), session.clone); err != nil {
 				return err
 			}
-			return run(cmd.Context(), at, args)
+			return run(cmd.Context(), session, args)
 		})
 	}
 	return cmd
 }
 
-// place is what a verb at a desk works with.
-type place struct {
+// cloneSession is what a verb at a desk works with.
+type cloneSession struct {
 	app.Desk
 	app    *app.App
 	clone  app.Clone

@@ -22,16 +22,16 @@ func waveCommand() *cobra.Command {
 
 func lockCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "lock PLAN", Short: "Lock a plan file, and its rows' criteria and files", Args: cobra.ExactArgs(1)}
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		plan, err := readFile(cmp.Or(args[0], "."))
 		if err != nil {
 			return err
 		}
-		locked, err := at.Lock(ctx, *plan)
+		locked, err := session.Lock(ctx, *plan)
 		if err != nil {
 			return err
 		}
-		return printAs(at.format, locked, printLocked, exitOK)
+		return printAs(session.format, locked, printLocked, exitOK)
 	})
 }
 
@@ -67,7 +67,7 @@ brief on standard input.`,
 	flags.DurationVar(&options.Timeout, "timeout", 0, "stop a worker after this `TIME` (default never)")
 	flags.BoolVar(&options.Push, "push", false, "push each row's branch once it is validated")
 	flags.BoolVar(&options.CheckIn, "check-in", false, "pause halfway through each wave")
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		if strings.TrimSpace(options.Worker) == "" {
 			return &gitops.InputError{Problem: "wave run needs a worker", Mend: `name a command that reads a brief and commits, as in --worker 'claude -p --allowedTools Edit,Write,Bash'`}
 		} else if options.Jobs < 1 || options.Timeout < 0 {
@@ -76,11 +76,11 @@ brief on standard input.`,
 		stderr := term.New(os.Stderr)
 		options.Receipt = func(r app.Receipt) { stderr.Step("", r) }
 		options.Note = func(note string) { stderr.Line(term.Yellow, note) }
-		result, err := at.Run(ctx, args[0], options)
+		result, err := session.Run(ctx, args[0], options)
 		if err != nil {
 			return err
 		}
-		return printAs(at.format, result, (*term.Printer).Ran, exitForRun(result))
+		return printAs(session.format, result, (*term.Printer).Ran, exitForRun(result))
 	})
 }
 
@@ -98,12 +98,12 @@ func exitForRun(r *app.WaveResult) exitCode {
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status NAME", Short: "Show where each row of a plan stands", Args: cobra.ExactArgs(1)}
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
-		board, err := at.Status(ctx, args[0])
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
+		board, err := session.Status(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return printAs(at.format, board, (*term.Printer).Board, exitOK)
+		return printAs(session.format, board, (*term.Printer).Board, exitOK)
 	})
 }
 
@@ -117,8 +117,8 @@ those that are. It asks first. It never touches a row that has landed, or the re
 	}
 	yes := cmd.Flags().Bool("yes", false, "don't ask")
 	rows := cmd.Flags().StringArray("row", nil, "roll back only the row with this `ID`; repeatable")
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
-		undos, err := at.Rollback(ctx, args[0], *rows, func(undos []app.Undo) error {
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
+		undos, err := session.Rollback(ctx, args[0], *rows, func(undos []app.Undo) error {
 			if *yes {
 				return nil
 			}
@@ -127,7 +127,7 @@ those that are. It asks first. It never touches a row that has landed, or the re
 		if err != nil {
 			return err
 		}
-		return printAs(at.format, rolledBack{undos}, printRolledBack, exitOK)
+		return printAs(session.format, rolledBack{undos}, printRolledBack, exitOK)
 	})
 }
 
@@ -183,8 +183,8 @@ func printRolledBack(out *term.Printer, result rolledBack) {
 
 func closeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "close NAME", Short: "Account for every row, and close the plan unless something is open", Args: cobra.ExactArgs(1)}
-	return atDesk(cmd, func(ctx context.Context, at place, args []string) error {
-		closing, err := at.Close(ctx, args[0])
+	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
+		closing, err := session.Close(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -192,6 +192,6 @@ func closeCommand() *cobra.Command {
 		if !closing.Closed {
 			code = exitQuestions
 		}
-		return printAs(at.format, closing, (*term.Printer).Closing, code)
+		return printAs(session.format, closing, (*term.Printer).Closing, code)
 	})
 }

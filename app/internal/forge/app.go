@@ -25,57 +25,57 @@ type App struct {
 	key       []byte
 	endpoints Endpoints
 	own       client // authenticated as the App itself
-	watch     func(Answer)
+	observe   func(Response)
 
 	mu     sync.Mutex
-	grants map[grantKey]*grant
+	tokens map[tokenKey]*tokenSource
 }
 
-// grantKey names a token: an installation's own, or with a repository, the one for fetching that.
-type grantKey struct{ installation, repo int64 }
+// tokenKey names a token: an installation's own, or with a repository, the one for fetching that.
+type tokenKey struct{ installation, repo int64 }
 
-type grant struct {
+type tokenSource struct {
 	transport *ghinstallation.Transport
 	client    client
 }
 
 // NewApp checks the private key. It contacts nobody.
 func NewApp(id int64, key []byte, endpoints Endpoints) (*App, error) {
-	a := &App{id: id, key: key, endpoints: endpoints, grants: map[grantKey]*grant{}, watch: func(Answer) {}}
+	a := &App{id: id, key: key, endpoints: endpoints, tokens: map[tokenKey]*tokenSource{}, observe: func(Response) {}}
 	signer, err := a.signer()
 	if err != nil {
 		return nil, errors.New("it is not an RSA private key in PEM form")
 	}
-	a.own = newClient(endpoints, watched{signer, a, 0})
+	a.own = newClient(endpoints, observedTransport{signer, a, 0})
 	return a, nil
 }
 
-// Answer is what became of one API request.
-type Answer struct {
+// Response is what became of one API request.
+type Response struct {
 	Installation int64 // 0 for the App itself
 	Status       int   // 0 if none came
 	Remaining    int   // of the hour's budget; -1 if it wasn't said
 }
 
-// Watch has every Answer reported. Call it before any request is made.
-func (a *App) Watch(report func(Answer)) { a.watch = report }
+// Observe has every Answer reported. Call it before any request is made.
+func (a *App) Observe(report func(Response)) { a.observe = report }
 
-type watched struct {
+type observedTransport struct {
 	http.RoundTripper
 	app          *App
 	installation int64
 }
 
-func (w watched) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w observedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.RoundTripper.RoundTrip(request)
-	answer := Answer{Installation: w.installation, Remaining: -1}
+	observed := Response{Installation: w.installation, Remaining: -1}
 	if err == nil {
-		answer.Status = response.StatusCode
+		observed.Status = response.StatusCode
 		if remaining, err := strconv.Atoi(response.Header.Get("X-Ratelimit-Remaining")); err == nil {
-			answer.Remaining = remaining
+			observed.Remaining = remaining
 		}
 	}
-	w.app.watch(answer)
+	w.app.observe(observed)
 	return response, err
 }
 
@@ -91,10 +91,10 @@ func (a *App) signer() (*ghinstallation.AppsTransport, error) {
 	return signer, err
 }
 
-func (a *App) grant(key grantKey) *grant {
+func (a *App) tokenSource(key tokenKey) *tokenSource {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.grants[key] == nil {
+	if a.tokens[key] == nil {
 		signer, _ := a.signer() // NewApp has parsed the same key
 		transport := ghinstallation.NewFromAppsTransport(signer, key.installation)
 		// Without options the request's body would be null, which GitHub's schema rejects.
@@ -102,9 +102,9 @@ func (a *App) grant(key grantKey) *grant {
 			transport.InstallationTokenOptions.RepositoryIDs = []int64{key.repo}
 			transport.InstallationTokenOptions.Permissions = &github.InstallationPermissions{Contents: new("read")}
 		}
-		a.grants[key] = &grant{transport, newClient(a.endpoints, watched{transport, a, key.installation})}
+		a.tokens[key] = &tokenSource{transport, newClient(a.endpoints, observedTransport{transport, a, key.installation})}
 	}
-	return a.grants[key]
+	return a.tokens[key]
 }
 
 // ForgetTokens drops an installation's tokens. The library renews one when it expires, but never
@@ -112,7 +112,7 @@ func (a *App) grant(key grantKey) *grant {
 func (a *App) ForgetTokens(installation int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	maps.DeleteFunc(a.grants, func(key grantKey, _ *grant) bool { return key.installation == installation })
+	maps.DeleteFunc(a.tokens, func(key tokenKey, _ *tokenSource) bool { return key.installation == installation })
 }
 
 // tokenTrimmer drops the repositories from a narrowed token's reply, where the library would choke
@@ -158,13 +158,13 @@ func (a *App) Registration(ctx context.Context) (Registration, error) {
 // Register ends the manifest flow: it trades GitHub's code for the new App's credentials.
 func Register(ctx context.Context, endpoints Endpoints, code string) (Registration, error) {
 	path := "app-manifests/" + url.PathEscape(code) + "/conversions"
-	registration, _, err := send[Registration, nothing](ctx, newClient(endpoints, http.DefaultTransport), http.MethodPost, path, nil)
+	registration, _, err := send[Registration, empty](ctx, newClient(endpoints, http.DefaultTransport), http.MethodPost, path, nil)
 	return registration, err
 }
 
 // Repo returns a client for a repository of an installation.
 func (a *App) Repo(ref RepoRef) *Repo {
-	return &Repo{RepoRef: ref, app: a, client: a.grant(grantKey{installation: ref.Installation}).client}
+	return &Repo{RepoRef: ref, app: a, client: a.tokenSource(tokenKey{installation: ref.Installation}).client}
 }
 
 // CloneURL is made of the configured address, never of one from a payload.
@@ -176,7 +176,7 @@ func (r *Repo) CloneURL() string {
 func (r *Repo) FetchToken(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	token, err := r.app.grant(grantKey{r.Installation, r.ID}).transport.Token(ctx)
+	token, err := r.app.tokenSource(tokenKey{r.Installation, r.ID}).transport.Token(ctx)
 	return token, classify(err)
 }
 
@@ -184,7 +184,7 @@ func (r *Repo) FetchToken(ctx context.Context) (string, error) {
 // is an Error that says Uninstalled.
 func (r *Repo) Relocate(ctx context.Context) (moved RepoRef, err error) {
 	type page struct{ Repositories []repository }
-	err = pages(ctx, r.client, "installation/repositories", url.Values{}, func(p page) bool {
+	err = eachPage(ctx, r.client, "installation/repositories", url.Values{}, func(p page) bool {
 		for _, repo := range p.Repositories {
 			if repo.ID == r.ID {
 				moved = repo.ref(r.Installation)

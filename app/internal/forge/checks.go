@@ -39,8 +39,8 @@ type Output struct {
 	Annotations []Annotation `json:"annotations,omitempty"`
 }
 
-// MostAnnotations is how many annotations one request may carry.
-const MostAnnotations = 50
+// MaxAnnotations is how many annotations one request may carry.
+const MaxAnnotations = 50
 
 // Annotation is a remark on a line.
 type Annotation struct {
@@ -73,7 +73,7 @@ func (r *Repo) UpdateCheck(ctx context.Context, id int64, change Check) error {
 	if change.Conclusion != "" {
 		change.Status = "completed"
 	}
-	_, err := write[nothing](ctx, r.client, http.MethodPatch, r.path("/check-runs/%d", id), change)
+	_, err := write[empty](ctx, r.client, http.MethodPatch, r.path("/check-runs/%d", id), change)
 	return err
 }
 
@@ -86,7 +86,7 @@ func (r *Repo) Checks(ctx context.Context, head gitops.OID, name string, all boo
 	if all {
 		query.Set("filter", "all")
 	}
-	err = pages(ctx, r.client, r.path("/commits/%s/check-runs", head), query, func(p page) bool {
+	err = eachPage(ctx, r.client, r.path("/commits/%s/check-runs", head), query, func(p page) bool {
 		checks = append(checks, p.Checks...)
 		return false
 	})

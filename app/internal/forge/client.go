@@ -51,8 +51,8 @@ func newClient(endpoints Endpoints, transport http.RoundTripper) client {
 	return client{api}
 }
 
-// nothing is the body of a request that has none, or a reply that isn't needed.
-type nothing struct{}
+// empty is the body of a request that has none, or a reply that isn't needed.
+type empty struct{}
 
 // send makes one request.
 func send[Reply, Body any](ctx context.Context, c client, method, path string, body *Body) (Reply, *github.Response, error) {
@@ -64,7 +64,7 @@ func send[Reply, Body any](ctx context.Context, c client, method, path string, b
 		}
 		sending := ctx
 		if err == nil && method != http.MethodGet {
-			sending, err = permitted(ctx)
+			sending, err = writeContext(ctx)
 		}
 		if err != nil {
 			return reply, nil, err
@@ -84,7 +84,7 @@ func send[Reply, Body any](ctx context.Context, c client, method, path string, b
 }
 
 func get[Reply any](ctx context.Context, c client, path string) (Reply, error) {
-	reply, _, err := send[Reply, nothing](ctx, c, http.MethodGet, path, nil)
+	reply, _, err := send[Reply, empty](ctx, c, http.MethodGet, path, nil)
 	return reply, err
 }
 
@@ -93,11 +93,11 @@ func write[Reply, Body any](ctx context.Context, c client, method, path string, 
 	return reply, err
 }
 
-// pages hands each page of a list to use, until that returns true.
-func pages[Page any](ctx context.Context, c client, path string, query url.Values, use func(Page) (enough bool)) error {
+// eachPage hands each page of a list to use, until that returns true.
+func eachPage[Page any](ctx context.Context, c client, path string, query url.Values, use func(Page) (enough bool)) error {
 	query.Set("per_page", "100")
 	for {
-		page, response, err := send[Page, nothing](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
+		page, response, err := send[Page, empty](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
 		if err != nil || use(page) || response.NextPage == 0 {
 			return err
 		}

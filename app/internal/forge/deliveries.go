@@ -33,7 +33,7 @@ func (a *App) RecentDeliveries(ctx context.Context) ([]Delivery, error) {
 // DeliveriesSince lists the deliveries after a moment, newest first.
 func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Delivery, err error) {
 	for path := deliveriesPath; ; {
-		page, response, err := send[[]Delivery, nothing](ctx, a.own, http.MethodGet, path, nil)
+		page, response, err := send[[]Delivery, empty](ctx, a.own, http.MethodGet, path, nil)
 		// After long downtime there are thousands of pages, and one failure mustn't cost them all.
 		for tries := 0; err != nil && path != deliveriesPath && tries < 5 && ctx.Err() == nil; tries++ {
 			wait := time.Second << tries
@@ -43,7 +43,7 @@ func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Deli
 			select {
 			case <-ctx.Done():
 			case <-time.After(wait):
-				page, response, err = send[[]Delivery, nothing](ctx, a.own, http.MethodGet, path, nil)
+				page, response, err = send[[]Delivery, empty](ctx, a.own, http.MethodGet, path, nil)
 			}
 		}
 		for _, delivery := range page {
@@ -61,7 +61,7 @@ func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Deli
 
 // Redeliver asks GitHub for another attempt.
 func (a *App) Redeliver(ctx context.Context, delivery Delivery) error {
-	_, _, err := send[nothing, nothing](ctx, a.own, http.MethodPost, fmt.Sprintf("app/hook/deliveries/%d/attempts", delivery.ID), nil)
+	_, _, err := send[empty, empty](ctx, a.own, http.MethodPost, fmt.Sprintf("app/hook/deliveries/%d/attempts", delivery.ID), nil)
 	if _, accepted := errors.AsType[*github.AcceptedError](err); accepted {
 		return nil
 	}

@@ -19,7 +19,7 @@ type Issue struct {
 	User      User                    `json:"user"`
 	Labels    []struct{ Name string } `json:"labels"`
 	Comments  int                     `json:"comments"`
-	Pull      *nothing                `json:"pull_request"`
+	Pull      *empty                  `json:"pull_request"`
 	Milestone Milestone               `json:"milestone"`
 }
 
@@ -49,7 +49,7 @@ type Milestone struct {
 // IssuesOf lists a milestone's issues, closed ones too, oldest first.
 func (r *Repo) IssuesOf(ctx context.Context, milestone Milestone) (issues []*Issue, err error) {
 	query := url.Values{"milestone": {strconv.Itoa(milestone.Number)}, "state": {"all"}, "direction": {"asc"}}
-	err = pages(ctx, r.client, r.path("/issues"), query, func(page []*Issue) bool {
+	err = eachPage(ctx, r.client, r.path("/issues"), query, func(page []*Issue) bool {
 		issues = append(issues, slices.DeleteFunc(page, func(issue *Issue) bool { return issue.Pull != nil })...)
 		return false
 	})
@@ -59,10 +59,10 @@ func (r *Repo) IssuesOf(ctx context.Context, milestone Milestone) (issues []*Iss
 // SetLabel puts a label on an issue, or takes it off. GitHub makes a label that the repository lacks.
 func (r *Repo) SetLabel(ctx context.Context, number int, label string, on bool) error {
 	if on {
-		_, err := write[[]nothing](ctx, r.client, http.MethodPost, r.path("/issues/%d/labels", number), map[string][]string{"labels": {label}})
+		_, err := write[[]empty](ctx, r.client, http.MethodPost, r.path("/issues/%d/labels", number), map[string][]string{"labels": {label}})
 		return err
 	}
-	_, _, err := send[[]nothing, nothing](ctx, r.client, http.MethodDelete, r.path("/issues/%d/labels/%s", number, url.PathEscape(label)), nil)
+	_, _, err := send[[]empty, empty](ctx, r.client, http.MethodDelete, r.path("/issues/%d/labels/%s", number, url.PathEscape(label)), nil)
 	if HasStatus(err, http.StatusNotFound) {
 		return nil
 	}
@@ -78,14 +78,14 @@ type Comment struct {
 	App  *struct{ ID int64 } `json:"performed_via_github_app"`
 }
 
-type text struct {
+type bodyField struct {
 	Body string `json:"body"`
 }
 
 // FindComment returns the App's own comment that starts with the marker, or nil. Anybody can type
 // a marker, so its author is checked too.
 func (r *Repo) FindComment(ctx context.Context, number int, marker string) (found *Comment, err error) {
-	err = pages(ctx, r.client, r.path("/issues/%d/comments", number), url.Values{}, func(comments []Comment) bool {
+	err = eachPage(ctx, r.client, r.path("/issues/%d/comments", number), url.Values{}, func(comments []Comment) bool {
 		for _, c := range comments {
 			if found == nil && strings.HasPrefix(c.Body, marker) && c.User.IsBot() && (c.App == nil || c.App.ID == r.app.id) {
 				found = &c
@@ -98,13 +98,13 @@ func (r *Repo) FindComment(ctx context.Context, number int, marker string) (foun
 
 // AddComment comments on an issue or a pull request, and returns the comment's id.
 func (r *Repo) AddComment(ctx context.Context, number int, body string) (int64, error) {
-	comment, err := write[Comment](ctx, r.client, http.MethodPost, r.path("/issues/%d/comments", number), text{body})
+	comment, err := write[Comment](ctx, r.client, http.MethodPost, r.path("/issues/%d/comments", number), bodyField{body})
 	return comment.ID, err
 }
 
 // EditComment replaces a comment's text.
 func (r *Repo) EditComment(ctx context.Context, id int64, body string) error {
-	_, err := write[nothing](ctx, r.client, http.MethodPatch, r.path("/issues/comments/%d", id), text{body})
+	_, err := write[empty](ctx, r.client, http.MethodPatch, r.path("/issues/comments/%d", id), bodyField{body})
 	return err
 }
 
@@ -119,6 +119,6 @@ const (
 
 // React reacts to a comment. Doing so twice changes nothing.
 func (r *Repo) React(ctx context.Context, comment int64, reaction Reaction) error {
-	_, err := write[nothing](ctx, r.client, http.MethodPost, r.path("/issues/comments/%d/reactions", comment), map[string]Reaction{"content": reaction})
+	_, err := write[empty](ctx, r.client, http.MethodPost, r.path("/issues/comments/%d/reactions", comment), map[string]Reaction{"content": reaction})
 	return err
 }

@@ -44,7 +44,7 @@ func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error
 // Revoke makes a token worthless.
 func (s SignIn) Revoke(ctx context.Context, token string) error {
 	c := newClient(s.Endpoints, &github.BasicAuthTransport{Username: s.ClientID, Password: s.ClientSecret})
-	_, err := write[nothing](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token", map[string]string{"access_token": token})
+	_, err := write[empty](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token", map[string]string{"access_token": token})
 	return err
 }
 
@@ -68,14 +68,14 @@ type Rights struct {
 	Write bool `json:"push"`
 }
 
-type seenRepository struct {
+type userRepository struct {
 	ID          int64
 	Permissions Rights
 }
 
 // RightsIn asks about one repository. Another that has taken its name gives none.
 func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
-	repo, err := get[seenRepository](ctx, p.client, (&Repo{RepoRef: ref}).path(""))
+	repo, err := get[userRepository](ctx, p.client, (&Repo{RepoRef: ref}).path(""))
 	refusal, refused := errors.AsType[*Error](err)
 	if (err == nil && repo.ID != ref.ID) || (refused && refusal.Wait == 0 && refusal.Status < 500 && refusal.Status != http.StatusUnauthorized) {
 		return Rights{}, nil
@@ -87,10 +87,10 @@ func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
 func (p Person) Repos(ctx context.Context) (map[int64]Rights, error) {
 	type (
 		installations struct{ Installations []struct{ ID int64 } }
-		repositories  struct{ Repositories []seenRepository }
+		repositories  struct{ Repositories []userRepository }
 	)
 	var paths []string
-	err := pages(ctx, p.client, "user/installations", url.Values{}, func(page installations) bool {
+	err := eachPage(ctx, p.client, "user/installations", url.Values{}, func(page installations) bool {
 		for _, installation := range page.Installations {
 			paths = append(paths, fmt.Sprintf("user/installations/%d/repositories", installation.ID))
 		}
@@ -98,7 +98,7 @@ func (p Person) Repos(ctx context.Context) (map[int64]Rights, error) {
 	})
 	all := map[int64]Rights{}
 	for i := 0; i < len(paths) && err == nil; i++ {
-		err = pages(ctx, p.client, paths[i], url.Values{}, func(page repositories) bool {
+		err = eachPage(ctx, p.client, paths[i], url.Values{}, func(page repositories) bool {
 			for _, repo := range page.Repositories {
 				all[repo.ID] = repo.Permissions
 			}

@@ -46,7 +46,7 @@ func (r *Repo) Pull(ctx context.Context, number int) (*Pull, error) {
 
 // PullsFrom lists the pull requests from a branch, closed ones too, oldest first.
 func (r *Repo) PullsFrom(ctx context.Context, branch string) (pulls []*Pull, err error) {
-	err = pages(ctx, r.client, r.path("/pulls"), url.Values{"state": {"all"}, "head": {r.Owner + ":" + branch}}, func(page []*Pull) bool {
+	err = eachPage(ctx, r.client, r.path("/pulls"), url.Values{"state": {"all"}, "head": {r.Owner + ":" + branch}}, func(page []*Pull) bool {
 		pulls = append(pulls, slices.DeleteFunc(page, func(p *Pull) bool { return p.Branch() != branch })...)
 		return false
 	})
@@ -70,6 +70,6 @@ func (r *Repo) OpenPull(ctx context.Context, pull NewPull) (*Pull, error) {
 
 // EditPull replaces a pull request's body.
 func (r *Repo) EditPull(ctx context.Context, number int, body string) error {
-	_, err := write[nothing](ctx, r.client, http.MethodPatch, r.path("/pulls/%d", number), text{body})
+	_, err := write[empty](ctx, r.client, http.MethodPatch, r.path("/pulls/%d", number), bodyField{body})
 	return err
 }

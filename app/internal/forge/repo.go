@@ -74,7 +74,7 @@ type FixOrder struct {
 
 // Dispatch sends a repository_dispatch event, which takes the permission to write contents.
 func (r *Repo) Dispatch(ctx context.Context, eventType string, order FixOrder) error {
-	_, err := write[nothing](ctx, r.client, http.MethodPost, r.path("/dispatches"), struct {
+	_, err := write[empty](ctx, r.client, http.MethodPost, r.path("/dispatches"), struct {
 		Type    string   `json:"event_type"`
 		Payload FixOrder `json:"client_payload"`
 	}{eventType, order})

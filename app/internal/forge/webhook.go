@@ -61,8 +61,8 @@ type Event struct {
 	ExternalID string     `json:",omitempty"`
 }
 
-// LargestDelivery is the most that GitHub ever sends.
-const LargestDelivery = 25 << 20
+// MaxDeliverySize is the most that GitHub ever sends.
+const MaxDeliverySize = 25 << 20
 
 // ErrUnsigned means that a request doesn't prove to be GitHub's.
 var ErrUnsigned = errors.New("the X-Hub-Signature-256 header is missing or wrong")
@@ -74,10 +74,10 @@ func ReadDelivery(w http.ResponseWriter, r *http.Request, secret string) ([]byte
 	if secret == "" || !strings.HasPrefix(signature, "sha256=") {
 		return nil, ErrUnsigned
 	}
-	if r.ContentLength > LargestDelivery {
-		return nil, &http.MaxBytesError{Limit: LargestDelivery}
+	if r.ContentLength > MaxDeliverySize {
+		return nil, &http.MaxBytesError{Limit: MaxDeliverySize}
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, LargestDelivery))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxDeliverySize))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ type payload struct {
 	Comment         Comment
 	Label           struct{ Name string }
 	Changes         struct {
-		Base *nothing
+		Base *empty
 		Body *struct{ From string }
 	}
 	Review struct {

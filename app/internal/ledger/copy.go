@@ -17,8 +17,8 @@ import (
 	"wavegate/gitops"
 )
 
-// lasting are the tables that a copy takes, with their columns. Workers and lanes end with their processes.
-var lasting = [][2]string{
+// copiedTables are the tables that a copy takes, with their columns. Workers and lanes end with their processes.
+var copiedTables = [][2]string{
 	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
 	{"standings", "repo, row_id, head, standing, version"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
 	{"wants", "name, lane, job, args"}, {"glimpses", "repo, kind, name, at, value"},
@@ -47,7 +47,7 @@ func (l *Ledger) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return &gitops.InputError{Problem: err.Error(), Mend: "name a new file in a folder that you can write to"}
 	}
-	backup := In(part.Name())
+	backup := InFile(part.Name())
 	if err := errors.Join(l.copyTo(ctx, backup), backup.Close(), part.Sync()); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 	if err != nil {
 		return err
 	}
-	if n, err := other.number(ctx, `SELECT (SELECT count(*) FROM receipts) + (SELECT count(*) FROM repos) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM workers WHERE expires >= `+other.sql.now+`)`); err != nil {
+	if n, err := other.queryInt(ctx, `SELECT (SELECT count(*) FROM receipts) + (SELECT count(*) FROM repos) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM workers WHERE expires >= `+other.sql.now+`)`); err != nil {
 		return err
 	} else if n > 0 {
 		return &gitops.InputError{Problem: other.String() + " is in use, or holds a ledger already", Mend: "name an empty database, and start no server on it before the move"}
@@ -88,13 +88,13 @@ func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 		return err
 	}
 	defer func() { _ = snapshot.Rollback() }()
-	return other.within(ctx, func(tx *sql.Tx) error {
-		_, fromErr := snapshot.ExecContext(ctx, l.sql.patient)
-		_, toErr := tx.ExecContext(ctx, other.sql.patient+`; DELETE FROM marks; DELETE FROM wants; DELETE FROM glimpses`)
+	return other.inTx(ctx, func(tx *sql.Tx) error {
+		_, fromErr := snapshot.ExecContext(ctx, l.sql.noIdleTimeout)
+		_, toErr := tx.ExecContext(ctx, other.sql.noIdleTimeout+`; DELETE FROM marks; DELETE FROM wants; DELETE FROM glimpses`)
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return err
 		}
-		for _, table := range lasting {
+		for _, table := range copiedTables {
 			if err := copyTable(ctx, snapshot, tx, table[0], table[1]); err != nil {
 				return fmt.Errorf("copy the %s: %w", table[0], err)
 			}

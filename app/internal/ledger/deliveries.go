@@ -8,13 +8,13 @@ import (
 	"github.com/riverqueue/river"
 )
 
-// deliveryLife outlasts the week for which GitHub can deliver an event again.
-const deliveryLife = 8 * 24 * time.Hour
+// deliveryTTL outlasts the week for which GitHub can deliver an event again.
+const deliveryTTL = 8 * 24 * time.Hour
 
 // Receive stores a delivery and its job in one transaction. It reports false for one seen before.
 func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (isNew bool, err error) {
-	err = q.ledger.within(ctx, func(tx *sql.Tx) error {
-		added, err := changes(ctx, tx, `INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
+	err = q.ledger.inTx(ctx, func(tx *sql.Tx) error {
+		added, err := execCount(ctx, tx, `INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
 		if isNew = added > 0; isNew {
 			_, err = q.InsertTx(ctx, tx, job, nil)
 		}
@@ -25,13 +25,13 @@ func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (is
 
 // HasReceived reports whether a delivery was stored.
 func (l *Ledger) HasReceived(ctx context.Context, guid string) (bool, error) {
-	n, err := l.number(ctx, `SELECT count(*) FROM deliveries WHERE guid = $1`, guid)
+	n, err := l.queryInt(ctx, `SELECT count(*) FROM deliveries WHERE guid = $1`, guid)
 	return n > 0, err
 }
 
 // CaughtUp returns the moment, by GitHub's clock, up to which no delivery is missing. It is zero at first.
 func (l *Ledger) CaughtUp(ctx context.Context) (time.Time, error) {
-	at, err := l.number(ctx, `SELECT at FROM marks WHERE name = 'deliveries'`)
+	at, err := l.queryInt(ctx, `SELECT at FROM marks WHERE name = 'deliveries'`)
 	if at == 0 {
 		return time.Time{}, err
 	}

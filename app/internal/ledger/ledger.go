@@ -27,8 +27,8 @@ type database interface {
 	exists() bool
 	// connect returns the connections that write, and those that only read. They may be the same.
 	connect() (writers, readers *sql.DB, err error)
-	// alone keeps other processes out of a migration. Two at once fail.
-	alone(ctx context.Context, db *sql.DB, migrate func() error) error
+	// withMigrationLock keeps other processes out of a migration. Two at once fail.
+	withMigrationLock(ctx context.Context, db *sql.DB, migrate func() error) error
 	driver(db *sql.DB) riverdriver.Driver[*sql.Tx]
 	dialect() dialect
 	jobWriters() int64
@@ -36,13 +36,13 @@ type database interface {
 
 // dialect is the SQL that the databases spell differently.
 type dialect struct {
-	goose      goose.Dialect
-	now        string // in milliseconds. Only this clock is compared, so the machines' needn't agree.
-	keep       string // ends a SELECT whose rows mustn't be deleted before the transaction ends
-	skipLocked string // ends a SELECT of rows to change, and leaves out those that others are changing
-	lastWorker string // of a row of river_job
-	patient    string // lets a transaction be idle for any time
-	immutable  string // makes the receipts so
+	goose         goose.Dialect
+	now           string // in milliseconds. Only this clock is compared, so the machines' needn't agree.
+	keyShare      string // ends a SELECT whose rows mustn't be deleted before the transaction ends
+	skipLocked    string // ends a SELECT of rows to change, and leaves out those that others are changing
+	lastWorker    string // of a row of river_job
+	noIdleTimeout string // lets a transaction be idle for any time
+	immutable     string // makes the receipts so
 }
 
 // Ledger is safe for concurrent use, across processes too. It connects at its first use.
@@ -53,13 +53,13 @@ type Ledger struct {
 	mu               sync.Mutex
 	writers, readers *sql.DB
 
-	// jobTurns bounds the jobs that are writing, so that a delivery waits behind few of them.
-	jobTurns *semaphore.Weighted
-	broken   sync.Map // for each repository whose chain was found broken, its *BrokenError
+	// jobWrites bounds the jobs that are writing, so that a delivery waits behind few of them.
+	jobWrites *semaphore.Weighted
+	broken    sync.Map // for each repository whose chain was found broken, its *BrokenError
 }
 
 func newLedger(d database) *Ledger {
-	return &Ledger{database: d, sql: d.dialect(), jobTurns: semaphore.NewWeighted(d.jobWriters())}
+	return &Ledger{database: d, sql: d.dialect(), jobWrites: semaphore.NewWeighted(d.jobWriters())}
 }
 
 // String says where the ledger is, without any password.
@@ -90,7 +90,7 @@ func (l *Ledger) open(ctx context.Context) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.database.alone(ctx, writers, func() error { return l.migrate(ctx, writers) }); err != nil {
+	if err := l.database.withMigrationLock(ctx, writers, func() error { return l.migrate(ctx, writers) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the ledger %s: %w", l, err), readers.Close(), writers.Close())
 	}
 	l.writers, l.readers = writers, readers
@@ -121,14 +121,14 @@ func (l *Ledger) migrate(ctx context.Context, db *sql.DB) error {
 }
 
 func (l *Ledger) exec(ctx context.Context, statement string, args ...any) error {
-	return l.within(ctx, func(tx *sql.Tx) error {
+	return l.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, statement, args...)
 		return err
 	})
 }
 
-// changes runs a statement, and returns how many rows it changed.
-func changes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (int64, error) {
+// execCount runs a statement, and returns how many rows it changed.
+func execCount(ctx context.Context, tx *sql.Tx, statement string, args ...any) (int64, error) {
 	result, err := tx.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
@@ -136,22 +136,22 @@ func changes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (in
 	return result.RowsAffected()
 }
 
-// within runs change in a transaction. Under a worker's Fence, it does so only while that is alive.
-func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
+// inTx runs change in a transaction. Under a worker's Fence, it does so only while that is alive.
+func (l *Ledger) inTx(ctx context.Context, change func(*sql.Tx) error) error {
 	db, err := l.open(ctx)
 	if err != nil {
 		return err
 	}
 	if ctx.Value(fenceKey{}) != nil {
-		if err := l.jobTurns.Acquire(ctx, 1); err != nil {
+		if err := l.jobWrites.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		defer l.jobTurns.Release(1)
+		defer l.jobWrites.Release(1)
 	}
 	tx, err := db.BeginTx(ctx, nil)
 	if err == nil {
 		defer func() { _ = tx.Rollback() }()
-		if err = l.passFence(ctx, tx); err == nil {
+		if err = l.checkFence(ctx, tx); err == nil {
 			err = change(tx)
 		}
 		if err == nil {
@@ -164,8 +164,8 @@ func (l *Ledger) within(ctx context.Context, change func(*sql.Tx) error) error {
 	return nil
 }
 
-// each calls read for every row of a query. Read must not use the ledger, which may have no other connection.
-func (l *Ledger) each(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) (err error) {
+// eachRow calls read for every row of a query. Read must not use the ledger, which may have no other connection.
+func (l *Ledger) eachRow(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) (err error) {
 	if !l.database.exists() {
 		return nil
 	}
@@ -185,18 +185,18 @@ func (l *Ledger) each(ctx context.Context, read func(*sql.Rows) error, query str
 	return rows.Err()
 }
 
-// texts runs a query for one column of text.
-func (l *Ledger) texts(ctx context.Context, query string, args ...any) (texts []string, err error) {
-	err = l.each(ctx, func(rows *sql.Rows) error {
+// queryStrings runs a query for one column of text.
+func (l *Ledger) queryStrings(ctx context.Context, query string, args ...any) (texts []string, err error) {
+	err = l.eachRow(ctx, func(rows *sql.Rows) error {
 		texts = append(texts, "")
 		return rows.Scan(&texts[len(texts)-1])
 	}, query, args...)
 	return texts, err
 }
 
-// number runs a query for one number, which is 0 if there is no row.
-func (l *Ledger) number(ctx context.Context, query string, args ...any) (n int64, err error) {
-	err = l.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&n) }, query, args...)
+// queryInt runs a query for one number, which is 0 if there is no row.
+func (l *Ledger) queryInt(ctx context.Context, query string, args ...any) (n int64, err error) {
+	err = l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&n) }, query, args...)
 	return n, err
 }
 
@@ -211,7 +211,7 @@ func decode[T any](texts []string, err error) ([]T, error) {
 	return values, err
 }
 
-func first[T any](texts []string, err error) (*T, error) {
+func decodeFirst[T any](texts []string, err error) (*T, error) {
 	values, err := decode[T](texts, err)
 	if err != nil || len(values) == 0 {
 		return nil, err

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	mostConnections = 10
-	migrationLock   = 0x77617665 // any number that no other user of the database takes
+	maxConnections = 10
+	migrationLock  = 0x77617665 // any number that no other user of the database takes
 )
 
-// On returns the ledger in a PostgreSQL database. It contacts nobody.
-func On(address string) (*Ledger, error) {
+// InPostgres returns the ledger in a PostgreSQL database. It contacts nobody.
+func InPostgres(address string) (*Ledger, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil { // which might quote the password
 		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is no PostgreSQL address", Mend: "write one such as postgres://wavegate:PASSWORD@db.example.com/wavegate, or unset it to use SQLite"}
@@ -47,12 +47,12 @@ func (p postgres) connect() (writers, readers *sql.DB, err error) {
 		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
 		return err
 	}))
-	db.SetMaxOpenConns(mostConnections)
-	db.SetMaxIdleConns(mostConnections)
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
 	return db, db, nil
 }
 
-func (postgres) alone(ctx context.Context, db *sql.DB, migrate func() error) error {
+func (postgres) withMigrationLock(ctx context.Context, db *sql.DB, migrate func() error) error {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
@@ -68,12 +68,12 @@ func (postgres) alone(ctx context.Context, db *sql.DB, migrate func() error) err
 
 func (postgres) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db) }
 
-func (postgres) jobWriters() int64 { return mostConnections / 2 }
+func (postgres) jobWriters() int64 { return maxConnections / 2 }
 
 func (postgres) dialect() dialect {
 	return dialect{
 		goose: goose.DialectPostgres, now: `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`, lastWorker: `attempted_by[cardinality(attempted_by)]`,
-		keep: ` FOR KEY SHARE`, skipLocked: ` FOR UPDATE SKIP LOCKED`, patient: `SET LOCAL idle_in_transaction_session_timeout = 0`,
+		keyShare: ` FOR KEY SHARE`, skipLocked: ` FOR UPDATE SKIP LOCKED`, noIdleTimeout: `SET LOCAL idle_in_transaction_session_timeout = 0`,
 		immutable: `CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'receipts are immutable'; END $$;
 			CREATE TRIGGER receipts_stay BEFORE UPDATE OR DELETE OR TRUNCATE ON receipts EXECUTE FUNCTION refuse_change()`,
 	}

@@ -29,7 +29,7 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 		return nil, err
 	}
 	driver := l.database.driver(db)
-	err = l.database.alone(ctx, db, func() error {
+	err = l.database.withMigrationLock(ctx, db, func() error {
 		migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: config.Logger})
 		if err == nil {
 			_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
@@ -39,41 +39,41 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 	if err != nil {
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
-	config.MaxAttempts = mostAttempts
+	config.MaxAttempts = maxAttempts
 	client, err := river.NewClient(driver, config)
 	return &Queue{client, l}, err
 }
 
-// mostAttempts is how often a job is tried.
-const mostAttempts = 1000
+// maxAttempts is how often a job is tried.
+const maxAttempts = 1000
 
 // Add adds a job.
 func (q *Queue) Add(ctx context.Context, job river.JobArgs) error {
-	return q.ledger.within(ctx, func(tx *sql.Tx) error {
+	return q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := q.InsertTx(ctx, tx, job, nil)
 		return err
 	})
 }
 
-// Want is work that need be done only once for all who have asked by the time that it begins.
-type Want struct {
+// Coalescing is work that need be done only once for all who have asked by the time that it begins.
+type Coalescing struct {
 	Name string
-	Lane Lane // which its job takes
-	// Informs means that the job's arguments replace those of earlier requests.
-	Informs bool
+	Lock LockName // which its job takes
+	// ReplacesArgs means that the job's arguments replace those of earlier requests.
+	ReplacesArgs bool
 }
 
-// Want adds a job, unless one for the same want has yet to begin. So a flood of events makes few jobs.
-func (q *Queue) Want(ctx context.Context, want Want, job river.JobArgs) error {
+// AddCoalesced adds a job, unless one for the same want has yet to begin. So a flood of events makes few jobs.
+func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArgs) error {
 	args, err := json.Marshal(job)
 	if err != nil {
 		return err
 	}
-	return q.ledger.within(ctx, func(tx *sql.Tx) error {
+	return q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		var id int64
 		err := tx.QueryRowContext(ctx, `INSERT INTO wants (name, lane, job, args, fresh) VALUES ($1, $2, 0, $3, TRUE)
 			ON CONFLICT (name) DO UPDATE SET fresh = TRUE, args = CASE WHEN $4 THEN excluded.args ELSE wants.args END RETURNING job`,
-			want.Name, string(want.Lane), string(args), want.Informs).Scan(&id)
+			c.Name, string(c.Lock), string(args), c.ReplacesArgs).Scan(&id)
 		if err != nil {
 			return err
 		}
@@ -84,24 +84,24 @@ func (q *Queue) Want(ctx context.Context, want Want, job river.JobArgs) error {
 		}
 		added, err := q.InsertTx(ctx, tx, job, nil)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE wants SET job = $2 WHERE name = $1`, want.Name, added.Job.ID)
+			_, err = tx.ExecContext(ctx, `UPDATE wants SET job = $2 WHERE name = $1`, c.Name, added.Job.ID)
 		}
 		return err
 	})
 }
 
-// Wanted returns a want's arguments. It returns nil if the want has been met, or is another job's by now.
-func Wanted[Args river.JobArgs](ctx context.Context, l *Ledger, name string, job int64) (*Args, error) {
-	return first[Args](l.texts(ctx, `SELECT args FROM wants WHERE name = $1 AND job = $2`, name, job))
+// CoalescedArgs returns a want's arguments. It returns nil if the want has been met, or is another job's by now.
+func CoalescedArgs[Args river.JobArgs](ctx context.Context, l *Ledger, name string, job int64) (*Args, error) {
+	return decodeFirst[Args](l.queryStrings(ctx, `SELECT args FROM wants WHERE name = $1 AND job = $2`, name, job))
 }
 
 // Pending counts the jobs that are running or waiting.
 func (l *Ledger) Pending(ctx context.Context) (int64, error) {
-	return l.number(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
+	return l.queryInt(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
 }
 
-// Age says how long the oldest job that is due has waited for a worker.
-func (q *Queue) Age(ctx context.Context) (time.Duration, error) {
+// OldestWait says how long the oldest job that is due has waited for a worker.
+func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
 	oldest, err := q.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
 	if err != nil || len(oldest.Jobs) == 0 {
 		return 0, err
@@ -109,12 +109,12 @@ func (q *Queue) Age(ctx context.Context) (time.Duration, error) {
 	return max(time.Since(oldest.Jobs[0].ScheduledAt), 0), nil
 }
 
-// Tidy drops what is of no more use: deliveries that GitHub has forgotten, idle lanes, and the wants of
+// Prune drops what is of no more use: deliveries that GitHub has forgotten, idle lanes, and the wants of
 // jobs that were given up.
-func (q *Queue) Tidy(ctx context.Context) error {
+func (q *Queue) Prune(ctx context.Context) error {
 	l := q.ledger
 	return errors.Join(
-		l.exec(ctx, `DELETE FROM deliveries WHERE received_at < `+l.sql.now+` - $1`, deliveryLife.Milliseconds()),
+		l.exec(ctx, `DELETE FROM deliveries WHERE received_at < `+l.sql.now+` - $1`, deliveryTTL.Milliseconds()),
 		l.exec(ctx, `DELETE FROM lanes WHERE holder = '' AND NOT advice_due AND pushed_at < `+l.sql.now+` - $1 AND quiet_at < `+l.sql.now, time.Hour.Milliseconds()),
 		l.exec(ctx, `DELETE FROM wants WHERE job IN (SELECT job FROM wants EXCEPT SELECT id FROM river_job WHERE `+unfinished+`)`),
 	)

@@ -31,18 +31,18 @@ func queueOf(t *testing.T, l *Ledger) *Queue { return must(l.Queue(t.Context(), 
 
 func join(t *testing.T, l *Ledger) *Worker {
 	queueOf(t, l)
-	return must(l.Join(t.Context(), time.Hour))
+	return must(l.RegisterWorker(t.Context(), time.Hour))
 }
 
-func take(t *testing.T, w *Worker) *Hold {
-	hold, _, err := w.Take(t.Context(), "lane")
+func take(t *testing.T, w *Worker) *Lock {
+	lock, _, err := w.TryLock(t.Context(), "lane")
 	check(t, err)
-	return hold
+	return lock
 }
 
 // wanted returns the note that the newest job would work with.
 func wanted(t *testing.T, l *Ledger) string {
-	args := must(Wanted[chore](t.Context(), l, "it", must(l.number(t.Context(), `SELECT COALESCE(max(id), 0) FROM river_job`))))
+	args := must(CoalescedArgs[chore](t.Context(), l, "it", must(l.queryInt(t.Context(), `SELECT COALESCE(max(id), 0) FROM river_job`))))
 	if args == nil {
 		return "nothing"
 	}
@@ -68,10 +68,10 @@ func TestADeliveryMakesOneJob(t *testing.T) {
 		}
 		receivers.Wait()
 		q := queueOf(t, open())
-		check(t, q.Tidy(t.Context()))
+		check(t, q.Prune(t.Context()))
 		equal(t, "taken, jobs, known", fmt.Sprint(taken.Load(), must(q.ledger.Pending(t.Context())), must(q.ledger.HasReceived(t.Context(), "9"))), "10 10 true")
 		check(t, q.ledger.exec(t.Context(), `UPDATE deliveries SET received_at = received_at - $1`, (9*24*time.Hour).Milliseconds()))
-		check(t, q.Tidy(t.Context()))
+		check(t, q.Prune(t.Context()))
 		equal(t, "known after nine days", must(q.ledger.HasReceived(t.Context(), "9")), false)
 	})
 }
@@ -81,18 +81,18 @@ func TestRequestsShareAJobUntilItBegins(t *testing.T) {
 		l := fresh()()
 		q, w := queueOf(t, l), join(t, l)
 		ask := func(note string, informs bool) {
-			check(t, q.Want(t.Context(), Want{"it", "lane", informs}, chore{note}))
+			check(t, q.AddCoalesced(t.Context(), Coalescing{"it", "lane", informs}, chore{note}))
 		}
 		ask("first", true)
 		ask("second", true)
 		ask("third", false)
-		check(t, q.Tidy(t.Context()))
+		check(t, q.Prune(t.Context()))
 		equal(t, "jobs and arguments", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "1 second")
 
 		check(t, l.exec(t.Context(), `UPDATE river_job SET state = 'running'`))
-		hold := take(t, w)
+		lock := take(t, w)
 		ask("late", true)
-		hold.Release("it")
+		lock.Release("it")
 		equal(t, "after a request that came too late", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "2 late")
 		take(t, w).Release("it")
 		equal(t, "once it is met", wanted(t, l), "nothing")
@@ -111,12 +111,12 @@ func TestALaneHasOneHolder(t *testing.T) {
 			for range 2 {
 				all.Go(func() {
 					for held.Load() < 40 {
-						if hold := take(t, w); hold != nil {
+						if lock := take(t, w); lock != nil {
 							equal(t, "holders", inside.Add(1), 1)
 							time.Sleep(time.Millisecond)
 							inside.Add(-1)
 							held.Add(1)
-							hold.Release()
+							lock.Release()
 						}
 						time.Sleep(time.Millisecond)
 					}
@@ -131,17 +131,17 @@ func TestAPushSupersedesAndABurstWaits(t *testing.T) {
 	onBoth(t, func(t *testing.T, fresh place) {
 		open := fresh()
 		w, receiver := join(t, open()), open()
-		check(t, receiver.Stir(t.Context(), "lane", "a", time.Hour))
-		hold := take(t, w)
-		check(t, hold.Reviewing(t.Context(), "a"))
+		check(t, receiver.Debounce(t.Context(), "lane", "a", time.Hour))
+		lock := take(t, w)
+		check(t, lock.SetReviewing(t.Context(), "a"))
 		check(t, receiver.Supersede(t.Context(), "lane", "a"))
 		equal(t, "superseded by its own commit", len(must(w.Superseded(t.Context()))), 0)
-		equal(t, "advice is left", must(receiver.LeaveAdvice(t.Context(), "lane")), true)
-		check(t, receiver.Stir(t.Context(), "lane", "b", time.Hour))
+		equal(t, "advice is left", must(receiver.DeferAdvice(t.Context(), "lane")), true)
+		check(t, receiver.Debounce(t.Context(), "lane", "b", time.Hour))
 		equal(t, "superseded by another", fmt.Sprint(must(w.Superseded(t.Context()))), "[lane]")
-		equal(t, "advice is due", hold.Release("it"), true)
-		hold, wait, err := w.Take(t.Context(), "lane")
-		equal(t, "shut", hold == nil && err == nil && wait > 30*time.Minute, true)
+		equal(t, "advice is due", lock.Release("it"), true)
+		lock, wait, err := w.TryLock(t.Context(), "lane")
+		equal(t, "shut", lock == nil && err == nil && wait > 30*time.Minute, true)
 	})
 }
 
@@ -167,11 +167,11 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 		equal(t, "jobs rescued", must(other.Rescue(t.Context())), 1)
 		equal(t, "the lane is free", take(t, other) != nil, true)
 		fenced := frozen.Fence(t.Context())
-		_, _, takeErr := frozen.Take(t.Context(), "another")
+		_, _, takeErr := frozen.TryLock(t.Context(), "another")
 		for i, err := range []error{
-			l.Append(fenced, "shop", "1", loop.Made(loop.Accept, "", "")), l.Stand(fenced, "shop", &Standing{}), q.Add(fenced, chore{}), frozen.Renew(t.Context()), takeErr, context.Cause(frozen.Alive()),
+			l.Append(fenced, "shop", "1", loop.NewReceipt(loop.Accept, "", "")), l.SavePublication(fenced, "shop", &Publication{}), q.Add(fenced, chore{}), frozen.Renew(t.Context()), takeErr, context.Cause(frozen.Alive()),
 		} {
-			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, errPresumedDead), true)
+			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, errLeaseExpired), true)
 		}
 		stale.Release()
 		equal(t, "it freed another's lane", take(t, join(t, l)) != nil, false)
@@ -184,16 +184,16 @@ func TestABackupHoldsAllAndMovesToPostgres(t *testing.T) {
 		q := queueOf(t, l)
 		must(q.Receive(t.Context(), "guid", chore{"done"}))
 		check(t, l.exec(t.Context(), `DELETE FROM river_job`)) // so that ids differ in the copy
-		check(t, q.Want(t.Context(), Want{Name: "it"}, chore{"open"}))
-		check(t, errors.Join(l.Stand(t.Context(), "shop", &Standing{Row: "1", Head: "a"}), l.SetCaughtUp(t.Context(), time.UnixMilli(5))))
+		check(t, q.AddCoalesced(t.Context(), Coalescing{Name: "it"}, chore{"open"}))
+		check(t, errors.Join(l.SavePublication(t.Context(), "shop", &Publication{Row: "1", Head: "a"}), l.SetCaughtUp(t.Context(), time.UnixMilli(5))))
 		contents := func(l *Ledger) string {
 			chain := must(l.Verify(t.Context(), "shop"))
-			return fmt.Sprint(chain.End, chain.Faults, must(l.Live(t.Context(), "shop", "")), must(l.HasReceived(t.Context(), "guid")),
+			return fmt.Sprint(chain.End, chain.Faults, must(l.LivePublications(t.Context(), "shop", "")), must(l.HasReceived(t.Context(), "guid")),
 				must(l.CaughtUp(t.Context())), must(l.Pending(t.Context())), wanted(t, l))
 		}
 		path := filepath.Join(t.TempDir(), "backup.db")
 		check(t, l.Backup(t.Context(), path))
-		backup := In(path)
+		backup := InFile(path)
 		defer backup.Close()
 		equal(t, "the backup", contents(backup), contents(l))
 

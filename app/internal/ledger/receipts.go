@@ -32,10 +32,10 @@ func (l *Ledger) AppendAll(ctx context.Context, repo string, receipts []loop.Rec
 	if len(receipts) == 0 {
 		return nil
 	}
-	return l.within(ctx, func(tx *sql.Tx) error { return l.chain(ctx, tx, repo, receipts...) })
+	return l.inTx(ctx, func(tx *sql.Tx) error { return l.appendToChain(ctx, tx, repo, receipts...) })
 }
 
-func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ...loop.Receipt) error {
+func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, receipts ...loop.Receipt) error {
 	if err := l.knownBroken(repo); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (l *Ledger) chain(ctx context.Context, tx *sql.Tx, repo string, receipts ..
 			return err
 		}
 		next := End{r.Seq, hash(string(entry))}
-		added, err := changes(ctx, tx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
+		added, err := execCount(ctx, tx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
 			repo, r.Seq, r.Row, r.ID, string(r.Verb), string(entry), next.Hash)
 		if err != nil {
 			return err
@@ -75,11 +75,11 @@ func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, r
 		return err
 	}
 	receipt.Review.Digest = hash(string(encoded))
-	return l.within(ctx, func(tx *sql.Tx) error {
+	return l.inTx(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `INSERT INTO records (digest, repo, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, receipt.Review.Digest, repo, string(encoded)); err != nil {
 			return err
 		}
-		return l.chain(ctx, tx, repo, append([]loop.Receipt{receipt}, next...)...)
+		return l.appendToChain(ctx, tx, repo, append([]loop.Receipt{receipt}, next...)...)
 	})
 }
 
@@ -88,11 +88,11 @@ func (l *Ledger) Record(ctx context.Context, digest string) (*review.Record, err
 	if digest == "" {
 		return nil, nil
 	}
-	texts, err := l.texts(ctx, `SELECT record FROM records WHERE digest = $1`, digest)
+	texts, err := l.queryStrings(ctx, `SELECT record FROM records WHERE digest = $1`, digest)
 	if err == nil && (len(texts) == 0 || hash(texts[0]) != digest) {
 		return nil, &BrokenError{Fault{Problem: fmt.Sprintf("the record %.12s is missing, or was edited", digest)}}
 	}
-	return first[review.Record](texts, err)
+	return decodeFirst[review.Record](texts, err)
 }
 
 // RecordOf returns the record of a review's receipt, or nil for any other.
@@ -105,12 +105,12 @@ func (l *Ledger) RecordOf(ctx context.Context, receipt loop.Receipt) (*review.Re
 
 // History returns the receipts of a row's present life.
 func (l *Ledger) History(ctx context.Context, repo, row string) (loop.History, error) {
-	all, err := l.Lives(ctx, repo, row)
+	all, err := l.FullHistory(ctx, repo, row)
 	return all.Current(), err
 }
 
-// Lives returns all the receipts that a row's id has ever had.
-func (l *Ledger) Lives(ctx context.Context, repo, row string) (loop.History, error) {
+// FullHistory returns all the receipts that a row's id has ever had.
+func (l *Ledger) FullHistory(ctx context.Context, repo, row string) (loop.History, error) {
 	return l.receipts(ctx, repo, `row_id = $2`, row)
 }
 
@@ -132,8 +132,8 @@ func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (h
 	if err := l.knownBroken(repo); err != nil {
 		return nil, err
 	}
-	err = l.each(ctx, func(rows *sql.Rows) error {
-		var s stored
+	err = l.eachRow(ctx, func(rows *sql.Rows) error {
+		var s receiptRow
 		if err := rows.Scan(&s.seq, &s.row, &s.id, &s.verb, &s.entry, &s.hash); err != nil {
 			return err
 		}

@@ -19,11 +19,11 @@ import (
 	"wavegate/gitops"
 )
 
-// At returns the SQLite ledger of a state folder. Its file is made by the first write.
-func At(home string) *Ledger { return In(filepath.Join(home, "ledger.db")) }
+// InHome returns the SQLite ledger of a state folder. Its file is made by the first write.
+func InHome(home string) *Ledger { return InFile(filepath.Join(home, "ledger.db")) }
 
-// In returns the SQLite ledger in a file, such as a backup.
-func In(path string) *Ledger { return newLedger(sqliteFile(path)) }
+// InFile returns the SQLite ledger in a file, such as a backup.
+func InFile(path string) *Ledger { return newLedger(sqliteFile(path)) }
 
 type sqliteFile string
 
@@ -57,7 +57,7 @@ func (f sqliteFile) connect() (writers, readers *sql.DB, err error) {
 	return writers, readers, nil
 }
 
-func (f sqliteFile) alone(ctx context.Context, _ *sql.DB, migrate func() error) error {
+func (f sqliteFile) withMigrationLock(ctx context.Context, _ *sql.DB, migrate func() error) error {
 	lock := flock.New(filepath.Dir(string(f)), flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (sqliteFile) jobWriters() int64 { return 1 }
 // One transaction writes at a time, so no row needs a lock.
 func (sqliteFile) dialect() dialect {
 	return dialect{
-		goose: goose.DialectSQLite3, now: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`, lastWorker: `attempted_by ->> '$[#-1]'`, patient: `SELECT 1`,
+		goose: goose.DialectSQLite3, now: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`, lastWorker: `attempted_by ->> '$[#-1]'`, noIdleTimeout: `SELECT 1`,
 		immutable: `CREATE TRIGGER receipts_stay BEFORE UPDATE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
 			CREATE TRIGGER receipts_last BEFORE DELETE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END`,
 	}

@@ -40,13 +40,13 @@ type Chain struct {
 	Receipts loop.History `json:"-"` // those that can be read
 }
 
-// stored is a row of the table.
-type stored struct {
+// receiptRow is a row of the table.
+type receiptRow struct {
 	seq                        int64
 	row, id, verb, entry, hash string
 }
 
-func (s stored) read() (r loop.Receipt, problem string) {
+func (s receiptRow) read() (r loop.Receipt, problem string) {
 	err := json.Unmarshal([]byte(s.entry), &r)
 	switch r.Hash = s.hash; {
 	case err != nil || hash(s.entry) != s.hash || r.Row != s.row || r.ID != s.id || string(r.Verb) != s.verb:
@@ -57,9 +57,9 @@ func (s stored) read() (r loop.Receipt, problem string) {
 	return r, ""
 }
 
-// Names lists the repositories that have left anything in the ledger.
-func (l *Ledger) Names(ctx context.Context) ([]string, error) {
-	return l.texts(ctx, `SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
+// RepoKeys lists the repositories that have left anything in the ledger.
+func (l *Ledger) RepoKeys(ctx context.Context) ([]string, error) {
+	return l.queryStrings(ctx, `SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
 }
 
 // Check returns a BrokenError if a receipt of the repository was edited, removed or moved.
@@ -81,14 +81,14 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 	c := &Chain{Repo: repo, Faults: []Fault{}}
 	// The end is read first, since others may append meanwhile.
 	var noted End
-	err := l.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) }, `SELECT seq, hash FROM chains WHERE repo = $1`, repo)
+	err := l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) }, `SELECT seq, hash FROM chains WHERE repo = $1`, repo)
 	if err != nil {
 		return nil, err
 	}
 	sound := true // the receipt before this one is
-	err = l.each(ctx, func(rows *sql.Rows) error {
+	err = l.eachRow(ctx, func(rows *sql.Rows) error {
 		var (
-			s      stored
+			s      receiptRow
 			latest int64
 		)
 		if err := rows.Scan(&s.seq, &s.row, &s.id, &s.verb, &s.entry, &s.hash, &latest); err != nil {
@@ -134,7 +134,7 @@ func (c *Chain) missing(upTo int64) {
 // chain whole, this Ledger refuses to read or extend it.
 func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 	// Listed before the receipts are read, so that a review stored meanwhile is no orphan.
-	listed, err := l.texts(ctx, `SELECT digest FROM records WHERE repo = $1`, repo)
+	listed, err := l.queryStrings(ctx, `SELECT digest FROM records WHERE repo = $1`, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 	}
 	for _, r := range c.Receipts.Only(loop.Review, loop.Advise) {
 		delete(orphans, r.Review.Digest)
-		if texts, err := l.texts(ctx, `SELECT record FROM records WHERE digest = $1`, r.Review.Digest); err != nil {
+		if texts, err := l.queryStrings(ctx, `SELECT record FROM records WHERE digest = $1`, r.Review.Digest); err != nil {
 			return nil, err
 		} else if len(texts) == 0 {
 			c.fault(r.Seq, fmt.Sprintf("the record of receipt %d is missing", r.Seq))
@@ -161,20 +161,20 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 			c.fault(0, fmt.Sprintf("the receipt of record %.12s is missing", digest))
 		}
 	}
-	l.note(c)
+	l.cacheFaults(c)
 	return c, nil
 }
 
-// Watch is Verify without the records, which are many times the receipts' size, and checked when read.
-func (l *Ledger) Watch(ctx context.Context, repo string) (*Chain, error) {
+// VerifyReceipts is Verify without the records, which are many times the receipts' size, and checked when read.
+func (l *Ledger) VerifyReceipts(ctx context.Context, repo string) (*Chain, error) {
 	c, err := l.Chain(ctx, repo)
 	if err == nil {
-		l.note(c)
+		l.cacheFaults(c)
 	}
 	return c, err
 }
 
-func (l *Ledger) note(c *Chain) {
+func (l *Ledger) cacheFaults(c *Chain) {
 	if len(c.Faults) > 0 {
 		l.broken.Store(c.Repo, c.Err())
 	} else {

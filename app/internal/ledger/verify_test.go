@@ -40,9 +40,9 @@ func newPlace(t *testing.T, kind string) func() *Ledger {
 		where = fixtures.NewPostgres(t)
 	}
 	return func() *Ledger {
-		l := At(where)
+		l := InHome(where)
 		if kind == "postgres" {
-			l = must(On(where))
+			l = must(InPostgres(where))
 		}
 		t.Cleanup(func() { _ = l.Close() })
 		return l
@@ -59,9 +59,9 @@ func must[T any](value T, err error) T {
 // sample adds five receipts, of which the third is a review's.
 func sample(t *testing.T, l *Ledger) *Ledger {
 	record := &review.Record{ID: "r", Row: "1", Outcome: review.ChangesRequested}
-	check(t, l.Append(t.Context(), "shop", "1", loop.Made(loop.Enrol, "", ""), loop.Made(loop.Guard, "", "")))
-	check(t, l.Store(t.Context(), "shop", loop.Of(record, "", review.Needs{}), record))
-	check(t, l.Append(t.Context(), "shop", "1", loop.Made(loop.Decline, "", "no"), loop.Made(loop.Pause, "", "")))
+	check(t, l.Append(t.Context(), "shop", "1", loop.NewReceipt(loop.Enrol, "", ""), loop.NewReceipt(loop.Guard, "", "")))
+	check(t, l.Store(t.Context(), "shop", loop.ReviewReceipt(record, "", review.Needs{}), record))
+	check(t, l.Append(t.Context(), "shop", "1", loop.NewReceipt(loop.Decline, "", "no"), loop.NewReceipt(loop.Pause, "", "")))
 	return l
 }
 
@@ -87,11 +87,11 @@ func TestVerifyFindsWhatWasDone(t *testing.T) {
 			l := sample(t, fresh()())
 			edit, hides := strings.CutSuffix(statement, rehash)
 			check(t, l.exec(t.Context(), unguard[l.sql.goose]+edit))
-			entries, _ := l.texts(t.Context(), `SELECT entry FROM receipts`)
+			entries, _ := l.queryStrings(t.Context(), `SELECT entry FROM receipts`)
 			for i := 0; hides && i < len(entries); i++ {
 				check(t, l.exec(t.Context(), `UPDATE receipts SET hash = $1 WHERE entry = $2`, hash(entries[i]), entries[i]))
 			}
-			names, err := l.Names(t.Context())
+			names, err := l.RepoKeys(t.Context())
 			check(t, err)
 			chain, err := l.Verify(t.Context(), names[0])
 			check(t, err)
@@ -99,7 +99,7 @@ func TestVerifyFindsWhatWasDone(t *testing.T) {
 				t.Errorf("%s: got %v, want %q", statement, chain.Faults, want)
 			}
 			_, readErr := l.History(t.Context(), "shop", "1")
-			for _, err := range []error{readErr, l.Append(t.Context(), "shop", "1", loop.Made(loop.Accept, "", ""))} {
+			for _, err := range []error{readErr, l.Append(t.Context(), "shop", "1", loop.NewReceipt(loop.Accept, "", ""))} {
 				if _, broken := errors.AsType[*BrokenError](err); broken != (want != "") {
 					t.Errorf("%s: using it gave %v", statement, err)
 				}
@@ -128,7 +128,7 @@ func TestWritersShareOneChainAndARepeatAddsNothing(t *testing.T) {
 				l := open()
 				for i := range 10 {
 					repeated := loop.Receipt{Decision: review.Decision{ID: fmt.Sprint(i), Verb: loop.Guard}}
-					if err := errors.Join(l.Append(t.Context(), "shop", "1", repeated, loop.Made(loop.Pause, "", "")), l.Check(t.Context(), "shop")); err != nil {
+					if err := errors.Join(l.Append(t.Context(), "shop", "1", repeated, loop.NewReceipt(loop.Pause, "", "")), l.Check(t.Context(), "shop")); err != nil {
 						t.Error(err)
 					}
 				}

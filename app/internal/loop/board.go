@@ -61,8 +61,8 @@ func (h History) Showing(now Now) Receipt {
 		return evidence
 	}
 	if landing := h.Last(Land); landing.Exists() {
-		if landed := h.unmerged().lastThat(func(r Receipt) bool { return r.Verb == Review && r.Head == landing.Head }); landed.Exists() {
-			return h.advised(landed)
+		if landed := h.unmerged().lastMatching(func(r Receipt) bool { return r.Verb == Review && r.Head == landing.Head }); landed.Exists() {
+			return h.withLatestAdvice(landed)
 		}
 	}
 	return h.Binding().After(Rollback).LastReview()

@@ -33,14 +33,14 @@ type Handover struct {
 	Files, Decisions, State, NextSteps []string
 }
 
-// longestOutput bounds what a brief quotes of one command.
-const longestOutput = 3000
+// maxQuotedOutput bounds what a brief quotes of one command.
+const maxQuotedOutput = 3000
 
-type page struct{ strings.Builder }
+type briefWriter struct{ strings.Builder }
 
-func (p *page) add(text string) { _, _ = p.WriteString(text) }
+func (p *briefWriter) add(text string) { _, _ = p.WriteString(text) }
 
-func (p *page) section(title string, items ...string) {
+func (p *briefWriter) section(title string, items ...string) {
 	if len(items) > 0 {
 		fmt.Fprintf(p, "\n%s\n\n", title)
 	}
@@ -51,7 +51,7 @@ func (p *page) section(title string, items ...string) {
 
 // Brief returns the original task unchanged, and then what is added to it.
 func (t Task) Brief() string {
-	var p page
+	var p briefWriter
 	if issue := t.History.Locked(); issue != nil {
 		if issue.Title != "" {
 			p.add("# " + issue.Title + "\n\n")
@@ -70,7 +70,7 @@ func (t Task) Brief() string {
 		if plan := t.History.WrittenPlan(); plan.Exists() {
 			p.add("\n## The plan to follow\n\n" + markdown.Fence(plan.Words))
 		}
-		t.fixes(&p)
+		t.writeFixes(&p)
 	}
 	if back := t.History.After(Finish).Last(HandBack, Decline); back.Exists() {
 		p.section("## Why the last attempt was handed back", back.Words)
@@ -87,9 +87,9 @@ func (t Task) Brief() string {
 	return p.String()
 }
 
-// Within returns the brief in at most limit bytes. If it must be cut, a long task gives way first: the
+// TruncatedBrief returns the brief in at most limit bytes. If it must be cut, a long task gives way first: the
 // issue holds that whole.
-func (t Task) Within(limit int) string {
+func (t Task) TruncatedBrief(limit int) string {
 	brief := t.Brief()
 	if issue := t.History.Locked(); len(brief) > limit && issue != nil && len(issue.Body) > limit/2 {
 		brief = strings.Replace(brief, issue.Body, markdown.Cut(issue.Body, limit/2)+"\n\n(The task is cut for length. Read the rest in the issue.)", 1)
@@ -115,7 +115,7 @@ func (t Task) instructions() []string {
 		"If your context runs short, commit what you have, and report `\"outcome\": \"out-of-context\"` with your `nextSteps`.")
 }
 
-func (t Task) fixes(p *page) {
+func (t Task) writeFixes(p *briefWriter) {
 	r := t.Record
 	if r == nil || r.Outcome != review.ChangesRequested {
 		return
@@ -125,7 +125,7 @@ func (t Task) fixes(p *page) {
 	for i, c := range r.Criteria {
 		item := fmt.Sprintf("Criterion %d: %s\nEvidence: %s", i+1, c.Text, c.Evidence)
 		for _, file := range c.Written {
-			item += "\nThe judge's test, " + file.Path + ":\n" + markdown.Fence(markdown.Cut(file.Content, longestOutput))
+			item += "\nThe judge's test, " + file.Path + ":\n" + markdown.Fence(markdown.Cut(file.Content, maxQuotedOutput))
 		}
 		switch c.Status {
 		case review.NotMet:
@@ -142,7 +142,7 @@ func (t Task) fixes(p *page) {
 	for _, f := range r.FindingsThat(review.Change) {
 		item := fmt.Sprintf("%s: %s\n%s", strings.TrimSpace(string(f.Rule)+" "+f.Place()), f.Message, f.Recommendation)
 		if f.Output != "" {
-			item += "\n" + markdown.Fence(markdown.Cut(f.Output, longestOutput))
+			item += "\n" + markdown.Fence(markdown.Cut(f.Output, maxQuotedOutput))
 		}
 		findings = append(findings, item)
 	}
@@ -160,7 +160,7 @@ func (t Task) fixes(p *page) {
 	p.section("### Findings", findings...)
 }
 
-func (h *Handover) write(p *page) {
+func (h *Handover) write(p *briefWriter) {
 	if h == nil {
 		return
 	}

@@ -68,7 +68,7 @@ func (c *Closing) Headline() string {
 
 // Receipt is the one to append if the wave was closed. Closing it again as it is adds none.
 func (c *Closing) Receipt() Receipt {
-	r := Made(Close, c.Name, c.Next)
+	r := NewReceipt(Close, c.Name, c.Next)
 	var last int64
 	for _, row := range c.Rows {
 		for _, receipt := range row.History {
@@ -79,15 +79,15 @@ func (c *Closing) Receipt() Receipt {
 	return r
 }
 
-// Account draws up a board's closing. Learnt is the repository's lessons and proposals.
-func Account(board Board, learnt History, cleanUp []string) *Closing {
+// NewClosing draws up a board's closing. Learnt is the repository's lessons and proposals.
+func NewClosing(board Board, learnt History, cleanUp []string) *Closing {
 	c := &Closing{Board: board}
 	for _, section := range c.Sections() {
 		*section.Lines = []string{}
 	}
 	c.CleanUp = append(c.CleanUp, cleanUp...)
 	for _, row := range board.Rows {
-		c.add(row)
+		c.addRow(row)
 	}
 	for _, r := range learnt {
 		c.Lessons = append(c.Lessons, r.String())
@@ -120,7 +120,7 @@ func Account(board Board, learnt History, cleanUp []string) *Closing {
 	return c
 }
 
-func (c *Closing) add(row Row) {
+func (c *Closing) addRow(row Row) {
 	say := func(list *[]string, format string, args ...any) {
 		*list = append(*list, "Row "+row.ID+": "+fmt.Sprintf(format, args...))
 	}
@@ -162,7 +162,7 @@ func (c *Closing) add(row Row) {
 		case f.Blocking && row.State == Unachievable:
 			say(&c.Replan, "%s: %s", f.Rule, f.Message)
 		case passed && (!open || f.Effect == review.Disclosure) && f.Effect != review.Advice:
-			by := row.History.settling(f)
+			by := row.History.resolutionOf(f)
 			say(&c.NotVerified, "%s %s", f.Message, cmp.Or(f.Words, fmt.Sprintf("Resolved by %s: %s", by.By, by.Words)))
 		}
 	}

@@ -17,26 +17,26 @@ type Ruling struct {
 	Words  string
 }
 
-func refuse(mend, format string, args ...any) error {
-	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: mend}
+func inputError(hint, format string, args ...any) error {
+	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: hint}
 }
 
 // NeedsRecord reports whether the ruling is about a review, and not about the row or its plan.
 func (h History) NeedsRecord(ruling Ruling) bool {
-	return ruling.Verb != Decline && (ruling.Verb != Accept || !h.isNod()) && !h.liftsGuard(ruling)
+	return ruling.Verb != Decline && (ruling.Verb != Accept || !h.acceptsPlan()) && !h.waivesProtectedFiles(ruling)
 }
 
-// isNod reports whether "accept" answers a question about the plan. It does until there is finished
+// acceptsPlan reports whether "accept" answers a question about the plan. It does until there is finished
 // work that asks for none.
-func (h History) isNod() bool {
+func (h History) acceptsPlan() bool {
 	last := h.After(Lock, Start).Last(Review).Review
-	return h.awaitsNod() && (last == nil || last.Needs.Nod)
+	return h.awaitsPlanApproval() && (last == nil || last.Needs.Nod)
 }
 
 // ProtectedFiles is the kind of Pause in which a contract names a protected path.
 const ProtectedFiles = "protected-path"
 
-func (h History) liftsGuard(ruling Ruling) bool {
+func (h History) waivesProtectedFiles(ruling Ruling) bool {
 	pause := h.Last(Pause, Guard)
 	return ruling.Verb == review.Waive && ruling.Target == ProtectedFiles && pause.Verb == Pause && pause.Subject == ProtectedFiles
 }
@@ -44,87 +44,87 @@ func (h History) liftsGuard(ruling Ruling) bool {
 // Decide returns the receipt of a ruling, bound to the content that it is about. Record is the row's
 // newest, if it has one. A ruling that can't be made is a gitops.InputError.
 func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err error) {
-	r = Made(ruling.Verb, "", strings.TrimSpace(ruling.Words))
+	r = NewReceipt(ruling.Verb, "", strings.TrimSpace(ruling.Words))
 	switch {
 	case r.Words == "":
-		return r, refuse("say why, in your own words", "a decision needs words")
+		return r, inputError("say why, in your own words", "a decision needs words")
 	case ruling.Verb == Decline && h.Last(Land).Exists():
-		return r, refuse("revert its commit, and open a new issue", "the row has landed, so it can't be handed back")
+		return r, inputError("revert its commit, and open a new issue", "the row has landed, so it can't be handed back")
 	case ruling.Verb == Decline:
 		if record != nil && record.Summary != nil {
 			r.About = fmt.Sprintf("%.200s, in %.300s", record.Summary.Subject, strings.Join(record.ChangedFiles, ", "))
 		}
 		return r, nil
 	case ruling.Verb == Accept && h.HandedBack().Exists():
-		return r, refuse("relock it first", "the row was handed back")
-	case h.liftsGuard(ruling):
+		return r, inputError("relock it first", "the row was handed back")
+	case h.waivesProtectedFiles(ruling):
 		r.Subject, r.Content = ProtectedFiles, h.Last(Pause).Content
 		return r, nil
 	case !h.NeedsRecord(ruling):
-		r.Verb, r.Subject = Nod, h.WrittenPlan().ID
+		r.Verb, r.Subject = ApprovePlan, h.WrittenPlan().ID
 		return r, nil
 	case record == nil:
-		return r, refuse("decide once it has been", "the row hasn't been reviewed yet")
+		return r, inputError("decide once it has been", "the row hasn't been reviewed yet")
 	}
 	switch r.Head, r.Content = record.Head, record.Content; ruling.Verb {
 	case review.Attest, review.Defer:
-		r.Subject, err = criterion(record, ruling.Target)
+		r.Subject, err = criterionText(record, ruling.Target)
 	case review.Waive, review.Resolve:
 		var finding review.Finding
-		finding, err = settle(record, ruling)
+		finding, err = findingToSettle(record, ruling)
 		r.Subject, r.Content, r.About = finding.Key, finding.Content, fmt.Sprintf("%.500s", finding.Message)
 	case Accept:
 		if record.Outcome != review.Approve {
-			err = refuse("settle what blocks it, and have it reviewed again", "only an approved row can be accepted, and this one is `%s`", record.Outcome)
+			err = inputError("settle what blocks it, and have it reviewed again", "only an approved row can be accepted, and this one is `%s`", record.Outcome)
 		}
 	default:
-		err = refuse("use attest, defer, waive, resolve, accept or decline", "%q is no decision", ruling.Verb)
+		err = inputError("use attest, defer, waive, resolve, accept or decline", "%q is no decision", ruling.Verb)
 	}
 	return r, err
 }
 
-func criterion(record *review.Record, target string) (text string, err error) {
+func criterionText(record *review.Record, target string) (text string, err error) {
 	number, err := strconv.Atoi(strings.Trim(target, "#.:"))
 	if err != nil || number < 1 || number > len(record.Criteria) {
-		return "", refuse(fmt.Sprintf("there are %d", len(record.Criteria)), "`%.40s` is no criterion's number", target)
+		return "", inputError(fmt.Sprintf("there are %d", len(record.Criteria)), "`%.40s` is no criterion's number", target)
 	}
 	if record.Criteria[number-1].Status == review.NotMet {
-		return "", refuse("if the probe is wrong, mend it, or waive the finding", "the probe of criterion %d fails, and no word overrides that", number)
+		return "", inputError("if the probe is wrong, mend it, or waive the finding", "the probe of criterion %d fails, and no word overrides that", number)
 	}
 	return record.Criteria[number-1].Text, nil
 }
 
-func settle(record *review.Record, ruling Ruling) (review.Finding, error) {
-	finding, err := Find(record, ruling.Target)
+func findingToSettle(record *review.Record, ruling Ruling) (review.Finding, error) {
+	finding, err := FindFinding(record, ruling.Target)
 	switch {
 	case err != nil:
 	case finding.Content == "":
-		err = refuse("mend what stopped it", "the review stopped before it ran, so `%s` can't be set aside", finding.Key)
+		err = inputError("mend what stopped it", "the review stopped before it ran, so `%s` can't be set aside", finding.Key)
 	case ruling.Verb == review.Resolve && finding.Blocking:
-		err = refuse("to let it pass, waive it", "`%s` blocks, and is no disclosure", finding.Key)
+		err = inputError("to let it pass, waive it", "`%s` blocks, and is no disclosure", finding.Key)
 	}
 	return finding, err
 }
 
-// Find returns the finding with the key, or of the rule if it is the only one.
-func Find(record *review.Record, name string) (review.Finding, error) {
+// FindFinding returns the finding with the key, or of the rule if it is the only one.
+func FindFinding(record *review.Record, name string) (review.Finding, error) {
 	if record == nil {
-		return review.Finding{}, refuse("ask once it has been", "the row hasn't been reviewed yet, so there are no findings")
+		return review.Finding{}, inputError("ask once it has been", "the row hasn't been reviewed yet, so there are no findings")
 	}
 	name = strings.ToLower(strings.Trim(name, "`"))
 	named := slices.DeleteFunc(slices.Clone(record.Findings), func(f review.Finding) bool { return f.Key != name && string(f.Rule) != name })
 	if len(named) == 1 {
 		return named[0], nil
 	}
-	mend := "the last review has none"
+	hint := "the last review has none"
 	for i, f := range record.Findings[:min(len(record.Findings), 30)] {
 		if i == 0 {
-			mend = "the keys of the last review: `" + f.Key + "`"
+			hint = "the keys of the last review: `" + f.Key + "`"
 		} else {
-			mend += ", `" + f.Key + "`"
+			hint += ", `" + f.Key + "`"
 		}
 	}
-	return review.Finding{}, refuse(mend, "`%.80s` names no one finding", name)
+	return review.Finding{}, inputError(hint, "`%.80s` names no one finding", name)
 }
 
 // Relock returns the receipt that locks an issue as it is now, and takes up a row that was handed back.

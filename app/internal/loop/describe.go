@@ -13,7 +13,7 @@ import (
 
 // String says what the receipt records, for a log.
 func (r Receipt) String() string {
-	text := r.what()
+	text := r.summary()
 	if r.By != "" && r.Words != "" && r.Verb != Propose && r.Verb != Close {
 		return strings.TrimSpace(fmt.Sprintf("%s by %s: %s", text, r.By, r.Words))
 	} else if r.By != "" {
@@ -22,7 +22,7 @@ func (r Receipt) String() string {
 	return text
 }
 
-func (r Receipt) what() string {
+func (r Receipt) summary() string {
 	at := " at " + r.Head.Short()
 	switch r.Verb {
 	case Enrol:
@@ -35,7 +35,7 @@ func (r Receipt) what() string {
 		return fmt.Sprintf("%s (criteria: %d)", r.Issue.File().Name, len(contract.Criteria))
 	case Review, Advise:
 		return fmt.Sprintf("%d%s, record %.12s. %s", r.Review.Iteration, at, r.Review.Digest, r.Words)
-	case Brief, Miss, Finish:
+	case Brief, FailedRound, Finish:
 		return fmt.Sprint("round ", r.Round, at)
 	case Start:
 		return fmt.Sprint(r.Subject, ", round ", r.Round, at)
@@ -70,7 +70,7 @@ func (r Receipt) what() string {
 		return fmt.Sprintf("%s was waived in rows %s. Proposed, and not applied: %s", r.Subject, r.Content, r.Words)
 	case review.Attest, review.Defer:
 		return fmt.Sprintf("%q", r.Subject)
-	case Nod, Decline:
+	case ApprovePlan, Decline:
 		return ""
 	default:
 		return r.Subject
@@ -93,7 +93,7 @@ func (h History) Select(row, wave string) (History, error) {
 		return (row != "" && r.Row != id) || (wave != "" && !slices.Contains(waves, r.Wave))
 	})
 	if len(selected) == 0 && row+wave != "" {
-		return nil, refuse(`"wavegate log" lists them all`, "no receipt is of %q", strings.TrimSpace(row+" "+wave))
+		return nil, inputError(`"wavegate log" lists them all`, "no receipt is of %q", strings.TrimSpace(row+" "+wave))
 	}
 	return selected, nil
 }

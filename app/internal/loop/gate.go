@@ -23,14 +23,14 @@ type Step string
 
 // The steps.
 const (
-	Pass     Step = "pass" // the check may turn green, and a pull request may open
-	ToReview Step = "review"
-	ToFix    Step = "fix"
-	ToAnswer Step = "answer"
-	ToPlan   Step = "plan"
-	ToNod    Step = "nod"
-	ToAccept Step = "accept"
-	ToRelock Step = "relock"
+	Pass          Step = "pass" // the check may turn green, and a pull request may open
+	ToReview      Step = "review"
+	ToFix         Step = "fix"
+	ToAnswer      Step = "answer"
+	ToPlan        Step = "plan"
+	ToApprovePlan Step = "nod"
+	ToAccept      Step = "accept"
+	ToRelock      Step = "relock"
 )
 
 // Gate says what the row needs next, and returns the review that stands for the present, if one does.
@@ -63,14 +63,14 @@ func (h History) Gate(now Now) (Step, Receipt) {
 // Evidence returns the newest review of the very same head and inputs. One from before the row was
 // handed back, rolled back or given to a worker no longer counts.
 func (h History) Evidence(now Now) Receipt {
-	found := h.After(Enrol, HandBack, Decline, Rollback, Start).lastThat(func(r Receipt) bool {
+	found := h.After(Enrol, HandBack, Decline, Rollback, Start).lastMatching(func(r Receipt) bool {
 		return r.Verb == Review && r.Head == now.Head && r.Review.Inputs == now.Inputs
 	})
-	setAside := h.lastThat(func(r Receipt) bool { return r.Verb == SetAside && r.Subject == found.ID })
+	setAside := h.lastMatching(func(r Receipt) bool { return r.Verb == SetAside && r.Subject == found.ID })
 	if now.Head == "" || !found.Exists() || setAside.Exists() {
 		return Receipt{}
 	}
-	return h.advised(found)
+	return h.withLatestAdvice(found)
 }
 
 // HandedBack returns the receipt that handed the row back, unless it has been locked again since.
@@ -92,15 +92,15 @@ func (h History) Planning(needs review.Needs) Step {
 	switch {
 	case needs.Plan && !h.WrittenPlan().Exists():
 		return ToPlan
-	case needs.Nod && h.awaitsNod():
-		return ToNod
+	case needs.Nod && h.awaitsPlanApproval():
+		return ToApprovePlan
 	}
 	return ""
 }
 
-func (h History) awaitsNod() bool {
+func (h History) awaitsPlanApproval() bool {
 	plan := h.WrittenPlan()
-	return plan.Exists() && h.Last(Nod).Subject != plan.ID
+	return plan.Exists() && h.Last(ApprovePlan).Subject != plan.ID
 }
 
 // State is where a row stands.
@@ -140,10 +140,10 @@ func (h History) Status(now Now) Status {
 		return is(Validated, "", evidence.Words+".")
 	case step == ToAnswer:
 		return is(Waiting, step, "A person must settle "+names(evidence.Review.Blocked)+".")
-	case step == ToPlan || step == ToNod || step == ToAccept:
+	case step == ToPlan || step == ToApprovePlan || step == ToAccept:
 		return is(Waiting, step, step.Question())
-	case latest.Verb == Pause && latest.Subject == string(ToNod) && h.awaitsNod():
-		return is(Waiting, ToNod, ToNod.Question())
+	case latest.Verb == Pause && latest.Subject == string(ToApprovePlan) && h.awaitsPlanApproval():
+		return is(Waiting, ToApprovePlan, ToApprovePlan.Question())
 	case latest.Verb == Fail && latest.Subject == string(Hard):
 		return is(Waiting, "", "Halted: "+latest.Words)
 	case latest.Verb == Start && h.WorkerDue():
@@ -159,9 +159,9 @@ func (h History) Status(now Now) Status {
 // Question is what a row asks when it waits for the step.
 func (s Step) Question() string {
 	return map[Step]string{
-		ToPlan:   "The policy wants a written plan for a change of this risk.",
-		ToNod:    "Is the worker's plan the way to do it?",
-		ToAccept: "Is this what you asked for?",
+		ToPlan:        "The policy wants a written plan for a change of this risk.",
+		ToApprovePlan: "Is the worker's plan the way to do it?",
+		ToAccept:      "Is this what you asked for?",
 	}[s]
 }
 

@@ -13,15 +13,15 @@ type History []Receipt
 
 // Last returns the newest receipt with one of the verbs.
 func (h History) Last(verbs ...review.Verb) Receipt {
-	return h.lastThat(func(r Receipt) bool { return slices.Contains(verbs, r.Verb) })
+	return h.lastMatching(func(r Receipt) bool { return slices.Contains(verbs, r.Verb) })
 }
 
 // LastAbout returns the newest receipt with the content and one of the verbs.
 func (h History) LastAbout(content string, verbs ...review.Verb) Receipt {
-	return h.lastThat(func(r Receipt) bool { return r.Content == content && slices.Contains(verbs, r.Verb) })
+	return h.lastMatching(func(r Receipt) bool { return r.Content == content && slices.Contains(verbs, r.Verb) })
 }
 
-func (h History) lastThat(test func(Receipt) bool) Receipt {
+func (h History) lastMatching(test func(Receipt) bool) Receipt {
 	for _, r := range slices.Backward(h) {
 		if test(r) {
 			return r
@@ -62,7 +62,7 @@ func (h History) In(plan string) History {
 }
 
 // LastReview returns the newest review, with its newest advice.
-func (h History) LastReview() Receipt { return h.advised(h.Last(Review)) }
+func (h History) LastReview() Receipt { return h.withLatestAdvice(h.Last(Review)) }
 
 // Binding drops the reviews by hand of a plan's row.
 func (h History) Binding() History {
@@ -78,8 +78,8 @@ func (h History) unmerged() History {
 // LastChange returns the newest binding review that had a change to look at.
 func (h History) LastChange() Receipt { return h.unmerged().After(Rollback).LastReview() }
 
-func (h History) advised(reviewed Receipt) Receipt {
-	if advice := h.lastThat(func(r Receipt) bool { return r.Verb == Advise && r.Subject == reviewed.ID }); advice.Exists() {
+func (h History) withLatestAdvice(reviewed Receipt) Receipt {
+	if advice := h.lastMatching(func(r Receipt) bool { return r.Verb == Advise && r.Subject == reviewed.ID }); advice.Exists() {
 		reviewed.Review = advice.Review
 	}
 	return reviewed
@@ -87,7 +87,7 @@ func (h History) advised(reviewed Receipt) Receipt {
 
 // Amended returns the receipt of a record that is the one with the digest, with newer advice.
 func (h History) Amended(digest string, record *review.Record) Receipt {
-	earlier := h.lastThat(func(r Receipt) bool { return r.Review != nil && r.Review.Digest == digest })
+	earlier := h.lastMatching(func(r Receipt) bool { return r.Review != nil && r.Review.Digest == digest })
 	reviewed := *cmp.Or(earlier.Review, &Reviewed{})
 	earlier.Subject, earlier.ID, earlier.Verb, earlier.Review = cmp.Or(earlier.Subject, earlier.ID), record.ID, Advise, &reviewed
 	return earlier
@@ -111,11 +111,11 @@ func (h History) Rulings() string {
 
 // Disclosures returns those of the record's that nobody has settled since.
 func (h History) Disclosures(record *review.Record) []review.Finding {
-	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool { return h.settling(f).Exists() })
+	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool { return h.resolutionOf(f).Exists() })
 }
 
-func (h History) settling(f review.Finding) Receipt {
-	return h.lastThat(func(r Receipt) bool {
+func (h History) resolutionOf(f review.Finding) Receipt {
+	return h.lastMatching(func(r Receipt) bool {
 		return (r.Verb == review.Resolve || r.Verb == review.Waive) && r.Subject == f.Key && r.Content == f.Content
 	})
 }

@@ -55,7 +55,7 @@ func Learn(all History) (learnt []Receipt) {
 	}
 	note := func(verb review.Verb, lines map[review.Rule]string, rows map[review.Rule][]string) {
 		for _, rule := range slices.Sorted(maps.Keys(lines)) {
-			r := Made(verb, string(rule), lines[rule])
+			r := NewReceipt(verb, string(rule), lines[rule])
 			r.ID, r.Content = string(verb)+"-"+string(rule), names(rows[rule])
 			if len(rows[rule]) >= recurs && !slices.ContainsFunc(all, func(known Receipt) bool { return known.ID == r.ID }) {
 				learnt = append(learnt, r)

@@ -35,7 +35,7 @@ func (m *machine) lock() {
 // A head "a1" and its rebase "a2" make the same change, "a".
 func (m *machine) review(now Now, outcome review.Outcome, needs review.Needs) (Receipt, *review.Record) {
 	record := &review.Record{ID: fmt.Sprint("record-", len(m.History)), Head: now.Head, Content: string(now.Head[:1]), Outcome: outcome}
-	m.add(Of(record, now.Inputs, needs))
+	m.add(ReviewReceipt(record, now.Inputs, needs))
 	return m.Last(Review), record
 }
 
@@ -78,13 +78,13 @@ func TestNoOrderOfEventsPassesACommitThatWasntApproved(t *testing.T) {
 			"an asked review":  func(t *rapid.T) { r := reviewAt(t, now); follow(m.Asked(r, limit)...) },
 			"notify":           func(*rapid.T) { follow(m.Fix(m.Evidence(now), limit)) },
 			"a job runs twice": func(t *rapid.T) { m.add(rapid.SampledFrom(m.History).Draw(t, "receipt")) },
-			"a worker starts":  func(*rapid.T) { m.add(Made(Start, "work", "")); clear(approved) },
-			"plan":             func(*rapid.T) { m.add(Made(Propose, "", "my plan")); planned, nodded = true, false },
+			"a worker starts":  func(*rapid.T) { m.add(NewReceipt(Start, "work", "")); clear(approved) },
+			"plan":             func(*rapid.T) { m.add(NewReceipt(Propose, "", "my plan")); planned, nodded = true, false },
 			"relock":           func(*rapid.T) { m.lock(); handedBack, planned, nodded = false, false, false },
 			"accept": func(*rapid.T) {
 				if r, err := m.Decide(Ruling{Verb: Accept, Words: "yes"}, newest); err == nil {
 					m.add(r)
-					if nodded = nodded || (r.Verb == Nod && planned); r.Verb == Accept && newest.Outcome == review.Approve {
+					if nodded = nodded || (r.Verb == ApprovePlan && planned); r.Verb == Accept && newest.Outcome == review.Approve {
 						accepted[newest.Head[0]] = true
 					}
 				}
@@ -178,7 +178,7 @@ func TestALessonTakesTwoRowsAndACheckIsOnlyProposed(t *testing.T) {
 func TestALongTaskGivesWayToTheFindings(t *testing.T) {
 	record := &review.Record{Outcome: review.ChangesRequested, Criteria: []review.Criterion{{Text: "It works", Status: review.Partial}}}
 	task := Task{History: History{{Decision: review.Decision{Verb: Lock}, Issue: &Issue{Text: Text{Body: strings.Repeat("é", 30_000)}}}}, Record: record}
-	if brief := task.Within(5000); len(brief) > 5000 || !strings.Contains(brief, "cut for length") || !strings.Contains(brief, "Criterion 1: It works") {
+	if brief := task.TruncatedBrief(5000); len(brief) > 5000 || !strings.Contains(brief, "cut for length") || !strings.Contains(brief, "Criterion 1: It works") {
 		t.Errorf("%d bytes, ending %q", len(brief), brief[len(brief)-300:])
 	}
 }

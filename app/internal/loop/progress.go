@@ -7,8 +7,8 @@ import (
 	"wavegate/review"
 )
 
-// mostEnded is how many ended activities a Progress keeps.
-const mostEnded = 30
+// maxEnded is how many ended activities a Progress keeps.
+const maxEnded = 30
 
 // Progress is what a review is doing. It is safe for concurrent use.
 type Progress struct {
@@ -16,14 +16,14 @@ type Progress struct {
 	running, ended []review.Activity
 }
 
-// Note is for review.Request.Progress.
-func (p *Progress) Note(activity review.Activity) {
+// Report is for review.Request.Progress.
+func (p *Progress) Report(activity review.Activity) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if activity.Result == "" {
 		p.running = append(p.running, activity)
 	} else if i := slices.Index(p.running, review.Activity{Name: activity.Name}); i >= 0 {
-		p.running, p.ended = slices.Delete(p.running, i, i+1), append(p.ended[max(len(p.ended)+1-mostEnded, 0):], activity)
+		p.running, p.ended = slices.Delete(p.running, i, i+1), append(p.ended[max(len(p.ended)+1-maxEnded, 0):], activity)
 	}
 }
 

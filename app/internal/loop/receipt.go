@@ -34,20 +34,20 @@ type Receipt struct {
 
 // The verbs of a row's receipts, beside those that package review reads.
 const (
-	Enrol    review.Verb = "enrol"     // the row starts afresh; Subject is its plan
-	Lock     review.Verb = "lock"      // Issue is the contract from now on
-	Edit     review.Verb = "edit"      // Issue was given for the row, and is not the locked one
-	Review   review.Verb = "review"    // its ID is the record's
-	Advise   review.Verb = "advise"    // Review is the review Subject, with newer advice
-	Brief    review.Verb = "brief"     // a fix brief went to a worker; Content is the change that it was about
-	Miss     review.Verb = "miss"      // a review that somebody asked for failed on the change Content
-	HandBack review.Verb = "hand-back" // the rounds ran out at Head, or a criterion is unmeetable
-	Decline  review.Verb = "decline"
-	Accept   review.Verb = "accept" // Content is the record's
-	Propose  review.Verb = "plan"   // Words is the worker's written plan
-	Nod      review.Verb = "nod"    // Subject is the ID of that plan's receipt
-	Revoke   review.Verb = "revoke" // Subject is the ID of an endorsement
-	Land     review.Verb = "land"   // Subject is the branch, Head its tip, Content the commit on the base, Words any doubt that it is the reviewed change
+	Enrol       review.Verb = "enrol"     // the row starts afresh; Subject is its plan
+	Lock        review.Verb = "lock"      // Issue is the contract from now on
+	Edit        review.Verb = "edit"      // Issue was given for the row, and is not the locked one
+	Review      review.Verb = "review"    // its ID is the record's
+	Advise      review.Verb = "advise"    // Review is the review Subject, with newer advice
+	Brief       review.Verb = "brief"     // a fix brief went to a worker; Content is the change that it was about
+	FailedRound review.Verb = "miss"      // a review that somebody asked for failed on the change Content
+	HandBack    review.Verb = "hand-back" // the rounds ran out at Head, or a criterion is unmeetable
+	Decline     review.Verb = "decline"
+	Accept      review.Verb = "accept" // Content is the record's
+	Propose     review.Verb = "plan"   // Words is the worker's written plan
+	ApprovePlan review.Verb = "nod"    // Subject is the ID of that plan's receipt
+	Revoke      review.Verb = "revoke" // Subject is the ID of an endorsement
+	Land        review.Verb = "land"   // Subject is the branch, Head its tip, Content the commit on the base, Words any doubt that it is the reviewed change
 
 	Checkpoint review.Verb = "checkpoint" // Head is the branch's tip before any worker, if it had one
 	Guard      review.Verb = "guard"      // the row may be worked on; Words flags any overlap
@@ -72,19 +72,19 @@ const (
 	Proposal review.Verb = "proposal" // the same, for a change that only a person may make
 )
 
-// Trouble is a kind of error. The kind decides what is done about it.
-type Trouble string
+// FailureKind is a kind of error. The kind decides what is done about it.
+type FailureKind string
 
 // The kinds of error that a Fail receipt names.
 const (
-	Soft         Trouble = "soft"        // tried once more
-	Hard         Trouble = "hard"        // halts the wave
-	OutOfContext Trouble = "context"     // the worker is replaced
-	Interrupted  Trouble = "interrupted" // its run was stopped; it starts again
+	Soft         FailureKind = "soft"        // tried once more
+	Hard         FailureKind = "hard"        // halts the wave
+	OutOfContext FailureKind = "context"     // the worker is replaced
+	Interrupted  FailureKind = "interrupted" // its run was stopped; it starts again
 )
 
-// Made returns a receipt with the verb, for the caller to fill in.
-func Made(verb review.Verb, subject, words string) Receipt {
+// NewReceipt returns a receipt with the verb, for the caller to fill in.
+func NewReceipt(verb review.Verb, subject, words string) Receipt {
 	return Receipt{Decision: review.Decision{Verb: verb, Subject: subject, Words: words}}
 }
 
@@ -107,8 +107,8 @@ type Reviewed struct {
 	NoRow  bool `json:"noRow,omitempty"`
 }
 
-// Of returns the receipt of a review. The ledger fills in the digest.
-func Of(record *review.Record, inputs string, needs review.Needs) Receipt {
+// ReviewReceipt returns the receipt of a review. The ledger fills in the digest.
+func ReviewReceipt(record *review.Record, inputs string, needs review.Needs) Receipt {
 	reviewed := &Reviewed{Inputs: inputs, Outcome: record.Outcome, Iteration: record.Iteration, Branch: record.Branch, Base: record.Base, Anchor: record.Anchor, Needs: needs}
 	for _, finding := range record.FindingsThat(review.Question, review.Change) {
 		reviewed.Blocked = with(reviewed.Blocked, finding.Rule)

@@ -10,38 +10,38 @@ import (
 	"wavegate/internal/lazy"
 )
 
-// gap is a zero-width space. It splits a word for GitHub's scanners, and not for the reader.
-const gap = "\u200b"
+// zeroWidthSpace is a zero-width space. It splits a word for GitHub's scanners, and not for the reader.
+const zeroWidthSpace = "\u200b"
 
 var (
 	// A keyword acts even in code once a pull request's body has become a commit message.
 	closingKeyword = lazy.Regexp(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
 	slashCommand   = lazy.Regexp(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
-	liveLead       = lazy.Regexp(`(?i)[@#]|gh-|www\.`)
-	liveColon      = lazy.Regexp(`:([A-Za-z/+-])`) // an address or an emoji
+	linkPrefix     = lazy.Regexp(`(?i)[@#]|gh-|www\.`)
+	linkColon      = lazy.Regexp(`:([A-Za-z/+-])`) // an address or an emoji
 	codeSpan       = lazy.Regexp("`[^`]+`")
 	backtickRun    = lazy.Regexp("`+")
 	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
 	blockStart     = lazy.Regexp(`^(\d*)([-+=#.)])`)
 )
 
-// defuse removes what acts wherever it stands, in code too.
-func defuse(text string) string {
+// neutralize removes what acts wherever it stands, in code too.
+func neutralize(text string) string {
 	text = strings.Map(func(c rune) rune {
 		if c != '\n' && c != '\t' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
 			return unicode.ReplacementChar
 		}
 		return c
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
-	text = closingKeyword.ReplaceAllString(text, "$1$3$5"+gap+"$2$4$6")
-	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+gap+"$2"), "<!--", "<"+gap+"!--")
+	text = closingKeyword.ReplaceAllString(text, "$1$3$5"+zeroWidthSpace+"$2$4$6")
+	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+zeroWidthSpace+"$2"), "<!--", "<"+zeroWidthSpace+"!--")
 }
 
 // Text makes one line of inert text, fit for a table's cell too. What stands in backticks stays code.
 func Text(text string) string {
-	text = strings.Join(strings.Fields(defuse(text)), " ")
+	text = strings.Join(strings.Fields(neutralize(text)), " ")
 	plain := func(text string) string {
-		return punctuation.Replace(liveColon.ReplaceAllString(liveLead.ReplaceAllString(text, "$0"+gap), ":"+gap+"$1"))
+		return punctuation.Replace(linkColon.ReplaceAllString(linkPrefix.ReplaceAllString(text, "$0"+zeroWidthSpace), ":"+zeroWidthSpace+"$1"))
 	}
 	var out strings.Builder
 	from := 0
@@ -60,14 +60,16 @@ func Code(name string) string { return Text("`" + name + "`") }
 
 // Plain makes inert text for a place that takes no Markdown, such as a title.
 func Plain(text string) string {
-	return strings.ReplaceAll(strings.Join(strings.Fields(defuse(text)), " "), "@", "@"+gap)
+	return strings.ReplaceAll(strings.Join(strings.Fields(neutralize(text)), " "), "@", "@"+zeroWidthSpace)
 }
 
 // Block makes a fenced block of inert text.
-func Block(text string) string { return Fence(defuse(text)) }
+func Block(text string) string { return Fence(neutralize(text)) }
 
-// Quiet is Block for text that may name a bot, which would act on its name even in a block.
-func Quiet(text string) string { return Block(bareMention.ReplaceAllString(text, "$1@"+gap+"$2")) }
+// BlockWithoutMentions is Block for text that may name a bot, which would act on its name even in a block.
+func BlockWithoutMentions(text string) string {
+	return Block(bareMention.ReplaceAllString(text, "$1@"+zeroWidthSpace+"$2"))
+}
 
 var bareMention = lazy.Regexp(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
 

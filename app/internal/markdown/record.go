@@ -12,8 +12,8 @@ import (
 // takes 65,535, and the rest is left for what stands around it.
 const BodyLimit = 60_000
 
-// longestText keeps one long criterion or message from crowding out the others.
-const longestText = 1500
+// maxText keeps one long criterion or message from crowding out the others.
+const maxText = 1500
 
 // Record renders a record in at most limit bytes. What matters most comes first, and whole entries
 // are dropped from the end, so a cut never loses the verdict or leaves a block open.
@@ -49,7 +49,7 @@ func Opening(r *review.Record, title string) string {
 	return fmt.Sprintf("%s.\n\n%s changed, +%d −%d lines. Touches: %s.\n\n", Text(Cut(sentence, 400)), files, s.Added, s.Removed, touches)
 }
 
-func short(text string) string { return Text(Cut(text, longestText)) }
+func short(text string) string { return Text(Cut(text, maxText)) }
 
 func parts(r *review.Record) []string {
 	summary := fmt.Sprintf("### %s\n\nVerdict: `%s` for %s", Text(r.Headline), r.Outcome, Code(r.Branch))
@@ -72,7 +72,7 @@ func parts(r *review.Record) []string {
 		return entries
 	}
 
-	section("What stopped wavegate", each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*longestText)) }))
+	section("What stopped wavegate", each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*maxText)) }))
 	section("Blocking", findings(r.FindingsThat(review.Question, review.Change)))
 	section("Criteria", criteria(r.Criteria))
 	section("For a person to look at", findings(r.FindingsThat(review.Disclosure)))
@@ -116,15 +116,15 @@ func findings(findings []review.Finding) (entries []string) {
 func Finding(f review.Finding) string {
 	item := "- `" + f.Key + "` "
 	if f.Path != "" {
-		item += Code(Cut(f.Place(), longestText)) + " "
+		item += Code(Cut(f.Place(), maxText)) + " "
 	}
 	advice, lines, _ := strings.Cut(f.Recommendation, "\n")
 	item += short(f.Message) + " " + short(advice) + "\n"
 	if lines != "" {
-		item += indented(Block(Cut(lines, longestText)))
+		item += indented(Block(Cut(lines, maxText)))
 	}
 	if f.Output != "" && (f.Blocking || f.Rule == "sibling-break") {
-		item += indented("<details><summary>Output</summary>\n\n" + Block(Cut(f.Output, 3*longestText)) + "\n</details>\n")
+		item += indented("<details><summary>Output</summary>\n\n" + Block(Cut(f.Output, 3*maxText)) + "\n</details>\n")
 	}
 	return item
 }

@@ -13,37 +13,37 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Shelf is a folder of values that are used for a while after they were made.
-type Shelf struct {
-	Dir  string
-	Life time.Duration
+// DiskCache is a folder of values that are used for a while after they were made.
+type DiskCache struct {
+	Dir string
+	TTL time.Duration
 }
 
-func (s Shelf) path(key string) string {
-	return filepath.Join(s.Dir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+func (c DiskCache) path(key string) string {
+	return filepath.Join(c.Dir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 }
 
 // Get returns the value under a key, or nil if there is none that is fresh.
-func (s Shelf) Get(key string) []byte {
-	if info, err := os.Stat(s.path(key)); err != nil || time.Since(info.ModTime()).Abs() > s.Life {
+func (c DiskCache) Get(key string) []byte {
+	if info, err := os.Stat(c.path(key)); err != nil || time.Since(info.ModTime()).Abs() > c.TTL {
 		return nil
 	}
-	value, _ := os.ReadFile(s.path(key))
+	value, _ := os.ReadFile(c.path(key))
 	return value
 }
 
 // Put stores a value whole or not at all, and clears out those that have expired. Failing costs only time.
-func (s Shelf) Put(key string, value []byte) {
-	_ = os.MkdirAll(s.Dir, 0o700)
-	entries, _ := os.ReadDir(s.Dir)
+func (c DiskCache) Put(key string, value []byte) {
+	_ = os.MkdirAll(c.Dir, 0o700)
+	entries, _ := os.ReadDir(c.Dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > s.Life+24*time.Hour {
-			_ = os.Remove(filepath.Join(s.Dir, entry.Name()))
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > c.TTL+24*time.Hour {
+			_ = os.Remove(filepath.Join(c.Dir, entry.Name()))
 		}
 	}
-	if file, err := os.CreateTemp(s.Dir, "part-"); err == nil {
+	if file, err := os.CreateTemp(c.Dir, "part-"); err == nil {
 		_, err = file.Write(value)
-		if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.path(key)) != nil {
+		if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), c.path(key)) != nil {
 			_ = os.Remove(file.Name())
 		}
 	}
@@ -51,21 +51,21 @@ func (s Shelf) Put(key string, value []byte) {
 
 // Once returns the value under a key. If there is none that is usable, it returns nil after calling produce,
 // whose value takes its place. Others who want the same key wait meanwhile.
-func (s Shelf) Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte {
-	if value := s.Get(key); value != nil && usable(value) {
+func (c DiskCache) Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte {
+	if value := c.Get(key); value != nil && usable(value) {
 		return value
 	}
-	_ = os.MkdirAll(s.Dir, 0o700)
-	lock := flock.New(s.path(key) + ".lock")
+	_ = os.MkdirAll(c.Dir, 0o700)
+	lock := flock.New(c.path(key) + ".lock")
 	if held, _ := lock.TryLockContext(ctx, 10*time.Millisecond); held {
 		defer func() { _ = lock.Unlock() }()
 	}
-	if value := s.Get(key); value != nil && usable(value) {
+	if value := c.Get(key); value != nil && usable(value) {
 		return value
 	}
-	_ = os.Remove(s.path(key))
+	_ = os.Remove(c.path(key))
 	if value := produce(); value != nil {
-		s.Put(key, value)
+		c.Put(key, value)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 		fmt.Fprintf(&prompt, "# %s\n\n%s\n\n", strings.ToUpper(string(message.From)), strings.TrimSpace(message.Text))
 	}
 	job := worker.Job{
-		Command: string(c), Dir: filepath.Join(dir, "work"), Brief: filepath.Join(dir, "prompt"), Log: filepath.Join(dir, "log"), Answer: filepath.Join(dir, "answer"),
+		Command: string(c), Dir: filepath.Join(dir, "work"), Brief: filepath.Join(dir, "prompt"), Log: filepath.Join(dir, "log"), Stdout: filepath.Join(dir, "answer"),
 		// Should it start wavegate, that is no maintainer, and has no judge and no database.
 		Env: []string{"WAVEGATE_ROW=judge", "WAVEGATE_JUDGE_COMMAND=", "WAVEGATE_DATABASE_URL="},
 	}
@@ -44,12 +44,12 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 	} else if exit.Code != 0 {
 		return review.Reply{}, fmt.Errorf("its command exited with %d: %.300s", exit.Code, cmp.Or(exit.Tail[strings.LastIndex(exit.Tail, "\n")+1:], "it printed no error"))
 	}
-	answer, err := os.Open(job.Answer)
+	answer, err := os.Open(job.Stdout)
 	if err != nil {
 		return review.Reply{}, err
 	}
 	defer func() { _ = answer.Close() }()
-	text, err := io.ReadAll(io.LimitReader(answer, largestReply))
+	text, err := io.ReadAll(io.LimitReader(answer, maxReply))
 	return unwrap(text), err
 }
 

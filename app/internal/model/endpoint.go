@@ -19,8 +19,8 @@ import (
 	"wavegate/review"
 )
 
-// largestReply bounds what is read of any answer or page.
-const largestReply = 4 << 20
+// maxReply bounds what is read of any answer or page.
+const maxReply = 4 << 20
 
 // Endpoint is a model behind a chat completions API.
 type Endpoint struct {
@@ -32,27 +32,27 @@ type Endpoint struct {
 // NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It contacts nobody.
 func NewEndpoint(address, name, key string) *Endpoint {
 	config := openai.DefaultConfig(key)
-	config.BaseURL, config.HTTPClient = strings.TrimSuffix(address, "/chat/completions"), patient{}
+	config.BaseURL, config.HTTPClient = strings.TrimSuffix(address, "/chat/completions"), retryingClient{}
 	return &Endpoint{client: openai.NewClientWithConfig(config), name: name, key: key}
 }
 
 // Ask returns the model's next message.
-func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, mostTokens int) (review.Reply, error) {
+func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTokens int) (review.Reply, error) {
 	request := openai.ChatCompletionRequest{Model: e.name}
 	for _, message := range conversation {
 		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: string(message.From), Content: message.Text})
 	}
 	plain := e.plain.Load()
 	if plain {
-		request.MaxTokens = min(mostTokens, 2000) //nolint:staticcheck // Older servers know only this field.
+		request.MaxTokens = min(maxTokens, 2000) //nolint:staticcheck // Older servers know only this field.
 	} else {
-		request.MaxCompletionTokens = mostTokens
+		request.MaxCompletionTokens = maxTokens
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
 	}
 	response, err := e.client.CreateChatCompletion(ctx, request)
 	if status := statusOf(err); !plain && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
 		e.plain.Store(true)
-		reply, plainErr := e.Ask(ctx, conversation, mostTokens)
+		reply, plainErr := e.Ask(ctx, conversation, maxTokens)
 		if e.plain.Store(plainErr == nil); plainErr == nil {
 			return reply, nil
 		}
@@ -84,29 +84,29 @@ func redact(text, key string) string {
 	return strings.ReplaceAll(text, key, "[redacted]")
 }
 
-// patient tries a request again after a rate limit or a server's error, which the library doesn't.
-type patient struct{}
+// retryingClient tries a request again after a rate limit or a server's error, which the library doesn't.
+type retryingClient struct{}
 
-const attempts = 4
+const maxAttempts = 4
 
 // The key must go to no other host than the operator's.
-var direct = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-func (patient) Do(request *http.Request) (*http.Response, error) {
+func (retryingClient) Do(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)
 	for attempt := 1; err == nil; attempt++ {
 		request.Body = io.NopCloser(bytes.NewReader(body))
-		response, err := direct.Do(request) //nolint:gosec // The address is the operator's.
+		response, err := noRedirects.Do(request) //nolint:gosec // The address is the operator's.
 		wait := 125 * time.Millisecond << attempt
 		if err == nil {
-			response.Body = http.MaxBytesReader(nil, response.Body, largestReply)
+			response.Body = http.MaxBytesReader(nil, response.Body, maxReply)
 			if seconds, err := strconv.ParseFloat(response.Header.Get("Retry-After"), 64); err == nil {
 				wait = time.Duration(min(max(seconds, 0), 3600) * float64(time.Second))
 			}
 		}
 		deadline, hasDeadline := request.Context().Deadline()
-		passing := err != nil || response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
-		if !passing || attempt == attempts || (hasDeadline && time.Until(deadline) < wait) {
+		transient := err != nil || response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500
+		if !transient || attempt == maxAttempts || (hasDeadline && time.Until(deadline) < wait) {
 			return response, err
 		} else if err == nil {
 			_ = response.Body.Close()

@@ -36,8 +36,8 @@ func (h Hosts) allow(address *url.URL) error {
 	return nil
 }
 
-// longestPage bounds the text that a record stores of one page.
-const longestPage = 200 << 10
+// maxPage bounds the text that a record stores of one page.
+const maxPage = 200 << 10
 
 // Open returns a page as text.
 func (h Hosts) Open(ctx context.Context, address string) (string, error) {
@@ -60,7 +60,7 @@ func (h Hosts) Open(ctx context.Context, address string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = response.Body.Close() }()
-	content, err := io.ReadAll(io.LimitReader(response.Body, largestReply))
+	content, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	text := string(content)
 	if strings.Contains(response.Header.Get("Content-Type"), "html") {
 		text = textOf(content)
@@ -68,7 +68,7 @@ func (h Hosts) Open(ctx context.Context, address string) (string, error) {
 	if err == nil && (response.StatusCode != http.StatusOK || strings.TrimSpace(text) == "" || bytes.IndexByte(content, 0) >= 0) {
 		err = fmt.Errorf("the page has no text to read (%s)", response.Status)
 	}
-	return strings.ToValidUTF8(text[:min(len(text), longestPage)], ""), err
+	return strings.ToValidUTF8(text[:min(len(text), maxPage)], ""), err
 }
 
 var (

@@ -11,31 +11,31 @@ import (
 	"wavegate/review"
 )
 
-// choose picks the review that was asked for by its id or its commit, or else the one that stands. No other
+// chooseReview picks the review that was asked for by its id or its commit, or else the one that stands. No other
 // commit's verdict ever stands in for one that has none.
-func (v visit) choose(p *reviewPage) (err error) {
-	r, id := p.Row, v.URL.Query().Get("review")
+func (req request) chooseReview(p *reviewPage) (err error) {
+	r, id := p.Row, req.URL.Query().Get("review")
 	present := cmp.Or(r.Record, &review.Record{}).Head
-	if r.standing != nil && r.standing.Head != "" {
-		present = r.standing.Head
+	if r.publication != nil && r.publication.Head != "" {
+		present = r.publication.Head
 	}
-	if p.Head = cmp.Or(gitops.OID(v.URL.Query().Get("head")), present); p.Head != present {
+	if p.Head = cmp.Or(gitops.OID(req.URL.Query().Get("head")), present); p.Head != present {
 		if _, err := gitops.ParseOID(string(p.Head)); err != nil {
 			return errNotFound
 		}
 	}
 	if p.Current = id == "" && p.Head == present; p.Current {
-		if r.standing == nil || r.standing.Head == "" {
+		if r.publication == nil || r.publication.Head == "" {
 			p.Record = r.Record
 			return nil
 		}
-		p.Record, err = v.Ledger.Record(v.Context(), r.standing.Record)
+		p.Record, err = req.Ledger.Record(req.Context(), r.publication.Record)
 		return err
 	}
 	for _, receipt := range slices.Backward(r.History.Only(loop.Review)) {
 		if receipt.ID == id || (id == "" && receipt.Head == p.Head) {
 			p.Head = receipt.Head
-			p.Record, err = v.Ledger.RecordOf(v.Context(), receipt)
+			p.Record, err = req.Ledger.RecordOf(req.Context(), receipt)
 			return err
 		}
 	}
@@ -45,8 +45,8 @@ func (v visit) choose(p *reviewPage) (err error) {
 	return nil
 }
 
-// settled marks the disclosures that have been resolved since the review.
-func settled(record *review.Record, history loop.History) *review.Record {
+// withResolutions marks the disclosures that have been resolved since the review.
+func withResolutions(record *review.Record, history loop.History) *review.Record {
 	now, open := *record, history.Disclosures(record)
 	now.Findings = slices.Clone(record.Findings)
 	for i, f := range now.Findings {
@@ -57,13 +57,13 @@ func settled(record *review.Record, history loop.History) *review.Record {
 	return &now
 }
 
-// findRival looks for why a check may be worse than its row's verdict.
-func (v visit) findRival(p *reviewPage) error {
-	own := p.Row.standing
+// findBlockingRow looks for why a check may be worse than its row's verdict.
+func (req request) findBlockingRow(p *reviewPage) error {
+	own := p.Row.publication
 	if own == nil || own.Conclusion != forge.Success {
 		return nil
 	}
-	all, err := v.Ledger.Live(v.Context(), p.Row.Repo.key, own.Head)
+	all, err := req.Ledger.LivePublications(req.Context(), p.Row.Repo.key, own.Head)
 	for _, other := range all {
 		if other.Conclusion != forge.Success && other.CheckName == own.CheckName {
 			p.heldBy = other.Row
@@ -72,20 +72,20 @@ func (v visit) findRival(p *reviewPage) error {
 	return err
 }
 
-// sumUp fills the banner in. What the row waits for outweighs what its review said.
-func (p *reviewPage) sumUp() {
+// fillBanner fills the banner in. What the row waits for outweighs what its review said.
+func (p *reviewPage) fillBanner() {
 	r := p.Row
 	if p.Headline, p.Tone, p.Next = "Not reviewed", "idle", "No review of this commit has ended."; p.Record != nil {
 		p.Headline, p.Tone, p.Next = p.Record.Headline, tone(string(p.Record.Outcome)), p.Record.Next()
 	}
-	switch standing := r.standing; {
+	switch pub := r.publication; {
 	case !p.Current:
 		p.Next = ""
 	case r.Running != nil || r.IsQueued():
 		if p.Headline, p.Tone, p.Next, p.Record = "Reviewing", "idle", "Nothing yet. This page follows the review as it runs.", nil; r.IsQueued() {
 			p.Headline = "Waiting for its turn"
 		}
-		if standing == nil {
+		if pub == nil {
 			p.Head = ""
 		}
 	case r.HasEnded():
@@ -94,21 +94,21 @@ func (p *reviewPage) sumUp() {
 		p.Next = "Nothing. " + r.Detail
 	case r.State == loop.Unachievable:
 		p.Headline, p.Tone, p.Next = "Handed back", "bad", r.Detail+" Plan it anew, and have a maintainer `relock` it."
-	case standing != nil && standing.Head != "" && p.Record == nil:
-		p.Headline, p.Tone, p.Next = standing.Title, "warn", "The commit's check on GitHub says why, and what would let it go on."
+	case pub != nil && pub.Head != "" && p.Record == nil:
+		p.Headline, p.Tone, p.Next = pub.Title, "warn", "The commit's check on GitHub says why, and what would let it go on."
 	case r.State == loop.Waiting && r.Needs != loop.ToAnswer:
 		p.Headline, p.Tone, p.Next = "Waiting for a person. "+p.Headline, "warn", r.Detail
-		if r.Needs == loop.ToAccept || r.Needs == loop.ToNod {
+		if r.Needs == loop.ToAccept || r.Needs == loop.ToApprovePlan {
 			p.Next += " A maintainer answers with `accept` or `decline`."
 		}
 	case p.Record != nil && p.Record.Outcome == review.Approve && (r.State == loop.InProgress || r.State == loop.Pending):
 		p.Headline, p.Tone, p.Next = "Due for another review", "idle", "The branch, its issue or a decision has changed since the approval below, which no longer counts."
 	case p.heldBy != "":
 		p.Tone, p.Next = "warn", "The check waits for row "+p.heldBy+", which is at the same commit and hasn't passed."
-	case standing != nil && r.State == loop.Validated && standing.Target.Group.Head != "":
+	case pub != nil && r.State == loop.Validated && pub.Target.Group.Head != "":
 		p.Next = "Nothing. The merge queue may go on."
-	case standing != nil && r.State == loop.Validated && standing.Pull+standing.Target.Pull != 0:
-		if p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(standing.Target.Pull, standing.Pull)); len(r.Disclosures) > 0 {
+	case pub != nil && r.State == loop.Validated && pub.Pull+pub.Target.Pull != 0:
+		if p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(pub.Target.Pull, pub.Pull)); len(r.Disclosures) > 0 {
 			p.Next += " They should look at the disclosures first."
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"wavegate/review"
 )
 
-// seat is where a clone's row belongs.
-type seat struct{ waveID, wave, branch string }
+// placement is where a clone's row belongs.
+type placement struct{ waveID, wave, branch string }
 
 // cloneRows knows each row from the ledger alone: the pages don't ask git where its branch is now.
 func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running, wanted selection) (rows []*row, err error) {
@@ -23,7 +23,7 @@ func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running,
 	for _, receipt := range chain.Receipts {
 		histories[receipt.Row] = append(histories[receipt.Row], receipt)
 	}
-	for id, seat := range seatsOf(histories, running) {
+	for id, place := range placementsOf(histories, running) {
 		if wanted.row != "" && wanted.row != id {
 			continue
 		}
@@ -32,17 +32,17 @@ func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running,
 		if err != nil {
 			return nil, err
 		}
-		known.ID, known.Wave, known.Branch = id, seat.wave, seat.branch
-		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(seat.waveID, noWave)})
+		known.ID, known.Wave, known.Branch = id, place.wave, place.branch
+		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(place.waveID, noWave)})
 	}
 	return rows, nil
 }
 
-// seatsOf seats a plan's row by that plan's newest lock, and any other by its newest review.
-func seatsOf(histories map[string]loop.History, running []ledger.Running) map[string]seat {
-	seats, plans := map[string]seat{}, map[string]*loop.LockedPlan{}
+// placementsOf seats a plan's row by that plan's newest lock, and any other by its newest review.
+func placementsOf(histories map[string]loop.History, running []ledger.Running) map[string]placement {
+	places, plans := map[string]placement{}, map[string]*loop.LockedPlan{}
 	for _, first := range running {
-		seats[first.Row] = seat{first.Wave, first.Wave, first.Branch}
+		places[first.Row] = placement{first.Wave, first.Wave, first.Branch}
 	}
 	for _, lock := range histories[""].Only(loop.LockPlan) {
 		plans[lock.Plan.Name] = lock.Plan
@@ -51,14 +51,14 @@ func seatsOf(histories map[string]loop.History, running []ledger.Running) map[st
 		if plan := plans[history.Last(loop.Enrol).Subject]; plan != nil {
 			for _, wave := range plan.Waves {
 				if at := slices.IndexFunc(wave.Rows, func(planned review.PlanRow) bool { return planned.ID == id }); at >= 0 {
-					seats[id] = seat{plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch}
+					places[id] = placement{plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch}
 				}
 			}
 		} else if last := history.Last(loop.Review); last.Exists() {
-			seats[id] = seat{last.Wave, last.Wave, last.Review.Branch}
+			places[id] = placement{last.Wave, last.Wave, last.Review.Branch}
 		}
 	}
-	return seats
+	return places
 }
 
 // lastKnown takes a row to be as at its last review, unless a later receipt shows that it isn't.

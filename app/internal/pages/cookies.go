@@ -9,38 +9,38 @@ import (
 	"github.com/gorilla/securecookie"
 )
 
-// jar is one cookie that its holder can neither read nor change.
-type jar struct {
+// secureCookie is one cookie that its holder can neither read nor change.
+type secureCookie struct {
 	codec  *securecookie.SecureCookie
 	name   string
-	life   time.Duration
+	ttl    time.Duration
 	secure bool
 }
 
-func newJar(name string, site *url.URL, secret string, life time.Duration) jar {
+func newSecureCookie(name string, site *url.URL, secret string, ttl time.Duration) secureCookie {
 	keys := sha512.Sum512([]byte(name + " " + secret))
 	secure := site.Scheme == "https"
 	if secure { // so that no other host of the domain can set it
 		name = "__Host-" + name
 	}
-	return jar{securecookie.New(keys[:32], keys[32:]).MaxAge(int(life.Seconds())).SetSerializer(securecookie.JSONEncoder{}), name, life, secure}
+	return secureCookie{securecookie.New(keys[:32], keys[32:]).MaxAge(int(ttl.Seconds())).SetSerializer(securecookie.JSONEncoder{}), name, ttl, secure}
 }
 
-func (j jar) set(w http.ResponseWriter, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{Name: j.name, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: j.secure, SameSite: http.SameSiteLaxMode}) //nolint:gosec // It is Secure wherever the site is.
+func (c secureCookie) set(w http.ResponseWriter, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{Name: c.name, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: c.secure, SameSite: http.SameSiteLaxMode}) //nolint:gosec // It is Secure wherever the site is.
 }
 
-func (j jar) empty(w http.ResponseWriter) { j.set(w, "", -1) }
+func (c secureCookie) clear(w http.ResponseWriter) { c.set(w, "", -1) }
 
-func put[T any](j jar, w http.ResponseWriter, value T) {
-	encoded, _ := j.codec.Encode(j.name, value) // an empty one is refused when it comes back
-	j.set(w, encoded, int(j.life.Seconds()))
+func writeCookie[T any](c secureCookie, w http.ResponseWriter, value T) {
+	encoded, _ := c.codec.Encode(c.name, value) // an empty one is refused when it comes back
+	c.set(w, encoded, int(c.ttl.Seconds()))
 }
 
-func take[T any](j jar, r *http.Request) (value T, err error) {
-	cookie, err := r.Cookie(j.name)
+func readCookie[T any](c secureCookie, r *http.Request) (value T, err error) {
+	cookie, err := r.Cookie(c.name)
 	if err == nil {
-		err = j.codec.Decode(j.name, cookie.Value, &value)
+		err = c.codec.Decode(c.name, cookie.Value, &value)
 	}
 	return value, err
 }

@@ -22,7 +22,7 @@ func Local(config Config) http.Handler {
 		},
 	}
 	s := newSite(config, "")
-	s.admit = func(*http.Request) (*viewer, error) { return user, nil }
+	s.authenticate = func(*http.Request) (*viewer, error) { return user, nil }
 	pages := s.handler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Any site can make a name of its own lead to the loopback, and then read what is there.

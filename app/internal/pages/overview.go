@@ -34,19 +34,19 @@ type waveSummary struct {
 	loop.Board
 }
 
-func (v visit) overview(w http.ResponseWriter) error {
-	repos, err := v.repos()
+func (req request) overview(w http.ResponseWriter) error {
+	repos, err := req.repos()
 	if err != nil {
 		return err
 	}
-	number, _ := strconv.Atoi(v.URL.Query().Get("page"))
+	number, _ := strconv.Atoi(req.URL.Query().Get("page"))
 	number = min(max(number, 1), len(repos)/reposPerPage+1)
 	o := overview{Earlier: number - 1}
 	if repos = repos[(number-1)*reposPerPage:]; len(repos) > reposPerPage {
 		repos, o.More = repos[:reposPerPage], number+1
 	}
 	for _, r := range repos {
-		rows, err := v.rows(v.Context(), r, selection{})
+		rows, err := req.rows(req.Context(), r, selection{})
 		_, broken := errors.AsType[*ledger.BrokenError](err)
 		if err != nil && !broken {
 			return err
@@ -56,12 +56,12 @@ func (v visit) overview(w http.ResponseWriter) error {
 	}
 	if o.Served {
 		var workersErr error
-		o.Workers, workersErr = v.Ledger.Workers(v.Context())
-		if o.Jobs, err = v.Ledger.Pending(v.Context()); cmp.Or(workersErr, err) != nil {
+		o.Workers, workersErr = req.Ledger.Workers(req.Context())
+		if o.Jobs, err = req.Ledger.Pending(req.Context()); cmp.Or(workersErr, err) != nil {
 			return cmp.Or(workersErr, err)
 		}
 	}
-	return render(v, w, http.StatusOK, "overview", page[overview]{Title: "Overview", Refresh: 5, Body: o})
+	return render(req, w, http.StatusOK, "overview", page[overview]{Title: "Overview", Refresh: 5, Body: o})
 }
 
 func (o *overview) add(summary repoSummary, rows []*row) {
@@ -80,8 +80,8 @@ func (o *overview) add(summary repoSummary, rows []*row) {
 	o.Repos = append(o.Repos, summary)
 }
 
-func (v visit) rerun(w http.ResponseWriter) error {
-	r, err := v.row()
+func (req request) rerun(w http.ResponseWriter) error {
+	r, err := req.row()
 	switch {
 	case err != nil:
 	case !r.Repo.Rights.Write:
@@ -89,15 +89,15 @@ func (v visit) rerun(w http.ResponseWriter) error {
 	case r.Running != nil: // a second click
 	case !r.CanRerun():
 		err = &problem{status: http.StatusConflict, Title: "Nothing was done", Text: "This row has ended, was handed back, or is a plan's."}
-	case r.standing != nil:
-		err = v.Rerun(v.Context(), r.standing.Target, cmp.Or(v.viewer.Login, "the operator"))
+	case r.publication != nil:
+		err = req.Rerun(req.Context(), r.publication.Target, cmp.Or(req.viewer.Login, "the operator"))
 	default:
-		err = v.Clones.Rerun(r.Repo.key, r.Record)
+		err = req.Clones.Rerun(r.Repo.key, r.Record)
 	}
 	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
 		return &problem{status: http.StatusConflict, Title: "Nothing was done", Text: fault.Problem + "; " + fault.Mend + "."}
 	} else if err == nil {
-		v.redirect(w, v.Request, fmt.Sprint(r.Path(), "?asked=", len(r.History.Only(loop.Review))))
+		req.redirect(w, req.Request, fmt.Sprint(r.Path(), "?asked=", len(r.History.Only(loop.Review))))
 	}
 	return err
 }

@@ -70,22 +70,22 @@ type iteration struct {
 	Shown bool
 }
 
-func (v visit) review(w http.ResponseWriter) error {
-	r, err := v.row()
+func (req request) review(w http.ResponseWriter) error {
+	r, err := req.row()
 	if err != nil {
 		return err
 	}
-	p := reviewPage{Row: r, Asked: v.URL.Query().Get("asked") == strconv.Itoa(len(r.History.Only(loop.Review)))}
-	if err := v.choose(&p); err != nil {
+	p := reviewPage{Row: r, Asked: req.URL.Query().Get("asked") == strconv.Itoa(len(r.History.Only(loop.Review)))}
+	if err := req.chooseReview(&p); err != nil {
 		return err
 	}
-	if err := v.findRival(&p); err != nil {
+	if err := req.findBlockingRow(&p); err != nil {
 		return err
 	}
 	if p.Current && p.Record != nil {
-		p.Record = settled(p.Record, r.History)
+		p.Record = withResolutions(p.Record, r.History)
 	}
-	p.sumUp()
+	p.fillBanner()
 	if p.Record != nil {
 		p.Criteria, p.Findings, p.Timeline = criteriaOf(p.Record), findingsOf(p.Record), timelineOf(p.Record)
 	}
@@ -94,7 +94,7 @@ func (v visit) review(w http.ResponseWriter) error {
 		shown := p.Record != nil && receipt.Review.Iteration == p.Record.Iteration
 		p.Iterations = append(p.Iterations, iteration{receipt, r.reviewPath(receipt), shown})
 		if shown && i > 0 && p.Record.Since != nil {
-			earlier, err := v.Ledger.RecordOf(v.Context(), reviews[i-1])
+			earlier, err := req.Ledger.RecordOf(req.Context(), reviews[i-1])
 			if err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (v visit) review(w http.ResponseWriter) error {
 	if p.Asked || r.Running != nil || r.IsQueued() {
 		shown.Refresh = 1
 	}
-	return render(v, w, http.StatusOK, "review", shown)
+	return render(req, w, http.StatusOK, "review", shown)
 }
 
 func (r *row) reviewPath(receipt loop.Receipt) string {

@@ -22,8 +22,8 @@ import (
 // stalledAfter is how long a check may wait for its review before the row counts as stuck.
 const stalledAfter = 30 * time.Minute
 
-// endedLife is how long after its last push a row that is in no wave is listed, once it has ended.
-const endedLife = 14 * 24 * time.Hour
+// endedTTL is how long after its last push a row that is in no wave is listed, once it has ended.
+const endedTTL = 14 * 24 * time.Hour
 
 // noWave names the rows that are in none. No wave's name can start so.
 const noWave = "-"
@@ -50,11 +50,11 @@ func ReviewPath(id int64, row string, head gitops.OID) string {
 	return servedRepo(forge.RepoRef{ID: id}, forge.Rights{}).path("rows", row) + "?head=" + string(head)
 }
 
-func (v visit) clones() (clones []*repo, err error) {
-	if v.Clones == nil {
+func (req request) clones() (clones []*repo, err error) {
+	if req.Clones == nil {
 		return nil, nil
 	}
-	keys, err := v.Ledger.Names(v.Context())
+	keys, err := req.Ledger.RepoKeys(req.Context())
 	for _, key := range keys {
 		if filepath.IsAbs(key) {
 			name := filepath.Base(strings.TrimSuffix(key, "/.git"))
@@ -65,13 +65,13 @@ func (v visit) clones() (clones []*repo, err error) {
 }
 
 // repos lists those that the viewer may read.
-func (v visit) repos() ([]*repo, error) {
-	rights, err := v.viewer.listed(v.Context())
+func (req request) repos() ([]*repo, error) {
+	rights, err := req.viewer.listed(req.Context())
 	if err != nil {
 		return nil, err
 	}
-	all, clonesErr := v.clones()
-	refs, err := v.Ledger.Repos(v.Context())
+	all, clonesErr := req.clones()
+	refs, err := req.Ledger.Repos(req.Context())
 	for _, ref := range refs {
 		if rights(ref.ID).Read {
 			all = append(all, servedRepo(ref, rights(ref.ID)))
@@ -82,20 +82,20 @@ func (v visit) repos() ([]*repo, error) {
 }
 
 // repo returns the one that the request names, if the viewer may read it. For an action, GitHub is asked anew.
-func (v visit) repo() (*repo, error) {
-	id, notServed := strconv.ParseInt(v.PathValue("repo"), 10, 64)
+func (req request) repo() (*repo, error) {
+	id, notServed := strconv.ParseInt(req.PathValue("repo"), 10, 64)
 	if notServed != nil {
-		clones, err := v.clones()
-		if at := slices.IndexFunc(clones, func(r *repo) bool { return r.slug == v.PathValue("repo") }); at >= 0 {
+		clones, err := req.clones()
+		if at := slices.IndexFunc(clones, func(r *repo) bool { return r.slug == req.PathValue("repo") }); at >= 0 {
 			return clones[at], nil
 		}
 		return nil, cmp.Or(err, error(errNotFound))
 	}
-	ref, err := v.Ledger.Repo(v.Context(), id)
+	ref, err := req.Ledger.Repo(req.Context(), id)
 	if ref == nil {
 		return nil, cmp.Or(err, error(errNotFound))
 	}
-	rights, err := v.viewer.rights(v.Context(), *ref, v.Method == http.MethodPost)
+	rights, err := req.viewer.rights(req.Context(), *ref, req.Method == http.MethodPost)
 	if err != nil || !rights.Read {
 		return nil, cmp.Or(err, error(errNotFound))
 	}
@@ -105,10 +105,10 @@ func (v visit) repo() (*repo, error) {
 // row is a line of a table of rows.
 type row struct {
 	loop.Row
-	Repo     *repo
-	Running  *ledger.Running
-	waveID   string
-	standing *ledger.Standing // nil in a clone
+	Repo        *repo
+	Running     *ledger.Running
+	waveID      string
+	publication *ledger.Publication // nil in a clone
 }
 
 func (r *row) Path() string { return r.Repo.path("rows", r.ID) }
@@ -122,7 +122,7 @@ func (r *row) Title() string { return cmp.Or(r.History.Locked(), &loop.Issue{}).
 
 // HasEnded reports whether its branch or pull request is gone, and it didn't land.
 func (r *row) HasEnded() bool {
-	return r.standing != nil && r.standing.Head == "" && r.State != loop.Landed && r.State != loop.Unachievable
+	return r.publication != nil && r.publication.Head == "" && r.State != loop.Landed && r.State != loop.Unachievable
 }
 
 // hasLanded is false for a branch that has moved on since.
@@ -131,11 +131,13 @@ func (r *row) hasLanded() bool {
 	return r.State == loop.Landed && (r.Record == nil || r.Record.Head == landing.Head || r.History.Last(loop.Review).Seq < landing.Seq)
 }
 
-func (r *row) isLive() bool { return !r.hasLanded() && (r.standing == nil || r.standing.Head != "") }
+func (r *row) isLive() bool {
+	return !r.hasLanded() && (r.publication == nil || r.publication.Head != "")
+}
 
 // IsQueued reports whether its check is waiting for a review that hasn't begun.
 func (r *row) IsQueued() bool {
-	return r.Running == nil && r.standing != nil && r.standing.Head != "" && r.standing.Conclusion == ""
+	return r.Running == nil && r.publication != nil && r.publication.Head != "" && r.publication.Conclusion == ""
 }
 
 // Stuck says why the row won't move without a person, if it won't.
@@ -143,11 +145,11 @@ func (r *row) Stuck() string {
 	switch {
 	case !r.isLive() || r.Running != nil:
 	case r.IsQueued():
-		if time.Since(r.standing.Since) > stalledAfter {
+		if time.Since(r.publication.Since) > stalledAfter {
 			return "Its review has been waiting for over half an hour."
 		}
-	case r.standing != nil && (r.standing.Conclusion == forge.ActionRequired || r.standing.Conclusion == forge.Cancelled):
-		return r.standing.Title
+	case r.publication != nil && (r.publication.Conclusion == forge.ActionRequired || r.publication.Conclusion == forge.Cancelled):
+		return r.publication.Title
 	case r.State == loop.Waiting || r.State == loop.Unachievable:
 		return r.Detail
 	case r.Record != nil && r.Record.Outcome == review.Inconclusive:
@@ -158,7 +160,7 @@ func (r *row) Stuck() string {
 
 // CanRerun leaves out a plan's row, which only its wave's own review can validate.
 func (r *row) CanRerun() bool {
-	mayWork := r.standing != nil || (r.Record != nil && !r.History.Last(loop.Enrol).Exists() && !strings.HasPrefix(r.Branch, "detached-"))
+	mayWork := r.publication != nil || (r.Record != nil && !r.History.Last(loop.Enrol).Exists() && !strings.HasPrefix(r.Branch, "detached-"))
 	return r.Repo.Rights.Write && r.isLive() && r.State != loop.Unachievable && r.Running == nil && mayWork
 }
 
@@ -186,35 +188,35 @@ func (s *site) rows(ctx context.Context, r *repo, wanted selection) (rows []*row
 }
 
 func (s *site) servedRows(ctx context.Context, r *repo, wanted selection) (rows []*row, err error) {
-	standings, err := s.standings(ctx, r, wanted)
-	for _, standing := range standings {
-		known, err := s.Ledger.ServedRow(ctx, r.key, &standing)
+	pubs, err := s.publications(ctx, r, wanted)
+	for _, pub := range pubs {
+		known, err := s.Ledger.ServedRow(ctx, r.key, &pub)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, &row{Row: known, Repo: r, waveID: waveOf(standing), standing: &standing})
+		rows = append(rows, &row{Row: known, Repo: r, waveID: waveOf(pub), publication: &pub})
 	}
 	return rows, err
 }
 
-func (s *site) standings(ctx context.Context, r *repo, wanted selection) ([]ledger.Standing, error) {
+func (s *site) publications(ctx context.Context, r *repo, wanted selection) ([]ledger.Publication, error) {
 	switch {
 	case wanted.row != "":
-		standing, err := s.Ledger.Standing(ctx, r.key, wanted.row)
-		if standing.Version == 0 {
+		pub, err := s.Ledger.Publication(ctx, r.key, wanted.row)
+		if pub.Version == 0 {
 			return nil, err
 		}
-		return []ledger.Standing{*standing}, err
+		return []ledger.Publication{*pub}, err
 	case wanted.wave != "":
-		all, err := s.Ledger.Standings(ctx, r.key)
-		return slices.DeleteFunc(all, func(s ledger.Standing) bool {
-			return waveOf(s) != wanted.wave || (wanted.wave == noWave && s.Head == "" && time.Since(s.Since) > endedLife)
+		all, err := s.Ledger.Publications(ctx, r.key)
+		return slices.DeleteFunc(all, func(s ledger.Publication) bool {
+			return waveOf(s) != wanted.wave || (wanted.wave == noWave && s.Head == "" && time.Since(s.Since) > endedTTL)
 		}), err
 	}
-	return s.Ledger.Live(ctx, r.key, "")
+	return s.Ledger.LivePublications(ctx, r.key, "")
 }
 
-func waveOf(s ledger.Standing) string {
+func waveOf(s ledger.Publication) string {
 	if s.Milestone.Number == 0 {
 		return noWave
 	}
@@ -222,12 +224,12 @@ func waveOf(s ledger.Standing) string {
 }
 
 // row returns the one that the request names.
-func (v visit) row() (*row, error) {
-	r, err := v.repo()
+func (req request) row() (*row, error) {
+	r, err := req.repo()
 	if err != nil {
 		return nil, err
 	}
-	rows, err := v.rows(v.Context(), r, selection{row: v.PathValue("row")})
+	rows, err := req.rows(req.Context(), r, selection{row: req.PathValue("row")})
 	if len(rows) == 0 {
 		return nil, cmp.Or(err, error(errNotFound))
 	}

@@ -51,14 +51,14 @@ type viewer struct {
 
 type site struct {
 	Config
-	base  string // the path under which the pages stand, without a slash at its end
-	admit func(*http.Request) (*viewer, error)
-	pages map[string]*template.Template
-	mux   *http.ServeMux
+	base         string // the path under which the pages stand, without a slash at its end
+	authenticate func(*http.Request) (*viewer, error)
+	pages        map[string]*template.Template
+	mux          *http.ServeMux
 }
 
-// visit is one request of a viewer's.
-type visit struct {
+// request is one request of a viewer's.
+type request struct {
 	*site
 	*http.Request
 	viewer *viewer
@@ -94,51 +94,51 @@ func newSite(config Config, base string) *site {
 	}
 	assets, _ := fs.Sub(files, "assets") // it is embedded
 	s.mux.Handle("GET /assets/{name}", http.StripPrefix("/assets/", http.FileServerFS(assets)))
-	s.handle("GET /{$}", visit.overview)
-	s.handle("GET /repos/{repo}/waves/{wave}", visit.wave)
-	s.handle("GET /repos/{repo}/rows/{row}", visit.review)
-	s.handle("POST /repos/{repo}/rows/{row}/rerun", visit.rerun)
-	s.handle("/", func(visit, http.ResponseWriter) error { return errNotFound })
+	s.handle("GET /{$}", request.overview)
+	s.handle("GET /repos/{repo}/waves/{wave}", request.wave)
+	s.handle("GET /repos/{repo}/rows/{row}", request.review)
+	s.handle("POST /repos/{repo}/rows/{row}/rerun", request.rerun)
+	s.handle("/", func(request, http.ResponseWriter) error { return errNotFound })
 	return s
 }
 
 // handle adds a route for those who are admitted. Whatever isn't a GET needs their CSRF token.
-func (s *site) handle(pattern string, answer func(visit, http.ResponseWriter) error) {
+func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) error) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 4<<10)
-		viewer, err := s.admit(r)
+		viewer, err := s.authenticate(r)
 		if err == nil && r.Method != http.MethodGet && r.Method != http.MethodHead && subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(viewer.CSRF)) != 1 {
 			err = &problem{status: http.StatusForbidden, Title: "Nothing was done", Text: "The form was out of date, or came from another site. Reload the page, and try again."}
 		}
-		v := visit{s, r, viewer}
+		req := request{s, r, viewer}
 		if err == nil {
-			err = answer(v, w)
+			err = answer(req, w)
 		}
 		if err != nil {
-			v.fail(w, err)
+			req.fail(w, err)
 		}
 	})
 }
 
-func (v visit) fail(w http.ResponseWriter, err error) {
+func (req request) fail(w http.ResponseWriter, err error) {
 	shown, known := errors.AsType[*problem](err)
 	if broken, ok := errors.AsType[*ledger.BrokenError](err); ok {
 		shown = &problem{status: http.StatusInternalServerError, Title: "The ledger's chain is broken", Text: "Nothing in it can be believed: " + broken.Problem + ". `wavegate ledger verify` lists every fault."}
 	} else if forge.HasStatus(err, http.StatusUnauthorized) {
-		shown, v.viewer = signedOut(v.Request), nil
+		shown, req.viewer = signedOut(req.Request), nil
 	} else if !known {
-		v.Log.Warn("a page failed", "path", v.URL.Path, "error", err)
+		req.Log.Warn("a page failed", "path", req.URL.Path, "error", err)
 		shown = &problem{status: http.StatusServiceUnavailable, Title: "This page can't be shown now", Text: "GitHub or the ledger didn't answer. The server's log says more."}
 	}
-	if err := render(v, w, shown.status, "problem", page[*problem]{Title: shown.Title, Body: shown}); err != nil {
+	if err := render(req, w, shown.status, "problem", page[*problem]{Title: shown.Title, Body: shown}); err != nil {
 		http.Error(w, shown.Title, shown.status)
 	}
 }
 
-func render[Body any](v visit, w http.ResponseWriter, status int, name string, p page[Body]) error {
+func render[Body any](req request, w http.ResponseWriter, status int, name string, p page[Body]) error {
 	var whole bytes.Buffer
-	p.Viewer = v.viewer
-	if err := v.pages[name].Execute(&whole, p); err != nil {
+	p.Viewer = req.viewer
+	if err := req.pages[name].Execute(&whole, p); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

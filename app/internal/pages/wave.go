@@ -26,13 +26,13 @@ type disclosure struct {
 	review.Finding
 }
 
-func (v visit) wave(w http.ResponseWriter) error {
-	r, err := v.repo()
+func (req request) wave(w http.ResponseWriter) error {
+	r, err := req.repo()
 	if err != nil {
 		return err
 	}
-	id := v.PathValue("wave")
-	rows, err := v.rows(v.Context(), r, selection{wave: id})
+	id := req.PathValue("wave")
+	rows, err := req.rows(req.Context(), r, selection{wave: id})
 	if rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id }); len(rows) == 0 {
 		return cmp.Or(err, error(errNotFound))
 	}
@@ -44,7 +44,7 @@ func (v visit) wave(w http.ResponseWriter) error {
 			}
 		}
 	}
-	matrices, err := v.matrices(r, rows)
+	matrices, err := req.matrices(r, rows)
 	if err != nil && r.served {
 		return err
 	} else if err != nil {
@@ -57,15 +57,15 @@ func (v visit) wave(w http.ResponseWriter) error {
 	if r.served { // in a clone, each look would ask the remote
 		shown.Refresh = 10
 	}
-	return render(v, w, http.StatusOK, "wave", shown)
+	return render(req, w, http.StatusOK, "wave", shown)
 }
 
 // matrices returns what the server last predicted, or asks the clone now.
-func (v visit) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) {
+func (req request) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) {
 	if r.served {
-		forecasts, err := v.Ledger.Forecasts(v.Context(), r.key)
+		forecasts, err := req.Ledger.Forecasts(req.Context(), r.key)
 		for _, f := range forecasts {
-			if f.Wave == rows[0].standing.Wave() {
+			if f.Wave == rows[0].publication.Wave() {
 				all = append(all, f.Matrix)
 			}
 		}
@@ -80,9 +80,9 @@ func (v visit) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) 
 	if len(records) < 2 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(v.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(req.Context(), 30*time.Second)
 	defer cancel()
-	m, err := v.Clones.Matrix(ctx, r.key, records)
+	m, err := req.Clones.Matrix(ctx, r.key, records)
 	if err != nil {
 		return nil, err
 	}
@@ -116,9 +116,9 @@ type landing struct {
 }
 
 const (
-	cellSize, letterWidth, longestLabel = 30, 8, 28
-	// mostDrawn keeps the picture to a size that a browser shows at once. The lists have the rest.
-	mostDrawn = 80
+	cellSize, letterWidth, maxLabel = 30, 8, 28
+	// maxDrawn keeps the picture to a size that a browser shows at once. The lists have the rest.
+	maxDrawn = 80
 )
 
 func draw(m *review.Matrix, rows []*row) forecast {
@@ -145,7 +145,7 @@ func draw(m *review.Matrix, rows []*row) forecast {
 		}
 	}
 
-	names = names[:min(len(names), mostDrawn+1)]
+	names = names[:min(len(names), maxDrawn+1)]
 	heads, left, top := make([]string, len(names)), 0, 0
 	for i, name := range names {
 		if heads[i] = name; rowOf(name) != nil {
@@ -155,13 +155,13 @@ func draw(m *review.Matrix, rows []*row) forecast {
 	}
 	f.Width, f.Height = left+len(names)*cellSize, top+(len(names)-1)*cellSize
 	for x, across := range names {
-		head := label{left + x*cellSize + cellSize/2 - 1, top - letterWidth, shorten(heads[x], longestLabel), "turned"}
+		head := label{left + x*cellSize + cellSize/2 - 1, top - letterWidth, shorten(heads[x], maxLabel), "turned"}
 		if len(head.Text)*letterWidth < cellSize {
 			head.Y, head.Kind = head.Y-letterWidth/2, "upright"
 		}
 		f.Labels = append(f.Labels, head)
 		if x > 0 {
-			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, longestLabel), "side"})
+			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, maxLabel), "side"})
 		}
 		for y, down := range names[1:] {
 			c := cellOf(m, pairs[[2]string{down, across}], down, across)
@@ -172,7 +172,7 @@ func draw(m *review.Matrix, rows []*row) forecast {
 	return f
 }
 
-func labelWidth(text string) int { return (min(len([]rune(text)), longestLabel) + 2) * letterWidth }
+func labelWidth(text string) int { return (min(len([]rune(text)), maxLabel) + 2) * letterWidth }
 
 func cellOf(m *review.Matrix, pair review.Pair, a, b string) cell {
 	both := a + " and " + b

@@ -14,69 +14,69 @@ import (
 
 // workAdvice renews the sibling advice of every concluded review. It runs no command of any branch,
 // and calls GitHub only where the advice has changed.
-func (s *shift) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
-	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
-		return meet(ctx, s, job, func(args adviceJob) error {
+func (s *workerSession) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
+	return s.withRepo(ctx, job.JobRow, job.Args.Repo, background, func(ctx context.Context, r *repo) error {
+		return runCoalesced(ctx, s, job, func(args adviceJob) error {
 			// In a busy repository, advice would otherwise be renewed without pause.
 			began := time.Now()
-			if err := cmp.Or(r.adviseAll(ctx), r.Ledger.Rest(ctx, args.want().Lane, min(4*time.Since(began), 15*r.Quiet))); err != nil || args.Foreseen {
+			if err := cmp.Or(r.adviseAll(ctx), r.Ledger.DelayLock(ctx, args.coalescing().Lock, min(4*time.Since(began), 15*r.Quiet))); err != nil || args.Foreseen {
 				return err
 			}
-			return r.want(ctx, foresightJob{r.ID}) // a row or the base has moved
+			return r.queueCoalesced(ctx, foresightJob{r.ID}) // a row or the base has moved
 		})
 	})
 }
 
 func (r *repo) adviseAll(ctx context.Context) error {
-	live, err := r.Ledger.Live(ctx, r.Key, "")
+	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	if err != nil || len(live) == 0 {
 		return err
 	}
 	if err := r.fetch(ctx); err != nil {
 		return err
 	}
-	for _, standing := range live {
-		if err := r.adviseInTurn(ctx, standing); err != nil {
+	for _, pub := range live {
+		if err := r.adviseOrDefer(ctx, pub); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// adviseInTurn advises a row whose lane is free. A busy one's review may have looked at its siblings before
+// adviseOrDefer advises a row whose lane is free. A busy one's review may have looked at its siblings before
 // they moved, so its job is left to ask for advice when it ends.
-func (r *repo) adviseInTurn(ctx context.Context, standing ledger.Standing) error {
-	for lane := laneOf(standing.Target); ; pause(ctx, 20*time.Millisecond) {
-		hold, _, err := r.worker.Take(ctx, lane)
+func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error {
+	for lockName := lockOf(pub.Target); ; sleep(ctx, 20*time.Millisecond) {
+		lock, _, err := r.worker.TryLock(ctx, lockName)
 		if err != nil {
 			return err
-		} else if hold != nil {
-			defer hold.Release()
-			return r.advise(ctx, standing.Row)
+		} else if lock != nil {
+			defer lock.Release()
+			return r.advise(ctx, pub.Row)
 		}
-		if left, err := r.Ledger.LeaveAdvice(ctx, lane); err != nil || left {
+		if left, err := r.Ledger.DeferAdvice(ctx, lockName); err != nil || left {
 			return err
 		}
 	}
 }
 
 func (r *repo) advise(ctx context.Context, row string) error {
-	standing, err := r.Ledger.Standing(ctx, r.Key, row)
-	if err != nil || standing.Shown == "" || standing.Target.Group.Head != "" || (standing.Target.Branch != "" && r.Origin.Tip(standing.Target.Branch) != standing.Head) {
+	pub, err := r.Ledger.Publication(ctx, r.Key, row)
+	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" || (pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
 		return err
 	}
-	record, err := r.Ledger.Record(ctx, standing.Record)
+	record, err := r.Ledger.Record(ctx, pub.Record)
 	if err != nil || record == nil {
 		return err
 	}
-	if has, err := r.bringHead(ctx, standing); !has {
+	if has, err := r.fetchHead(ctx, pub); !has {
 		return err
 	}
-	siblings, landed, err := r.siblings(ctx, record.Base, standing.Milestone)
+	siblings, landed, err := r.siblings(ctx, record.Base, pub.Milestone)
 	if err != nil {
 		return err
 	}
-	breaks, err := r.standingBreaks(ctx, standing)
+	breaks, err := r.currentBreaks(ctx, pub)
 	if err != nil {
 		return err
 	}
@@ -87,31 +87,31 @@ func (r *repo) advise(ctx context.Context, row string) error {
 		if err != nil {
 			return err
 		}
-		advice := history.Amended(standing.Record, record)
+		advice := history.Amended(pub.Record, record)
 		if err := r.Ledger.Store(ctx, r.Key, advice, record); err != nil {
 			return err
 		}
-		standing.Record = advice.Review.Digest
-		if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
+		pub.Record = advice.Review.Digest
+		if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {
 			return err
 		}
 	}
-	if err := r.conclude(ctx, standing); err != nil || standing.CommentID == 0 || standing.CheckName == observingName {
+	if err := r.completeCheck(ctx, pub); err != nil || pub.CommentID == 0 || pub.CheckName == observingName {
 		return err
 	}
-	return r.comment(ctx, standing, true)
+	return r.syncComment(ctx, pub, true)
 }
 
-// bringHead fetches a commit that another machine reviewed. It reports false if its branch has moved on.
-func (r *repo) bringHead(ctx context.Context, standing *ledger.Standing) (has bool, err error) {
-	pin := &gitops.Pin{Branch: standing.Target.Branch, Name: standing.Row}
+// fetchHead fetches a commit that another machine reviewed. It reports false if its branch has moved on.
+func (r *repo) fetchHead(ctx context.Context, pub *ledger.Publication) (has bool, err error) {
+	pin := &gitops.Pin{Branch: pub.Target.Branch, Name: pub.Row}
 	if pin.Branch != "" {
 		r.Origin.Pin(ctx, pin)
-	} else if pin.Tip, pin.Err = r.Origin.Repo().Resolve(ctx, "refs/review/"+pin.Name); pin.Tip != standing.Head {
-		pin.Tip, pin.Err = r.Origin.PinPull(ctx, standing.Target.Pull, pin.Name)
+	} else if pin.Tip, pin.Err = r.Origin.Repo().Resolve(ctx, "refs/review/"+pin.Name); pin.Tip != pub.Head {
+		pin.Tip, pin.Err = r.Origin.PinPull(ctx, pub.Target.Pull, pin.Name)
 	}
 	if errors.Is(pin.Err, gitops.ErrNoBranch) {
 		return false, nil
 	}
-	return pin.Tip == standing.Head, pin.Err
+	return pin.Tip == pub.Head, pin.Err
 }

@@ -16,47 +16,47 @@ import (
 	"wavegate/app/internal/ledger"
 )
 
-// mostVisits is how many of one repository's jobs a machine takes from a queue. The rest stay there, and
+// maxJobsPerRepo is how many of one repository's jobs a machine takes from a queue. The rest stay there, and
 // leave room for other repositories'.
-const mostVisits = 128
+const maxJobsPerRepo = 128
 
-type visitor struct {
+type repoQueue struct {
 	queue string
 	repo  int64
 }
 
-// count changes the number of a visitor's jobs, and returns it.
-func (s *shift) count(v visitor, change int) int {
+// addJobCount changes the number of a visitor's jobs, and returns it.
+func (s *workerSession) addJobCount(v repoQueue, change int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.visits[v] += change; s.visits[v] == 0 {
-		delete(s.visits, v)
+	if s.jobCounts[v] += change; s.jobCounts[v] == 0 {
+		delete(s.jobCounts, v)
 	}
-	return s.visits[v]
+	return s.jobCounts[v]
 }
 
-// visit is one attempt at a job that asks GitHub or git about a repository. It waits for the
+// withRepo is one attempt at a job that asks GitHub or git about a repository. It waits for the
 // repository's turn, and returns what River should make of the attempt.
-func (s *shift) visit(ctx context.Context, job *rivertype.JobRow, id int64, urgency urgency, work func(context.Context, *repo) error) error {
-	defer s.count(visitor{job.Queue, id}, -1)
-	if s.count(visitor{job.Queue, id}, 1) > mostVisits {
+func (s *workerSession) withRepo(ctx context.Context, job *rivertype.JobRow, id int64, priority priority, work func(context.Context, *repo) error) error {
+	defer s.addJobCount(repoQueue{job.Queue, id}, -1)
+	if s.addJobCount(repoQueue{job.Queue, id}, 1) > maxJobsPerRepo {
 		return river.JobSnooze(5 * time.Second)
 	}
 	r, err := s.repo(ctx, id)
 	if err != nil {
-		return s.settle(ctx, nil, job, err)
+		return s.jobResult(ctx, nil, job, err)
 	}
-	if r.stepAside, err = s.talk.acquire(ctx, id, urgency); err != nil {
-		return s.settle(ctx, r, job, err)
+	if r.releaseAPISlot, err = s.apiSlots.acquire(ctx, id, priority); err != nil {
+		return s.jobResult(ctx, r, job, err)
 	}
-	defer r.stepAside()
+	defer r.releaseAPISlot()
 	return s.stores.use(ctx, id, func(ctx context.Context) error {
-		return s.settle(ctx, r, job, survive(func() error { return work(ctx, r) }))
+		return s.jobResult(ctx, r, job, catchPanic(func() error { return work(ctx, r) }))
 	})
 }
 
-// survive turns a panic into an error, so that a check can say what went wrong.
-func survive(work func() error) (err error) {
+// catchPanic turns a panic into an error, so that a check can say what went wrong.
+func catchPanic(work func() error) (err error) {
 	if recovered := panics.Try(func() { err = work() }); recovered != nil {
 		return recovered.AsError()
 	}
@@ -76,8 +76,8 @@ func isFailure(err error) bool {
 	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) && !errors.Is(err, ledger.ErrStale)
 }
 
-// settle turns a job's failure into what River should do about it, and mends what can be mended. R may be nil.
-func (s *shift) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err error) error {
+// jobResult turns a job's failure into what River should do about it, and mends what can be mended. R may be nil.
+func (s *workerSession) jobResult(ctx context.Context, r *repo, job *rivertype.JobRow, err error) error {
 	switch {
 	case err != nil && (ctx.Err() != nil || errors.Is(err, errYielded)): // being stopped is no attempt
 		return river.JobSnooze(100 * time.Millisecond)
@@ -96,15 +96,15 @@ func (s *shift) settle(ctx context.Context, r *repo, job *rivertype.JobRow, err 
 	switch {
 	case refused && refusal.Wait > 0:
 		return river.JobSnooze(refusal.Wait)
-	case refused && refusal.Uninstalled, r != nil && r.stepAside != nil && r.mend(ctx, job, err):
+	case refused && refusal.Uninstalled, r != nil && r.releaseAPISlot != nil && r.repair(ctx, job, err):
 		return river.JobCancel(errors.New("the installation no longer has the repository"))
 	}
 	return errors.New(strings.ReplaceAll(err.Error(), "\x00", "")) // PostgreSQL stores no NUL
 }
 
-// mend sees to what a failure may have come from: a stale token, a damaged store or a new name. It
+// repair sees to what a failure may have come from: a stale token, a damaged store or a new name. It
 // reports whether the repository is out of reach for good.
-func (r *repo) mend(ctx context.Context, job *rivertype.JobRow, err error) (gone bool) {
+func (r *repo) repair(ctx context.Context, job *rivertype.JobRow, err error) (gone bool) {
 	refusal, refused := errors.AsType[*forge.Error](err)
 	// Another machine may have had the event which says that the installation has changed, and git doesn't
 	// say why it was refused.
@@ -113,12 +113,12 @@ func (r *repo) mend(ctx context.Context, job *rivertype.JobRow, err error) (gone
 	}
 	if refused && !slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusNotFound}, refusal.Status) {
 		return false
-	} else if !refused && r.fetched && r.mendStore(ctx) {
+	} else if !refused && r.fetched && r.repairStore(ctx) {
 		return false
 	}
 	moved, err := r.App.Repo(r.RepoRef).Relocate(ctx)
 	if err == nil && moved != r.RepoRef {
-		_ = r.Ledger.Remember(ctx, moved) // or the next attempt will
+		_ = r.Ledger.SaveRepo(ctx, moved) // or the next attempt will
 	}
 	refusal, refused = errors.AsType[*forge.Error](err)
 	return refused && refusal.Uninstalled

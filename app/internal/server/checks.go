@@ -41,59 +41,59 @@ func targetOf(externalID string) (target ledger.Target, ok bool) {
 	return target, len(externalID) > 10 && json.Unmarshal([]byte(externalID[10:]), &target) == nil
 }
 
-// begin makes sure that the plan's state has a check run. A completed run can't be put back in
+// ensureCheck makes sure that the plan's state has a check run. A completed run can't be put back in
 // progress, so a new state gets a new one.
-func (r *repo) begin(ctx context.Context, standing *ledger.Standing, p *plan) error {
+func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	name := checkName(r.Project)
 	fresh := false
-	if standing.Head != p.head {
-		standing.Since = time.Now()
+	if pub.Head != snap.head {
+		pub.Since = time.Now()
 	}
-	if standing.Milestone = p.milestone(); standing.Head != p.head || standing.State != p.state {
-		if fresh = standing.Head != p.head || standing.Concluding || standing.CheckName != name; fresh {
+	if pub.Milestone = snap.milestone(); pub.Head != snap.head || pub.State != snap.state {
+		if fresh = pub.Head != snap.head || pub.Concluding || pub.CheckName != name; fresh {
 			leave := r.retire
-			if standing.Head == p.head {
-				leave = r.drop
+			if pub.Head == snap.head {
+				leave = r.detachCheck
 			}
-			if err := leave(ctx, standing); err != nil {
+			if err := leave(ctx, pub); err != nil {
 				return err
 			}
-			standing.CheckName, standing.ExternalID = name, externalID(p.target)
+			pub.CheckName, pub.ExternalID = name, externalID(snap.target)
 		}
-		standing.Target, standing.Head, standing.State, standing.Conclusion, standing.Record, standing.Issues = p.target, p.head, p.state, "", "", nil
-		standing.Base, standing.Inputs, standing.Notice = p.base, p.inputs, ""
-		for _, issue := range p.issues {
-			standing.Issues = append(standing.Issues, issue.Number)
+		pub.Target, pub.Head, pub.State, pub.Conclusion, pub.Record, pub.Issues = snap.target, snap.head, snap.state, "", "", nil
+		pub.Base, pub.Inputs, pub.Notice = snap.base, snap.inputs, ""
+		for _, issue := range snap.issues {
+			pub.Issues = append(pub.Issues, issue.Number)
 		}
-		if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
+		if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {
 			return err
 		}
 	}
-	if standing.CheckID != 0 {
+	if pub.CheckID != 0 {
 		return nil
 	}
 	var err error
 	if !fresh {
-		_, err = r.findCheck(ctx, standing)
+		_, err = r.findCheck(ctx, pub)
 	}
-	if err == nil && standing.CheckID == 0 {
-		standing.CheckID, err = r.StartCheck(ctx, forge.Check{
-			Name: name, Head: p.head, ExternalID: standing.ExternalID, DetailsURL: r.Link(r.ID, standing.Row, p.head),
-			Output: &forge.Output{Title: "Reviewing", Summary: "Reviewing " + markdown.Code(p.request.Branch) + " at " + p.head.Short() + "."},
+	if err == nil && pub.CheckID == 0 {
+		pub.CheckID, err = r.StartCheck(ctx, forge.Check{
+			Name: name, Head: snap.head, ExternalID: pub.ExternalID, DetailsURL: r.Link(r.ID, pub.Row, snap.head),
+			Output: &forge.Output{Title: "Reviewing", Summary: "Reviewing " + markdown.Code(snap.request.Branch) + " at " + snap.head.Short() + "."},
 		})
 	}
 	if err != nil {
 		return err
 	}
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
 // findCheck asks what became of a write whose answer was lost. GitHub may have made it all the same.
-func (r *repo) findCheck(ctx context.Context, standing *ledger.Standing) (completed bool, err error) {
-	checks, err := r.Checks(ctx, standing.Head, standing.CheckName, true)
+func (r *repo) findCheck(ctx context.Context, pub *ledger.Publication) (completed bool, err error) {
+	checks, err := r.Checks(ctx, pub.Head, pub.CheckName, true)
 	for _, check := range checks {
-		if check.ExternalID == standing.ExternalID {
-			standing.CheckID, completed = check.ID, check.Conclusion != ""
+		if check.ExternalID == pub.ExternalID {
+			pub.CheckID, completed = check.ID, check.Conclusion != ""
 		}
 	}
 	return completed, err
@@ -101,77 +101,77 @@ func (r *repo) findCheck(ctx context.Context, standing *ledger.Standing) (comple
 
 // retire ends a standing. The others at its commit may have shown its outcome, and its run may be
 // the latest there, so they get new runs.
-func (r *repo) retire(ctx context.Context, standing *ledger.Standing) error {
-	head, renewal := standing.Head, review.Decision{ID: "renew-" + loop.Digest(standing.ExternalID)[:16], Verb: verbRenew}
-	if err := r.drop(ctx, standing); err != nil || head == "" {
+func (r *repo) retire(ctx context.Context, pub *ledger.Publication) error {
+	head, renewal := pub.Head, review.Decision{ID: "renew-" + loop.Digest(pub.ExternalID)[:16], Verb: verbRenew}
+	if err := r.detachCheck(ctx, pub); err != nil || head == "" {
 		return err
 	}
-	return r.note(ctx, renewal, func(other ledger.Standing) bool { return other.Head == head })
+	return r.recordAndReconcile(ctx, renewal, func(other ledger.Publication) bool { return other.Head == head })
 }
 
-// drop parts a standing from its check, and from its commit.
-func (r *repo) drop(ctx context.Context, standing *ledger.Standing) error {
-	if standing.Head == "" {
+// detachCheck parts a standing from its check, and from its commit.
+func (r *repo) detachCheck(ctx context.Context, pub *ledger.Publication) error {
+	if pub.Head == "" {
 		return nil
-	} else if err := r.cancelCheck(ctx, standing); err != nil {
+	} else if err := r.cancelCheck(ctx, pub); err != nil {
 		return err
 	}
-	standing.Head, standing.State, standing.CheckID, standing.Concluding, standing.Shown, standing.Conclusion = "", "", 0, false, "", ""
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	pub.Head, pub.State, pub.CheckID, pub.Concluding, pub.Shown, pub.Conclusion = "", "", 0, false, "", ""
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
 // cancelCheck concludes a standing's own check, if that is unfinished.
-func (r *repo) cancelCheck(ctx context.Context, standing *ledger.Standing) (err error) {
-	completed := standing.Shown != ""
-	if !completed && (standing.CheckID == 0 || standing.Concluding) {
-		completed, err = r.findCheck(ctx, standing)
+func (r *repo) cancelCheck(ctx context.Context, pub *ledger.Publication) (err error) {
+	completed := pub.Shown != ""
+	if !completed && (pub.CheckID == 0 || pub.Concluding) {
+		completed, err = r.findCheck(ctx, pub)
 	}
-	if err == nil && !completed && standing.CheckID != 0 {
-		err = r.UpdateCheck(ctx, standing.CheckID, forge.Check{Conclusion: forge.Cancelled, Actions: usual, Output: &forge.Output{
+	if err == nil && !completed && pub.CheckID != 0 {
+		err = r.UpdateCheck(ctx, pub.CheckID, forge.Check{Conclusion: forge.Cancelled, Actions: defaultButtons, Output: &forge.Output{
 			Title: "Superseded", Summary: "The branch, its base or its issue changed before this review could be published.",
 		}})
 	}
 	return err
 }
 
-// rank orders conclusions from best to worst. A review that is still running holds the others back.
-var rank = []forge.Conclusion{forge.Success, "", forge.Cancelled, forge.ActionRequired, forge.Failure}
+// conclusionOrder orders conclusions from best to worst. A review that is still running holds the others back.
+var conclusionOrder = []forge.Conclusion{forge.Success, "", forge.Cancelled, forge.ActionRequired, forge.Failure}
 
-// conclude completes the standing's check. A check belongs to a commit, so every completed run there
+// completeCheck completes the standing's check. A check belongs to a commit, so every completed run there
 // is given the worst outcome among the live rows and pull requests at it.
-func (r *repo) conclude(ctx context.Context, standing *ledger.Standing) error {
-	return r.exclusively(ctx, ledger.Lane(fmt.Sprint(r.ID, " commit ", standing.Head)), func() error { return r.showWorst(ctx, standing) })
+func (r *repo) completeCheck(ctx context.Context, pub *ledger.Publication) error {
+	return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " commit ", pub.Head)), func() error { return r.writeChecksAtCommit(ctx, pub) })
 }
 
-func (r *repo) showWorst(ctx context.Context, standing *ledger.Standing) error {
-	all, err := r.Ledger.Live(ctx, r.Key, standing.Head)
+func (r *repo) writeChecksAtCommit(ctx context.Context, pub *ledger.Publication) error {
+	all, err := r.Ledger.LivePublications(ctx, r.Key, pub.Head)
 	if err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(all, func(s ledger.Standing) bool { return s.CheckName != standing.CheckName })
-	worst := slices.MaxFunc(all, func(a, b ledger.Standing) int {
-		return slices.Index(rank, a.Conclusion) - slices.Index(rank, b.Conclusion)
+	all = slices.DeleteFunc(all, func(s ledger.Publication) bool { return s.CheckName != pub.CheckName })
+	worst := slices.MaxFunc(all, func(a, b ledger.Publication) int {
+		return slices.Index(conclusionOrder, a.Conclusion) - slices.Index(conclusionOrder, b.Conclusion)
 	})
 	// The others first: if ours is a success, it mustn't be noted as shown while theirs are stale.
 	for _, other := range all {
-		if other.Row != standing.Row && other.Shown != "" && standing.Shown == "" {
-			if err := r.show(ctx, &other, worst, false); err != nil {
+		if other.Row != pub.Row && other.Shown != "" && pub.Shown == "" {
+			if err := r.writeCheck(ctx, &other, worst, false); err != nil {
 				return err
 			}
 		}
 	}
-	return r.show(ctx, standing, worst, true)
+	return r.writeCheck(ctx, pub, worst, true)
 }
 
-// show writes a standing's check, unless it shows that already. Another row's standing belongs to its
+// writeCheck writes a standing's check, unless it shows that already. Another row's standing belongs to its
 // own job, so it isn't saved from here, and its check is written only when ours has changed.
-func (r *repo) show(ctx context.Context, standing *ledger.Standing, worst ledger.Standing, own bool) error {
-	record, summary, err := r.render(ctx, standing)
+func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst ledger.Publication, own bool) error {
+	record, summary, err := r.render(ctx, pub)
 	if err != nil {
 		return err
 	}
-	change := forge.Check{Conclusion: standing.Conclusion, Actions: standing.Buttons, Output: &forge.Output{Title: markdown.Cut(standing.Title, 250), Summary: summary}}
-	if worst.Conclusion != standing.Conclusion {
+	change := forge.Check{Conclusion: pub.Conclusion, Actions: pub.Buttons, Output: &forge.Output{Title: markdown.Cut(pub.Title, 250), Summary: summary}}
+	if worst.Conclusion != pub.Conclusion {
 		change.Conclusion = cmp.Or(worst.Conclusion, forge.ActionRequired)
 		why := "is still under review"
 		if worst.Conclusion != "" {
@@ -182,44 +182,44 @@ func (r *repo) show(ctx context.Context, standing *ledger.Standing, worst ledger
 	}
 	shown := loop.Digest(change)
 	if !own {
-		return r.UpdateCheck(ctx, standing.CheckID, change)
-	} else if shown == standing.Shown {
+		return r.UpdateCheck(ctx, pub.CheckID, change)
+	} else if shown == pub.Shown {
 		return nil
 	}
 
 	// GitHub appends annotations, so they go only with the request that first completes the run.
-	completed := standing.Shown != ""
-	if !completed && standing.Concluding {
-		if completed, err = r.findCheck(ctx, standing); err != nil {
+	completed := pub.Shown != ""
+	if !completed && pub.Concluding {
+		if completed, err = r.findCheck(ctx, pub); err != nil {
 			return err
 		}
 	}
-	if standing.Concluding = true; !completed && record != nil {
+	if pub.Concluding = true; !completed && record != nil {
 		change.Output.Annotations = annotations(record)
 	}
-	if err := r.Ledger.Stand(ctx, r.Key, standing); err != nil {
+	if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {
 		return err
 	}
-	if err := r.UpdateCheck(ctx, standing.CheckID, change); err != nil {
+	if err := r.UpdateCheck(ctx, pub.CheckID, change); err != nil {
 		return err
 	}
-	standing.Shown = shown
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	pub.Shown = shown
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
 // render returns a standing's record, if it has one, and its text.
-func (r *repo) render(ctx context.Context, standing *ledger.Standing) (*review.Record, string, error) {
-	record, err := r.Ledger.Record(ctx, standing.Record)
+func (r *repo) render(ctx context.Context, pub *ledger.Publication) (*review.Record, string, error) {
+	record, err := r.Ledger.Record(ctx, pub.Record)
 	if record == nil {
-		return nil, standing.Remark, err
+		return nil, pub.Remark, err
 	}
-	return record, strings.TrimSpace(standing.Remark + "\n\n" + markdown.Record(record, markdown.BodyLimit-len(standing.Remark))), err
+	return record, strings.TrimSpace(pub.Remark + "\n\n" + markdown.Record(record, markdown.BodyLimit-len(pub.Remark))), err
 }
 
 func annotations(record *review.Record) (all []forge.Annotation) {
 	levels := map[review.Effect]string{review.Question: "failure", review.Change: "failure", review.Disclosure: "warning", review.Advice: "notice"}
 	for _, f := range record.FindingsThat(review.Question, review.Change, review.Disclosure, review.Advice) {
-		if f.Path != "" && len(all) < forge.MostAnnotations {
+		if f.Path != "" && len(all) < forge.MaxAnnotations {
 			line := max(f.Line, 1)
 			all = append(all, forge.Annotation{
 				Path: f.Path, StartLine: line, EndLine: line, Level: levels[f.Effect], Title: f.Key,

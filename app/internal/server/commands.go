@@ -78,11 +78,11 @@ type call struct {
 	role  role
 }
 
-// mostCalls keeps one comment from setting off any amount of work.
-const mostCalls = 20
+// maxCalls keeps one comment from setting off any amount of work.
+const maxCalls = 20
 
-// commented runs a comment's commands, and answers with one reply or a reaction.
-func (r *repo) commented(ctx context.Context, e forge.Event) error {
+// onComment runs a comment's commands, and answers with one reply or a reaction.
+func (r *repo) onComment(ctx context.Context, e forge.Event) error {
 	calls := slash.Parse(e.Text)
 	if len(calls) == 0 {
 		return nil
@@ -96,7 +96,7 @@ func (r *repo) commented(ctx context.Context, e forge.Event) error {
 	}
 	var replies []string
 	reaction := forge.ThumbsUp
-	for i, typed := range calls[:min(len(calls), mostCalls)] {
+	for i, typed := range calls[:min(len(calls), maxCalls)] {
 		c := &call{repo: r, Call: typed, id: fmt.Sprintf("comment-%d-%d", e.ID, i), event: e, role: role}
 		reply, err := c.dispatch(ctx)
 		if no, ok := errors.AsType[refused](err); ok {
@@ -110,8 +110,8 @@ func (r *repo) commented(ctx context.Context, e forge.Event) error {
 			replies = append(replies, reply)
 		}
 	}
-	if len(calls) > mostCalls {
-		replies = append(replies, fmt.Sprintf("Only the first %d commands of a comment are run.", mostCalls))
+	if len(calls) > maxCalls {
+		replies = append(replies, fmt.Sprintf("Only the first %d commands of a comment are run.", maxCalls))
 	}
 	if len(replies) == 0 || r.Project.Settings().Observe {
 		if err := r.React(ctx, e.ID, reaction); !forge.HasStatus(err, http.StatusNotFound) { // or the comment is gone

@@ -21,8 +21,8 @@ const errNoBranch = refused("No branch answers this issue yet. Push one, or name
 
 const errHandedBack = refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
 
-// place finds the row or pull request that the comment is on.
-func (c *call) place(ctx context.Context) (*plan, error) {
+// locateComment finds the row or pull request that the comment is on.
+func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 	target := ledger.Target{Repo: c.ID, Pull: c.event.Pull}
 	if target.Pull != 0 {
 		pull, err := c.Pull(ctx, target.Pull)
@@ -33,44 +33,44 @@ func (c *call) place(ctx context.Context) (*plan, error) {
 		}
 		target.Branch = pull.Branch()
 	} else {
-		ties, err := c.ties(ctx)
+		rowBranches, err := c.rowBranches(ctx)
 		if err != nil {
 			return nil, err
 		}
 		row := strconv.Itoa(c.event.Issue)
-		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool { return c.rowOf(branch, ties).Issue != row })
+		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool { return c.rowOf(branch, rowBranches).Issue != row })
 		if len(branches) == 0 {
 			return nil, errNoBranch
 		}
-		target.Branch = branches[max(slices.Index(branches, ties[row]), 0)]
+		target.Branch = branches[max(slices.Index(branches, rowBranches[row]), 0)]
 	}
-	p, err := c.locate(ctx, target)
-	if err == nil && p.head == "" {
+	snap, err := c.locate(ctx, target)
+	if err == nil && snap.head == "" {
 		err = refused("The branch is gone, so there is nothing to review.")
 	}
-	return p, err
+	return snap, err
 }
 
-// row is place, with the receipts and the newest record, which may be nil. An issue is a row even while
+// locateRecord is place, with the receipts and the newest record, which may be nil. An issue is a row even while
 // it has no branch, and its plan then has no head.
-func (c *call) row(ctx context.Context) (*plan, *review.Record, error) {
-	p, err := c.place(ctx)
+func (c *call) locateRecord(ctx context.Context) (*snapshot, *review.Record, error) {
+	snap, err := c.locateComment(ctx)
 	if row := strconv.Itoa(c.event.Issue); errors.Is(err, errNoBranch) {
-		p = &plan{contractRow: row, request: review.Request{Row: row}}
+		snap = &snapshot{contractRow: row, request: review.Request{Row: row}}
 	} else if err != nil {
 		return nil, nil, err
 	}
-	record, err := c.latest(ctx, p)
-	return p, record, err
+	record, err := c.shownRecord(ctx, snap)
+	return snap, record, err
 }
 
-func (c *call) standing(ctx context.Context) (*plan, *ledger.Standing, error) {
-	p, err := c.place(ctx)
+func (c *call) locatePublication(ctx context.Context) (*snapshot, *ledger.Publication, error) {
+	snap, err := c.locateComment(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	standing, err := c.Ledger.Standing(ctx, c.Key, p.request.Row)
-	return p, standing, err
+	pub, err := c.Ledger.Publication(ctx, c.Key, snap.request.Row)
+	return snap, pub, err
 }
 
 func (c *call) review(ctx context.Context) (string, error) {
@@ -94,27 +94,27 @@ func (c *call) review(ctx context.Context) (string, error) {
 		if history, err := c.Ledger.History(ctx, c.Key, strconv.Itoa(c.event.Issue)); err != nil || history.HandedBack().Exists() {
 			return "", cmp.Or(err, error(errHandedBack))
 		}
-		if err := c.tie(ctx, branch); err != nil {
+		if err := c.tieBranch(ctx, branch); err != nil {
 			return "", err
 		}
 	}
-	return "", c.ask(ctx, ask)
+	return "", c.askForReview(ctx, ask)
 }
 
-// tie makes a branch the one that answers the comment's issue. It never takes one from another row.
-func (c *call) tie(ctx context.Context, branch string) error {
+// tieBranch makes a branch the one that answers the comment's issue. It never takes one from another row.
+func (c *call) tieBranch(ctx context.Context, branch string) error {
 	name, row := markdown.Code(markdown.Cut(branch, 300)), strconv.Itoa(c.event.Issue)
 	if c.event.Pull != 0 {
-		p, err := c.place(ctx)
-		if err == nil && p.pull.Head.Ref != branch {
+		snap, err := c.locateComment(ctx)
+		if err == nil && snap.pull.Head.Ref != branch {
 			return refused("This pull request isn't from " + name + ". To tie a branch to an issue, comment on the issue.")
 		}
 		return err
 	}
-	ties, err := c.ties(ctx)
-	other := c.rowOf(branch, ties).Issue
+	rowBranches, err := c.rowBranches(ctx)
+	other := c.rowOf(branch, rowBranches).Issue
 	switch {
-	case err != nil || ties[row] == branch:
+	case err != nil || rowBranches[row] == branch:
 		return err
 	case c.Origin.Tip(branch) == "":
 		return refused("There is no branch " + name + " in this repository (`missing-branch`). Push it, and ask again.")
@@ -122,70 +122,72 @@ func (c *call) tie(ctx context.Context, branch string) error {
 		return refused(name + " is the default branch, so it can't answer an issue.")
 	case other != "" && other != row && c.role < roleMaintainer:
 		return refused(fmt.Sprintf("%s answers issue %s already. Only a maintainer may move it.", name, other))
-	case c.Origin.Tip(ties[row]) != "" && c.role < roleWriter:
-		return refused("This issue has a branch already, " + markdown.Code(ties[row]) + ". A person must choose between them.")
+	case c.Origin.Tip(rowBranches[row]) != "" && c.role < roleWriter:
+		return refused("This issue has a branch already, " + markdown.Code(rowBranches[row]) + ". A person must choose between them.")
 	}
-	if err := c.decide(ctx, row, loop.Receipt{Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}}); err != nil || ties[row] == "" {
+	if err := c.decide(ctx, row, loop.Receipt{Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}}); err != nil || rowBranches[row] == "" {
 		return err
 	}
 	// The branch that it replaces mustn't go on to open a pull request.
-	former := ledger.Target{Repo: c.ID, Branch: ties[row]}
-	return errors.Join(c.supersede(ctx, former, ""), c.lookAt(ctx, lookJob{Target: former}))
+	former := ledger.Target{Repo: c.ID, Branch: rowBranches[row]}
+	return errors.Join(c.supersede(ctx, former, ""), c.queueReconcile(ctx, reconcileJob{Target: former}))
 }
 
-func (c *call) rerun(ctx context.Context) (string, error) { return "", c.ask(ctx, review.Decision{}) }
+func (c *call) rerun(ctx context.Context) (string, error) {
+	return "", c.askForReview(ctx, review.Decision{})
+}
 
-func (c *call) ask(ctx context.Context, ask review.Decision) error {
-	p, err := c.place(ctx)
+func (c *call) askForReview(ctx context.Context, ask review.Decision) error {
+	snap, err := c.locateComment(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.recall(ctx, p); err != nil {
+	if err := c.loadHistory(ctx, snap); err != nil {
 		return err
 	}
-	if p.history.HandedBack().Exists() {
+	if snap.history.HandedBack().Exists() {
 		return errHandedBack
 	}
 	ask.ID, ask.Verb, ask.By = c.id, verbAsk, c.event.Sender.Login
-	return c.request(ctx, lookJob{Target: p.target, Head: p.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
+	return c.requestReview(ctx, reconcileJob{Target: snap.target, Head: snap.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
 }
 
 func (c *call) cancel(ctx context.Context) (string, error) {
-	p, standing, err := c.standing(ctx)
+	snap, pub, err := c.locatePublication(ctx)
 	if err != nil {
 		return "", err
-	} else if standing.Head == p.head && standing.Conclusion != "" {
+	} else if pub.Head == snap.head && pub.Conclusion != "" {
 		return "", refused("No review is running.")
-	} else if err := c.recall(ctx, p); err != nil {
+	} else if err := c.loadHistory(ctx, snap); err != nil {
 		return "", err
-	} else if c.precedes(p.asked()) || (standing.Head == p.head && c.precedes(loop.Receipt{At: standing.Since})) {
+	} else if c.writtenBefore(snap.lastRequest()) || (pub.Head == snap.head && c.writtenBefore(loop.Receipt{At: pub.Since})) {
 		return "", refused("The review that is running began after this comment was written, so it goes on.")
 	}
-	err = c.decideAndLook(ctx, p, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(p.head)}})
-	return "", errors.Join(err, c.supersede(ctx, p.target, ""))
+	err = c.decideAndReconcile(ctx, snap, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(snap.head)}})
+	return "", errors.Join(err, c.supersede(ctx, snap.target, ""))
 }
 
 func (c *call) status(ctx context.Context) (string, error) {
-	p, standing, err := c.standing(ctx)
+	snap, pub, err := c.locatePublication(ctx)
 	if err != nil {
 		return "", err
 	}
-	where := fmt.Sprintf("%s is at %s. ", markdown.Code(p.request.Branch), p.head.Short())
+	where := fmt.Sprintf("%s is at %s. ", markdown.Code(snap.request.Branch), snap.head.Short())
 	switch {
-	case standing.Head != p.head:
+	case pub.Head != snap.head:
 		return where + "No review of that commit has started: it is queued, or its event was lost. `/wavegate rerun` starts one.", nil
-	case standing.Conclusion == "":
+	case pub.Conclusion == "":
 		return where + "Its review is running.", nil
 	}
-	text := where + "**" + markdown.Text(standing.Title) + "**\n\n" + standing.Remark
-	record, err := c.Ledger.Record(ctx, standing.Record)
+	text := where + "**" + markdown.Text(pub.Title) + "**\n\n" + pub.Remark
+	record, err := c.Ledger.Record(ctx, pub.Record)
 	if record == nil {
 		return text, err
 	}
-	if standing.Remark == "" {
+	if pub.Remark == "" {
 		text += record.Next()
 	}
-	if slices.ContainsFunc(p.pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() }) && p.pull == nil {
+	if slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() }) && snap.pull == nil {
 		text += " Its pull request was closed, and wavegate doesn't reopen one."
 	}
 	text += "\n\n"
@@ -200,25 +202,25 @@ func (c *call) status(ctx context.Context) (string, error) {
 }
 
 func (c *call) showSiblings(ctx context.Context) (string, error) {
-	p, err := c.place(ctx)
+	snap, err := c.locateComment(ctx)
 	if err != nil {
 		return "", err
 	}
-	if p.isFork {
-		if p.request.Commit, err = c.Origin.PinPull(ctx, p.pull.Number, p.request.Row); err != nil {
+	if snap.isFork {
+		if snap.request.Commit, err = c.Origin.PinPull(ctx, snap.pull.Number, snap.request.Row); err != nil {
 			return "", err
 		}
 	}
-	milestone, err := c.milestone(ctx, p.contractRow)
+	milestone, err := c.milestone(ctx, snap.contractRow)
 	if err != nil {
 		return "", err
 	}
-	if p.request.Siblings, p.request.Landed, err = c.siblings(ctx, p.request.Base, milestone); err != nil {
+	if snap.request.Siblings, snap.request.Landed, err = c.siblings(ctx, snap.request.Base, milestone); err != nil {
 		return "", err
 	}
-	siblings, stops, err := c.Project.Siblings(ctx, p.request)
+	siblings, stops, err := c.Project.Siblings(ctx, snap.request)
 	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-		return "", refused(refusal(fault).remark)
+		return "", refused(inputErrorVerdict(fault).remark)
 	} else if len(stops) > 0 {
 		return "", refused(markdown.Finding(stops[0]))
 	}
@@ -226,11 +228,11 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 }
 
 func (c *call) explain(ctx context.Context) (string, error) {
-	_, record, err := c.row(ctx)
+	_, record, err := c.locateRecord(ctx)
 	if err != nil {
 		return "", err
 	}
-	finding, err := loop.Find(record, c.Args[0])
+	finding, err := loop.FindFinding(record, c.Args[0])
 	if err != nil {
 		return "", err
 	}

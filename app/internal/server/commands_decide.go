@@ -24,16 +24,16 @@ func (c *call) decide(ctx context.Context, row string, receipt loop.Receipt) err
 	return c.Ledger.Append(ctx, c.Key, row, receipt)
 }
 
-func (c *call) decideAndLook(ctx context.Context, p *plan, receipt loop.Receipt) error {
-	if err := c.decide(ctx, p.request.Row, receipt); err != nil || p.head == "" {
+func (c *call) decideAndReconcile(ctx context.Context, snap *snapshot, receipt loop.Receipt) error {
+	if err := c.decide(ctx, snap.request.Row, receipt); err != nil || snap.head == "" {
 		return err
 	}
-	return c.lookAt(ctx, lookJob{Target: p.target, Head: p.head})
+	return c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head})
 }
 
 // rule records a maintainer's ruling.
 func (c *call) rule(ctx context.Context) (string, error) {
-	p, record, err := c.row(ctx)
+	snap, record, err := c.locateRecord(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -41,43 +41,43 @@ func (c *call) rule(ctx context.Context) (string, error) {
 	if ruling.Verb != loop.Accept && ruling.Verb != loop.Decline {
 		ruling.Target, ruling.Words = c.Args[0], strings.Join(c.Args[1:], " ")
 	}
-	if err := c.sawWhatItRules(p, ruling, record); err != nil {
+	if err := c.rejectStaleRuling(snap, ruling, record); err != nil {
 		return "", err
 	}
-	receipt, err := p.history.Decide(ruling, record)
+	receipt, err := snap.history.Decide(ruling, record)
 	switch {
 	case err != nil:
 		return "", err
-	case receipt.Verb == loop.Decline || receipt.Verb == loop.Nod:
-		return "", c.decideOnContract(ctx, p, receipt)
+	case receipt.Verb == loop.Decline || receipt.Verb == loop.ApprovePlan:
+		return "", c.decideOnContract(ctx, snap, receipt)
 	case receipt.Verb == review.Waive:
-		return "", errors.Join(c.decideAndLook(ctx, p, receipt), c.Ledger.Learn(ctx, c.Key))
+		return "", errors.Join(c.decideAndReconcile(ctx, snap, receipt), c.Ledger.Learn(ctx, c.Key))
 	}
-	return "", c.decideAndLook(ctx, p, receipt)
+	return "", c.decideAndReconcile(ctx, snap, receipt)
 }
 
-// sawWhatItRules refuses a ruling on what its maker can't have seen: a commit that hasn't been reviewed,
+// rejectStaleRuling refuses a ruling on what its maker can't have seen: a commit that hasn't been reviewed,
 // or a change or a plan that came after the comment, which may have been delivered late.
-func (c *call) sawWhatItRules(p *plan, ruling loop.Ruling, record *review.Record) error {
-	then := slices.DeleteFunc(slices.Clone(p.history), c.precedes)
+func (c *call) rejectStaleRuling(snap *snapshot, ruling loop.Ruling, record *review.Record) error {
+	then := slices.DeleteFunc(slices.Clone(snap.history), c.writtenBefore)
 	switch {
-	case ruling.Verb == loop.Accept && then.Last(loop.Propose, loop.Decline).ID != p.history.Last(loop.Propose, loop.Decline).ID:
+	case ruling.Verb == loop.Accept && then.Last(loop.Propose, loop.Decline).ID != snap.history.Last(loop.Propose, loop.Decline).ID:
 		return refused("The row got a new plan, or was declined, after this comment was written. Look at it, and decide again.")
-	case ruling.Verb == loop.Decline && p.history.Last(loop.Lock).By != "" && c.precedes(p.history.Last(loop.Lock)):
+	case ruling.Verb == loop.Decline && snap.history.Last(loop.Lock).By != "" && c.writtenBefore(snap.history.Last(loop.Lock)):
 		return refused("The row was locked again after this comment was written, so it stays open. Decline it again if you mean to.")
-	case !p.history.NeedsRecord(ruling) || (record == nil && p.head == ""):
-	case p.head != "" && (record == nil || record.Head != p.head):
-		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", p.head.Short()))
+	case !snap.history.NeedsRecord(ruling) || (record == nil && snap.head == ""):
+	case snap.head != "" && (record == nil || record.Head != snap.head):
+		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", snap.head.Short()))
 	// The check may show an older review than the newest, if the branch or the issue went back to how it was.
-	case then.LastReview().Content != record.Content && (c.precedes(loop.Receipt{At: p.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
+	case then.LastReview().Content != record.Content && (c.writtenBefore(loop.Receipt{At: snap.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
 		return refused("The branch changed after this comment was written. Look at the new review, and decide again.")
 	}
 	return nil
 }
 
-// precedes reports whether the comment was written before what a receipt records. Comments' ids only grow,
+// writtenBefore reports whether the comment was written before what a receipt records. Comments' ids only grow,
 // and their times are in whole seconds.
-func (c *call) precedes(r loop.Receipt) bool {
+func (c *call) writtenBefore(r loop.Receipt) bool {
 	var comment int64
 	if _, err := fmt.Sscanf(r.ID, "comment-%d-", &comment); err == nil {
 		return comment > c.event.ID
@@ -86,8 +86,8 @@ func (c *call) precedes(r loop.Receipt) bool {
 }
 
 // decideOnContract records a decision on the row's contract, which all of its pull requests are under.
-func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Receipt) (err error) {
-	number, _ := strconv.Atoi(p.contractRow)
+func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loop.Receipt) (err error) {
+	number, _ := strconv.Atoi(snap.contractRow)
 	var issue *forge.Issue
 	if number != 0 {
 		issue, err = c.Issue(ctx, number)
@@ -95,29 +95,29 @@ func (c *call) decideOnContract(ctx context.Context, p *plan, receipt loop.Recei
 	switch {
 	case err != nil:
 		return err
-	case number == 0 && p.isRow:
-		return c.decideAndLook(ctx, p, receipt)
+	case number == 0 && snap.isRow:
+		return c.decideAndReconcile(ctx, snap, receipt)
 	case issue == nil:
 		return refused("This is no issue's row, so it has no contract to lock or hand back.")
 	case receipt.Verb == loop.Lock:
-		receipt, err = c.lockOf(taskOf(issue))
+		receipt, err = c.relockReceipt(taskOf(issue))
 	default:
-		err = c.Ledger.Append(ctx, c.Key, p.contractRow, p.history.FirstLock(taskOf(issue))...)
+		err = c.Ledger.Append(ctx, c.Key, snap.contractRow, snap.history.FirstLock(taskOf(issue))...)
 	}
 	if err == nil {
-		err = c.decide(ctx, p.contractRow, receipt)
+		err = c.decide(ctx, snap.contractRow, receipt)
 	}
 	if err != nil {
 		return err
-	} else if p.head == "" {
-		return errors.Join(c.showWithoutBranch(ctx, p, issue), c.lookAtOthers(ctx, p))
+	} else if snap.head == "" {
+		return errors.Join(c.showWithoutBranch(ctx, snap, issue), c.reconcileRelated(ctx, snap))
 	} else if receipt.Verb == loop.Decline {
-		err = c.supersede(ctx, p.target, "")
+		err = c.supersede(ctx, snap.target, "")
 	}
-	return errors.Join(err, c.lookAt(ctx, lookJob{Target: p.target, Head: p.head}), c.lookAtOthers(ctx, p))
+	return errors.Join(err, c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head}), c.reconcileRelated(ctx, snap))
 }
 
-func (c *call) lockOf(issue loop.Issue) (loop.Receipt, error) {
+func (c *call) relockReceipt(issue loop.Issue) (loop.Receipt, error) {
 	if seen := c.event.Seen; seen != nil && len(issue.Since(loop.Issue{Text: loop.Text{Body: *seen}})) > 0 {
 		return loop.Receipt{}, refused("The issue was edited after this comment was written. Read it, and lock it again.")
 	}
@@ -125,74 +125,74 @@ func (c *call) lockOf(issue loop.Issue) (loop.Receipt, error) {
 }
 
 // showWithoutBranch sees to the label and the comment of a row that no look will come to.
-func (c *call) showWithoutBranch(ctx context.Context, p *plan, issue *forge.Issue) error {
-	wasHandedBack := p.history.HandedBack().Exists()
-	standing, err := c.Ledger.Standing(ctx, c.Key, p.contractRow)
-	if err = errors.Join(err, c.recall(ctx, p)); err != nil || c.Project.Settings().Observe || (!wasHandedBack && !p.history.HandedBack().Exists()) {
+func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *forge.Issue) error {
+	wasHandedBack := snap.history.HandedBack().Exists()
+	pub, err := c.Ledger.Publication(ctx, c.Key, snap.contractRow)
+	if err = errors.Join(err, c.loadHistory(ctx, snap)); err != nil || c.Project.Settings().Observe || (!wasHandedBack && !snap.history.HandedBack().Exists()) {
 		return err
 	}
 	v := verdict{title: "Taken up again", remark: "The row waits for a branch."}
-	if p.history.HandedBack().Exists() {
-		if v, err = c.handedBack(ctx, p); err != nil {
+	if snap.history.HandedBack().Exists() {
+		if v, err = c.handedBack(ctx, snap); err != nil {
 			return err
 		}
 	}
-	standing.Title, standing.Remark, standing.Record = v.title, v.remark, ""
-	return errors.Join(c.label(ctx, standing, issue, p.history), c.comment(ctx, standing, true))
+	pub.Title, pub.Remark, pub.Record = v.title, v.remark, ""
+	return errors.Join(c.syncLabel(ctx, pub, issue, snap.history), c.syncComment(ctx, pub, true))
 }
 
-// lookAtOthers has all else looked at that answers the plan's issue, or comes from its branch.
-func (r *repo) lookAtOthers(ctx context.Context, p *plan) error {
-	issue, _ := strconv.Atoi(p.contractRow)
-	return r.lookAgain(ctx, func(s ledger.Standing) bool {
-		return s.Target != p.target && (slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == p.target.Branch))
+// reconcileRelated has all else looked at that answers the plan's issue, or comes from its branch.
+func (r *repo) reconcileRelated(ctx context.Context, snap *snapshot) error {
+	issue, _ := strconv.Atoi(snap.contractRow)
+	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
+		return s.Target != snap.target && (slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == snap.target.Branch))
 	})
 }
 
 func (c *call) relock(ctx context.Context) (string, error) {
-	p, _, err := c.row(ctx)
+	snap, _, err := c.locateRecord(ctx)
 	if err != nil {
 		return "", err
 	}
-	if c.precedes(p.history.HandedBack()) {
+	if c.writtenBefore(snap.history.HandedBack()) {
 		return "", refused("The row was handed back after this comment was written, so it stays so. Look at why, and lock it again.")
 	}
-	return "", c.decideOnContract(ctx, p, loop.Made(loop.Lock, "", ""))
+	return "", c.decideOnContract(ctx, snap, loop.NewReceipt(loop.Lock, "", ""))
 }
 
 func (c *call) propose(ctx context.Context) (string, error) {
-	p, _, err := c.row(ctx)
+	snap, _, err := c.locateRecord(ctx)
 	text := strings.TrimSpace(strings.Join(c.Args, " ") + "\n" + c.Block)
 	if err != nil {
 		return "", err
 	} else if text == "" {
 		return "", refused("Put the plan in a fenced block below `/wavegate plan`.")
 	}
-	return "", c.decideOnContract(ctx, p, loop.Made(loop.Propose, "", text))
+	return "", c.decideOnContract(ctx, snap, loop.NewReceipt(loop.Propose, "", text))
 }
 
 func (c *call) ok(ctx context.Context) (string, error) {
-	p, err := c.place(ctx)
+	snap, err := c.locateComment(ctx)
 	sha := strings.ToLower(strings.Trim(c.Args[0], "`"))
 	switch {
 	case err != nil:
 		return "", err
-	case !p.isFork:
+	case !snap.isFork:
 		return "", refused("This is no fork's pull request, so it runs without that.")
-	case !gitops.IsCommitID(sha) || !strings.HasPrefix(string(p.head), sha):
-		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", p.head, markdown.Code(markdown.Cut(sha, 70))))
+	case !gitops.IsCommitID(sha) || !strings.HasPrefix(string(snap.head), sha):
+		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", snap.head, markdown.Code(markdown.Cut(sha, 70))))
 	}
 	// A fork's author can make a second commit that starts with the same few digits.
-	seen, err := c.Ledger.History(ctx, c.Key, p.request.Row)
+	seen, err := c.Ledger.History(ctx, c.Key, snap.request.Row)
 	if err != nil {
 		return "", err
 	} else if slices.ContainsFunc(seen, func(d loop.Receipt) bool {
-		return d.Verb == verbSee && d.Content != string(p.head) && strings.HasPrefix(d.Content, sha)
+		return d.Verb == verbSee && d.Content != string(snap.head) && strings.HasPrefix(d.Content, sha)
 	}) {
 		return "", refused("This pull request has had two commits that start so. Give the whole id of the one that you read.")
 	}
-	if err := c.decide(ctx, p.request.Row, loop.Receipt{Decision: review.Decision{ID: c.id + "-ok", Verb: verbOK, Content: string(p.head)}}); err != nil {
+	if err := c.decide(ctx, snap.request.Row, loop.Receipt{Decision: review.Decision{ID: c.id + "-ok", Verb: verbOK, Content: string(snap.head)}}); err != nil {
 		return "", err
 	}
-	return "", c.ask(ctx, review.Decision{})
+	return "", c.askForReview(ctx, review.Decision{})
 }

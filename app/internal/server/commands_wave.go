@@ -26,20 +26,20 @@ func (r *repo) milestone(ctx context.Context, row string) (forge.Milestone, erro
 
 // RowOf returns a row as the server last saw it.
 func RowOf(ctx context.Context, l *ledger.Ledger, key, id string) (loop.Row, error) {
-	standing, err := l.Standing(ctx, key, id)
+	pub, err := l.Publication(ctx, key, id)
 	if err != nil {
 		return loop.Row{}, err
 	}
-	return l.ServedRow(ctx, key, standing)
+	return l.ServedRow(ctx, key, pub)
 }
 
 // board returns the rows of the comment's milestone, and what is left to tidy there.
 func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, err error) {
-	p, _, err := c.row(ctx)
+	snap, _, err := c.locateRecord(ctx)
 	if err != nil {
 		return board, nil, err
 	}
-	milestone, err := c.milestone(ctx, p.contractRow)
+	milestone, err := c.milestone(ctx, snap.contractRow)
 	if err != nil {
 		return board, nil, err
 	} else if milestone.Number == 0 {
@@ -89,7 +89,7 @@ func (c *call) closeWave(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	closing := loop.Account(board, learnt, cleanUp)
+	closing := loop.NewClosing(board, learnt, cleanUp)
 	text := "### " + markdown.Text(closing.Headline()) + "\n\n" + board.Tally() + ". Next: " + markdown.Text(closing.Next) + "\n"
 	for _, section := range closing.Sections() {
 		text += markdown.List(section.Title, *section.Lines, markdown.BodyLimit/(len(closing.Sections())+1))

@@ -16,7 +16,7 @@ import (
 	"wavegate/review"
 )
 
-func (s *shift) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
+func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	e := job.Args.Event
 	if e.Kind == forge.Reinstalled {
 		s.App.ForgetTokens(e.Repo.Installation)
@@ -26,116 +26,116 @@ func (s *shift) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	// grow, so a lower one is a late delivery's.
 	known, err := s.Ledger.Repo(ctx, e.Repo.ID)
 	if err == nil && (known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
-		err = s.Ledger.Remember(ctx, e.Repo)
+		err = s.Ledger.SaveRepo(ctx, e.Repo)
 	}
 	if err != nil {
-		return s.settle(ctx, nil, job.JobRow, err)
+		return s.jobResult(ctx, nil, job.JobRow, err)
 	}
 	handle := func(ctx context.Context, r *repo) error {
 		bounded, cancel := context.WithTimeout(ctx, 15*time.Minute)
 		defer cancel()
-		r.answer(job.Args.GUID)
+		r.setDelivery(job.Args.GUID)
 		return r.handle(bounded, job.Args.GUID, e)
 	}
 	if job.Args.asksGitHub() {
-		return s.visit(ctx, job.JobRow, e.Repo.ID, ordinary, handle)
+		return s.withRepo(ctx, job.JobRow, e.Repo.ID, normal, handle)
 	}
 	r, err := s.repo(ctx, e.Repo.ID)
 	if err == nil {
 		err = handle(ctx, r)
 	}
-	return s.settle(ctx, r, job.JobRow, err)
+	return s.jobResult(ctx, r, job.JobRow, err)
 }
 
 func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
-	job := lookJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
+	job := reconcileJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
 	switch e.Kind {
 	case forge.Pushed:
-		return r.pushed(ctx, guid, e, job)
+		return r.onPush(ctx, guid, e, job)
 	case forge.PullChanged:
 		if e.Branch == "" { // a fork's push comes as no event of its own
-			return errors.Join(r.Ledger.Stir(ctx, laneOf(job.Target), e.Head, r.Quiet), r.lookAt(ctx, job))
+			return errors.Join(r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet), r.queueReconcile(ctx, job))
 		}
-		return errors.Join(r.supersede(ctx, job.Target, e.Head), r.lookAt(ctx, job))
+		return errors.Join(r.supersede(ctx, job.Target, e.Head), r.queueReconcile(ctx, job))
 	case forge.PullClosed:
-		return r.closed(ctx, e, job.Target)
+		return r.onPullClosed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
 		if job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit}); e.Kind == forge.Dequeued {
-			if err := r.append(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
+			if err := r.appendDecision(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
 				return err
 			}
-			return errors.Join(r.supersede(ctx, job.Target, ""), r.lookAt(ctx, job))
+			return errors.Join(r.supersede(ctx, job.Target, ""), r.queueReconcile(ctx, job))
 		}
 	case forge.IssueEdited:
-		return r.lookAgain(ctx, func(s ledger.Standing) bool { return slices.Contains(s.Issues, e.Issue) })
+		return r.reconcileWhere(ctx, func(s ledger.Publication) bool { return slices.Contains(s.Issues, e.Issue) })
 	case forge.Endorsed, forge.Unendorsed:
-		return r.endorsed(ctx, e, job.Target)
+		return r.onPullReview(ctx, e, job.Target)
 	case forge.Clicked:
-		return r.clicked(ctx, guid, e)
+		return r.onClick(ctx, guid, e)
 	case forge.Commented:
 		// An issue's commands take turns, so that two can't both find that a comment is missing.
-		return r.exclusively(ctx, ledger.Lane(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error { return r.commented(ctx, e) })
+		return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error { return r.onComment(ctx, e) })
 	case forge.Reinstalled:
 	}
-	return r.lookAt(ctx, job)
+	return r.queueReconcile(ctx, job)
 }
 
-// pushed has a branch looked at, and whatever else its move bears on.
-func (r *repo) pushed(ctx context.Context, guid string, e forge.Event, job lookJob) (err error) {
-	if err = r.Ledger.Stir(ctx, laneOf(job.Target), e.Head, r.Quiet); !e.OnDefault {
-		err = errors.Join(err, r.lookAt(ctx, job))
+// onPush has a branch looked at, and whatever else its move bears on.
+func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job reconcileJob) (err error) {
+	if err = r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet); !e.OnDefault {
+		err = errors.Join(err, r.queueReconcile(ctx, job))
 	}
 	if e.Forced {
-		err = errors.Join(err, r.note(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Standing) bool { return s.Base == e.Branch }))
+		err = errors.Join(err, r.recordAndReconcile(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Publication) bool { return s.Base == e.Branch }))
 	}
 	// What a row waits for may be a mended policy, or the deletion of its rival.
 	if e.Head == "" || e.OnDefault {
-		err = errors.Join(err, r.lookAgain(ctx, func(s ledger.Standing) bool {
+		err = errors.Join(err, r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 			return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || s.Record == "")
 		}))
 	}
-	return errors.Join(err, r.want(ctx, adviceJob{Repo: r.ID}))
+	return errors.Join(err, r.queueCoalesced(ctx, adviceJob{Repo: r.ID}))
 }
 
-func (r *repo) lookAgain(ctx context.Context, affected func(ledger.Standing) bool) error {
-	live, err := r.Ledger.Live(ctx, r.Key, "")
-	for _, standing := range live {
-		if affected(standing) {
-			err = errors.Join(err, r.lookAt(ctx, lookJob{Target: standing.Target}))
+func (r *repo) reconcileWhere(ctx context.Context, affected func(ledger.Publication) bool) error {
+	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
+	for _, pub := range live {
+		if affected(pub) {
+			err = errors.Join(err, r.queueReconcile(ctx, reconcileJob{Target: pub.Target}))
 		}
 	}
 	return err
 }
 
-// closed ends a pull request's review. A merge is the only way that the App learns of a landing.
-func (r *repo) closed(ctx context.Context, e forge.Event, target ledger.Target) error {
+// onPullClosed ends a pull request's review. A merge is the only way that the App learns of a landing.
+func (r *repo) onPullClosed(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if e.Branch == "" {
 		if err := r.supersede(ctx, target, ""); err != nil {
 			return err
 		}
 	} else if e.Merged {
 		row, err := r.landedRow(ctx, e)
-		landing := loop.Made(loop.Land, e.Branch, "")
+		landing := loop.NewReceipt(loop.Land, e.Branch, "")
 		landing.ID, landing.By, landing.Head, landing.Content = "land-"+string(e.Head), e.Sender.Login, e.Head, string(cmp.Or(e.BaseCommit, e.Head))
 		if err == nil {
-			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.want(ctx, adviceJob{Repo: r.ID}))
+			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.queueCoalesced(ctx, adviceJob{Repo: r.ID}))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	// The branch's other pull requests may have taken its place as the row's own.
-	return r.lookAgain(ctx, func(s ledger.Standing) bool {
+	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 		return s.Target.Pull == e.Pull || (e.Branch != "" && s.Target.Branch == e.Branch && s.Target.Pull != 0)
 	})
 }
 
 // landedRow says which row a merged pull request was: its branch's, unless it went to another base.
 func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
-	ties, err := r.ties(ctx)
-	for row, branch := range ties {
+	rowBranches, err := r.rowBranches(ctx)
+	for row, branch := range rowBranches {
 		if branch == e.Branch {
-			if standing, err := r.Ledger.Standing(ctx, r.Key, row); err != nil || cmp.Or(standing.Base, e.Base) == e.Base {
+			if pub, err := r.Ledger.Publication(ctx, r.Key, row); err != nil || cmp.Or(pub.Base, e.Base) == e.Base {
 				return row, err
 			}
 		}
@@ -143,20 +143,20 @@ func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
 	return pullRow(e.Pull), err
 }
 
-// endorsed lets a maintainer's approving review clear protected-path, and its dismissal undo that.
-func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target) error {
+// onPullReview lets a maintainer's approving review clear protected-path, and its dismissal undo that.
+func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if err := r.fetch(ctx); err != nil {
 		return err
 	}
-	p, err := r.locate(ctx, target)
-	if err != nil || p == nil {
+	snap, err := r.locate(ctx, target)
+	if err != nil || snap == nil {
 		return err
 	}
 	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head) + " " + e.Base, Words: "an approving review"}
 	if e.Kind == forge.Unendorsed {
 		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: loop.Revoke, Subject: decision.ID}
 	} else {
-		record, err := r.latest(ctx, p)
+		record, err := r.shownRecord(ctx, snap)
 		if err != nil {
 			return err
 		}
@@ -169,24 +169,24 @@ func (r *repo) endorsed(ctx context.Context, e forge.Event, target ledger.Target
 			return err
 		}
 	}
-	if err := r.append(ctx, p.request.Row, decision); err != nil {
+	if err := r.appendDecision(ctx, snap.request.Row, decision); err != nil {
 		return err
 	}
-	return r.lookAt(ctx, lookJob{Target: target})
+	return r.queueReconcile(ctx, reconcileJob{Target: target})
 }
 
-// clicked handles Re-run and the buttons. GitHub doesn't say who may click those, so it asks.
-func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
+// onClick handles Re-run and the buttons. GitHub doesn't say who may click those, so it asks.
+func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 	var targets []ledger.Target
 	if target, ours := targetOf(e.ExternalID); ours && target.Repo == r.ID {
 		targets = append(targets, target)
 	} else {
-		live, err := r.Ledger.Live(ctx, r.Key, e.Head)
+		live, err := r.Ledger.LivePublications(ctx, r.Key, e.Head)
 		if err != nil {
 			return err
 		}
-		for _, standing := range live {
-			targets = append(targets, standing.Target)
+		for _, pub := range live {
+			targets = append(targets, pub.Target)
 		}
 		if len(targets) == 0 && e.Branch != "" {
 			targets = append(targets, ledger.Target{Repo: r.ID, Branch: e.Branch})
@@ -201,17 +201,17 @@ func (r *repo) clicked(ctx context.Context, guid string, e forge.Event) error {
 		return err
 	}
 	for _, target := range targets {
-		job := lookJob{Target: target, Head: e.Head, Afresh: true, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
+		job := reconcileJob{Target: target, Head: e.Head, Afresh: true, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
 		if e.Text == okButton.Identifier {
 			if role < roleMaintainer {
 				return nil
 			}
 			ok := review.Decision{ID: guid + "-ok", Verb: verbOK, By: e.Sender.Login, Content: string(e.Head)}
-			if err := r.append(ctx, pullRow(target.Pull), ok); err != nil {
+			if err := r.appendDecision(ctx, pullRow(target.Pull), ok); err != nil {
 				return err
 			}
 		}
-		if err := r.request(ctx, job, role); err != nil {
+		if err := r.requestReview(ctx, job, role); err != nil {
 			return err
 		}
 	}

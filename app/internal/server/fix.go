@@ -17,26 +17,26 @@ import (
 
 const (
 	replanLabel = "replan"
-	// longestBrief leaves room for the verdict in a comment. As JSON it may double, and a dispatch takes 64 KB.
-	longestBrief = 24_000
+	// maxBrief leaves room for the verdict in a comment. As JSON it may double, and a dispatch takes 64 KB.
+	maxBrief = 24_000
 )
 
 // countAsked spends a round, or hands the row back, if a review that somebody asked for has failed.
-func (l *look) countAsked(ctx context.Context, p *plan) error {
-	settings := l.Project.Settings()
-	if !p.ownsRow() || !p.asked().Exists() || settings.Observe {
+func (rec *reconciler) countAsked(ctx context.Context, snap *snapshot) error {
+	settings := rec.Project.Settings()
+	if !snap.ownsRow() || !snap.lastRequest().Exists() || settings.Observe {
 		return nil
 	}
-	next := p.history.Asked(p.history.Evidence(p.now()), settings.FixRounds)
-	if err := l.Ledger.Append(ctx, l.Key, p.request.Row, next...); err != nil || !loop.History(next).HandedBack().Exists() {
+	next := snap.history.Asked(snap.history.Evidence(snap.now()), settings.FixRounds)
+	if err := rec.Ledger.Append(ctx, rec.Key, snap.request.Row, next...); err != nil || !loop.History(next).HandedBack().Exists() {
 		return err
 	}
-	return errors.Join(l.complete(ctx, p), l.lookAtOthers(ctx, p))
+	return errors.Join(rec.fillRequest(ctx, snap), rec.reconcileRelated(ctx, snap))
 }
 
 // handedBack is the verdict on a row for which nothing may start.
-func (r *repo) handedBack(ctx context.Context, p *plan) (verdict, error) {
-	back := p.history.HandedBack()
+func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) {
+	back := snap.history.HandedBack()
 	v := verdict{
 		conclusion: forge.ActionRequired, title: "Handed back: a maintainer declined this row",
 		remark: markdown.Text(markdown.Cut(back.Reason(), 2000)) + "\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.\n",
@@ -44,83 +44,83 @@ func (r *repo) handedBack(ctx context.Context, p *plan) (verdict, error) {
 	if back.Verb == loop.HandBack {
 		if v.title = "Handed back: the fix rounds ran out"; back.Content == "" {
 			v.title = "Handed back: a criterion can't be met as it is written"
-		} else if back.Head == p.head {
+		} else if back.Head == snap.head {
 			v.conclusion = forge.Failure
 		}
 	}
-	record, err := r.Ledger.RecordOf(ctx, p.history.LastReview())
+	record, err := r.Ledger.RecordOf(ctx, snap.history.LastReview())
 	if record != nil {
 		v.remark += markdown.LastFindings(record)
 	}
 	return v, err
 }
 
-// label keeps the replan label on the issue of a row that is handed back. It takes off only its own.
-func (r *repo) label(ctx context.Context, standing *ledger.Standing, issue *forge.Issue, history loop.History) error {
+// syncLabel keeps the replan label on the issue of a row that is handed back. It takes off only its own.
+func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *forge.Issue, history loop.History) error {
 	wanted := history.HandedBack().Exists()
 	has := slices.ContainsFunc(issue.LabelNames(), func(name string) bool { return strings.EqualFold(name, replanLabel) })
-	if has != wanted && (wanted || standing.Labelled) {
+	if has != wanted && (wanted || pub.Labelled) {
 		if err := r.SetLabel(ctx, issue.Number, replanLabel, wanted); err != nil {
 			return err
 		}
 	}
-	if standing.Labelled == wanted {
+	if pub.Labelled == wanted {
 		return nil
 	}
-	standing.Labelled = wanted
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	pub.Labelled = wanted
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
 // notify hands a failed row's brief to a worker once the branch has gone quiet, or the row back if no
 // round is left. A branch with no change yet has had no attempt.
-func (l *look) notify(ctx context.Context, standing *ledger.Standing, p *plan) error {
-	settings := l.Project.Settings()
-	step, failed := p.history.Gate(p.now())
-	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix || standing.Conclusion != forge.Failure ||
-		p.issues[0].State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
+func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
+	settings := rec.Project.Settings()
+	step, failed := snap.history.Gate(snap.now())
+	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix || pub.Conclusion != forge.Failure ||
+		snap.issues[0].State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
 		return nil
 	}
-	next := p.history.Briefed(failed)
+	next := snap.history.Briefed(failed)
 	if !next.Exists() {
-		next = p.history.Fix(failed, settings.FixRounds)
+		next = snap.history.Fix(failed, settings.FixRounds)
 	}
-	switch due := standing.Since.Add(settings.Notify.Quiet); {
+	switch due := pub.Since.Add(settings.Notify.Quiet); {
 	case !next.Exists():
 		return nil
 	case next.Seq == 0 && time.Now().Before(due):
-		return l.lookAt(ctx, lookJob{Target: p.target, Due: due})
+		return rec.queueReconcile(ctx, reconcileJob{Target: snap.target, Due: due})
 	case next.Verb == loop.HandBack:
-		return errors.Join(l.Ledger.Append(ctx, l.Key, standing.Row, next), l.lookAtOthers(ctx, p), errSuperseded)
+		return errors.Join(rec.Ledger.Append(ctx, rec.Key, pub.Row, next), rec.reconcileRelated(ctx, snap), errSuperseded)
 	}
-	record, err := l.Ledger.RecordOf(ctx, failed)
+	record, err := rec.Ledger.RecordOf(ctx, failed)
 	if err != nil {
 		return err
 	}
-	task, err := l.Ledger.Task(ctx, l.Key, p.history, record)
+	task, err := rec.Ledger.Task(ctx, rec.Key, snap.history, record)
 	if err != nil {
 		return err
 	}
-	order := forge.FixOrder{ID: next.ID, Row: standing.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: task.Within(longestBrief)}
+	order := forge.FixOrder{ID: next.ID, Row: pub.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: task.TruncatedBrief(maxBrief)}
 	// The round is spent as soon as either way has worked.
 	if settings.Notify.Mention != "" && next.Seq == 0 {
-		if err := l.mention(ctx, p.issues[0].Number, settings.Notify.Mention, order); err != nil {
+		if err := rec.mention(ctx, snap.issues[0].Number, settings.Notify.Mention, order); err != nil {
 			return err
 		}
-		if err := l.Ledger.Append(ctx, l.Key, standing.Row, next); err != nil {
+		if err := rec.Ledger.Append(ctx, rec.Key, pub.Row, next); err != nil {
 			return err
 		}
 	}
-	if settings.Notify.Dispatch == "" || p.history.Last(verbDispatch).Subject == next.ID {
+	if settings.Notify.Dispatch == "" || snap.history.Last(verbDispatch).Subject == next.ID {
 		return nil
 	}
-	err = l.Dispatch(ctx, settings.Notify.Dispatch, order)
+	err = rec.Dispatch(ctx, settings.Notify.Dispatch, order)
 	if refusal, ok := errors.AsType[*forge.Error](err); ok && refusal.Wait == 0 && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity) {
-		standing.Notice = "\nThe `repository_dispatch` event wasn't sent. " + markdown.Text(refusal.Error()) + "\n"
-		return l.Ledger.Stand(ctx, l.Key, standing)
+		pub.Notice = "\nThe `repository_dispatch` event wasn't sent. " + markdown.Text(refusal.Error()) + "\n"
+		return rec.Ledger.SavePublication(ctx, rec.Key, pub)
 	} else if err != nil {
 		return err
 	}
-	return l.Ledger.Append(ctx, l.Key, standing.Row, next, loop.Made(verbDispatch, next.ID, ""))
+	return rec.Ledger.Append(ctx, rec.Key, pub.Row, next, loop.NewReceipt(verbDispatch, next.ID, ""))
 }
 
 func (r *repo) mention(ctx context.Context, issue int, login string, order forge.FixOrder) error {
@@ -128,7 +128,7 @@ func (r *repo) mention(ctx context.Context, issue int, login string, order forge
 	earlier, err := r.FindComment(ctx, issue, marker)
 	if err == nil && earlier == nil {
 		_, err = r.AddComment(ctx, issue, fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
-			marker, login, markdown.Code(order.Branch), order.Round, markdown.Quiet(order.Brief)))
+			marker, login, markdown.Code(order.Branch), order.Round, markdown.BlockWithoutMentions(order.Brief)))
 	}
 	return err
 }

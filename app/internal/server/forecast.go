@@ -10,8 +10,8 @@ import (
 	"wavegate/review"
 )
 
-// forecast stores each wave's matrix for the pages, which may be served from a machine that has no git store.
-func (r *repo) forecast(ctx context.Context) error {
+// saveForecasts stores each wave's matrix for the pages, which may be served from a machine that has no git store.
+func (r *repo) saveForecasts(ctx context.Context) error {
 	waves, err := r.liveWaves(ctx)
 	if err != nil {
 		return err
@@ -22,7 +22,7 @@ func (r *repo) forecast(ctx context.Context) error {
 	}
 	var forecasts []ledger.Forecast
 	for _, w := range waves {
-		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool {
+		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Publication) bool {
 			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
 			err = cmp.Or(err, historyErr)
 			return history.HasLanded(s.Target.Branch, s.Head) || history.HandedBack().Exists()
@@ -42,7 +42,7 @@ func (r *repo) forecast(ctx context.Context) error {
 	if slices.EqualFunc(forecasts, earlier, func(a, b ledger.Forecast) bool { return a.State == b.State }) {
 		return nil
 	}
-	return r.Ledger.ShowForecasts(ctx, r.Key, forecasts)
+	return r.Ledger.SaveForecasts(ctx, r.Key, forecasts)
 }
 
 // forecastOf has no matrix for a wave whose base is gone, or whose policy is broken.
@@ -53,12 +53,12 @@ func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecas
 	if err != nil || r.Origin.Tip(w.base) == "" || r.Project.Settings().Err != nil {
 		return f, err
 	}
-	breaks, err := r.standingBreaks(ctx, &w.rows[0])
+	breaks, err := r.currentBreaks(ctx, &w.rows[0])
 	if err != nil {
 		return f, err
 	}
 	request, state := review.MatrixRequest{Base: w.base, Wave: w.name}, []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks)}
-	slices.SortFunc(w.rows, func(a, b ledger.Standing) int { return loop.CompareIDs(a.Row, b.Row) })
+	slices.SortFunc(w.rows, func(a, b ledger.Publication) int { return loop.CompareIDs(a.Row, b.Row) })
 	for _, s := range w.rows {
 		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(r.Origin.Tip(s.Target.Branch)))
 	}

@@ -14,22 +14,22 @@ import (
 	"wavegate/review"
 )
 
-// mostBuilds bounds the verify runs that one state of a wave may cost.
-const mostBuilds = 40
+// maxBuilds bounds the verify runs that one state of a wave may cost.
+const maxBuilds = 40
 
 // wave is the live rows of one milestone, or of none, that go to one base.
 type wave struct {
 	name, base string
-	rows       []ledger.Standing
+	rows       []ledger.Publication
 }
 
 // workForesight builds each wave's rows together, once for each state of the wave, and has the advice
 // renewed if that changes it.
-func (s *shift) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
-	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
-		return meet(ctx, s, job, func(foresightJob) error {
+func (s *workerSession) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
+	return s.withRepo(ctx, job.JobRow, job.Args.Repo, background, func(ctx context.Context, r *repo) error {
+		return runCoalesced(ctx, s, job, func(foresightJob) error {
 			// The forecast comes first, since a build can wait for long; and again, for what that found.
-			for _, step := range []func(context.Context) error{r.forecast, r.foreseeAll, r.forecast} {
+			for _, step := range []func(context.Context) error{r.saveForecasts, r.buildWaves, r.saveForecasts} {
 				if err := step(ctx); err != nil {
 					return err
 				}
@@ -39,8 +39,8 @@ func (s *shift) workForesight(ctx context.Context, job *river.Job[foresightJob])
 	})
 }
 
-func (r *repo) foreseeAll(ctx context.Context) error {
-	waves, err := r.waves(ctx)
+func (r *repo) buildWaves(ctx context.Context) error {
+	waves, err := r.buildableWaves(ctx)
 	if err != nil || len(waves) == 0 {
 		return err
 	}
@@ -52,7 +52,7 @@ func (r *repo) foreseeAll(ctx context.Context) error {
 	}
 	for _, w := range waves {
 		// A wave that has moved is built when its new verdicts are in.
-		if err := r.foresee(ctx, w); err != nil && !errors.Is(err, errSuperseded) {
+		if err := r.buildWave(ctx, w); err != nil && !errors.Is(err, errSuperseded) {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (r *repo) foreseeAll(ctx context.Context) error {
 }
 
 func (r *repo) liveWaves(ctx context.Context) (waves []*wave, err error) {
-	live, err := r.Ledger.Live(ctx, r.Key, "")
+	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, s := range live {
 		if s.Target.Pull != 0 || s.Target.Group.Head != "" {
 			continue
@@ -74,14 +74,14 @@ func (r *repo) liveWaves(ctx context.Context) (waves []*wave, err error) {
 	return waves, err
 }
 
-// waves returns those that have all their verdicts, and two rows or more whose own checks passed.
-func (r *repo) waves(ctx context.Context) ([]*wave, error) {
+// buildableWaves returns those that have all their verdicts, and two rows or more whose own checks passed.
+func (r *repo) buildableWaves(ctx context.Context) ([]*wave, error) {
 	waves, err := r.liveWaves(ctx)
 	waves = slices.DeleteFunc(waves, func(w *wave) bool {
-		return slices.ContainsFunc(w.rows, func(s ledger.Standing) bool { return s.Shown == "" })
+		return slices.ContainsFunc(w.rows, func(s ledger.Publication) bool { return s.Shown == "" })
 	})
 	for _, w := range waves {
-		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Standing) bool {
+		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Publication) bool {
 			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
 			step, evidence := history.Gate(loop.Now{Head: s.Head, Inputs: s.Inputs})
 			err = errors.Join(err, historyErr)
@@ -92,7 +92,7 @@ func (r *repo) waves(ctx context.Context) ([]*wave, error) {
 	return slices.DeleteFunc(waves, func(w *wave) bool { return len(w.rows) < 2 }), err
 }
 
-func (r *repo) foresee(ctx context.Context, w *wave) error {
+func (r *repo) buildWave(ctx context.Context, w *wave) error {
 	request := review.MatrixRequest{Base: w.base, Wave: w.name}
 	state := []string{string(r.Origin.Tip(w.base)), r.Project.Settings().Digest}
 	for _, s := range w.rows {
@@ -101,17 +101,17 @@ func (r *repo) foresee(ctx context.Context, w *wave) error {
 		}
 		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(s.Head))
 	}
-	last, known, err := r.breaks(ctx, w.name, w.base)
+	last, known, err := r.lastBuild(ctx, w.name, w.base)
 	if err != nil {
 		return err
 	}
 	if last.Content != loop.Digest(state) {
-		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{MostRuns: mostBuilds, Turn: func(ctx context.Context) (func(), error) { return r.turn(ctx, w) }})
+		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{MostRuns: maxBuilds, Turn: func(ctx context.Context) (func(), error) { return r.waitForBuildSlot(ctx, w) }})
 		if err != nil {
 			return err
 		}
 		found, _ := json.Marshal(m.Breaks) // plain data
-		built := loop.Made(loop.Build, w.base, string(found))
+		built := loop.NewReceipt(loop.Build, w.base, string(found))
 		built.Head = m.BaseTip
 		built.Wave, built.Content, built.Round, known = w.name, loop.Digest(state), m.VerifyRuns, append(known, m.Breaks...)
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
@@ -122,17 +122,17 @@ func (r *repo) foresee(ctx context.Context, w *wave) error {
 	if len(known) == 0 {
 		return nil
 	}
-	return r.want(ctx, adviceJob{Repo: r.ID, Foreseen: true})
+	return r.queueCoalesced(ctx, adviceJob{Repo: r.ID, Foreseen: true})
 }
 
-// turn waits until no review wants a slot. It gives up on a wave of which a row has moved.
-func (r *repo) turn(ctx context.Context, w *wave) (release func(), err error) {
-	r.stepAside()
-	if release, err = r.slots.acquire(ctx, r.ID, spare); err != nil {
+// waitForBuildSlot waits until no review wants a slot. It gives up on a wave of which a row has moved.
+func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), err error) {
+	r.releaseAPISlot()
+	if release, err = r.reviewSlots.acquire(ctx, r.ID, background); err != nil {
 		return nil, err
 	}
 	for _, was := range w.rows {
-		if now, err := r.Ledger.Standing(ctx, r.Key, was.Row); err != nil || now.Head != was.Head {
+		if now, err := r.Ledger.Publication(ctx, r.Key, was.Row); err != nil || now.Head != was.Head {
 			release()
 			return nil, errors.Join(err, errSuperseded)
 		}
@@ -140,8 +140,8 @@ func (r *repo) turn(ctx context.Context, w *wave) (release func(), err error) {
 	return release, nil
 }
 
-// breaks returns the receipt of a wave's last build, and what that found.
-func (r *repo) breaks(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
+// lastBuild returns the receipt of a wave's last build, and what that found.
+func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
 	builds, err := r.Ledger.All(ctx, r.Key, loop.Build)
 	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool { return b.Wave != wave || b.Subject != base }).Last(loop.Build)
 	if last.Exists() {
@@ -150,10 +150,10 @@ func (r *repo) breaks(ctx context.Context, wave, base string) (last loop.Receipt
 	return last, breaks, err
 }
 
-// standingBreaks returns those of a row's wave whose branches are all as they were built. A row that
+// currentBreaks returns those of a row's wave whose branches are all as they were built. A row that
 // failed alone did so with one tip of the base.
-func (r *repo) standingBreaks(ctx context.Context, s *ledger.Standing) ([]review.Break, error) {
-	built, breaks, err := r.breaks(ctx, s.Wave(), s.Base)
+func (r *repo) currentBreaks(ctx context.Context, s *ledger.Publication) ([]review.Break, error) {
+	built, breaks, err := r.lastBuild(ctx, s.Wave(), s.Base)
 	return slices.DeleteFunc(breaks, func(b review.Break) bool {
 		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) || !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
 	}), err

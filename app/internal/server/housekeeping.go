@@ -17,21 +17,21 @@ import (
 const (
 	// A store goes when it has been idle for so long. A busy one goes at its age, with the refs and
 	// objects of all the rows that have ended.
-	storeIdleLife, storeAge = 14 * 24 * time.Hour, 60 * 24 * time.Hour
-	// worktreeLife is how long a dirty worktree is left for the operator to look at.
-	worktreeLife = 6 * time.Hour
+	storeIdleTTL, maxStoreAge = 14 * 24 * time.Hour, 60 * 24 * time.Hour
+	// worktreeTTL is how long a dirty worktree is left for the operator to look at.
+	worktreeTTL = 6 * time.Hour
 )
 
-func (s *server) diskTrouble() error { return disk.Spare(s.Home, s.Reserve) }
+func (s *server) checkDisk() error { return disk.Spare(s.Home, s.Reserve) }
 
-// keepHouse keeps this machine's files within their bounds: hourly, and soon after the disk runs low.
-func (s *server) keepHouse(ctx context.Context) {
-	for last := (time.Time{}); ctx.Err() == nil; pause(ctx, 10*time.Second) {
-		if low := s.diskTrouble(); low != nil || time.Since(last) > time.Hour {
+// runHousekeeping keeps this machine's files within their bounds: hourly, and soon after the disk runs low.
+func (s *server) runHousekeeping(ctx context.Context) {
+	for last := (time.Time{}); ctx.Err() == nil; sleep(ctx, 10*time.Second) {
+		if low := s.checkDisk(); low != nil || time.Since(last) > time.Hour {
 			if low != nil {
 				s.Log.Error("clearing out all caches that aren't in use", "error", low)
 			}
-			if err := s.clearOut(ctx, last, low != nil); err != nil && ctx.Err() == nil {
+			if err := s.pruneDisk(ctx, last, low != nil); err != nil && ctx.Err() == nil {
 				s.Log.Warn("housekeeping failed", "error", err)
 			}
 			last = time.Now()
@@ -39,8 +39,8 @@ func (s *server) keepHouse(ctx context.Context) {
 	}
 }
 
-func (s *server) clearOut(ctx context.Context, last time.Time, low bool) (err error) {
-	budget, expiry := s.Storage, worktreeLife
+func (s *server) pruneDisk(ctx context.Context, last time.Time, low bool) (err error) {
+	budget, expiry := s.Storage, worktreeTTL
 	if low {
 		budget, expiry = 0, 0
 	}
@@ -51,24 +51,24 @@ func (s *server) clearOut(ctx context.Context, last time.Time, low bool) (err er
 		dir := filepath.Join(s.stores.dir, entry.Name())
 		if id, notStore := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".git"), 10, 64); notStore == nil {
 			dirs, repos[dir] = append(dirs, dir), id
-			err = errors.Join(err, s.stores.use(ctx, id, func(ctx context.Context) error { return s.tend(ctx, dir, last, expiry) }))
-		} else if strings.HasSuffix(dir, doomedSuffix) {
+			err = errors.Join(err, s.stores.use(ctx, id, func(ctx context.Context) error { return s.maintainStore(ctx, dir, last, expiry) }))
+		} else if strings.HasSuffix(dir, trashSuffix) {
 			err = errors.Join(err, gitops.RemoveAll(dir))
 		}
 	}
 	for _, dir := range dirs {
-		if made, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil && time.Since(made.ModTime()) > storeAge {
+		if made, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil && time.Since(made.ModTime()) > maxStoreAge {
 			s.stores.evict(repos[dir])
 		}
 	}
-	for _, dir := range disk.Surplus(dirs, budget, storeIdleLife) {
+	for _, dir := range disk.Surplus(dirs, budget, storeIdleTTL) {
 		s.stores.evict(repos[dir])
 	}
 	return errors.Join(err, probe.Trim(s.Home, budget))
 }
 
-// tend sees to a store that has been used since the last time, or still has worktrees.
-func (s *server) tend(ctx context.Context, dir string, last time.Time, expiry time.Duration) error {
+// maintainStore sees to a store that has been used since the last time, or still has worktrees.
+func (s *server) maintainStore(ctx context.Context, dir string, last time.Time, expiry time.Duration) error {
 	info, err := os.Stat(dir)
 	if _, none := os.Stat(filepath.Join(dir, "worktrees")); err != nil || (none != nil && !info.ModTime().After(last)) {
 		return err

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// answerTime is how long GitHub waits for an answer.
-	answerTime = 10 * time.Second
+	// deliveryTimeout is how long GitHub waits for an answer.
+	deliveryTimeout = 10 * time.Second
 	// A body must be read before its signature can be checked, so anybody can make us hold one. Those
 	// over smallBody share largeBodies bytes.
-	smallBody, largeBodies = 256 << 10, 2 * forge.LargestDelivery
+	smallBody, largeBodies = 256 << 10, 2 * forge.MaxDeliverySize
 	burstSeconds           = 10
 )
 
@@ -60,13 +60,13 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, re
 	if s.Role == Worker {
 		return http.StatusServiceUnavailable, "refused", errors.New("this is a worker; send deliveries to a receiver")
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), answerTime)
+	ctx, cancel := context.WithTimeout(r.Context(), deliveryTimeout)
 	defer cancel()
 	size := r.ContentLength
 	if size < 0 {
-		size = forge.LargestDelivery
+		size = forge.MaxDeliverySize
 	}
-	if size > smallBody && size <= forge.LargestDelivery {
+	if size > smallBody && size <= forge.MaxDeliverySize {
 		if s.intake.bodies.Acquire(ctx, size) != nil {
 			return http.StatusServiceUnavailable, "limited", errors.New("too many large deliveries at once")
 		}
@@ -76,7 +76,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, re
 	if errors.Is(err, forge.ErrUnsigned) {
 		return http.StatusUnauthorized, "refused", err
 	} else if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most", forge.LargestDelivery>>20)
+		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most", forge.MaxDeliverySize>>20)
 	} else if err != nil { // no 400, which would say that another attempt is of no use
 		return http.StatusRequestTimeout, "unread", err
 	}

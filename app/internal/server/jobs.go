@@ -23,15 +23,15 @@ const (
 	slowQueue   = "slow"
 )
 
-// shared is a job that is done once for all who have asked by the time that it begins.
-type shared interface {
+// coalescedJob is a job that is done once for all who have asked by the time that it begins.
+type coalescedJob interface {
 	river.JobArgs
-	want() ledger.Want
+	coalescing() ledger.Coalescing
 }
 
-func wantOf(kind string, repo int64) ledger.Want {
+func perRepo(kind string, repo int64) ledger.Coalescing {
 	name := fmt.Sprint(repo, " ", kind)
-	return ledger.Want{Name: name, Lane: ledger.Lane(name)}
+	return ledger.Coalescing{Name: name, Lock: ledger.LockName(name)}
 }
 
 // eventJob works out what a delivery calls for. It never waits behind a review.
@@ -53,8 +53,8 @@ func (j eventJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{}
 }
 
-// lookJob brings what GitHub shows of a target up to date.
-type lookJob struct {
+// reconcileJob brings what GitHub shows of a target up to date.
+type reconcileJob struct {
 	Target   ledger.Target
 	Delivery string     `json:",omitempty"` // that called for it
 	Head     gitops.OID `json:",omitempty"` // as the event saw it
@@ -67,25 +67,25 @@ type lookJob struct {
 	Ask *review.Decision `json:",omitempty"`
 }
 
-func (lookJob) Kind() string { return "look" }
+func (reconcileJob) Kind() string { return "look" }
 
-// isPlain reports whether any later look at the target would do in its place.
-func (j lookJob) isPlain() bool { return j.Ask == nil && j.Due.IsZero() && !j.Opened }
+// canCoalesce reports whether any later look at the target would do in its place.
+func (j reconcileJob) canCoalesce() bool { return j.Ask == nil && j.Due.IsZero() && !j.Opened }
 
-func (j lookJob) want() ledger.Want {
-	return ledger.Want{Name: "look " + loop.Digest(j.Target), Lane: laneOf(j.Target), Informs: j.Head != ""}
+func (j reconcileJob) coalescing() ledger.Coalescing {
+	return ledger.Coalescing{Name: "look " + loop.Digest(j.Target), Lock: lockOf(j.Target), ReplacesArgs: j.Head != ""}
 }
 
-// urgency puts merge groups first: others wait on them.
-func (j lookJob) urgency() urgency {
+// priority puts merge groups first: others wait on them.
+func (j reconcileJob) priority() priority {
 	if j.Target.Group.Head != "" {
 		return urgent
 	}
-	return ordinary
+	return normal
 }
 
-func (j lookJob) InsertOpts() river.InsertOpts {
-	if j.urgency() == urgent {
+func (j reconcileJob) InsertOpts() river.InsertOpts {
+	if j.priority() == urgent {
 		return river.InsertOpts{Queue: promptQueue}
 	}
 	return river.InsertOpts{Queue: slowQueue, Priority: 2}
@@ -99,10 +99,10 @@ type adviceJob struct {
 
 func (adviceJob) Kind() string { return "advice" }
 
-func (j adviceJob) want() ledger.Want {
-	want := wantOf(j.Kind(), j.Repo)
-	want.Informs = !j.Foreseen
-	return want
+func (j adviceJob) coalescing() ledger.Coalescing {
+	c := perRepo(j.Kind(), j.Repo)
+	c.ReplacesArgs = !j.Foreseen
+	return c
 }
 
 func (adviceJob) InsertOpts() river.InsertOpts {
@@ -114,7 +114,7 @@ type foresightJob struct{ Repo int64 }
 
 func (foresightJob) Kind() string { return "foresight" }
 
-func (j foresightJob) want() ledger.Want { return wantOf(j.Kind(), j.Repo) }
+func (j foresightJob) coalescing() ledger.Coalescing { return perRepo(j.Kind(), j.Repo) }
 
 func (foresightJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 4}
@@ -125,27 +125,27 @@ type catchUpJob struct{}
 
 func (catchUpJob) Kind() string { return "catch-up" }
 
-func (j catchUpJob) want() ledger.Want { return wantOf(j.Kind(), 0) }
+func (j catchUpJob) coalescing() ledger.Coalescing { return perRepo(j.Kind(), 0) }
 
 func (catchUpJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: promptQueue}
 }
 
-// reconcileJob verifies a repository's chain, and finds the rows that have moved without an event.
-type reconcileJob struct {
+// resyncJob verifies a repository's chain, and finds the rows that have moved without an event.
+type resyncJob struct {
 	Repo int64
 	All  bool `json:",omitempty"` // events are lost for good, so every live row needs a look
 }
 
-func (reconcileJob) Kind() string { return "reconcile" }
+func (resyncJob) Kind() string { return "reconcile" }
 
-func (j reconcileJob) want() ledger.Want {
-	want := wantOf(j.Kind(), j.Repo)
-	want.Informs = j.All
-	return want
+func (j resyncJob) coalescing() ledger.Coalescing {
+	c := perRepo(j.Kind(), j.Repo)
+	c.ReplacesArgs = j.All
+	return c
 }
 
-func (reconcileJob) InsertOpts() river.InsertOpts {
+func (resyncJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 4}
 }
 
@@ -156,14 +156,14 @@ type tidyJob struct {
 
 func (tidyJob) Kind() string { return "tidy" }
 
-func (s *server) want(ctx context.Context, job shared) error {
-	return s.queue.Want(ctx, job.want(), job)
+func (s *server) queueCoalesced(ctx context.Context, job coalescedJob) error {
+	return s.queue.AddCoalesced(ctx, job.coalescing(), job)
 }
 
-// lookAt has a target looked at.
-func (r *repo) lookAt(ctx context.Context, job lookJob) error {
-	if job.Delivery = r.delivery; job.isPlain() {
-		return r.want(ctx, job)
+// queueReconcile has a target looked at.
+func (r *repo) queueReconcile(ctx context.Context, job reconcileJob) error {
+	if job.Delivery = r.delivery; job.canCoalesce() {
+		return r.queueCoalesced(ctx, job)
 	}
 	return r.queue.Add(ctx, job)
 }

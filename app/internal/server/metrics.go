@@ -53,11 +53,11 @@ func (s *server) newMetrics() *metrics {
 	}
 	gauge("jobs_pending", "Jobs that are running or waiting, on all machines.", count(s.Ledger.Pending))
 	gauge("workers", "Workers that are alive, on all machines.", count(s.Ledger.Workers))
-	gauge("reviews_waiting", "Reviews that wait for a slot here.", func(context.Context) (float64, error) { return float64(s.slots.load().waiting), nil })
+	gauge("reviews_waiting", "Reviews that wait for a slot here.", func(context.Context) (float64, error) { return float64(s.reviewSlots.load().waiting), nil })
 	gauge("disk_free_bytes", "Free space beside the state folder.", func(context.Context) (float64, error) { return float64(disk.Free(s.Home)), nil })
 	gauge("queue_age_seconds", "The longest that any work which is due has waited: in the queue, or for a slot here.", func(ctx context.Context) (float64, error) {
-		age, err := s.queue.Age(ctx)
-		return max(age, s.talk.load().longestWait, s.slots.load().longestWait).Seconds(), err
+		age, err := s.queue.OldestWait(ctx)
+		return max(age, s.apiSlots.load().longestWait, s.reviewSlots.load().longestWait).Seconds(), err
 	})
 	return &metrics{
 		registry:     registry,
@@ -75,7 +75,7 @@ func (s *server) newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) answered(answer forge.Answer) {
+func (m *metrics) observeResponse(answer forge.Response) {
 	m.requests.WithLabelValues(strconv.Itoa(answer.Status)).Inc()
 	if answer.Remaining >= 0 {
 		m.budget.WithLabelValues(strconv.FormatInt(answer.Installation, 10)).Set(float64(answer.Remaining))

@@ -15,8 +15,8 @@ import (
 	"wavegate/review"
 )
 
-// Known returns the id of a repository that the server has heard from, and its name in the ledger.
-func Known(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
+// FindRepo returns the id of a repository that the server has heard from, and its name in the ledger.
+func FindRepo(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
 	repos, err := l.Repos(ctx)
 	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
 		return repos[at].ID, ledger.KeyOf(repos[at].ID), nil
@@ -33,5 +33,5 @@ func Rerun(ctx context.Context, l *ledger.Ledger, target ledger.Target, by strin
 	if err != nil {
 		return err
 	}
-	return queue.Add(ctx, lookJob{Target: target, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
+	return queue.Add(ctx, reconcileJob{Target: target, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
 }

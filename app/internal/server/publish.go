@@ -20,31 +20,31 @@ const (
 	blockStart    = "<!-- wavegate:verdict -->"
 	blockEnd      = "<!-- /wavegate:verdict -->"
 	commentMarker = "<!-- wavegate:row -->"
-	largestBody   = 65_000
+	maxPullBody   = 65_000
 )
 
 // publish posts the verdict, and only then opens the pull request. Doing it twice changes nothing.
-func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) error {
-	err := l.conclude(ctx, standing)
-	if l.concluded = err == nil; err != nil || !p.isRow || standing.CheckName == observingName {
+func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
+	err := rec.completeCheck(ctx, pub)
+	if rec.concluded = err == nil; err != nil || !snap.isRow || pub.CheckName == observingName {
 		return err
 	}
-	record, _, err := l.render(ctx, standing)
+	record, _, err := rec.render(ctx, pub)
 	if err != nil {
 		return err
 	}
 	moved := false
 	switch {
-	case p.pull != nil:
-		standing.Pull, err = p.pull.Number, l.rewriteBlock(ctx, standing, p, record)
+	case snap.pull != nil:
+		pub.Pull, err = snap.pull.Number, rec.rewriteBlock(ctx, pub, snap, record)
 	// One that somebody closed or merged stays so.
-	case len(p.pulls) == 0 && standing.Conclusion == forge.Success && record != nil && p.mayOpen(record):
-		moved, err = l.openPull(ctx, standing, p, record)
+	case len(snap.pulls) == 0 && pub.Conclusion == forge.Success && record != nil && snap.mayOpen(record):
+		moved, err = rec.openPull(ctx, pub, snap, record)
 	}
 	// A pull request that can't be opened mustn't keep the comment from its row.
-	err = errors.Join(err, l.Ledger.Stand(ctx, l.Key, standing))
-	if p.ownsRow() {
-		err = errors.Join(err, l.label(ctx, standing, p.issues[0], p.history), l.notify(ctx, standing, p), l.comment(ctx, standing, p.issues[0].Comments > 0))
+	err = errors.Join(err, rec.Ledger.SavePublication(ctx, rec.Key, pub))
+	if snap.ownsRow() {
+		err = errors.Join(err, rec.syncLabel(ctx, pub, snap.issues[0], snap.history), rec.notify(ctx, pub, snap), rec.syncComment(ctx, pub, snap.issues[0].Comments > 0))
 	}
 	if err == nil && moved {
 		return errSuperseded
@@ -52,17 +52,17 @@ func (l *look) publish(ctx context.Context, standing *ledger.Standing, p *plan) 
 	return err
 }
 
-// block is wavegate's part of a pull request's body.
-func block(standing *ledger.Standing, p *plan, record *review.Record, room int) string {
+// pullBodyBlock is wavegate's part of a pull request's body.
+func pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Record, room int) string {
 	text := blockStart + "\n"
 	if record != nil {
-		text += markdown.Opening(record, p.title())
+		text += markdown.Opening(record, snap.title())
 	}
-	if p.contractRow != "" && len(p.issues) > 0 && !p.history.HandedBack().Exists() {
-		text += "Closes #" + p.contractRow + "\n\n"
+	if snap.contractRow != "" && len(snap.issues) > 0 && !snap.history.HandedBack().Exists() {
+		text += "Closes #" + snap.contractRow + "\n\n"
 	}
-	if standing.Remark != "" {
-		text += standing.Remark + "\n\n"
+	if pub.Remark != "" {
+		text += pub.Remark + "\n\n"
 	}
 	if record != nil {
 		text += markdown.Record(record, min(room-len(text)-len(blockEnd), markdown.BodyLimit)-1) + "\n"
@@ -70,99 +70,99 @@ func block(standing *ledger.Standing, p *plan, record *review.Record, room int) 
 	return text + blockEnd
 }
 
-func (p *plan) title() string {
-	if len(p.issues) == 0 {
+func (snap *snapshot) title() string {
+	if len(snap.issues) == 0 {
 		return ""
 	}
-	return strings.TrimSpace(p.issues[0].Title)
+	return strings.TrimSpace(snap.issues[0].Title)
 }
 
 // openPull reports whether the branch had moved on by the time that GitHub opened it.
-func (l *look) openPull(ctx context.Context, standing *ledger.Standing, p *plan, record *review.Record) (moved bool, err error) {
-	pull, err := l.OpenPull(ctx, forge.NewPull{
-		Title: markdown.Cut(markdown.Plain(cmp.Or(p.title(), record.Branch)), 250), Head: record.Branch, Base: record.Base, Body: block(standing, p, record, largestBody),
+func (rec *reconciler) openPull(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) (moved bool, err error) {
+	pull, err := rec.OpenPull(ctx, forge.NewPull{
+		Title: markdown.Cut(markdown.Plain(cmp.Or(snap.title(), record.Branch)), 250), Head: record.Branch, Base: record.Base, Body: pullBodyBlock(pub, snap, record, maxPullBody),
 	})
 	if forge.HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "No commits between") {
 		return false, nil // it has been merged some other way
 	} else if err != nil { // if one exists by now, the next attempt finds and adopts it
 		return false, err
 	}
-	l.log.Info("opened a pull request", "number", pull.Number)
-	standing.Pull = pull.Number
+	rec.log.Info("opened a pull request", "number", pull.Number)
+	pub.Pull = pull.Number
 	return pull.Head.SHA != record.Head, nil
 }
 
 // rewriteBlock replaces wavegate's block of the body, or adds one, and leaves every other byte alone.
-func (l *look) rewriteBlock(ctx context.Context, standing *ledger.Standing, p *plan, record *review.Record) error {
-	before, after := p.pull.Body, ""
+func (rec *reconciler) rewriteBlock(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) error {
+	before, after := snap.pull.Body, ""
 	if end := strings.LastIndex(before, blockEnd); end >= 0 && strings.Contains(before[:end], blockStart) {
 		before, after = before[:strings.LastIndex(before[:end], blockStart)], before[end+len(blockEnd):]
 	} else if before != "" {
 		before += "\n\n"
 	}
-	body := before + block(standing, p, record, largestBody-len(before)-len(after)) + after
-	if len(body) > largestBody || strings.ReplaceAll(body, "\r", "") == strings.ReplaceAll(p.pull.Body, "\r", "") {
+	body := before + pullBodyBlock(pub, snap, record, maxPullBody-len(before)-len(after)) + after
+	if len(body) > maxPullBody || strings.ReplaceAll(body, "\r", "") == strings.ReplaceAll(snap.pull.Body, "\r", "") {
 		return nil
 	}
-	return l.EditPull(ctx, p.pull.Number, body)
+	return rec.EditPull(ctx, snap.pull.Number, body)
 }
 
-func (r *repo) commentBody(ctx context.Context, standing *ledger.Standing) (string, error) {
+func (r *repo) commentBody(ctx context.Context, pub *ledger.Publication) (string, error) {
 	body := commentMarker + "\n"
-	if standing.Pull != 0 {
-		body += fmt.Sprintf("Pull request: #%d\n\n", standing.Pull)
+	if pub.Pull != 0 {
+		body += fmt.Sprintf("Pull request: #%d\n\n", pub.Pull)
 	}
-	record, text, err := r.render(ctx, standing)
+	record, text, err := r.render(ctx, pub)
 	switch {
 	case record == nil:
-		return body + "### " + markdown.Text(standing.Title) + "\n\n" + text, err
+		return body + "### " + markdown.Text(pub.Title) + "\n\n" + text, err
 	case record.Outcome != review.ChangesRequested:
 		return body + text, err
 	}
-	history, err := r.Ledger.History(ctx, r.Key, standing.Row)
+	history, err := r.Ledger.History(ctx, r.Key, pub.Row)
 	if err != nil {
 		return "", err
 	}
 	task, err := r.Ledger.Task(ctx, r.Key, history, record)
 	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
-		task.History.Rounds(), r.Project.Settings().FixRounds, standing.Notice, markdown.Quiet(task.Within(longestBrief)))
+		task.History.Rounds(), r.Project.Settings().FixRounds, pub.Notice, markdown.BlockWithoutMentions(task.TruncatedBrief(maxBrief)))
 	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 
-// comment keeps the row's one comment on its issue up to date.
-func (r *repo) comment(ctx context.Context, standing *ledger.Standing, mayExist bool) error {
-	issue, err := strconv.Atoi(standing.Row)
+// syncComment keeps the row's one comment on its issue up to date.
+func (r *repo) syncComment(ctx context.Context, pub *ledger.Publication, mayExist bool) error {
+	issue, err := strconv.Atoi(pub.Row)
 	if err != nil {
 		return err
 	}
-	body, err := r.commentBody(ctx, standing)
+	body, err := r.commentBody(ctx, pub)
 	if err != nil {
 		return err
-	} else if loop.Digest(body) == standing.CommentDigest {
+	} else if loop.Digest(body) == pub.CommentDigest {
 		return nil
 	}
 
-	if standing.CommentID == 0 && mayExist {
+	if pub.CommentID == 0 && mayExist {
 		found, err := r.FindComment(ctx, issue, commentMarker)
 		if err != nil {
 			return err
 		} else if found != nil {
-			standing.CommentID, standing.CommentDigest = found.ID, loop.Digest(found.Body)
+			pub.CommentID, pub.CommentDigest = found.ID, loop.Digest(found.Body)
 		}
 	}
-	if standing.CommentID != 0 && standing.CommentDigest != loop.Digest(body) {
-		if err = r.EditComment(ctx, standing.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
-			standing.CommentID, err = 0, r.Ledger.Stand(ctx, r.Key, standing) // somebody deleted it
+	if pub.CommentID != 0 && pub.CommentDigest != loop.Digest(body) {
+		if err = r.EditComment(ctx, pub.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
+			pub.CommentID, err = 0, r.Ledger.SavePublication(ctx, r.Key, pub) // somebody deleted it
 		}
 	}
-	if err == nil && standing.CommentID == 0 {
-		if err = r.Ledger.Stand(ctx, r.Key, standing); err == nil {
-			standing.CommentID, err = r.AddComment(ctx, issue, body)
+	if err == nil && pub.CommentID == 0 {
+		if err = r.Ledger.SavePublication(ctx, r.Key, pub); err == nil {
+			pub.CommentID, err = r.AddComment(ctx, issue, body)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	standing.CommentDigest = loop.Digest(body)
-	return r.Ledger.Stand(ctx, r.Key, standing)
+	pub.CommentDigest = loop.Digest(body)
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }

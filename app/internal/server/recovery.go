@@ -16,34 +16,34 @@ import (
 const (
 	// listingLag allows for deliveries that GitHub lists late, and for its clock.
 	listingLag = 2 * time.Minute
-	// mostRedeliveries take about three days, since each waits twice as long as the one before.
-	mostRedeliveries = 17
+	// maxRedeliveries take about three days, since each waits twice as long as the one before.
+	maxRedeliveries = 17
 )
 
-func (s *shift) workTidy(ctx context.Context, job *river.Job[tidyJob]) error {
-	err := s.want(ctx, catchUpJob{})
+func (s *workerSession) workTidy(ctx context.Context, job *river.Job[tidyJob]) error {
+	err := s.queueCoalesced(ctx, catchUpJob{})
 	if job.Args.Whole {
-		err = errors.Join(err, s.reconcileAll(ctx, false), s.queue.Tidy(ctx))
+		err = errors.Join(err, s.resyncAll(ctx, false), s.queue.Prune(ctx))
 	}
-	return s.settle(ctx, nil, job.JobRow, err)
+	return s.jobResult(ctx, nil, job.JobRow, err)
 }
 
-func (s *shift) reconcileAll(ctx context.Context, everyRow bool) error {
+func (s *workerSession) resyncAll(ctx context.Context, everyRow bool) error {
 	repos, err := s.Ledger.Repos(ctx)
 	for _, repo := range repos {
-		if err := s.want(ctx, reconcileJob{repo.ID, everyRow}); err != nil {
+		if err := s.queueCoalesced(ctx, resyncJob{repo.ID, everyRow}); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (s *shift) workCatchUp(ctx context.Context, job *river.Job[catchUpJob]) error {
-	return s.settle(ctx, nil, job.JobRow, meet(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
+func (s *workerSession) workCatchUp(ctx context.Context, job *river.Job[catchUpJob]) error {
+	return s.jobResult(ctx, nil, job.JobRow, runCoalesced(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
 }
 
 // catchUp asks again for the deliveries that the ledger lacks, and comes back until it has them all.
-func (s *shift) catchUp(ctx context.Context) error {
+func (s *workerSession) catchUp(ctx context.Context) error {
 	began := time.Now()
 	mark, err := s.Ledger.CaughtUp(ctx)
 	if err != nil {
@@ -53,7 +53,7 @@ func (s *shift) catchUp(ctx context.Context) error {
 	if horizon := began.Add(-forge.RedeliveryWindow); mark.Before(horizon) {
 		if since = horizon; !mark.IsZero() {
 			s.Log.Warn("was down for longer than GitHub keeps deliveries; looking at every live row", "since", mark)
-			if err := s.reconcileAll(ctx, true); err != nil {
+			if err := s.resyncAll(ctx, true); err != nil {
 				return err
 			}
 		}
@@ -63,7 +63,7 @@ func (s *shift) catchUp(ctx context.Context) error {
 		return err
 	}
 	var comeBack error
-	for _, attempts := range lost(listed, !mark.IsZero()) {
+	for _, attempts := range lostDeliveries(listed, !mark.IsZero()) {
 		if has, err := s.Ledger.HasReceived(ctx, attempts[0].GUID); err != nil {
 			return err
 		} else if has {
@@ -85,9 +85,9 @@ func (s *shift) catchUp(ctx context.Context) error {
 	return comeBack
 }
 
-// lost returns the attempts at each delivery that the ledger may lack, oldest first. One that was stored,
+// lostDeliveries returns the attempts at each delivery that the ledger may lack, oldest first. One that was stored,
 // which only a 202 says, is lacking if the ledger has been restored from a backup since.
-func lost(newestFirst []forge.Delivery, mayBeRestored bool) (deliveries [][]forge.Delivery) {
+func lostDeliveries(newestFirst []forge.Delivery, mayBeRestored bool) (deliveries [][]forge.Delivery) {
 	place := map[string]int{}
 	for _, attempt := range slices.Backward(newestFirst) {
 		if _, seen := place[attempt.GUID]; !seen {
@@ -100,13 +100,13 @@ func lost(newestFirst []forge.Delivery, mayBeRestored bool) (deliveries [][]forg
 			return slices.ContainsFunc(attempts, func(attempt forge.Delivery) bool { return slices.Contains(statuses, attempt.Status) })
 		}
 		if got(http.StatusAccepted) {
-			return !mayBeRestored || len(attempts) > mostRedeliveries
+			return !mayBeRestored || len(attempts) > maxRedeliveries
 		}
-		return got(http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge) || len(attempts) > mostRedeliveries
+		return got(http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge) || len(attempts) > maxRedeliveries
 	})
 }
 
-func (s *shift) redeliver(ctx context.Context, attempts []forge.Delivery) error {
+func (s *workerSession) redeliver(ctx context.Context, attempts []forge.Delivery) error {
 	last := attempts[len(attempts)-1]
 	if len(attempts) > 1 && time.Since(last.At) < time.Second<<len(attempts) {
 		return nil
@@ -116,26 +116,26 @@ func (s *shift) redeliver(ctx context.Context, attempts []forge.Delivery) error 
 	return s.App.Redeliver(ctx, last)
 }
 
-func (s *shift) workReconcile(ctx context.Context, job *river.Job[reconcileJob]) error {
-	return s.visit(ctx, job.JobRow, job.Args.Repo, spare, func(ctx context.Context, r *repo) error {
-		return meet(ctx, s, job, func(args reconcileJob) error { return r.reconcile(ctx, args.All) })
+func (s *workerSession) workResync(ctx context.Context, job *river.Job[resyncJob]) error {
+	return s.withRepo(ctx, job.JobRow, job.Args.Repo, background, func(ctx context.Context, r *repo) error {
+		return runCoalesced(ctx, s, job, func(args resyncJob) error { return r.resync(ctx, args.All) })
 	})
 }
 
-// reconcile needs no API call unless it finds something.
-func (r *repo) reconcile(ctx context.Context, everyRow bool) error {
-	if chain, err := r.Ledger.Watch(ctx, r.Key); err != nil {
+// resync needs no API call unless it finds something.
+func (r *repo) resync(ctx context.Context, everyRow bool) error {
+	if chain, err := r.Ledger.VerifyReceipts(ctx, r.Key); err != nil {
 		return err
 	} else if len(chain.Faults) > 0 {
 		r.log.Error("the ledger's chain is broken, so nothing passes", "fault", chain.Faults[0].Problem)
 	}
-	if live, err := r.Ledger.Live(ctx, r.Key, ""); err != nil || len(live) == 0 {
+	if live, err := r.Ledger.LivePublications(ctx, r.Key, ""); err != nil || len(live) == 0 {
 		return err
 	}
-	if err := r.list(ctx); err != nil {
+	if err := r.listBranches(ctx); err != nil {
 		return err
 	}
-	return r.lookAgain(ctx, func(s ledger.Standing) bool {
+	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 		return everyRow || s.Shown == "" || (s.Target.Branch != "" && r.Origin.Tip(s.Target.Branch) != s.Head)
 	})
 }

@@ -31,19 +31,19 @@ const (
 
 // repo is one job's view of a repository.
 type repo struct {
-	*shift
+	*workerSession
 	*forge.Repo
 	loop.Subject
-	delivery  string // that the job is for, if any
-	log       *slog.Logger
-	stepAside func() // lets other jobs talk to GitHub while this one waits; nil unless it is a visit
-	fetched   bool   // it has used the store
-	writers   map[string]bool
-	members   map[int][]*forge.Issue // by milestone
+	delivery       string // that the job is for, if any
+	log            *slog.Logger
+	releaseAPISlot func() // lets other jobs talk to GitHub while this one waits; nil unless it is a visit
+	fetched        bool   // it has used the store
+	writers        map[string]bool
+	members        map[int][]*forge.Issue // by milestone
 }
 
 // repo returns a repository that the server has heard from. It contacts nobody.
-func (s *shift) repo(ctx context.Context, id int64) (*repo, error) {
+func (s *workerSession) repo(ctx context.Context, id int64) (*repo, error) {
 	ref, err := s.Ledger.Repo(ctx, id)
 	if err != nil {
 		return nil, err
@@ -51,20 +51,20 @@ func (s *shift) repo(ctx context.Context, id int64) (*repo, error) {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
 	return &repo{
-		shift: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledger.KeyOf(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
+		workerSession: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledger.KeyOf(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
 		writers: map[string]bool{}, members: map[int][]*forge.Issue{},
 	}, nil
 }
 
-// answer has the job's messages, and the looks that it calls for, carry a delivery's id.
-func (r *repo) answer(delivery string) {
+// setDelivery has the job's messages, and the looks that it calls for, carry a delivery's id.
+func (r *repo) setDelivery(delivery string) {
 	if r.delivery = delivery; delivery != "" {
 		r.log = r.log.With("delivery", delivery)
 	}
 }
 
-// list reads the remote's branches as they are now.
-func (r *repo) list(ctx context.Context) error {
+// listBranches reads the remote's branches as they are now.
+func (r *repo) listBranches(ctx context.Context) error {
 	if r.fetched = true; r.Origin != nil {
 		return r.Origin.Refresh(ctx)
 	}
@@ -77,7 +77,7 @@ func (r *repo) list(ctx context.Context) error {
 
 // fetch reads the remote's branches and policy as they are now.
 func (r *repo) fetch(ctx context.Context) error {
-	err := r.list(ctx)
+	err := r.listBranches(ctx)
 	if err == nil {
 		r.Project, err = review.Open(ctx, r.Origin, nil)
 	}
@@ -128,24 +128,24 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 	return roleWriter, nil
 }
 
-// ties maps each row to its branch.
-func (r *repo) ties(ctx context.Context) (map[string]string, error) {
+// rowBranches maps each row to its branch.
+func (r *repo) rowBranches(ctx context.Context) (map[string]string, error) {
 	entries, err := r.Ledger.All(ctx, r.Key, verbTie)
-	ties := map[string]string{}
+	rowBranches := map[string]string{}
 	for _, entry := range entries {
-		for row, branch := range ties {
+		for row, branch := range rowBranches {
 			if branch == entry.Subject {
-				delete(ties, row)
+				delete(rowBranches, row)
 			}
 		}
-		ties[entry.Row] = entry.Subject
+		rowBranches[entry.Row] = entry.Subject
 	}
-	return ties, err
+	return rowBranches, err
 }
 
 // rowOf says which row a branch is: the one that it is tied to, or else by its name.
-func (r *repo) rowOf(branch string, ties map[string]string) review.Row {
-	for row, tied := range ties {
+func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
+	for row, tied := range rowBranches {
 		if tied == branch {
 			return review.Row{ID: row, Issue: row, Matches: true}
 		}
@@ -158,7 +158,7 @@ func (r *repo) rowOf(branch string, ties map[string]string) review.Row {
 // siblings lists the rows' branches: those of the milestone or, with none, all. One has landed only if
 // its merge was seen, and it hasn't moved since.
 func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milestone) (live, landed []string, err error) {
-	ties, err := r.ties(ctx)
+	rowBranches, err := r.rowBranches(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -168,7 +168,7 @@ func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milest
 	}
 	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
 	for _, branch := range r.Origin.Branches() {
-		row := r.rowOf(branch, ties)
+		row := r.rowOf(branch, rowBranches)
 		inWave := milestone.Number == 0 || slices.ContainsFunc(members, func(issue *forge.Issue) bool { return strconv.Itoa(issue.Number) == row.Issue })
 		switch {
 		case !row.Matches || !inWave || branch == base:
@@ -191,7 +191,7 @@ func (r *repo) issuesOf(ctx context.Context, milestone forge.Milestone) (issues 
 	return issues, err
 }
 
-// append adds the receipt of a decision to a row.
-func (r *repo) append(ctx context.Context, row string, decision review.Decision) error {
+// appendDecision adds the receipt of a decision to a row.
+func (r *repo) appendDecision(ctx context.Context, row string, decision review.Decision) error {
 	return r.Ledger.Append(ctx, r.Key, row, loop.Receipt{Decision: decision})
 }

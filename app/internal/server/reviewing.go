@@ -14,103 +14,103 @@ import (
 	"wavegate/review"
 )
 
-// judge gives the standing its conclusion, once it is sure that what was reviewed still stands.
-func (l *look) judge(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (_ *plan, err error) {
-	verdict, held := p.hold()
-	if !held && !p.history.HandedBack().Exists() {
-		if p, verdict, err = l.review(ctx, reviewing, standing, p); err != nil {
+// decideConclusion gives the standing its conclusion, once it is sure that what was reviewed still stands.
+func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (_ *snapshot, err error) {
+	verdict, held := snap.heldVerdict()
+	if !held && !snap.history.HandedBack().Exists() {
+		if snap, verdict, err = rec.review(ctx, reviewing, pub, snap); err != nil {
 			return nil, err
 		}
 	}
-	if p.history.HandedBack().Exists() {
-		if verdict, err = l.handedBack(ctx, p); err != nil {
+	if snap.history.HandedBack().Exists() {
+		if verdict, err = rec.handedBack(ctx, snap); err != nil {
 			return nil, err
 		}
 	}
 	if verdict.conclusion == forge.Success { // a missing receipt could be a decline
-		if err := l.Ledger.Check(ctx, l.Key); err != nil {
+		if err := rec.Ledger.Check(ctx, rec.Key); err != nil {
 			return nil, err
 		}
 	}
-	standing.State, standing.Conclusion, standing.Title, standing.Remark = p.state, verdict.conclusion, verdict.title, verdict.remark
-	standing.Buttons, standing.Record = verdict.buttons, verdict.record
-	l.log.Info("concluded", "head", p.head.Short(), "conclusion", standing.Conclusion)
-	return p, l.Ledger.Stand(ctx, l.Key, standing)
+	pub.State, pub.Conclusion, pub.Title, pub.Remark = snap.state, verdict.conclusion, verdict.title, verdict.remark
+	pub.Buttons, pub.Record = verdict.buttons, verdict.record
+	rec.log.Info("concluded", "head", snap.head.Short(), "conclusion", pub.Conclusion)
+	return snap, rec.Ledger.SavePublication(ctx, rec.Key, pub)
 }
 
 // review returns the plan as it is after its review, and the verdict.
-func (l *look) review(ctx, reviewing context.Context, standing *ledger.Standing, p *plan) (*plan, verdict, error) {
-	record, err := l.obtain(reviewing, standing, p)
+func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (*snapshot, verdict, error) {
+	record, err := rec.reviewOrReuse(reviewing, pub, snap)
 	fault, refused := errors.AsType[*gitops.InputError](err)
 	if cause := context.Cause(reviewing); errors.Is(cause, errSuperseded) {
 		return nil, verdict{}, cause
 	} else if err != nil && !refused {
 		return nil, verdict{}, err
 	}
-	if err := l.fetch(ctx); err != nil {
+	if err := rec.fetch(ctx); err != nil {
 		return nil, verdict{}, err
 	}
-	switch now, err := l.survey(ctx, l.job.Target); {
+	switch now, err := rec.takeSnapshot(ctx, rec.job.Target); {
 	case err != nil:
 		return nil, verdict{}, err
 	case now != nil && now.ownsRow() && now.history.HandedBack().Subject == cmp.Or(record, &review.Record{ID: "-"}).ID: // by this very review
-		return nil, verdict{}, errors.Join(l.lookAtOthers(ctx, now), errSuperseded)
-	case now == nil || now.state != p.state || (record != nil && record.Head != "" && record.Head != p.head):
+		return nil, verdict{}, errors.Join(rec.reconcileRelated(ctx, now), errSuperseded)
+	case now == nil || now.state != snap.state || (record != nil && record.Head != "" && record.Head != snap.head):
 		return nil, verdict{}, errSuperseded
 	case refused:
-		return now, refusal(fault), nil
+		return now, inputErrorVerdict(fault), nil
 	default:
-		return now, now.verdictOf(record), l.countAsked(ctx, now)
+		return now, now.verdictOf(record), rec.countAsked(ctx, now)
 	}
 }
 
-// obtain reviews the plan, unless a review of the very same inputs has a verdict.
-func (l *look) obtain(ctx context.Context, standing *ledger.Standing, p *plan) (*review.Record, error) {
-	request := p.request
-	if step, evidence := p.history.Gate(p.now()); step != loop.ToReview {
-		return l.Ledger.RecordOf(ctx, evidence)
+// reviewOrReuse reviews the plan, unless a review of the very same inputs has a verdict.
+func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publication, snap *snapshot) (*review.Record, error) {
+	request := snap.request
+	if step, evidence := snap.history.Gate(snap.now()); step != loop.ToReview {
+		return rec.Ledger.RecordOf(ctx, evidence)
 	}
-	if err := l.hold.Reviewing(ctx, p.head); err != nil {
+	if err := rec.lock.SetReviewing(ctx, snap.head); err != nil {
 		return nil, err
 	}
-	l.stepAside()
+	rec.releaseAPISlot()
 	asked := time.Now()
-	release, err := l.slots.acquire(ctx, l.ID, l.job.urgency())
+	release, err := rec.reviewSlots.acquire(ctx, rec.ID, rec.job.priority())
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	l.metrics.waitTime.Observe(time.Since(asked).Seconds())
-	if p.isFork {
-		if head, err := l.Origin.PinPull(ctx, p.pull.Number, request.Row); err != nil {
+	rec.metrics.waitTime.Observe(time.Since(asked).Seconds())
+	if snap.isFork {
+		if head, err := rec.Origin.PinPull(ctx, snap.pull.Number, request.Row); err != nil {
 			return nil, fmt.Errorf("fetch the pull request's head: %w", err)
-		} else if head != p.head {
-			return nil, fmt.Errorf("the pull request's ref is at %s, not yet at %s", head.Short(), p.head.Short())
+		} else if head != snap.head {
+			return nil, fmt.Errorf("the pull request's ref is at %s, not yet at %s", head.Short(), snap.head.Short())
 		}
 	}
 	if !request.MergeGroup {
-		if request.Siblings, request.Landed, err = l.siblings(ctx, request.Base, p.milestone()); err != nil {
+		if request.Siblings, request.Landed, err = rec.siblings(ctx, request.Base, snap.milestone()); err != nil {
 			return nil, err
 		}
 	}
-	request.AwaitCheck, request.Afresh = l.awaitCheck(p.head, release), l.job.Afresh
-	progress := l.showProgress(ctx, standing.CheckID)
-	request.Progress = progress.Note
-	record, err := l.Review(ctx, l.Subject, request, p.inputs)
+	request.AwaitCheck, request.Afresh = rec.awaitCheck(snap.head, release), rec.job.Afresh
+	progress := rec.showProgress(ctx, pub.CheckID)
+	request.Progress = progress.Report
+	record, err := rec.Review(ctx, rec.Subject, request, snap.inputs)
 	progress.stop()
 	if err != nil {
 		return nil, err
 	}
-	l.log = l.log.With("review", record.ID)
-	if record.Outcome == review.Inconclusive && l.attempt < patience && l.mendStore(ctx) {
+	rec.log = rec.log.With("review", record.ID)
+	if record.Outcome == review.Inconclusive && rec.attempt < attemptsBeforeReport && rec.repairStore(ctx) {
 		return nil, errYielded
 	}
 	// A review that never got to a command was stopped by git or the network, which may pass.
-	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && l.attempt < patience-1 {
+	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && rec.attempt < attemptsBeforeReport-1 {
 		return nil, errors.New(record.Problems[0])
 	}
-	l.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()
-	l.metrics.reviewTime.Observe(float64(record.DurationMs) / 1000)
-	l.log.Info("reviewed", "head", p.head.Short(), "outcome", record.Outcome, "ms", record.DurationMs)
+	rec.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()
+	rec.metrics.reviewTime.Observe(float64(record.DurationMs) / 1000)
+	rec.log.Info("reviewed", "head", snap.head.Short(), "outcome", record.Outcome, "ms", record.DurationMs)
 	return record, nil
 }

@@ -15,7 +15,7 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc("POST /webhook", s.serveWebhook)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.unready(r.Context()); err != nil {
+		if err := s.checkReady(r.Context()); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -26,9 +26,9 @@ func (s *server) routes() http.Handler {
 	return mux
 }
 
-// unready says why this process can't do its part now. GitHub's own state is no such reason: deliveries
+// checkReady says why this process can't do its part now. GitHub's own state is no such reason: deliveries
 // must be taken all the more while it is in trouble.
-func (s *server) unready(ctx context.Context) error {
+func (s *server) checkReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	switch {
@@ -38,8 +38,8 @@ func (s *server) unready(ctx context.Context) error {
 		return errors.New("the ledger takes no write")
 	case s.Role == Receiver:
 		return nil
-	case s.shift.Load().worker.Alive().Err() != nil:
+	case s.session.Load().worker.Alive().Err() != nil:
 		return errors.New("it has lost its lease, and does no jobs")
 	}
-	return s.diskTrouble()
+	return s.checkDisk()
 }

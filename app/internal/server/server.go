@@ -65,53 +65,53 @@ type Config struct {
 }
 
 const (
-	// talkers is how many jobs may be asking GitHub and git at once, and talkersEach how many of those
+	// maxAPIJobs is how many jobs may be asking GitHub and git at once, and talkersEach how many of those
 	// may be one repository's.
-	talkers, talkersEach = 12, 4
-	// stopTime bounds what follows the drain.
-	stopTime = 30 * time.Second
+	maxAPIJobs, maxAPIJobsPerRepo = 12, 4
+	// stopTimeout bounds what follows the drain.
+	stopTimeout = 30 * time.Second
 )
 
 type server struct {
 	Config
-	queue    *ledger.Queue
-	intake   intake
-	talk     slots // for all of a job but its review
-	slots    slots // for reviews
-	stores   stores
-	metrics  *metrics
-	projects sync.Map // each repository's last *review.Project, for when git is down
-	shift    atomic.Pointer[shift]
-	draining atomic.Bool
+	queue       *ledger.Queue
+	intake      intake
+	apiSlots    slots // for all of a job but its review
+	reviewSlots slots // for reviews
+	stores      stores
+	metrics     *metrics
+	projects    sync.Map // each repository's last *review.Project, for when git is down
+	session     atomic.Pointer[workerSession]
+	draining    atomic.Bool
 }
 
 // Run serves until ctx ends, and then drains. Reviews that outlast that resume elsewhere, or at the next start.
 func Run(ctx context.Context, config Config, listener net.Listener) (err error) {
 	s := &server{
 		Config: config, intake: newIntake(config.Rate), stores: stores{dir: filepath.Join(config.Home, "stores")},
-		talk: slots{free: talkers, mostEach: talkersEach}, slots: slots{free: config.Workers, mostEach: config.Workers},
+		apiSlots: slots{free: maxAPIJobs, maxPerRepo: maxAPIJobsPerRepo}, reviewSlots: slots{free: config.Workers, maxPerRepo: config.Workers},
 	}
 	if s.queue, err = config.Ledger.Queue(ctx, &river.Config{Logger: s.riverLog()}); err != nil {
 		return err
 	}
 	s.metrics = s.newMetrics()
-	config.App.Watch(s.metrics.answered)
+	config.App.Observe(s.metrics.observeResponse)
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var working sync.WaitGroup
 	if config.Role != Receiver {
-		release, err := claim(config.Home)
+		release, err := lockHome(config.Home)
 		if err != nil {
 			return err
 		}
 		defer release()
-		first, err := s.beginShift(ctx)
+		first, err := s.startSession(ctx)
 		if err != nil {
 			return err
 		}
 		working.Go(func() { s.work(ctx, first) })
-		working.Go(func() { s.keepHouse(ctx) })
+		working.Go(func() { s.runHousekeeping(ctx) })
 	}
 
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
@@ -127,13 +127,13 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	s.Log.Info("draining", "for", config.Drain.String())
 	stop()
 	working.Wait()
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	return errors.Join(err, web.Shutdown(stopping))
 }
 
-// claim makes the caller the only one to do jobs from a state folder.
-func claim(home string) (release func(), err error) {
+// lockHome makes the caller the only one to do jobs from a state folder.
+func lockHome(home string) (release func(), err error) {
 	lock := flock.New(filepath.Join(home, "server.lock"))
 	if alone, err := lock.TryLock(); err != nil {
 		return nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
@@ -150,8 +150,8 @@ type errorsOnly struct{ slog.Handler }
 
 func (errorsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
 
-// pause waits, and reports false if ctx ended first.
-func pause(ctx context.Context, wait time.Duration) bool {
+// sleep waits, and reports false if ctx ended first.
+func sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

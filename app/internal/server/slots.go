@@ -14,7 +14,7 @@ var errYielded = errors.New("left for later")
 
 // slots bounds the work that runs at once, and shares it out among repositories in turn.
 type slots struct {
-	mostEach int // for one repository
+	maxPerRepo int // for one repository
 
 	mu      sync.Mutex
 	free    int
@@ -24,25 +24,25 @@ type slots struct {
 	served  map[int64]time.Time // when each was last given a slot, while any wait
 }
 
-// urgency orders those who wait for a slot.
-type urgency int
+// priority orders those who wait for a slot.
+type priority int
 
 const (
-	spare urgency = iota // only when no review waits
-	ordinary
+	background priority = iota // only when no review waits
+	normal
 	urgent
 )
 
 type waiter struct {
-	repo    int64
-	urgency urgency
-	since   time.Time
-	answer  chan bool
+	repo     int64
+	priority priority
+	since    time.Time
+	answer   chan bool
 }
 
 // acquire waits for a slot. It fails with errYielded if it is turned away. Release may be called twice.
-func (s *slots) acquire(ctx context.Context, repo int64, urgency urgency) (release func(), err error) {
-	w := &waiter{repo, urgency, time.Now(), make(chan bool, 1)}
+func (s *slots) acquire(ctx context.Context, repo int64, priority priority) (release func(), err error) {
+	w := &waiter{repo, priority, time.Now(), make(chan bool, 1)}
 	s.change(func() { s.waiting = append(s.waiting, w) })
 	stop := context.AfterFunc(ctx, func() { s.change(func() { s.answer(w, false) }) })
 	defer stop()
@@ -76,7 +76,7 @@ func (s *slots) change(apply func()) {
 		s.answer(s.waiting[0], false)
 	}
 	for s.free > 0 {
-		w := s.next(func(w *waiter) bool { return s.held[w.repo] < s.mostEach })
+		w := s.next(func(w *waiter) bool { return s.held[w.repo] < s.maxPerRepo })
 		if w == nil {
 			break
 		}
@@ -92,18 +92,18 @@ func (s *slots) change(apply func()) {
 // has gone longest without; and of that, whoever came first.
 func (s *slots) next(eligible func(*waiter) bool) (best *waiter) {
 	for _, w := range s.waiting {
-		if eligible(w) && (best == nil || cmp.Or(int(best.urgency-w.urgency), s.held[w.repo]-s.held[best.repo], s.served[w.repo].Compare(s.served[best.repo])) < 0) {
+		if eligible(w) && (best == nil || cmp.Or(int(best.priority-w.priority), s.held[w.repo]-s.held[best.repo], s.served[w.repo].Compare(s.served[best.repo])) < 0) {
 			best = w
 		}
 	}
 	return best
 }
 
-// turnAway sends off the next few who wait. Work that is only for spare slots stays.
-func (s *slots) turnAway(count int) {
+// reject sends off the next few who wait. Work that is only for spare slots stays.
+func (s *slots) reject(count int) {
 	s.change(func() {
 		for range count {
-			s.answer(s.next(func(w *waiter) bool { return w.urgency > spare }), false)
+			s.answer(s.next(func(w *waiter) bool { return w.priority > background }), false)
 		}
 	})
 }
@@ -121,7 +121,7 @@ func (s *slots) load() load {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := load{free: s.free, waiting: len(s.waiting)}
-	if at := slices.IndexFunc(s.waiting, func(w *waiter) bool { return w.urgency > spare }); at >= 0 {
+	if at := slices.IndexFunc(s.waiting, func(w *waiter) bool { return w.priority > background }); at >= 0 {
 		now.longestWait = time.Since(s.waiting[at].since)
 	}
 	return now

@@ -11,13 +11,13 @@ import (
 
 func TestUrgentReviewsGoFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, order := &slots{free: 1, mostEach: 1}, ""
-		release, _ := s.acquire(t.Context(), 1, ordinary)
+		s, order := &slots{free: 1, maxPerRepo: 1}, ""
+		release, _ := s.acquire(t.Context(), 1, normal)
 		givenUp, giveUp := context.WithCancel(t.Context())
 		for _, name := range "_aXbY" {
 			ctx := map[bool]context.Context{true: givenUp, false: t.Context()}[name == 'b']
 			go func() {
-				if release, err := s.acquire(ctx, 1, map[rune]urgency{'_': spare, 'a': ordinary, 'b': ordinary, 'X': urgent, 'Y': urgent}[name]); err == nil {
+				if release, err := s.acquire(ctx, 1, map[rune]priority{'_': background, 'a': normal, 'b': normal, 'X': urgent, 'Y': urgent}[name]); err == nil {
 					order += string(name)
 					release()
 					release()
@@ -42,7 +42,7 @@ func line(t *testing.T, s *slots, letters string, meanwhile func()) (order strin
 	)
 	for _, repo := range letters {
 		all.Go(func() {
-			if release, err := s.acquire(t.Context(), int64(repo), ordinary); err == nil {
+			if release, err := s.acquire(t.Context(), int64(repo), normal); err == nil {
 				mu.Lock()
 				order += string(repo)
 				mu.Unlock()
@@ -61,7 +61,7 @@ func line(t *testing.T, s *slots, letters string, meanwhile func()) (order strin
 
 func TestABusyRepositoryStarvesNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for want, s := range map[string]*slots{"abcabaaaa": {free: 1, mostEach: 1}, "aabcabaaa": {free: 2, mostEach: 2}, "aabbcaaaa": {free: 9, mostEach: 2}} {
+		for want, s := range map[string]*slots{"abcabaaaa": {free: 1, maxPerRepo: 1}, "aabcabaaa": {free: 2, maxPerRepo: 2}, "aabbcaaaa": {free: 9, maxPerRepo: 2}} {
 			if got := line(t, s, "aaaaaabbc", func() {}); got != want {
 				t.Errorf("served %s, want %s", got, want)
 			}
@@ -71,8 +71,8 @@ func TestABusyRepositoryStarvesNoOther(t *testing.T) {
 
 func TestWaitersAreTurnedAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &slots{free: 1, mostEach: 1}
-		if got := line(t, s, "abcd", func() { s.turnAway(2) }) + line(t, s, "efg", s.close) + line(t, s, "h", func() {}); got != "ade" {
+		s := &slots{free: 1, maxPerRepo: 1}
+		if got := line(t, s, "abcd", func() { s.reject(2) }) + line(t, s, "efg", s.close) + line(t, s, "h", func() {}); got != "ade" {
 			t.Errorf("served %s", got)
 		}
 	})

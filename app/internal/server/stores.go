@@ -26,7 +26,7 @@ type stores struct {
 type store struct {
 	users     map[*context.CancelFunc]bool
 	evicted   bool // it goes as soon as nobody uses it
-	condemned bool // and nobody may begin to
+	closed    bool // and nobody may begin to
 	nextCheck time.Time
 	// What it was last condemned for. If a new one has the same fault, so has the origin.
 	fault   string
@@ -53,7 +53,7 @@ func (s *stores) use(ctx context.Context, repo int64, work func(context.Context)
 	defer stop()
 	admitted := false
 	s.with(repo, func(st *store) {
-		if admitted = !st.condemned; admitted {
+		if admitted = !st.closed; admitted {
 			st.users[&stop] = true
 		}
 	})
@@ -64,7 +64,7 @@ func (s *stores) use(ctx context.Context, repo int64, work func(context.Context)
 	return work(ctx)
 }
 
-const doomedSuffix = ".doomed"
+const trashSuffix = ".doomed"
 
 // change makes a change, and then removes the store if that is due. It renames it first, so that a crash
 // can't leave half a store in use.
@@ -72,24 +72,24 @@ func (s *stores) change(repo int64, apply func(*store)) {
 	due := false
 	s.with(repo, func(st *store) {
 		if apply(st); st.evicted && len(st.users) == 0 {
-			due, st.evicted, st.condemned = true, false, true
+			due, st.evicted, st.closed = true, false, true
 		}
 	})
 	if due {
-		doomed := s.path(repo) + doomedSuffix
-		_ = errors.Join(gitops.RemoveAll(doomed), os.Rename(s.path(repo), doomed), gitops.RemoveAll(doomed)) // housekeeping tries again
-		s.with(repo, func(st *store) { st.condemned = false })
+		trash := s.path(repo) + trashSuffix
+		_ = errors.Join(gitops.RemoveAll(trash), os.Rename(s.path(repo), trash), gitops.RemoveAll(trash)) // housekeeping tries again
+		s.with(repo, func(st *store) { st.closed = false })
 	}
 }
 
 // evict removes a store, now or at its first idle moment.
 func (s *stores) evict(repo int64) {
-	s.change(repo, func(st *store) { st.evicted = st.evicted || !st.condemned })
+	s.change(repo, func(st *store) { st.evicted = st.evicted || !st.closed })
 }
 
-// mendStore clears stale locks, and condemns the store if it is damaged, which it reports. Reading it all
+// repairStore clears stale locks, and condemns the store if it is damaged, which it reports. Reading it all
 // is costly, and a repository may be damaged at its origin, so that is done only now and then.
-func (r *repo) mendStore(ctx context.Context) (condemned bool) {
+func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 	began, due := time.Now(), false
 	r.stores.with(r.ID, func(st *store) {
 		if due = began.After(st.nextCheck); due {
@@ -101,8 +101,8 @@ func (r *repo) mendStore(ctx context.Context) (condemned bool) {
 		damage = gitops.CheckStore(ctx, r.stores.path(r.ID))
 	}
 	r.stores.with(r.ID, func(st *store) {
-		if condemned = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour); condemned {
-			st.evicted, st.condemned, st.fault, st.faultAt = true, true, damage.Error(), time.Now()
+		if damaged = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour); damaged {
+			st.evicted, st.closed, st.fault, st.faultAt = true, true, damage.Error(), time.Now()
 			for stop := range st.users {
 				(*stop)()
 			}
@@ -110,9 +110,9 @@ func (r *repo) mendStore(ctx context.Context) (condemned bool) {
 			st.nextCheck = time.Now().Add(10 * time.Since(began))
 		}
 	})
-	if condemned {
+	if damaged {
 		r.log.Warn("the git store is damaged, and will be fetched anew", "error", damage)
 		r.metrics.rebuilds.Inc()
 	}
-	return condemned
+	return damaged
 }

@@ -23,10 +23,10 @@ type Job struct {
 	Env     []string // added to the user's own
 	Brief   string   // the file that is its standard input
 	Log     string   // the file that takes its output
-	Answer  string   // if set, the file that takes its standard output instead
+	Stdout  string   // if set, the file that takes its standard output instead
 	Timeout time.Duration
-	// Lease stays open for as long as any of the worker may be alive. It may be nil.
-	Lease *os.File
+	// Lock stays open for as long as any of the worker may be alive. It may be nil.
+	Lock *os.File
 }
 
 // Exit is how a worker ended.
@@ -70,9 +70,9 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 	}
 	cmd := exec.CommandContext(running, "/bin/sh", "-c", launcher, "sh", job.Command)
 	cmd.Dir, cmd.Env = job.Dir, append(environment(), job.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = brief, log, log, []*os.File{watched, job.Lease}
-	if job.Answer != "" {
-		answer, err := os.OpenFile(job.Answer, os.O_WRONLY|os.O_CREATE, 0o600)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = brief, log, log, []*os.File{watched, job.Lock}
+	if job.Stdout != "" {
+		answer, err := os.OpenFile(job.Stdout, os.O_WRONLY|os.O_CREATE, 0o600)
 		if err != nil {
 			return Exit{}, err
 		}
@@ -111,9 +111,9 @@ var contextFull = lazy.Regexp(`(?i)out[ _-]of[ _-]context|context[ _-](exhausted
 // SaysOutOfContext recognises how a report's outcome, Claude Code, Codex and the model vendors' APIs say so.
 func SaysOutOfContext(text string) bool { return contextFull.MatchString(text) }
 
-// Lease takes the lock on a file, waiting for it unless told not to. It returns nil if the lock is
+// LockFile takes the lock on a file, waiting for it unless told not to. It returns nil if the lock is
 // taken and it wasn't to wait. Closing the file, here and in any worker, frees it.
-func Lease(ctx context.Context, path string, wait bool) (*os.File, error) {
+func LockFile(ctx context.Context, path string, wait bool) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	for err == nil {
 		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {

@@ -24,7 +24,7 @@ import (
 	"golang.org/x/net/netutil"
 )
 
-const mostConnections, mostRefusals = 256, 5
+const maxConnections, maxRefusals = 256, 5
 
 // Proxy serves one command.
 type Proxy struct {
@@ -45,7 +45,7 @@ func NewProxy(rules Rules) *Proxy {
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
 	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: quiet(), BaseContext: func(net.Listener) context.Context { return ctx }}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	_ = server.Serve(netutil.LimitListener(listener, mostConnections))
+	_ = server.Serve(netutil.LimitListener(listener, maxConnections))
 }
 
 // quiet keeps a command from writing to our log.
@@ -118,7 +118,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	way, err := p.find(r.Context(), target)
 	if no, refused := errors.AsType[refusal](err); refused {
 		p.mu.Lock()
-		if len(p.refusals) < mostRefusals && !slices.Contains(p.refusals, string(no)) {
+		if len(p.refusals) < maxRefusals && !slices.Contains(p.refusals, string(no)) {
 			p.refusals = append(p.refusals, string(no))
 		}
 		p.mu.Unlock()

@@ -46,15 +46,15 @@ func (m *mounts) reach(source string) string {
 
 // confine returns the command line that runs what follows it in the site. Self is this program, if
 // the command needs a door.
-func (s *Sandbox) confine(site *Site, command Command, self string) []string {
+func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string {
 	m := &mounts{staged: s.setpriv != ""}
 	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
 	m.addSystem()
-	private := m.reach(site.Dir)
+	private := m.reach(ws.Dir)
 	for _, name := range []string{"passwd", "group"} {
 		m.add("--ro-bind", filepath.Join(private, name), "/etc/"+name)
 	}
-	m.addView(site, filepath.Join(private, "empty"))
+	m.addView(ws, filepath.Join(private, "empty"))
 
 	// The git view is the site's own, so setup may write to it, as submodules and hook installers do.
 	gitBind, hosts := "--ro-bind", filepath.Join(private, "hosts")
@@ -62,23 +62,23 @@ func (s *Sandbox) confine(site *Site, command Command, self string) []string {
 		gitBind = "--bind"
 	}
 	if self != "" {
-		m.add("--ro-bind", m.reach(self), insideDoor)
+		m.add("--ro-bind", m.reach(self), proxyHelper)
 	} else if command.Setup {
 		hosts = "/etc/hosts"
 		m.add("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	}
 	m.add("--ro-bind-try", hosts, "/etc/hosts")
 	m.add(gitBind, filepath.Join(private, "git"), insideGit)
-	m.add("--bind", filepath.Join(private, filepath.Base(site.Work)), insideWork)
+	m.add("--bind", filepath.Join(private, filepath.Base(ws.Work)), insideWork)
 	m.add("--ro-bind", filepath.Join(private, "pointer"), insideWork+"/.git")
-	if home := filepath.Join(private, "home"); site.Cache != "" && s.overlay {
-		m.add("--overlay-src", m.reach(site.Cache), "--overlay", home, filepath.Join(private, "overlay"), insideHome)
+	if home := filepath.Join(private, "home"); ws.Cache != "" && s.overlay {
+		m.add("--overlay-src", m.reach(ws.Cache), "--overlay", home, filepath.Join(private, "overlay"), insideHome)
 	} else {
 		m.add("--bind", home, insideHome)
 	}
 	m.add("--remount-ro", "/", "--chdir", insideWork, "--")
 	if self != "" {
-		m.add(insideDoor)
+		m.add(proxyHelper)
 	}
 
 	if !m.staged {
@@ -113,11 +113,11 @@ func (m *mounts) addSystem() {
 	m.add("--remount-ro", "/dev")
 }
 
-func (m *mounts) addView(site *Site, emptyFile string) {
-	for _, path := range site.view.shown {
+func (m *mounts) addView(ws *Workspace, emptyFile string) {
+	for _, path := range ws.view.shown {
 		m.add("--ro-bind", m.reach(path), path)
 	}
-	for _, path := range site.view.masked {
+	for _, path := range ws.view.masked {
 		if isDir(path) {
 			m.add("--tmpfs", path)
 		} else {
@@ -125,7 +125,7 @@ func (m *mounts) addView(site *Site, emptyFile string) {
 		}
 	}
 	// At their own paths, because an alternates file names them so.
-	for _, dir := range site.ObjectDirs {
+	for _, dir := range ws.ObjectDirs {
 		m.add("--ro-bind", m.reach(dir), dir)
 	}
 }

@@ -38,9 +38,9 @@ var defaults = map[string]string{
 const goFlags = "-count=1 -test.v=true"
 
 // environment returns a command's whole environment.
-func (s *Sandbox) environment(site *Site, command Command) []string {
+func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 	env := maps.Clone(defaults)
-	maps.Copy(env, site.view.env)
+	maps.Copy(env, ws.view.env)
 	inherit := slices.Concat(toolchainVariables, certificateVariables)
 	if command.Setup {
 		inherit = append(inherit, mirrorVariables...)
@@ -50,10 +50,10 @@ func (s *Sandbox) environment(site *Site, command Command) []string {
 		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = insideWork, insideHome+"/.cache"
 	} else {
 		inherit = append(inherit, "HOME", "USER", "TMPDIR", "GOCACHE", "GOMODCACHE", "GOPATH", "CARGO_HOME")
-		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = site.Work, site.Home()
+		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = ws.Work, ws.Home()
 	}
 	for _, name := range inherit {
-		if value := site.view.host[name]; value != "" && (!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
+		if value := ws.view.host[name]; value != "" && (!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
 			env[name] = value
 		}
 	}
@@ -81,10 +81,10 @@ func (s *Sandbox) environment(site *Site, command Command) []string {
 }
 
 func proxyVariables(loopback bool) map[string]string {
-	host, port, _ := strings.Cut(doorAddress, ":")
+	host, port, _ := strings.Cut(proxyAddress, ":")
 	env := map[string]string{
-		"HTTP_PROXY": "http://" + doorAddress, "HTTPS_PROXY": "http://" + doorAddress, "NO_PROXY": "localhost,127.0.0.1,::1",
-		"YARN_HTTP_PROXY": "http://" + doorAddress, "YARN_HTTPS_PROXY": "http://" + doorAddress, "NODE_USE_ENV_PROXY": "1",
+		"HTTP_PROXY": "http://" + proxyAddress, "HTTPS_PROXY": "http://" + proxyAddress, "NO_PROXY": "localhost,127.0.0.1,::1",
+		"YARN_HTTP_PROXY": "http://" + proxyAddress, "YARN_HTTPS_PROXY": "http://" + proxyAddress, "NODE_USE_ENV_PROXY": "1",
 		"JAVA_TOOL_OPTIONS": fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s -Daether.connector.http.useSystemProperties=true", host, port),
 	}
 	if loopback {
@@ -118,9 +118,9 @@ func passSecrets(secrets map[string]string) (*os.File, error) {
 }
 
 // Root is the worktree's path as commands see it.
-func (s *Sandbox) Root(site *Site) string {
+func (s *Sandbox) Root(ws *Workspace) string {
 	if s.IsConfined() {
 		return insideWork
 	}
-	return site.Work
+	return ws.Work
 }

@@ -50,13 +50,13 @@ var (
 
 // Run runs the command and kills all that it started. An error means that the sandbox failed or ctx
 // ended; whatever the command does is an Exit.
-func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, error) {
+func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit, error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	timer := time.AfterFunc(command.Timeout, func() { stop(errTimedOut) })
 	defer timer.Stop()
 
-	cmd, err := s.command(running, site, command)
+	cmd, err := s.command(running, ws, command)
 	if err != nil {
 		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
 	}
@@ -68,7 +68,7 @@ func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, e
 
 	output := &cappedBuffer{limit: s.options.Limits.Output, full: func() { stop(errFlooded) }}
 	start, launched := time.Now(), false
-	diskErr := s.Watch(ctx, site.Dir, func(watched context.Context) error {
+	diskErr := s.Watch(ctx, ws.Dir, func(watched context.Context) error {
 		defer context.AfterFunc(watched, func() { stop(nil) })()
 		launched, err = supervise(cmd, output)
 		return nil
@@ -95,7 +95,7 @@ func (s *Sandbox) Run(ctx context.Context, site *Site, command Command) (Exit, e
 }
 
 // command makes the process. The caller must close its extra files but the first, which is supervise's.
-func (s *Sandbox) command(ctx context.Context, site *Site, command Command) (_ *exec.Cmd, err error) {
+func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (_ *exec.Cmd, err error) {
 	var (
 		self          string
 		door, secrets *os.File
@@ -105,7 +105,7 @@ func (s *Sandbox) command(ctx context.Context, site *Site, command Command) (_ *
 	}
 	if command.Proxy != nil {
 		if self, err = os.Executable(); err == nil {
-			door, err = attendDoor(ctx, command.Proxy.Serve)
+			door, err = serveProxySocket(ctx, command.Proxy.Serve)
 		}
 	}
 	if err == nil && len(command.Secrets) > 0 {
@@ -116,14 +116,14 @@ func (s *Sandbox) command(ctx context.Context, site *Site, command Command) (_ *
 		_ = door.Close()
 		return nil, err
 	}
-	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(site, command), command.Args)
+	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(ws, command), command.Args)
 	if s.IsConfined() {
-		args = append(s.confine(site, command, self), args...)
+		args = append(s.confine(ws, command, self), args...)
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// Bubblewrap's own environment stays readable from inside, in /proc/1/environ.
-	cmd.Dir, cmd.Env = site.Work, []string{"PATH=/usr/bin:/bin"}
-	cmd.ExtraFiles = []*os.File{doorFile - 3: door, secretsFile - 3: secrets}
+	cmd.Dir, cmd.Env = ws.Work, []string{"PATH=/usr/bin:/bin"}
+	cmd.ExtraFiles = []*os.File{handoverFile - 3: door, secretsFile - 3: secrets}
 	// A session of its own has no terminal to type into, and can be killed as one group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -48,8 +48,8 @@ type Sandbox struct {
 	version string
 }
 
-// Site is a worktree and the private folder around it, where its home and git view live.
-type Site struct {
+// Workspace is a worktree and the private folder around it, where its home and git view live.
+type Workspace struct {
 	Dir        string
 	Work       string
 	Cache      string   // seeds the home folder and is never written; may be empty
@@ -60,10 +60,10 @@ type Site struct {
 }
 
 // Home is where the site's own writes to the home folder are kept.
-func (s *Site) Home() string { return filepath.Join(s.Dir, "home") }
+func (s *Workspace) Home() string { return filepath.Join(s.Dir, "home") }
 
 // GitView is the git directory that commands see.
-func (s *Site) GitView() string { return filepath.Join(s.Dir, "git") }
+func (s *Workspace) GitView() string { return filepath.Join(s.Dir, "git") }
 
 // Unconfined returns a sandbox that only cleans the environment and keeps to the limits that it can.
 func Unconfined(options Options) *Sandbox { return &Sandbox{options: options} }
@@ -101,18 +101,18 @@ func (s *Sandbox) tryOut(ctx context.Context, scratch string) error {
 	if err != nil {
 		return fmt.Errorf("try the sandbox: %w", err)
 	}
-	site := &Site{Dir: dir, Work: filepath.Join(dir, "work"), Cache: filepath.Join(dir, "cache")}
+	ws := &Workspace{Dir: dir, Work: filepath.Join(dir, "work"), Cache: filepath.Join(dir, "cache")}
 	defer func() {
 		_ = os.Chmod(filepath.Join(dir, "overlay", "work"), 0o700) //nolint:gosec // The kernel leaves it with mode 0.
 		_ = os.RemoveAll(dir)
 	}()
-	err = errors.Join(os.Mkdir(site.Work, 0o700), os.Mkdir(site.Cache, 0o700), os.Mkdir(site.GitView(), 0o700), s.Prepare(ctx, site))
+	err = errors.Join(os.Mkdir(ws.Work, 0o700), os.Mkdir(ws.Cache, 0o700), os.Mkdir(ws.GitView(), 0o700), s.Prepare(ctx, ws))
 	if err != nil {
 		return err
 	}
 	trial := *s
 	trial.options.Limits.Reserve = 0 // a disk that is nearly full is no reason to do without a sandbox
-	exit, err := trial.Run(ctx, site, Command{Args: []string{"true"}, Timeout: time.Minute})
+	exit, err := trial.Run(ctx, ws, Command{Args: []string{"true"}, Timeout: time.Minute})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("nothing runs in the sandbox: %s", exit.Output)
 	}
@@ -129,11 +129,11 @@ func (s *Sandbox) HasOverlay() bool { return s.overlay }
 func (s *Sandbox) Version() string { return s.version }
 
 // Prepare readies a site whose worktree and git view are in place.
-func (s *Sandbox) Prepare(ctx context.Context, site *Site) error {
-	site.view = discover(os.Environ(), s.options, site.RepoDirs)
-	err := errors.Join(os.Mkdir(site.Home(), 0o700), os.Mkdir(filepath.Join(site.Dir, "overlay"), 0o700))
+func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
+	ws.view = discover(os.Environ(), s.options, ws.RepoDirs)
+	err := errors.Join(os.Mkdir(ws.Home(), 0o700), os.Mkdir(filepath.Join(ws.Dir, "overlay"), 0o700))
 	if err == nil && s.IsConfined() {
-		err = s.furnish(ctx, site)
+		err = s.writeSystemFiles(ctx, ws)
 	}
 	if err != nil {
 		return fmt.Errorf("prepare the sandbox: %w", err)
@@ -141,10 +141,10 @@ func (s *Sandbox) Prepare(ctx context.Context, site *Site) error {
 	return nil
 }
 
-// furnish writes the files that stand in for the machine's own, and hands the site to its user.
-func (s *Sandbox) furnish(ctx context.Context, site *Site) error {
-	if site.Cache != "" && !s.overlay {
-		if out, err := exec.CommandContext(ctx, "cp", "-a", site.Cache+"/.", site.Home()).CombinedOutput(); err != nil {
+// writeSystemFiles writes the files that stand in for the machine's own, and hands the site to its user.
+func (s *Sandbox) writeSystemFiles(ctx context.Context, ws *Workspace) error {
+	if ws.Cache != "" && !s.overlay {
+		if out, err := exec.CommandContext(ctx, "cp", "-a", ws.Cache+"/.", ws.Home()).CombinedOutput(); err != nil {
 			return fmt.Errorf("copy the build cache: %w: %s", err, out)
 		}
 	}
@@ -159,14 +159,14 @@ func (s *Sandbox) furnish(ctx context.Context, site *Site) error {
 		"pointer": "gitdir: " + insideGit + "\n",
 		"empty":   "",
 	} {
-		if err := os.WriteFile(filepath.Join(site.Dir, name), []byte(content), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(ws.Dir, name), []byte(content), 0o600); err != nil {
 			return err
 		}
 	}
 	if s.setpriv == "" {
 		return nil
 	}
-	return filepath.WalkDir(site.Dir, func(path string, _ fs.DirEntry, err error) error {
+	return filepath.WalkDir(ws.Dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package desk
+package local
 
 import (
 	"context"
@@ -43,11 +43,11 @@ func sourceOf(plan *loop.LockedPlan, row review.PlanRow) string {
 }
 
 // readIssue reads an issue as it is now, and checks that its contract is clear.
-func (d *Desk) readIssue(ctx context.Context, source string) (task loop.Issue, err error) {
+func (c *Clone) readIssue(ctx context.Context, source string) (task loop.Issue, err error) {
 	var issue review.Issue
 	if digits, onGitHub := strings.CutPrefix(source, "#"); onGitHub {
 		number, _ := strconv.Atoi(digits)
-		issue, err = d.FetchIssue(ctx, number)
+		issue, err = c.FetchIssue(ctx, number)
 	} else {
 		issue.File, err = readFile(source)
 	}
@@ -63,7 +63,7 @@ func (d *Desk) readIssue(ctx context.Context, source string) (task loop.Issue, e
 func readFile(path string) (review.File, error) {
 	content, err := os.ReadFile(path)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		err = refuse("check the path; a plan's issues are found from the plan's folder", "can't read %s: %v", path, fault.Err)
+		err = inputError("check the path; a plan's issues are found from the plan's folder", "can't read %s: %v", path, fault.Err)
 	}
 	return review.File{Name: path, Content: content}, err
 }

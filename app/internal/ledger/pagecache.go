@@ -17,10 +17,10 @@ type Running struct {
 	Activities        []review.Activity
 }
 
-// RunningLife is how long a review counts as running after its last ShowRunning.
-const RunningLife = 15 * time.Second
+// RunningTTL is how long a review counts as running after its last ShowRunning.
+const RunningTTL = 15 * time.Second
 
-func putGlimpse[T any](ctx context.Context, l *Ledger, repo, kind, name string, value T) error {
+func putPageCache[T any](ctx context.Context, l *Ledger, repo, kind, name string, value T) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -29,19 +29,19 @@ func putGlimpse[T any](ctx context.Context, l *Ledger, repo, kind, name string, 
 		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`, repo, kind, name, string(encoded))
 }
 
-// ShowRunning notes how far a review has come.
-func (l *Ledger) ShowRunning(ctx context.Context, repo string, running Running) error {
-	return putGlimpse(ctx, l, repo, "running", running.Row, running)
+// SaveRunning notes how far a review has come.
+func (l *Ledger) SaveRunning(ctx context.Context, repo string, running Running) error {
+	return putPageCache(ctx, l, repo, "running", running.Row, running)
 }
 
-// EndRunning notes that a row's review has ended.
-func (l *Ledger) EndRunning(ctx context.Context, repo, row string) error {
+// DeleteRunning notes that a row's review has ended.
+func (l *Ledger) DeleteRunning(ctx context.Context, repo, row string) error {
 	return l.exec(ctx, `DELETE FROM glimpses WHERE repo = $1 AND kind = 'running' AND name = $2`, repo, row)
 }
 
 // Running lists a repository's reviews that are under way.
 func (l *Ledger) Running(ctx context.Context, repo string) ([]Running, error) {
-	return decode[Running](l.texts(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'running' AND at > `+l.sql.now+` - $2 ORDER BY name`, repo, RunningLife.Milliseconds()))
+	return decode[Running](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'running' AND at > `+l.sql.now+` - $2 ORDER BY name`, repo, RunningTTL.Milliseconds()))
 }
 
 // Forecast is how the live rows of a wave that go to one base would merge.
@@ -51,14 +51,14 @@ type Forecast struct {
 	Matrix *review.Matrix
 }
 
-// ShowForecasts replaces a repository's forecasts.
-func (l *Ledger) ShowForecasts(ctx context.Context, repo string, forecasts []Forecast) error {
-	return putGlimpse(ctx, l, repo, "forecasts", "", forecasts)
+// SaveForecasts replaces a repository's forecasts.
+func (l *Ledger) SaveForecasts(ctx context.Context, repo string, forecasts []Forecast) error {
+	return putPageCache(ctx, l, repo, "forecasts", "", forecasts)
 }
 
 // Forecasts returns those that were last shown.
 func (l *Ledger) Forecasts(ctx context.Context, repo string) ([]Forecast, error) {
-	all, err := first[[]Forecast](l.texts(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'forecasts'`, repo))
+	all, err := decodeFirst[[]Forecast](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'forecasts'`, repo))
 	if all == nil {
 		return nil, err
 	}

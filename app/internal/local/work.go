@@ -1,4 +1,4 @@
-package desk
+package local
 
 import (
 	"cmp"
@@ -27,10 +27,10 @@ const (
 	planning phase = "plan"
 )
 
-// attempt is the folder of one worker. It stays, without the worktree, for a person to look at.
-type attempt string
+// attemptDir is the folder of one worker. It stays, without the worktree, for a person to look at.
+type attemptDir string
 
-func (a attempt) file(name string) string { return filepath.Join(string(a), name) }
+func (a attemptDir) file(name string) string { return filepath.Join(string(a), name) }
 
 const (
 	briefFile  = "brief.md"
@@ -38,39 +38,39 @@ const (
 	planFile   = "plan.md"
 	logFile    = "output.log"
 
-	workerLock   = "in use by a wavegate worker"
-	largestWrite = 256 << 10 // of a report or a plan
+	workerLock    = "in use by a wavegate worker"
+	maxWorkerFile = 256 << 10 // of a report or a plan
 )
 
 // work starts a fresh worker in a fresh worktree, and records what came of it.
-func (d *driver) work(ctx context.Context, p *position, phase phase) error {
-	lease, err := d.claim(ctx, d.seat, d.append)
+func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
+	lock, err := d.lockRow(ctx, d.plannedRow, d.append)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = lease.Close() }()
+	defer func() { _ = lock.Close() }()
 	if at, err := d.Repo.CheckedOutAt(ctx, d.Branch); err != nil {
 		return err
 	} else if at != "" {
-		return &trouble{kind: loop.Hard, what: fmt.Sprintf("The branch %s is checked out in %s, and a branch has one writer. Switch to another there.", d.Branch, at)}
+		return &stepError{kind: loop.Hard, what: fmt.Sprintf("The branch %s is checked out in %s, and a branch has one writer. Switch to another there.", d.Branch, at)}
 	}
-	if last := p.history.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail, loop.Rollback); last.Verb == loop.Start {
-		report, _, _ := attempt(last.Words).report()
-		return &trouble{loop.Interrupted, "The worker was stopped along with its run.", report}
+	if last := state.history.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail, loop.Rollback); last.Verb == loop.Start {
+		report, _, _ := attemptDir(last.Words).report()
+		return &stepError{loop.Interrupted, "The worker was stopped along with its run.", report}
 	}
 	// A worker that was killed may have committed until a moment ago.
-	if err := p.Origin.Refresh(ctx); err != nil {
+	if err := state.Origin.Refresh(ctx); err != nil {
 		return err
 	}
-	p.now.Head = p.Origin.Tip(d.Branch)
-	if p.history, err = d.Ledger.History(ctx, d.key, d.ID); err != nil {
+	state.now.Head = state.Origin.Tip(d.Branch)
+	if state.history, err = d.Ledger.History(ctx, d.key, d.ID); err != nil {
 		return err
 	}
 
-	start := loop.Made(loop.Start, string(phase), "")
-	start.ID, start.Head, start.Round = ledger.NewID(), p.start(), p.history.Rounds()
-	a := attempt(d.dir("rows", d.ID, fmt.Sprintf("round%d-%s", start.Round, start.ID)))
-	task, err := d.task(ctx, p, phase)
+	start := loop.NewReceipt(loop.Start, string(phase), "")
+	start.ID, start.Head, start.Round = ledger.NewID(), state.start(), state.history.Rounds()
+	a := attemptDir(d.dir("rows", d.ID, fmt.Sprintf("round%d-%s", start.Round, start.ID)))
+	task, err := d.task(ctx, state, phase)
 	if err != nil {
 		return err
 	}
@@ -78,27 +78,27 @@ func (d *driver) work(ctx context.Context, p *position, phase phase) error {
 		return err
 	}
 	start.Words = string(a)
-	if err := d.append(ctx, d.seat, start); err != nil {
+	if err := d.append(ctx, d.plannedRow, start); err != nil {
 		return err
 	}
-	exit, err := d.launch(ctx, p, phase, a, lease)
-	if err = errors.Join(err, d.clear(context.WithoutCancel(ctx), d.seat, d.append)); err != nil {
+	exit, err := d.launch(ctx, state, phase, a, lock)
+	if err = errors.Join(err, d.removeWorktrees(context.WithoutCancel(ctx), d.plannedRow, d.append)); err != nil {
 		report, _, _ := a.report()
-		return &trouble{loop.Soft, err.Error(), report}
+		return &stepError{loop.Soft, err.Error(), report}
 	}
 	// Some agents print their prompt, and a brief speaks of running out of context.
 	lines := slices.DeleteFunc(strings.Split(exit.Tail, "\n"), func(line string) bool { return strings.Contains(task.Brief(), strings.TrimSpace(line)) })
 	exit.Tail = strings.Join(lines, "\n")
-	return d.conclude(ctx, start, a, exit)
+	return d.recordExit(ctx, start, a, exit)
 }
 
-func (d *driver) launch(ctx context.Context, p *position, phase phase, a attempt, lease *os.File) (_ worker.Exit, err error) {
+func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a attemptDir, lock *os.File) (_ worker.Exit, err error) {
 	var w *gitops.Worktree
 	path := filepath.Join(d.worktrees(d.ID), filepath.Base(string(a)))
 	if phase == planning { // on no branch, so nothing that it commits counts
-		w, err = d.Repo.AddWorktree(ctx, path, p.start(), workerLock)
-	} else if err = d.Repo.MoveBranch(ctx, d.Branch, p.now.Head, p.start()); err == nil {
-		w, err = d.Repo.AddBranchWorktree(ctx, path, d.Branch, p.start(), workerLock)
+		w, err = d.Repo.AddWorktree(ctx, path, state.start(), workerLock)
+	} else if err = d.Repo.MoveBranch(ctx, d.Branch, state.now.Head, state.start()); err == nil {
+		w, err = d.Repo.AddBranchWorktree(ctx, path, d.Branch, state.start(), workerLock)
 	}
 	if err != nil {
 		return worker.Exit{}, err
@@ -108,20 +108,20 @@ func (d *driver) launch(ctx context.Context, p *position, phase phase, a attempt
 		return worker.Exit{}, err
 	}
 	exit, err := worker.Run(ctx, worker.Job{
-		Command: d.Worker, Dir: w.Path, Brief: a.file(briefFile), Log: a.file(logFile), Timeout: d.Timeout, Lease: lease,
+		Command: d.Worker, Dir: w.Path, Brief: a.file(briefFile), Log: a.file(logFile), Timeout: d.Timeout, Lock: lock,
 		Env: []string{
-			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID, "WAVEGATE_ROUND=" + strconv.Itoa(p.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
+			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID, "WAVEGATE_ROUND=" + strconv.Itoa(state.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
 			"WAVEGATE_BRIEF=" + a.file(briefFile), "WAVEGATE_REPORT=" + a.file(reportFile), "WAVEGATE_PLAN=" + a.file(planFile),
 		},
 	})
 	if err != nil || phase == planning {
 		return exit, err
 	}
-	return exit, d.checkStayed(ctx, w)
+	return exit, d.checkOnBranch(ctx, w)
 }
 
-// checkStayed returns an error if the worker went off the row's branch, and committed there.
-func (d *driver) checkStayed(ctx context.Context, w *gitops.Worktree) error {
+// checkOnBranch returns an error if the worker went off the row's branch, and committed there.
+func (d *driver) checkOnBranch(ctx context.Context, w *gitops.Worktree) error {
 	head, err := w.Head(ctx)
 	tip, tipErr := d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
 	if err = cmp.Or(err, tipErr); err == nil && !d.isOnAny(ctx, head, []gitops.OID{tip}) {
@@ -130,48 +130,48 @@ func (d *driver) checkStayed(ctx context.Context, w *gitops.Worktree) error {
 	return err
 }
 
-// conclude sorts a worker's end into a receipt or a trouble.
-func (d *driver) conclude(ctx context.Context, start loop.Receipt, a attempt, exit worker.Exit) error {
+// recordExit sorts a worker's end into a receipt or a trouble.
+func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDir, exit worker.Exit) error {
 	report, account, reportErr := a.report()
-	troubled := func(kind loop.Trouble, format string, args ...any) error {
-		return &trouble{kind, fmt.Sprintf(format, args...) + " Its output is in " + a.file(logFile), report}
+	failed := func(kind loop.FailureKind, format string, args ...any) error {
+		return &stepError{kind, fmt.Sprintf(format, args...) + " Its output is in " + a.file(logFile), report}
 	}
 	lines := strings.Split(exit.Tail, "\n")
 	last := strings.TrimSpace(lines[len(lines)-1])
 	switch {
 	case exit.TimedOut:
-		return troubled(loop.Soft, "The worker was stopped after %s.", d.Timeout)
+		return failed(loop.Soft, "The worker was stopped after %s.", d.Timeout)
 	case worker.SaysOutOfContext(account.Outcome) || (exit.Code != 0 && worker.SaysOutOfContext(exit.Tail)):
-		return troubled(loop.OutOfContext, "The worker ran out of context.")
+		return failed(loop.OutOfContext, "The worker ran out of context.")
 	case exit.Code == 126 || exit.Code == 127:
-		return troubled(loop.Hard, "The worker's command can't be run (exit %d). %.200s", exit.Code, last)
+		return failed(loop.Hard, "The worker's command can't be run (exit %d). %.200s", exit.Code, last)
 	case exit.Code != 0:
-		return troubled(loop.Soft, "The worker exited with %d, after printing %.200q.", exit.Code, last)
+		return failed(loop.Soft, "The worker exited with %d, after printing %.200q.", exit.Code, last)
 	case reportErr != nil:
-		return troubled(loop.Soft, "The worker's report can't be read: %v.", reportErr)
+		return failed(loop.Soft, "The worker's report can't be read: %v.", reportErr)
 	case start.Subject == string(planning):
 		plan, err := a.read(planFile)
 		if err != nil || strings.TrimSpace(plan) == "" {
-			return troubled(loop.Soft, "The worker left no plan in $WAVEGATE_PLAN: %v.", cmp.Or(err, errors.New("the file is missing or empty")))
+			return failed(loop.Soft, "The worker left no plan in $WAVEGATE_PLAN: %v.", cmp.Or(err, errors.New("the file is missing or empty")))
 		}
-		return d.append(ctx, d.seat, loop.Made(loop.Propose, "", plan))
+		return d.append(ctx, d.plannedRow, loop.NewReceipt(loop.Propose, "", plan))
 	}
-	finish := loop.Made(loop.Finish, start.ID, report)
+	finish := loop.NewReceipt(loop.Finish, start.ID, report)
 	var err error
 	if finish.Head, err = d.Repo.Resolve(ctx, "refs/heads/"+d.Branch); err != nil {
 		return err
 	}
 	finish.Round = start.Round
-	return d.append(ctx, d.seat, finish)
+	return d.append(ctx, d.plannedRow, finish)
 }
 
 // read returns a file that the worker may have written, or "" if it didn't.
-func (a attempt) read(name string) (string, error) {
+func (a attemptDir) read(name string) (string, error) {
 	info, err := os.Lstat(a.file(name))
 	if err != nil {
 		return "", nil
-	} else if !info.Mode().IsRegular() || info.Size() > largestWrite {
-		return "", fmt.Errorf("%s is no plain file of at most %d KiB", name, largestWrite>>10)
+	} else if !info.Mode().IsRegular() || info.Size() > maxWorkerFile {
+		return "", fmt.Errorf("%s is no plain file of at most %d KiB", name, maxWorkerFile>>10)
 	}
 	content, err := os.ReadFile(a.file(name))
 	if err != nil {
@@ -183,7 +183,7 @@ func (a attempt) read(name string) (string, error) {
 
 // report returns the worker's report, if it wrote one. For one that can't be read it returns the error,
 // and a report that stands in for whatever it may have disclosed.
-func (a attempt) report() (_ string, account review.Account, err error) {
+func (a attemptDir) report() (_ string, account review.Account, err error) {
 	text, err := a.read(reportFile)
 	if err == nil && strings.TrimSpace(text) != "" {
 		account, err = review.ReadReport(review.File{Name: reportFile, Content: []byte(text)})

@@ -28,9 +28,9 @@ type Group struct {
 	Base             string
 }
 
-// Standing is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
+// Publication is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
 // is noted here before and after it is made, so that a job which runs again repeats none.
-type Standing struct {
+type Publication struct {
 	Version   int64 // how often it has been saved
 	Row       string
 	Target    Target
@@ -62,59 +62,59 @@ type Standing struct {
 }
 
 // Wave names the row's milestone. All that are in none share one name.
-func (s Standing) Wave() string { return fmt.Sprint("milestone-", s.Milestone.Number) }
+func (s Publication) Wave() string { return fmt.Sprint("milestone-", s.Milestone.Number) }
 
 // KeyOf is a served repository's name in the ledger.
 func KeyOf(id int64) string { return fmt.Sprint("github:", id) }
 
-// Standings returns all of a repository's, those that have ended too.
-func (l *Ledger) Standings(ctx context.Context, repo string) ([]Standing, error) {
-	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1`, repo))
+// Publications returns all of a repository's, those that have ended too.
+func (l *Ledger) Publications(ctx context.Context, repo string) ([]Publication, error) {
+	return decode[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1`, repo))
 }
 
 // ServedRow returns a row as the server last saw it.
-func (l *Ledger) ServedRow(ctx context.Context, repo string, standing *Standing) (loop.Row, error) {
-	history, err := l.History(ctx, repo, standing.Row)
+func (l *Ledger) ServedRow(ctx context.Context, repo string, pub *Publication) (loop.Row, error) {
+	history, err := l.History(ctx, repo, pub.Row)
 	if err != nil {
 		return loop.Row{}, err
 	}
-	row, err := l.Row(ctx, history, loop.Now{Head: standing.Head, Inputs: standing.Inputs})
-	row.ID, row.Branch, row.Wave = standing.Row, standing.Target.Branch, standing.Milestone.Title
+	row, err := l.Row(ctx, history, loop.Now{Head: pub.Head, Inputs: pub.Inputs})
+	row.ID, row.Branch, row.Wave = pub.Row, pub.Target.Branch, pub.Milestone.Title
 	return row, err
 }
 
-// Standing returns a row's standing, which is blank for a new row.
-func (l *Ledger) Standing(ctx context.Context, repo, row string) (*Standing, error) {
-	standing, err := first[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
-	if standing == nil {
-		standing = &Standing{Row: row}
+// Publication returns a row's standing, which is blank for a new row.
+func (l *Ledger) Publication(ctx context.Context, repo, row string) (*Publication, error) {
+	pub, err := decodeFirst[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
+	if pub == nil {
+		pub = &Publication{Row: row}
 	}
-	return standing, err
+	return pub, err
 }
 
-// Live returns a repository's live standings: all, or with a head, those at that commit.
-func (l *Ledger) Live(ctx context.Context, repo string, head gitops.OID) ([]Standing, error) {
+// LivePublications returns a repository's live standings: all, or with a head, those at that commit.
+func (l *Ledger) LivePublications(ctx context.Context, repo string, head gitops.OID) ([]Publication, error) {
 	condition := `head = $2`
 	if head == "" {
 		condition = `head > $2`
 	}
-	return decode[Standing](l.texts(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
+	return decode[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
 }
 
 // ErrStale means that a standing has been saved by another job since it was read. That happens when a row
 // goes to another branch.
 var ErrStale = errors.New("the row has changed meanwhile")
 
-// Stand saves a standing.
-func (l *Ledger) Stand(ctx context.Context, repo string, standing *Standing) error {
-	next := *standing
+// SavePublication saves a standing.
+func (l *Ledger) SavePublication(ctx context.Context, repo string, pub *Publication) error {
+	next := *pub
 	next.Version++
 	encoded, err := json.Marshal(next)
 	if err != nil {
 		return err
 	}
-	err = l.within(ctx, func(tx *sql.Tx) error {
-		saved, err := changes(ctx, tx, `INSERT INTO standings (repo, row_id, head, standing, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo, row_id)
+	err = l.inTx(ctx, func(tx *sql.Tx) error {
+		saved, err := execCount(ctx, tx, `INSERT INTO standings (repo, row_id, head, standing, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo, row_id)
 			DO UPDATE SET head = excluded.head, standing = excluded.standing, version = excluded.version WHERE standings.version = excluded.version - 1`,
 			repo, next.Row, string(next.Head), string(encoded), next.Version)
 		if err == nil && saved == 0 {
@@ -123,13 +123,13 @@ func (l *Ledger) Stand(ctx context.Context, repo string, standing *Standing) err
 		return err
 	})
 	if err == nil {
-		*standing = next
+		*pub = next
 	}
 	return err
 }
 
-// Remember notes a repository's present name and installation.
-func (l *Ledger) Remember(ctx context.Context, repo forge.RepoRef) error {
+// SaveRepo notes a repository's present name and installation.
+func (l *Ledger) SaveRepo(ctx context.Context, repo forge.RepoRef) error {
 	encoded, err := json.Marshal(repo)
 	if err != nil {
 		return err
@@ -140,10 +140,10 @@ func (l *Ledger) Remember(ctx context.Context, repo forge.RepoRef) error {
 
 // Repo returns the repository with the id, or nil.
 func (l *Ledger) Repo(ctx context.Context, id int64) (*forge.RepoRef, error) {
-	return first[forge.RepoRef](l.texts(ctx, `SELECT repo FROM repos WHERE id = $1`, id))
+	return decodeFirst[forge.RepoRef](l.queryStrings(ctx, `SELECT repo FROM repos WHERE id = $1`, id))
 }
 
 // Repos returns the repositories that the server has heard from, newest first.
 func (l *Ledger) Repos(ctx context.Context) ([]forge.RepoRef, error) {
-	return decode[forge.RepoRef](l.texts(ctx, `SELECT repo FROM repos ORDER BY id DESC`))
+	return decode[forge.RepoRef](l.queryStrings(ctx, `SELECT repo FROM repos ORDER BY id DESC`))
 }

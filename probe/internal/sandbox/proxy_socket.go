@@ -14,21 +14,21 @@ import (
 // that listens on the sandbox's own loopback, and that we answer from outside. Only a process inside can
 // make that, so this very program is started there first, hands the socket out, and becomes the command.
 const (
-	insideDoor  = "/wavegate/door"
-	doorAddress = "127.0.0.1:3128"
-	doorFile    = 4
+	proxyHelper  = "/wavegate/door"
+	proxyAddress = "127.0.0.1:3128"
+	handoverFile = 4
 )
 
 func init() {
-	if len(os.Args) > 1 && os.Args[0] == insideDoor {
-		fmt.Fprintln(os.Stderr, "open the way to the proxy:", openDoor())
+	if len(os.Args) > 1 && os.Args[0] == proxyHelper {
+		fmt.Fprintln(os.Stderr, "open the way to the proxy:", sendProxySocket())
 		os.Exit(1)
 	}
 }
 
-// openDoor returns only if it fails.
-func openDoor() error {
-	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(doorAddress)))
+// sendProxySocket returns only if it fails.
+func sendProxySocket() error {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(proxyAddress)))
 	if err != nil {
 		return err
 	}
@@ -36,16 +36,16 @@ func openDoor() error {
 	if err != nil {
 		return err
 	}
-	err = syscall.Sendmsg(doorFile, []byte{0}, syscall.UnixRights(int(file.Fd())), nil, 0)
-	if err = errors.Join(err, syscall.Close(doorFile), file.Close()); err != nil {
+	err = syscall.Sendmsg(handoverFile, []byte{0}, syscall.UnixRights(int(file.Fd())), nil, 0)
+	if err = errors.Join(err, syscall.Close(handoverFile), file.Close()); err != nil {
 		return err
 	}
 	return syscall.Exec(os.Args[1], os.Args[1:], os.Environ()) //nolint:gosec // These are Run's own arguments.
 }
 
-// attendDoor returns the file by which the door is handed out, which the caller must close. Serve gets the
+// serveProxySocket returns the file by which the door is handed out, which the caller must close. Serve gets the
 // door, in a goroutine of its own.
-func attendDoor(ctx context.Context, serve func(context.Context, net.Listener)) (*os.File, error) {
+func serveProxySocket(ctx context.Context, serve func(context.Context, net.Listener)) (*os.File, error) {
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -59,14 +59,14 @@ func attendDoor(ctx context.Context, serve func(context.Context, net.Listener)) 
 	ours, theirs := os.NewFile(uintptr(pair[0]), "door"), os.NewFile(uintptr(pair[1]), "door")
 	go func() {
 		// If no door comes, the command hasn't started either, which Run reports.
-		if listener, err := receiveDoor(ours); err == nil {
+		if listener, err := receiveProxySocket(ours); err == nil {
 			serve(ctx, listener)
 		}
 	}()
 	return theirs, nil
 }
 
-func receiveDoor(socket *os.File) (net.Listener, error) {
+func receiveProxySocket(socket *os.File) (net.Listener, error) {
 	conn, err := net.FileConn(socket)
 	_ = socket.Close()
 	unix, ok := conn.(*net.UnixConn)

@@ -1,4 +1,4 @@
-package desk
+package local
 
 import (
 	"cmp"
@@ -14,25 +14,25 @@ import (
 	"wavegate/review"
 )
 
-// seat is a row's place in a plan.
-type seat struct {
+// plannedRow is a row's place in a plan.
+type plannedRow struct {
 	plan *loop.LockedPlan
 	wave review.PlanWave
 	review.PlanRow
 }
 
-func seatsOf(plan *loop.LockedPlan, waves ...review.PlanWave) (seats []seat) {
+func plannedRows(plan *loop.LockedPlan, waves ...review.PlanWave) (planned []plannedRow) {
 	for _, wave := range waves {
 		for _, row := range wave.Rows {
-			seats = append(seats, seat{plan, wave, row})
+			planned = append(planned, plannedRow{plan, wave, row})
 		}
 	}
-	return seats
+	return planned
 }
 
 // plans returns each plan as it was last locked.
-func (d *Desk) plans(ctx context.Context) (map[string]*loop.LockedPlan, error) {
-	locks, err := d.Ledger.All(ctx, d.key, loop.LockPlan)
+func (c *Clone) plans(ctx context.Context) (map[string]*loop.LockedPlan, error) {
+	locks, err := c.Ledger.All(ctx, c.key, loop.LockPlan)
 	plans := map[string]*loop.LockedPlan{}
 	for _, lock := range locks {
 		plans[lock.Plan.Name] = lock.Plan
@@ -40,9 +40,9 @@ func (d *Desk) plans(ctx context.Context) (map[string]*loop.LockedPlan, error) {
 	return plans, err
 }
 
-// find returns the plan of that name with all its waves, or else the one wave of that name.
-func (d *Desk) find(ctx context.Context, name string) (*loop.LockedPlan, []review.PlanWave, error) {
-	plans, err := d.plans(ctx)
+// findPlan returns the plan of that name with all its waves, or else the one wave of that name.
+func (c *Clone) findPlan(ctx context.Context, name string) (*loop.LockedPlan, []review.PlanWave, error) {
+	plans, err := c.plans(ctx)
 	if err != nil {
 		return nil, nil, err
 	} else if plan := plans[name]; plan != nil {
@@ -64,20 +64,20 @@ func (d *Desk) find(ctx context.Context, name string) (*loop.LockedPlan, []revie
 	case len(waves) == 1:
 		return found, waves, nil
 	case len(names) == 0:
-		return nil, nil, refuse(`run "wavegate wave lock PLAN" first`, "this clone has no locked plan")
+		return nil, nil, inputError(`run "wavegate wave lock PLAN" first`, "this clone has no locked plan")
 	}
-	return nil, nil, refuse("the locked plans are: "+strings.Join(names, ", "), "%q names no one plan or wave", name)
+	return nil, nil, inputError("the locked plans are: "+strings.Join(names, ", "), "%q names no one plan or wave", name)
 }
 
-// seatOf returns the seat that passes a test, in the plan that has its row now. It is nil if there is none.
-func (d *Desk) seatOf(ctx context.Context, test func(seat) bool) (*seat, error) {
-	plans, err := d.plans(ctx)
+// findPlannedRow returns the seat that passes a test, in the plan that has its row now. It is nil if there is none.
+func (c *Clone) findPlannedRow(ctx context.Context, test func(plannedRow) bool) (*plannedRow, error) {
+	plans, err := c.plans(ctx)
 	for _, plan := range plans {
-		for _, s := range seatsOf(plan, plan.Waves...) {
+		for _, s := range plannedRows(plan, plan.Waves...) {
 			if !test(s) {
 				continue
 			}
-			if history, err := d.Ledger.History(ctx, d.key, s.ID); err != nil || history.Last(loop.Enrol).Subject == plan.Name {
+			if history, err := c.Ledger.History(ctx, c.key, s.ID); err != nil || history.Last(loop.Enrol).Subject == plan.Name {
 				return &s, err
 			}
 		}
@@ -93,141 +93,143 @@ type Locked struct {
 
 // Lock locks a plan, and the contracts of the rows that are new to it. A row that it had already keeps
 // its contract and its state.
-func (d *Desk) Lock(ctx context.Context, file review.File) (*Locked, error) {
-	if err := d.notWorker(); err != nil {
+func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
+	if err := c.refuseWorker(); err != nil {
 		return nil, err
 	}
-	plan, err := d.readPlan(file)
+	plan, err := c.readPlan(file)
 	if err != nil {
 		return nil, err
 	}
-	seats := seatsOf(plan, plan.Waves...)
-	issues := make([]loop.Issue, len(seats))
-	for i, s := range seats {
-		if issues[i], err = d.readIssue(ctx, sourceOf(plan, s.PlanRow)); err != nil {
+	planned := plannedRows(plan, plan.Waves...)
+	issues := make([]loop.Issue, len(planned))
+	for i, s := range planned {
+		if issues[i], err = c.readIssue(ctx, sourceOf(plan, s.PlanRow)); err != nil {
 			return nil, fmt.Errorf("row %s: %w", s.ID, err)
 		}
 	}
-	_ = d.sync(ctx)
-	subject, err := d.Open(ctx, plan)
+	_ = c.fetchUpstream(ctx)
+	subject, err := c.Open(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
 	lock := loop.Receipt{Plan: plan, Decision: review.Decision{Verb: loop.LockPlan, Subject: plan.Name}}
-	if lock.By, err = d.maintainer(ctx, subject); err != nil {
+	if lock.By, err = c.maintainer(ctx, subject); err != nil {
 		return nil, err
 	}
-	lease, err := d.hold(ctx, plan.Name)
+	planLock, err := c.lockPlanFile(ctx, plan.Name)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = lease.Close() }()
-	if err := d.Ledger.Check(ctx, d.key); err != nil {
+	defer func() { _ = planLock.Close() }()
+	if err := c.Ledger.Check(ctx, c.key); err != nil {
 		return nil, err
 	}
 
 	locked, receipts := &Locked{plan.Plan, []string{}}, []loop.Receipt{lock}
-	for i, s := range seats {
+	for i, s := range planned {
 		if s.Branch == subject.Origin.DefaultBranch() {
-			return nil, refuse("give the row a branch of its own", "row %s would work on the default branch, %s", s.ID, s.Branch)
+			return nil, inputError("give the row a branch of its own", "row %s would work on the default branch, %s", s.ID, s.Branch)
 		}
 		contract, _ := issues[i].Contract()
 		if slices.ContainsFunc(s.wave.Rows, func(row review.PlanRow) bool { return row.Branch == contract.Base }) {
-			return nil, refuse("put it in a later wave, and remove Base from its issue", "row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
+			return nil, inputError("put it in a later wave, and remove Base from its issue", "row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
 		}
-		history, err := d.Ledger.History(ctx, d.key, s.ID)
+		history, err := c.Ledger.History(ctx, c.key, s.ID)
 		if err != nil {
 			return nil, err
 		}
 		if was := history.After(loop.Rollback).Last(loop.Checkpoint).Subject; history.Last(loop.Enrol).Subject == plan.Name {
 			if was != "" && was != s.Branch && history.After(loop.Rollback).Last(loop.Start).Exists() {
-				return nil, refuse(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`, plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
+				return nil, inputError(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`, plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
 			}
 			if len(issues[i].Since(*history.Locked())) > 0 {
 				locked.Notes = append(locked.Notes, fmt.Sprintf(`Row %s keeps the contract that it was locked to. "wavegate relock %[1]s" takes the edited one.`, s.ID))
 			}
 			continue
 		}
-		if err := d.admit(ctx, s, history, issues[i]); err != nil {
+		if err := c.checkNewRow(ctx, s, history, issues[i]); err != nil {
 			return nil, err
 		}
 		receipts = append(receipts,
 			loop.Receipt{Row: s.ID, Wave: s.wave.Name, Decision: review.Decision{Verb: loop.Enrol, Subject: plan.Name}},
 			loop.Receipt{Row: s.ID, Wave: s.wave.Name, Issue: &issues[i], Decision: review.Decision{Verb: loop.Lock, By: lock.By}})
 	}
-	if plans, err := d.plans(ctx); err != nil || (len(receipts) == 1 && loop.Digest(plans[plan.Name]) == loop.Digest(plan)) {
+	if plans, err := c.plans(ctx); err != nil || (len(receipts) == 1 && loop.Digest(plans[plan.Name]) == loop.Digest(plan)) {
 		return locked, err
 	}
-	return locked, d.Ledger.AppendAll(ctx, d.key, receipts)
+	return locked, c.Ledger.AppendAll(ctx, c.key, receipts)
 }
 
-func (d *Desk) readPlan(file review.File) (*loop.LockedPlan, error) {
+func (c *Clone) readPlan(file review.File) (*loop.LockedPlan, error) {
 	read, err := review.ReadPlan(file)
 	plan := &loop.LockedPlan{Plan: read, Path: pathOf(file)}
 	if err == nil && plan.Path == "" {
-		err = refuse("save it as a file", "a plan must be a file, so that a later change to it shows")
+		err = inputError("save it as a file", "a plan must be a file, so that a later change to it shows")
 	}
-	if err == nil && d.Policy != nil {
+	if err == nil && c.Policy != nil {
 		plan.Policy = new(loop.Text)
-		*plan.Policy, err = loop.TextOf(*d.Policy, pathOf(*d.Policy))
+		*plan.Policy, err = loop.TextOf(*c.Policy, pathOf(*c.Policy))
 	}
 	return plan, err
 }
 
-// admit refuses a row whose id or branch is in use, since joining a plan starts it afresh.
-func (d *Desk) admit(ctx context.Context, s seat, history loop.History, issue loop.Issue) error {
-	other, err := d.seatOf(ctx, func(other seat) bool {
+// checkNewRow refuses a row whose id or branch is in use, since joining a plan starts it afresh.
+func (c *Clone) checkNewRow(ctx context.Context, s plannedRow, history loop.History, issue loop.Issue) error {
+	other, err := c.findPlannedRow(ctx, func(other plannedRow) bool {
 		return other.plan.Name != s.plan.Name && (other.ID == s.ID || other.Branch == s.Branch)
 	})
 	if err != nil {
 		return err
 	} else if other != nil {
-		ends, err := d.Ledger.All(ctx, d.key, loop.LockPlan, loop.Close)
+		ends, err := c.Ledger.All(ctx, c.key, loop.LockPlan, loop.Close)
 		ends = slices.DeleteFunc(ends, func(r loop.Receipt) bool { return r.Subject != other.plan.Name })
 		if err == nil && ends.Last(loop.LockPlan, loop.Close).Verb != loop.Close {
-			err = refuse(fmt.Sprintf(`give it another, or run "wavegate wave close %s" first`, other.plan.Name),
+			err = inputError(fmt.Sprintf(`give it another, or run "wavegate wave close %s" first`, other.plan.Name),
 				"row %s has the id or the branch of row %s of the plan %s, which is open", s.ID, other.ID, other.plan.Name)
 		}
 		return err
 	}
-	mend := fmt.Sprintf(`give it another id, or run "wavegate relock %s --issue %s" first`, s.ID, issue.Source)
+	hint := fmt.Sprintf(`give it another id, or run "wavegate relock %s --issue %s" first`, s.ID, issue.Source)
 	switch locked := history.Locked(); {
 	case history.Last(loop.Land, loop.Enrol).Exists():
 	case history.HandedBack().Exists():
-		return refuse(mend, "row %s was handed back", s.ID)
+		return inputError(hint, "row %s was handed back", s.ID)
 	case locked != nil && len(issue.Since(*locked)) > 0:
-		return refuse(mend, "row %s is locked to another contract:\n%s", s.ID, strings.Join(issue.Since(*locked), "\n"))
+		return inputError(hint, "row %s is locked to another contract:\n%s", s.ID, strings.Join(issue.Since(*locked), "\n"))
 	}
 	return nil
 }
 
 // AsPlanned completes a request for a plan's row with its id, wave, siblings, outputs and earlier
 // reports, and returns the plan. It returns nil for any other row.
-func (d *Desk) AsPlanned(ctx context.Context, request *review.Request) (*loop.LockedPlan, error) {
-	s, err := d.seatOf(ctx, func(s seat) bool { return s.Branch == request.Branch && (request.Row == "" || request.Row == s.ID) })
+func (c *Clone) AsPlanned(ctx context.Context, request *review.Request) (*loop.LockedPlan, error) {
+	s, err := c.findPlannedRow(ctx, func(s plannedRow) bool {
+		return s.Branch == request.Branch && (request.Row == "" || request.Row == s.ID)
+	})
 	if s == nil || err != nil {
 		return nil, err
 	}
-	history, err := d.Ledger.History(ctx, d.key, s.ID)
+	history, err := c.Ledger.History(ctx, c.key, s.ID)
 	request.Row, request.Wave, request.Outputs, request.EarlierReports = s.ID, cmp.Or(request.Wave, s.wave.Name), s.Outputs, reportsOf(history)
 	if err == nil && len(request.Siblings)+len(request.Landed) == 0 {
-		err = d.seatSiblings(ctx, *s, request)
+		err = c.addWaveSiblings(ctx, *s, request)
 	}
 	return s.plan, err
 }
 
 // OpenWave gives a request the rows of the plan or wave that it names, and returns their branches and
 // policy. It reports false if no plan has that name.
-func (d *Desk) OpenWave(ctx context.Context, request *review.Request) (s loop.Subject, isPlanned bool, err error) {
-	plan, waves, err := d.find(ctx, request.Wave)
+func (c *Clone) OpenWave(ctx context.Context, request *review.Request) (s loop.Subject, isPlanned bool, err error) {
+	plan, waves, err := c.findPlan(ctx, request.Wave)
 	if _, unknown := errors.AsType[*gitops.InputError](err); unknown {
 		return s, false, nil
 	}
 	for i := 0; i < len(waves) && err == nil; i++ {
-		err = d.seatSiblings(ctx, seat{wave: waves[i]}, request)
+		err = c.addWaveSiblings(ctx, plannedRow{wave: waves[i]}, request)
 	}
-	if _ = d.sync(ctx); err == nil {
-		s, err = d.Open(ctx, plan)
+	if _ = c.fetchUpstream(ctx); err == nil {
+		s, err = c.Open(ctx, plan)
 	}
 	return s, true, err
 }

@@ -11,18 +11,18 @@ import (
 
 var errFilled = errors.New("the worktree takes more of the disk than WAVEGATE_LIMIT_DISK allows")
 
-// space watches the disk while a command runs. Without privileges there are no quotas, so a command can
+// diskWatcher watches the disk while a command runs. Without privileges there are no quotas, so a command can
 // overshoot by what it writes between two looks.
-type space struct {
+type diskWatcher struct {
 	dir    string
 	limits Limits
 	free   uint64 // at the last look
 	taken  uint64 // by anybody, since the site was last measured
 }
 
-// look returns errFilled if the site is over its limit, and another error if the disk is nearly full. A
+// check returns errFilled if the site is over its limit, and another error if the disk is nearly full. A
 // command that fails on a full disk says nothing about its branch, and on the control it would be evidence.
-func (s *space) look() error {
+func (s *diskWatcher) check() error {
 	free := disk.Free(s.dir)
 	s.taken, s.free = s.taken+s.free-min(free, s.free), free
 	// Measuring a site is costly, so it waits until enough has gone missing.
@@ -35,13 +35,13 @@ func (s *space) look() error {
 }
 
 // watch returns the first trouble that it sees, or after ctx has ended, what a last look finds.
-func (s *space) watch(ctx context.Context) error {
+func (s *diskWatcher) watch(ctx context.Context) error {
 	for ticks := time.Tick(50 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():
-			return s.look()
+			return s.check()
 		case <-ticks:
-			if err := s.look(); err != nil {
+			if err := s.check(); err != nil {
 				return err
 			}
 		}
@@ -55,12 +55,12 @@ func (s *Sandbox) Watch(ctx context.Context, dir string, work func(context.Conte
 	}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	room, trouble := &space{dir: dir, limits: s.options.Limits, free: disk.Free(dir)}, make(chan error, 1)
+	watcher, limitErr := &diskWatcher{dir: dir, limits: s.options.Limits, free: disk.Free(dir)}, make(chan error, 1)
 	go func() {
-		trouble <- room.watch(working)
+		limitErr <- watcher.watch(working)
 		stop()
 	}()
 	err := work(working)
 	stop()
-	return cmp.Or(<-trouble, err)
+	return cmp.Or(<-limitErr, err)
 }

@@ -1,4 +1,4 @@
-package desk
+package local
 
 import (
 	"cmp"
@@ -41,7 +41,7 @@ const reviewsAtOnce = 2
 
 // run is one call of Run.
 type run struct {
-	*Desk
+	*Clone
 	Options
 	plan    *loop.LockedPlan
 	reviews chan struct{}
@@ -52,42 +52,42 @@ type run struct {
 
 // Run takes a locked plan as far as it goes without a person. It resumes wherever the last run stopped.
 // A broken chain is a ledger.BrokenError.
-func (d *Desk) Run(ctx context.Context, name string, options Options) (*Result, error) {
-	if err := d.notWorker(); err != nil {
+func (c *Clone) Run(ctx context.Context, name string, options Options) (*Result, error) {
+	if err := c.refuseWorker(); err != nil {
 		return nil, err
 	}
-	if err := d.verify(ctx); err != nil {
+	if err := c.verify(ctx); err != nil {
 		return nil, err
 	}
-	plan, waves, err := d.find(ctx, name)
+	plan, waves, err := c.findPlan(ctx, name)
 	if err != nil {
 		return nil, err
-	} else if options.Push && d.Remote == "" {
-		return nil, refuse("name one with --remote, or leave out --push", "there is no remote to push to")
+	} else if options.Push && c.Remote == "" {
+		return nil, inputError("name one with --remote, or leave out --push", "there is no remote to push to")
 	}
-	lease, err := d.hold(ctx, plan.Name)
+	lock, err := c.lockPlanFile(ctx, plan.Name)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = lease.Close() }()
-	if err := d.sync(ctx); err != nil {
+	defer func() { _ = lock.Close() }()
+	if err := c.fetchUpstream(ctx); err != nil {
 		options.Note("The remote didn't answer, so its default branch is taken as it was last seen: " + err.Error())
 	}
 
-	r := &run{Desk: d, Options: options, plan: plan, reviews: make(chan struct{}, reviewsAtOnce)}
+	r := &run{Clone: c, Options: options, plan: plan, reviews: make(chan struct{}, reviewsAtOnce)}
 	result := &Result{}
 	for _, wave := range waves {
 		if result.Paused, err = r.wave(ctx, wave); err != nil {
 			return nil, err
 		}
-		board, err := d.board(ctx, name, plan, wave)
+		board, err := c.board(ctx, name, plan, wave)
 		if err != nil {
 			return nil, err
 		} else if result.Paused+r.halted != "" || board.Count(loop.Validated, loop.Landed) < len(board.Rows) {
 			break
 		}
 	}
-	result.Board, err = d.board(ctx, name, plan, waves...)
+	result.Board, err = c.board(ctx, name, plan, waves...)
 	result.Halted = r.halted
 	result.Next = result.next()
 	return result, err
@@ -110,8 +110,8 @@ func (r *Result) next() string {
 
 // wave runs one wave, and says why if it paused as a whole.
 func (r *run) wave(ctx context.Context, wave review.PlanWave) (paused string, err error) {
-	rows, err := r.positions(ctx, r.plan, wave)
-	if err != nil || !slices.ContainsFunc(rows, func(p *position) bool { return !p.hasEnded() }) {
+	rows, err := r.rowStates(ctx, r.plan, wave)
+	if err != nil || !slices.ContainsFunc(rows, func(state *rowState) bool { return !state.hasEnded() }) {
 		return "", err
 	}
 	if pause, err := r.guard(ctx, wave, rows); err != nil || pause.Exists() {
@@ -121,18 +121,18 @@ func (r *run) wave(ctx context.Context, wave review.PlanWave) (paused string, er
 		r.Note(fmt.Sprintf("The wave %s is hitl: a person will be needed before it ends.", wave.Name))
 	}
 
-	checkIn := loop.Made(loop.CheckIn, wave.Name, fmt.Sprintf("Halfway through the wave %s, for a check-in.", wave.Name))
+	checkIn := loop.NewReceipt(loop.CheckIn, wave.Name, fmt.Sprintf("Halfway through the wave %s, for a check-in.", wave.Name))
 	checkIn.ID = "check-in-" + rows[0].history.Last(loop.Enrol).ID
 	earlier, err := r.Ledger.All(ctx, r.key, loop.CheckIn)
 	half := (len(rows) + 1) / 2
 	halfway := r.CheckIn && !slices.ContainsFunc(earlier, func(done loop.Receipt) bool { return done.ID == checkIn.ID }) &&
-		slices.ContainsFunc(rows[half:], func(p *position) bool { return !p.hasEnded() && p.history.WorkerDue() })
+		slices.ContainsFunc(rows[half:], func(state *rowState) bool { return !state.hasEnded() && state.history.WorkerDue() })
 	if halfway {
 		rows = rows[:half]
 	}
 	drivers := pool.New().WithMaxGoroutines(max(r.Jobs, 1)).WithContext(ctx).WithCancelOnError().WithFirstError()
-	for _, p := range rows {
-		drivers.Go(func(ctx context.Context) error { return (&driver{run: r, seat: p.seat}).drive(ctx) })
+	for _, state := range rows {
+		drivers.Go(func(ctx context.Context) error { return (&driver{run: r, plannedRow: state.plannedRow}).drive(ctx) })
 	}
 	if err = cmp.Or(drivers.Wait(), err); err != nil {
 		return "", err
@@ -151,19 +151,19 @@ func (r *run) pauseWave(ctx context.Context, wave review.PlanWave, pause loop.Re
 	if err != nil || !pause.Exists() || history.Last(loop.Pause, loop.LockPlan).Words == pause.Words {
 		return err
 	}
-	return r.append(ctx, seat{wave: wave}, pause)
+	return r.append(ctx, plannedRow{wave: wave}, pause)
 }
 
-func (r *run) append(ctx context.Context, s seat, receipt loop.Receipt) error {
+func (r *run) append(ctx context.Context, s plannedRow, receipt loop.Receipt) error {
 	receipt.Row, receipt.Wave = s.ID, s.wave.Name
 	err := r.Ledger.Append(ctx, r.key, s.ID, receipt)
 	if err == nil {
-		r.tell(receipt)
+		r.report(receipt)
 	}
 	return err
 }
 
-func (r *run) tell(receipt loop.Receipt) {
+func (r *run) report(receipt loop.Receipt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.Receipt(receipt)

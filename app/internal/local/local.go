@@ -1,6 +1,6 @@
-// Package desk is a clone's side of the loop, as package server is GitHub's: it runs plans with workers,
+// Package local is a clone's side of the loop, as package server is GitHub's: it runs plans with workers,
 // and records what a maintainer says. It never merges.
-package desk
+package local
 
 import (
 	"cmp"
@@ -33,8 +33,8 @@ type Config struct {
 	FetchIssue func(ctx context.Context, number int) (review.Issue, error)
 }
 
-// Desk is one clone.
-type Desk struct {
+// Clone is one clone.
+type Clone struct {
 	Config
 	key string
 	// upstream is the remote's branches, once sync has had an answer.
@@ -42,42 +42,42 @@ type Desk struct {
 }
 
 // New returns a desk. It touches nothing yet.
-func New(config Config) *Desk { return &Desk{Config: config, key: config.Repo.Store()} }
+func New(config Config) *Clone { return &Clone{Config: config, key: config.Repo.Store()} }
 
-func refuse(mend, format string, args ...any) error {
-	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: mend}
+func inputError(hint, format string, args ...any) error {
+	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: hint}
 }
 
 // upstreamPin holds the remote's default branch as it was last seen.
 const upstreamPin = "_upstream"
 
-// sync fetches the remote's default branch, where pull requests land. Work goes on without it, so its
+// fetchUpstream fetches the remote's default branch, where pull requests land. Work goes on without it, so its
 // error is only worth a note.
-func (d *Desk) sync(ctx context.Context) error {
-	if d.Remote == "" || d.upstream != nil {
+func (c *Clone) fetchUpstream(ctx context.Context) error {
+	if c.Remote == "" || c.upstream != nil {
 		return nil
 	}
-	origin, err := d.Repo.Remote(ctx, d.Remote)
+	origin, err := c.Repo.Remote(ctx, c.Remote)
 	if err != nil || origin.DefaultBranch() == "" {
 		return err
 	}
 	pin := &gitops.Pin{Branch: origin.DefaultBranch(), Name: upstreamPin}
 	if origin.Pin(ctx, pin); pin.Err == nil {
-		d.upstream = origin
+		c.upstream = origin
 	}
 	return pin.Err
 }
 
 // Open returns the clone's own branches, with the default branch as new as the remote's, and the policy.
 // Plan may be nil.
-func (d *Desk) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject, err error) {
-	s.Key = d.key
-	if s.Origin, err = d.Repo.Local(ctx); err != nil {
+func (c *Clone) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject, err error) {
+	s.Key = c.key
+	if s.Origin, err = c.Repo.Local(ctx); err != nil {
 		return s, err
 	}
-	branch := cmp.Or(d.upstream, s.Origin).DefaultBranch()
-	if d.Remote != "" && branch != "" {
-		tip, err := d.Repo.Resolve(ctx, "refs/review/"+upstreamPin)
+	branch := cmp.Or(c.upstream, s.Origin).DefaultBranch()
+	if c.Remote != "" && branch != "" {
+		tip, err := c.Repo.Resolve(ctx, "refs/review/"+upstreamPin)
 		if err == nil && tip != "" {
 			err = s.Origin.CatchUp(ctx, branch, tip)
 		}
@@ -85,31 +85,31 @@ func (d *Desk) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject,
 			return s, err
 		}
 	}
-	s.Project, err = review.Open(ctx, s.Origin, d.PolicyFor(plan))
+	s.Project, err = review.Open(ctx, s.Origin, c.PolicyFor(plan))
 	return s, err
 }
 
 // PolicyFor returns what stands in for the default branch's policy, if anything does. Plan may be nil.
-func (d *Desk) PolicyFor(plan *loop.LockedPlan) *review.File {
-	if d.Policy == nil && plan != nil && plan.Policy != nil {
+func (c *Clone) PolicyFor(plan *loop.LockedPlan) *review.File {
+	if c.Policy == nil && plan != nil && plan.Policy != nil {
 		return new(plan.Policy.File())
 	}
-	return d.Policy
+	return c.Policy
 }
 
-// notWorker refuses a worker what only a person may do.
-func (d *Desk) notWorker() error {
-	if d.WorkerOf != "" {
-		return refuse("say in your report what a maintainer should look at", "a worker can't do this: WAVEGATE_ROW is set")
+// refuseWorker refuses a worker what only a person may do.
+func (c *Clone) refuseWorker() error {
+	if c.WorkerOf != "" {
+		return inputError("say in your report what a maintainer should look at", "a worker can't do this: WAVEGATE_ROW is set")
 	}
 	return nil
 }
 
 // maintainer returns the user's name, if the policy lets them decide.
-func (d *Desk) maintainer(ctx context.Context, s loop.Subject) (string, error) {
+func (c *Clone) maintainer(ctx context.Context, s loop.Subject) (string, error) {
 	var names []string
 	for _, key := range []string{"github.user", "user.name", "user.email"} {
-		name, err := d.Repo.Setting(ctx, key)
+		name, err := c.Repo.Setting(ctx, key)
 		if err != nil {
 			return "", err
 		}
@@ -125,28 +125,28 @@ func (d *Desk) maintainer(ctx context.Context, s loop.Subject) (string, error) {
 			return names[at], nil
 		}
 	}
-	return "", refuse(`if you are one, say so with "git config github.user LOGIN"`, "only the policy's maintainers decide: %s", strings.Join(settings.Maintainers, ", "))
+	return "", inputError(`if you are one, say so with "git config github.user LOGIN"`, "only the policy's maintainers decide: %s", strings.Join(settings.Maintainers, ", "))
 }
 
 // dir returns a folder for this clone's waves.
-func (d *Desk) dir(parts ...string) string {
-	return filepath.Join(append([]string{d.Home, "waves", loop.Digest(d.key)[:12]}, parts...)...)
+func (c *Clone) dir(parts ...string) string {
+	return filepath.Join(append([]string{c.Home, "waves", loop.Digest(c.key)[:12]}, parts...)...)
 }
 
-// hold makes this the only process that runs or changes a plan, until the file is closed.
-func (d *Desk) hold(ctx context.Context, plan string) (*os.File, error) {
-	if err := os.MkdirAll(d.dir(), 0o700); err != nil {
-		return nil, refuse("set WAVEGATE_HOME to a folder that you can write to", "%v", err)
+// lockPlanFile makes this the only process that runs or changes a plan, until the file is closed.
+func (c *Clone) lockPlanFile(ctx context.Context, plan string) (*os.File, error) {
+	if err := os.MkdirAll(c.dir(), 0o700); err != nil {
+		return nil, inputError("set WAVEGATE_HOME to a folder that you can write to", "%v", err)
 	}
-	lease, err := worker.Lease(ctx, d.dir("plan-"+plan+".lock"), false)
-	if err == nil && lease == nil {
-		err = refuse("wait for it, or stop it", "another wavegate is running the plan %s", plan)
+	lock, err := worker.LockFile(ctx, c.dir("plan-"+plan+".lock"), false)
+	if err == nil && lock == nil {
+		err = inputError("wait for it, or stop it", "another wavegate is running the plan %s", plan)
 	}
-	return lease, err
+	return lock, err
 }
 
 // verify returns a ledger.BrokenError unless every receipt and record is as it was written.
-func (d *Desk) verify(ctx context.Context) error {
-	chain, err := d.Ledger.Verify(ctx, d.key)
+func (c *Clone) verify(ctx context.Context) error {
+	chain, err := c.Ledger.Verify(ctx, c.key)
 	return cmp.Or(err, chain.Err())
 }

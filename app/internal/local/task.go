@@ -1,4 +1,4 @@
-package desk
+package local
 
 import (
 	"context"
@@ -11,18 +11,18 @@ import (
 )
 
 // task gathers what a row's next worker is told.
-func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Task, err error) {
-	task = loop.Task{History: p.history, Branch: p.Branch, Wave: &loop.WaveTask{Outputs: p.Outputs, Planning: phase == planning}}
-	if task.Lessons, err = d.Ledger.All(ctx, d.key, loop.Lesson); err != nil {
+func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task loop.Task, err error) {
+	task = loop.Task{History: state.history, Branch: state.Branch, Wave: &loop.WaveTask{Outputs: state.Outputs, Planning: phase == planning}}
+	if task.Lessons, err = c.Ledger.All(ctx, c.key, loop.Lesson); err != nil {
 		return task, err
 	}
 	// A fix is of the review that it was ordered for, whatever has been reviewed by hand since.
-	current := p.history.After(loop.Rollback)
+	current := state.history.After(loop.Rollback)
 	failed, order := current.Binding().LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
 	if at := slices.IndexFunc(current, func(r loop.Receipt) bool { return r.ID == order.Subject }); at >= 0 {
 		failed = current[at]
 	}
-	if task.Record, err = d.Ledger.RecordOf(ctx, failed); err != nil {
+	if task.Record, err = c.Ledger.RecordOf(ctx, failed); err != nil {
 		return task, err
 	}
 
@@ -37,7 +37,7 @@ func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Ta
 	}
 	switch last := current.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail); {
 	case last.Subject == string(loop.OutOfContext) && phase == working:
-		task.Wave.Handover, err = d.handover(ctx, p, last)
+		task.Wave.Handover, err = c.handover(ctx, state, last)
 	case last.Verb == loop.Fail && last.Subject != string(loop.Interrupted):
 		note("The last attempt failed, and its commits are on the branch. %s", last.Words)
 	case last.Verb == loop.Fail:
@@ -47,20 +47,20 @@ func (d *Desk) task(ctx context.Context, p *position, phase phase) (task loop.Ta
 }
 
 // handover sums up the branch for a worker that replaces one which ran out of context.
-func (d *Desk) handover(ctx context.Context, p *position, failure loop.Receipt) (*loop.Handover, error) {
+func (c *Clone) handover(ctx context.Context, state *rowState, failure loop.Receipt) (*loop.Handover, error) {
 	const most = 60
 	h := &loop.Handover{}
-	for _, report := range reportsOf(p.history) {
+	for _, report := range reportsOf(state.history) {
 		account, _ := review.ReadReport(report) // only readable ones are stored
 		if h.Decisions = append(h.Decisions, account.Decisions...); string(report.Content) == failure.Content {
 			h.NextSteps = account.NextSteps
 		}
 	}
-	bases, err := d.Repo.MergeBases(ctx, p.start(), p.Origin.Tip(p.base))
+	bases, err := c.Repo.MergeBases(ctx, state.start(), state.Origin.Tip(state.base))
 	if err != nil || len(bases) == 0 {
 		return h, err
 	}
-	changes, err := d.Repo.Diff(ctx, bases[0], p.start())
+	changes, err := c.Repo.Diff(ctx, bases[0], state.start())
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (d *Desk) handover(ctx context.Context, p *position, failure loop.Receipt) 
 	if len(changes) > most {
 		h.Files = append(h.Files, fmt.Sprintf("and %d more", len(changes)-most))
 	}
-	commits, err := d.Repo.Commits(ctx, p.start(), bases[0])
+	commits, err := c.Repo.Commits(ctx, state.start(), bases[0])
 	for _, commit := range slices.Backward(commits[:min(len(commits), most)]) {
 		subject, _, _ := strings.Cut(commit.Message, "\n")
 		h.State = append(h.State, "Committed "+commit.ID.Short()+": "+subject)

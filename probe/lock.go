@@ -18,5 +18,5 @@ const (
 	filledFile = "filled" // a command wrote too much, so it is left for nobody
 )
 
-// lease returns the lock on a folder.
-func lease(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+// dirLock returns the lock on a folder.
+func dirLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }

@@ -1,0 +1,85 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/review"
+)
+
+// recordStart records what starts with this look: the row's branch, its contract, and who asked for a review.
+func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Decision) error {
+	var receipts []loop.Receipt
+	add := func(d review.Decision) { receipts = append(receipts, loop.Receipt{Decision: d}) }
+	if snap.ownsRow() {
+		// The branch that has the tie may be newer than our list of branches.
+		tie := snap.history.Last(verbTie)
+		if tie.Exists() && tie.Subject != snap.target.Branch {
+			if err := r.Origin.Refresh(ctx); err != nil {
+				return err
+			}
+		}
+		// Two branches that claim a row at once make the same id, so only one tie is stored.
+		if !tie.Exists() || (tie.Subject != snap.target.Branch && r.Origin.Tip(tie.Subject) == "") {
+			add(review.Decision{ID: "tie-" + loop.Digest(tie.ID)[:16], Verb: verbTie, Subject: snap.target.Branch})
+		}
+		receipts = append(receipts, snap.history.FirstLock(taskOf(snap.issues[0]))...)
+	}
+	if snap.isFork {
+		add(review.Decision{ID: "see-" + string(snap.head), Verb: verbSee, Content: string(snap.head)})
+	}
+	if ask != nil {
+		bound := *ask
+		bound.Content = string(snap.head)
+		add(bound)
+	}
+	if err := r.Ledger.Append(ctx, r.Key, snap.request.Row, receipts...); err != nil {
+		return err
+	}
+	if snap.ownsRow() {
+		rowBranches, err := r.rowBranches(ctx)
+		if err != nil {
+			return err
+		}
+		if tied := rowBranches[snap.request.Row]; tied != "" && tied != snap.target.Branch {
+			if err := r.Origin.Refresh(ctx); err != nil || r.Origin.Tip(tied) != "" {
+				return cmp.Or(err, errSuperseded)
+			}
+		}
+	}
+	return r.fillRequest(ctx, snap)
+}
+
+// requestReview queues a fresh review. Somebody with write access thereby stands behind the issues' probes
+// as they are now, and not as they may be when the review's turn comes.
+func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) error {
+	if asker >= roleWriter && r.Project != nil {
+		snap, err := r.takeSnapshot(ctx, job.Target)
+		if err != nil {
+			return err
+		}
+		for i, issue := range cmp.Or(snap, &snapshot{}).request.Issues {
+			if issue.Untrusted {
+				vouch := review.Decision{ID: job.Ask.ID + "-" + issue.Number, Verb: verbVouch, By: job.Ask.By, Subject: issue.Number, Content: taskOf(snap.issues[i]).Terms()}
+				if err := r.appendDecision(ctx, snap.request.Row, vouch); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return r.queueReconcile(ctx, job)
+}
+
+// recordAndReconcile records something about each affected standing, and has it looked at again.
+func (r *repo) recordAndReconcile(ctx context.Context, decision review.Decision, affected func(ledger.Publication) bool) error {
+	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
+	for _, pub := range live {
+		if decision.Content = string(pub.Head); affected(pub) {
+			err = errors.Join(err, r.appendDecision(ctx, pub.Row, decision), r.queueReconcile(ctx, reconcileJob{Target: pub.Target}))
+		}
+	}
+	return err
+}

@@ -1,0 +1,196 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+)
+
+// maxJobs is how many jobs of one queue a machine takes at once. Nearly all of them only wait for a slot,
+// and slots are handed out fairly, where River goes by age alone.
+const maxJobs = 2048
+
+// workerSession is this process's time as one worker. It ends with the lease, or with the process.
+type workerSession struct {
+	*server
+	worker    *ledger.Worker
+	jobs      *ledger.Queue
+	peers     atomic.Pointer[ledger.PeerCapacity]
+	reviewing sync.Map // for each ledger.Lane, the context.CancelCauseFunc of its review
+
+	mu        sync.Mutex
+	jobCounts map[repoQueue]int
+	running   map[int64]bool // false for a job that the queue takes to be running here, and that isn't
+}
+
+func (s *server) startSession(ctx context.Context) (_ *workerSession, err error) {
+	session := &workerSession{server: s, running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
+	session.peers.Store(&ledger.PeerCapacity{})
+	if session.worker, err = s.Ledger.RegisterWorker(ctx, s.Lease); err != nil {
+		return nil, err
+	}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(session.workEvent))
+	river.AddWorker(workers, river.WorkFunc(session.workReconcile))
+	river.AddWorker(workers, river.WorkFunc(session.workAdvice))
+	river.AddWorker(workers, river.WorkFunc(session.workForesight))
+	river.AddWorker(workers, river.WorkFunc(session.workCatchUp))
+	river.AddWorker(workers, river.WorkFunc(session.workResync))
+	river.AddWorker(workers, river.WorkFunc(session.workTidy))
+	every := func(interval time.Duration, job river.JobArgs) *river.PeriodicJob {
+		return river.NewPeriodicJob(river.PeriodicInterval(interval), func() (river.JobArgs, *river.InsertOpts) { return job, nil }, nil)
+	}
+	session.jobs, err = s.Ledger.Queue(ctx, &river.Config{
+		ID: session.worker.ID, Workers: workers, Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track)},
+		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 32}, promptQueue: {MaxWorkers: maxJobs}, slowQueue: {MaxWorkers: maxJobs}},
+		PeriodicJobs: []*river.PeriodicJob{every(time.Minute, tidyJob{}), every(time.Hour, tidyJob{Whole: true})},
+		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its lease.
+		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
+	})
+	if err == nil { // there is no telling what happened before this shift
+		err = s.queue.Add(ctx, tidyJob{Whole: true})
+	}
+	if err == nil {
+		err = session.jobs.Start(forge.WithLease(session.worker.Fence(session.worker.Alive()), session.worker))
+	}
+	if err != nil {
+		return nil, errors.Join(err, session.worker.Deregister(ctx))
+	}
+	s.session.Store(session)
+	s.Log.Info("working", "worker", session.worker.ID, "ledger", s.Ledger.String())
+	return session, nil
+}
+
+// work does one shift after another until ctx ends.
+func (s *server) work(ctx context.Context, session *workerSession) {
+	for session.run(ctx); sleep(ctx, time.Second); {
+		if next, err := s.startSession(ctx); err != nil {
+			s.Log.Error("can't work", "error", err)
+		} else {
+			next.run(ctx)
+		}
+	}
+}
+
+func (s *workerSession) run(ctx context.Context) {
+	alive := s.worker.Alive()
+	var tasks sync.WaitGroup
+	every := func(interval time.Duration, task func(context.Context) error) {
+		tasks.Go(func() {
+			for ; alive.Err() == nil; sleep(alive, interval) {
+				if err := task(alive); err != nil && alive.Err() == nil {
+					s.Log.Warn("the ledger doesn't answer", "worker", s.worker.ID, "error", err)
+				}
+			}
+		})
+	}
+	every(s.Lease/15, s.heartbeat)
+	every(s.Lease, s.requeueOrphans)
+	every(200*time.Millisecond, s.stopSuperseded)
+	select {
+	case <-alive.Done():
+		s.Log.Error("stopped all jobs, which are others' by now", "worker", s.worker.ID, "error", context.Cause(alive))
+		<-s.jobs.Stopped()
+	case <-ctx.Done():
+		s.apiSlots.close()
+		s.reviewSlots.close()
+		draining, cancel := context.WithTimeout(alive, s.Drain)
+		defer cancel()
+		_ = s.jobs.Stop(draining) // what is left is cancelled next
+	}
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err := errors.Join(s.jobs.StopAndCancel(stopping), s.worker.Deregister(stopping)); err != nil {
+		s.Log.Warn("its jobs are freed only when its lease has run out", "worker", s.worker.ID, "error", err)
+	}
+	tasks.Wait()
+}
+
+// heartbeat renews the lease, rescues the jobs of the dead, and leaves waiting reviews to workers that are idle.
+func (s *workerSession) heartbeat(ctx context.Context) error {
+	if err := s.worker.Renew(ctx); err != nil {
+		return err
+	}
+	rescued, err := s.worker.Rescue(ctx)
+	if err != nil {
+		return err
+	} else if rescued > 0 {
+		s.metrics.rescues.Add(float64(rescued))
+		s.Log.Warn("rescued the jobs of a worker that fell silent", "jobs", rescued)
+	}
+	idle := s.reviewSlots.load().free
+	if !s.canReview() {
+		idle = ledger.Unavailable
+	}
+	peers, err := s.worker.ReportCapacity(ctx, idle)
+	s.peers.Store(&peers)
+	s.reviewSlots.reject(peers.Idle)
+	return err
+}
+
+func (s *server) canReview() bool { return !s.draining.Load() && s.checkDisk() == nil }
+
+// shouldYield reports whether another worker could review sooner, or at all.
+func (s *workerSession) shouldYield() bool {
+	peers := s.peers.Load()
+	return (peers.Idle > 0 && s.reviewSlots.load().free == 0) || (peers.Available > 0 && !s.canReview())
+}
+
+func (s *workerSession) stopSuperseded(ctx context.Context) error {
+	lockNames, err := s.worker.Superseded(ctx)
+	for _, lockName := range lockNames {
+		found, _ := s.reviewing.Load(lockName)
+		if interrupt, ok := found.(context.CancelCauseFunc); ok {
+			interrupt(errSuperseded)
+		}
+	}
+	return err
+}
+
+func (s *workerSession) track(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
+	s.mu.Lock()
+	s.running[job.ID] = true
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.running, job.ID)
+	}()
+	return work(ctx)
+}
+
+// requeueOrphans frees the jobs whose end River gave up storing, as it does when the disk is full. A job
+// counts as such once it has been found so twice.
+func (s *workerSession) requeueOrphans(ctx context.Context) error {
+	ids, err := s.worker.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	var orphans []int64
+	s.mu.Lock()
+	before := s.running
+	s.running = maps.Clone(before)
+	maps.DeleteFunc(s.running, func(_ int64, isRunning bool) bool { return !isRunning })
+	for _, id := range ids {
+		if isRunning, seen := before[id]; !seen {
+			s.running[id] = false
+		} else if !isRunning {
+			orphans = append(orphans, id)
+		}
+	}
+	s.mu.Unlock()
+	for _, id := range orphans {
+		err = errors.Join(err, s.worker.Requeue(ctx, id))
+	}
+	return err
+}

@@ -1,0 +1,243 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
+	"wavegate/gitops"
+	"wavegate/review"
+)
+
+// snapshot is the present state of a target: what would be reviewed, under which contract and decisions.
+type snapshot struct {
+	target  ledger.Target // in its plainest form
+	head    gitops.OID    // empty if there is nothing to review any more
+	base    string
+	request review.Request
+	history loop.History
+
+	isRow            bool // its approval may open a pull request
+	isFork           bool
+	closesTooMany    bool
+	closesHandedBack int           // an issue that it closes, whose own row was handed back
+	pulls            []*forge.Pull // all from a row's branch
+	pull             *forge.Pull   // the open one that it stands for
+	issues           []*forge.Issue
+	// contractRow holds the lock on the issue. It is empty for a pull request that is no row's.
+	contractRow string
+
+	since  time.Time // when its check's commit was first seen; set by latest
+	inputs string    // a digest of all that the verdict depends on
+	state  string    // and of all that the conclusion does
+}
+
+func groupRow(head gitops.OID) string { return "MQ-" + head.Short() }
+
+func pullRow(number int) string { return fmt.Sprint("PR-", number) }
+
+// locate works out which row a target is. It returns nil for a branch that is nothing to wavegate.
+func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, error) {
+	snap := &snapshot{target: target, head: r.Origin.Tip(target.Branch), request: review.Request{Branch: target.Branch}}
+	if group := target.Group; group.Head != "" {
+		snap.request.Row, snap.request.MergeGroup, snap.request.Base, snap.request.BaseCommit = groupRow(group.Head), true, group.Base, group.BaseCommit
+		history, err := r.Ledger.History(ctx, r.Key, snap.request.Row)
+		if snap.head != group.Head || history.Last(verbDequeue).Exists() {
+			snap.head = ""
+		}
+		return snap, err
+	}
+	rowBranches, err := r.rowBranches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if row := r.rowOf(target.Branch, rowBranches); row.Matches && target.Branch != "" {
+		return snap, r.locateRow(ctx, snap, row, rowBranches[row.ID])
+	}
+	if target.Pull == 0 {
+		return nil, nil
+	}
+	if snap.pull, err = r.Pull(ctx, target.Pull); err != nil {
+		return nil, err
+	}
+	snap.request.Row, snap.request.NoRow, snap.request.Base = pullRow(target.Pull), true, snap.pull.Base.Ref
+	if snap.isFork = snap.pull.Branch() == ""; snap.isFork {
+		snap.head, snap.request.Commit, snap.request.Branch = snap.pull.Head.SHA, snap.pull.Head.SHA, fmt.Sprintf("pull/%d/head", target.Pull)
+	} else if snap.pull.Branch() != target.Branch { // it was renamed
+		snap.head, snap.request.Branch = r.Origin.Tip(snap.pull.Branch()), snap.pull.Branch()
+	}
+	if !snap.pull.IsOpen() {
+		snap.head = ""
+	}
+	return snap, nil
+}
+
+// locateRow gives a row the base of its first open pull request. A further one is reviewed by itself,
+// against its own base, under the row's contract.
+func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, tied string) (err error) {
+	snap.request.Row, snap.contractRow = row.ID, row.Issue
+	if tied != "" && tied != snap.target.Branch && (r.Origin.Tip(tied) != "" || snap.head == "") {
+		snap.request.Row, snap.request.Rivals = row.ID+"-"+loop.Digest(snap.target.Branch)[:8], []string{tied}
+	}
+	if snap.head != "" || snap.target.Pull != 0 {
+		if snap.pulls, err = r.PullsFrom(ctx, snap.target.Branch); err != nil {
+			return err
+		}
+	}
+	if snap.target.Pull != 0 && !slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull }) { // a list can lag
+		pull, err := r.Pull(ctx, snap.target.Pull)
+		if err != nil {
+			return err
+		}
+		snap.pulls = append(snap.pulls, pull)
+	}
+	if first := slices.IndexFunc(snap.pulls, (*forge.Pull).IsOpen); first >= 0 {
+		snap.pull = snap.pulls[first]
+	}
+	own := slices.IndexFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull })
+	if snap.isRow = own < 0 || snap.pulls[own] == snap.pull; snap.isRow {
+		snap.target.Pull = 0
+	} else if snap.pull, snap.request.Row = snap.pulls[own], pullRow(snap.target.Pull); !snap.pull.IsOpen() {
+		snap.head = ""
+	}
+	if snap.pull != nil {
+		snap.request.Base = snap.pull.Base.Ref
+	}
+	return nil
+}
+
+// takeSnapshot locates a target, and reads its issues and decisions. It writes nothing.
+func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapshot, error) {
+	snap, err := r.locate(ctx, target)
+	if err != nil || snap == nil || snap.head == "" {
+		return snap, err
+	}
+	if err := r.loadHistory(ctx, snap); err != nil {
+		return nil, err
+	}
+	var numbers []int
+	if number, err := strconv.Atoi(snap.contractRow); err == nil {
+		numbers = []int{number}
+	} else if snap.pull != nil && !snap.awaitsOK() {
+		numbers = r.Closes(snap.pull.Body)
+	}
+	if snap.closesTooMany = len(numbers) > forge.MostClosed; snap.closesTooMany {
+		numbers = nil
+	}
+	for _, number := range numbers {
+		issue, err := r.Issue(ctx, number)
+		if err != nil {
+			return nil, err
+		} else if issue != nil {
+			snap.issues = append(snap.issues, issue)
+		}
+	}
+	return snap, r.fillRequest(ctx, snap)
+}
+
+func taskOf(issue *forge.Issue) loop.Issue {
+	return loop.Issue{Text: loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body}, Title: issue.Title, Labels: issue.LabelNames()}
+}
+
+// ownsRow reports whether the plan is an issue's own row, and not a further branch or pull request for it.
+func (snap *snapshot) ownsRow() bool {
+	return snap.isRow && snap.contractRow == snap.request.Row && len(snap.issues) > 0
+}
+
+func (snap *snapshot) now() loop.Now { return loop.Now{Head: snap.head, Inputs: snap.inputs} }
+
+// lastRequest returns the newest request for a review of the head.
+func (snap *snapshot) lastRequest() loop.Receipt {
+	return snap.history.LastAbout(string(snap.head), verbAsk)
+}
+
+func (snap *snapshot) milestone() forge.Milestone {
+	if snap.contractRow == "" || len(snap.issues) == 0 {
+		return forge.Milestone{}
+	}
+	return snap.issues[0].Milestone
+}
+
+// loadHistory reads the plan's receipts. Those about a contract govern every pull request under it.
+func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
+	if snap.history, err = r.Ledger.History(ctx, r.Key, snap.request.Row); err != nil || snap.contractRow == "" || snap.contractRow == snap.request.Row {
+		return err
+	}
+	rows, err := r.Ledger.History(ctx, r.Key, snap.contractRow)
+	snap.history = append(snap.history, rows.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.ApprovePlan)...)
+	slices.SortFunc(snap.history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	return err
+}
+
+// shownRecord recalls the plan's receipts, and returns the record that its check shows, or else its newest,
+// which may be nil.
+func (r *repo) shownRecord(ctx context.Context, snap *snapshot) (*review.Record, error) {
+	pub, err := r.Ledger.Publication(ctx, r.Key, snap.request.Row)
+	if err = errors.Join(err, r.loadHistory(ctx, snap)); err != nil {
+		return nil, err
+	}
+	snap.since = pub.Since
+	return r.Ledger.RecordOf(ctx, snap.history.Showing(loop.Now{Head: pub.Head, Inputs: pub.Inputs}))
+}
+
+// fillRequest fills the request from the ledger, and takes the plan's digests.
+func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
+	if err := r.loadHistory(ctx, snap); err != nil {
+		return err
+	}
+	request, h, head, ask := &snap.request, snap.history, string(snap.head), snap.lastRequest()
+	if request.SHA, request.Report, request.Issues = ask.Subject, nil, nil; ask.Words != "" {
+		request.Report = &review.File{Name: "the report", Content: []byte(ask.Words)}
+	}
+	if number := snap.milestone().Number; number != 0 {
+		request.Wave = fmt.Sprint("milestone-", number)
+	}
+	if snap.contractRow != "" && len(snap.issues) == 0 {
+		request.Issues = []review.Issue{{Number: snap.contractRow, Missing: true}}
+	}
+
+	terms := []string{head, r.Project.Settings().Digest, ask.ID, loop.Digest(h.OnVerdict()), loop.Digest(request.Rivals), strconv.FormatBool(request.NoRow)}
+	terms = append(terms, h.Last(verbRewind).ID, strconv.FormatBool(snap.closesTooMany))
+	base := r.Origin.DefaultBranch()
+	for _, issue := range snap.issues {
+		task := taskOf(issue)
+		read := task.ForReview()
+		contract, _ := task.Contract() // the review reports an unreadable issue
+		if base = cmp.Or(contract.Base, base); slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
+			trusted, err := r.canWrite(ctx, issue.User)
+			if err != nil {
+				return err
+			}
+			read.Untrusted = !trusted && h.LastAbout(task.Terms(), verbVouch).Subject != read.Number
+		}
+		if snap.contractRow == "" { // it is no row's, and the row's contract holds for it all the same
+			rows, err := r.Ledger.History(ctx, r.Key, read.Number)
+			if err != nil {
+				return err
+			} else if locked := rows.Locked(); locked != nil {
+				read.Locked, terms = new(locked.ForReview()), append(terms, locked.Terms())
+			}
+			if rows.HandedBack().Exists() {
+				snap.closesHandedBack, terms = issue.Number, append(terms, "handed back")
+			}
+		}
+		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
+	}
+	if h.Govern(request); h.Locked() != nil {
+		terms = append(terms, h.Locked().Terms())
+	}
+	snap.base = cmp.Or(request.Base, base)
+	snap.inputs = loop.Digest(append(terms, snap.base))
+	snap.state = loop.Digest([]string{
+		snap.inputs, h.Last(loop.Lock, loop.Decline, loop.HandBack).ID, h.Last(loop.Accept, loop.Propose, loop.ApprovePlan).ID, h.LastAbout(head, verbRenew).ID,
+		h.LastAbout(head, verbAsk, verbCancel).ID, h.LastAbout(head, verbOK).ID,
+	})
+	return nil
+}
