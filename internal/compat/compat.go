@@ -2,7 +2,7 @@
 // and what a release stored still opens. Only tests import it.
 //
 // Each folder in testdata holds what one release offered and wrote. To add a release, check it out
-// and run:
+// and run this, with sqlite3 and pg_dump installed and TEST_POSTGRES set:
 //
 //	go test ./internal/compat ./cmd/wavegate -run Release -record NAME
 //
