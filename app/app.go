@@ -14,12 +14,13 @@ import (
 	"wavegate/review"
 )
 
-// App is wavegate on one machine. It touches its state folder only once it has something to keep
-// there. It is safe for concurrent use.
+// App is wavegate on one machine. It creates its state folder only when it has something to store.
+// It is safe for concurrent use.
 type App struct {
 	config Config
 	ledger *ledger.Ledger
-	// The server's own: files that may lie in a folder that the sandbox shows, and what is in them.
+	// hidden lists the server's secret files, which the sandbox must not show, and secrets lists
+	// the values to redact from commands' output.
 	hidden, secrets []string
 	grants          grants
 
@@ -51,7 +52,8 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 	return a.runner, err
 }
 
-// runnerFor gives a repository's setup commands what the operator allows them.
+// runnerFor returns the runner for a repository, with the network access and the credentials that
+// the operator grants its setup commands.
 func (a *App) runnerFor(s loop.Subject) review.Runner {
 	return func(ctx context.Context) (*probe.Runner, error) {
 		runner, err := a.startRunner(ctx)
@@ -62,8 +64,9 @@ func (a *App) runnerFor(s loop.Subject) review.Runner {
 	}
 }
 
-// reviewRow is the one path: it gives the request its past, reviews, sweeps and stores the record.
-// Inputs identifies all that the verdict depends on, for the gate to find it by.
+// reviewRow reviews a row, sweeps its worktrees and stores the record. Both the server and waves
+// use it. Inputs is a digest of everything that the verdict depends on, by which the gate finds the
+// review.
 func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Request, inputs string) (*review.Record, error) {
 	record, err := a.reviewWithHistory(ctx, s, request)
 	if err != nil {
@@ -72,7 +75,8 @@ func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Requ
 	return record, a.storeReview(ctx, s, request, record, loop.ReviewReceipt(record, inputs, s.Project.Needs(record)))
 }
 
-// reviewWithHistory reviews a row in the light of its last review. It stores nothing.
+// reviewWithHistory reviews a row, and compares the result with its last review. It stores no
+// record.
 func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	history, err := a.ledger.History(ctx, s.Key, request.Row)
 	if err != nil {
@@ -87,13 +91,14 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 	if request.Judge, err = a.judgeFor(ctx, s); err != nil {
 		return nil, err
 	}
-	if a.config.WorkerOf == "" { // whose own check leaves no trace
+	if a.config.WorkerOf == "" { // a worker's check of itself isn't shown on the pages
 		defer a.showRunning(ctx, s.Key, &request)()
 	}
 	return a.review(ctx, s, request)
 }
 
-// storeReview stores a record under its receipt, and learns from it. Without a commit there is nothing to keep.
+// storeReview stores a record with its receipt, and updates the repository's lessons. It skips a
+// record that has no commit.
 func (a *App) storeReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt) error {
 	if record.Head == "" {
 		return nil
@@ -120,7 +125,7 @@ func (a *App) storeReview(ctx context.Context, s loop.Subject, request review.Re
 // review reviews with the operator's settings, and then sweeps, even when it was stopped.
 func (a *App) review(ctx context.Context, s loop.Subject, request review.Request) (*review.Record, error) {
 	request.Capabilities, request.Jobs = a.config.Capabilities, cmp.Or(request.Jobs, a.config.Jobs)
-	if !s.Fork { // whose setup may get less, so that its runs at the anchor aren't the same
+	if !s.Fork { // a fork's setup may get less access, so its runs at the anchor can't be shared
 		request.Memo = a.anchorRunCache()
 	}
 	record, err := s.Project.Review(ctx, a.runnerFor(s), request)

@@ -23,7 +23,8 @@ type Clone struct {
 	Policy *review.File // in place of the default branch's
 }
 
-// Sweep removes the clone's probe worktrees whose review has stopped, and accounts for all that it saw.
+// Sweep removes the clone's probe worktrees whose review has stopped, and reports on every worktree
+// that it saw.
 func (a *App) Sweep(ctx context.Context, dir string, expiry time.Duration) ([]probe.Swept, error) {
 	repo, err := gitops.Open(ctx, dir)
 	if err != nil {
@@ -35,8 +36,8 @@ func (a *App) Sweep(ctx context.Context, dir string, expiry time.Duration) ([]pr
 // Markdown renders a record for GitHub.
 func Markdown(record *review.Record) string { return markdown.Record(record, markdown.BodyLimit) }
 
-// open opens the clone, and completes the request from it. The subject's origin is set as soon as it
-// could have made refs.
+// open opens the clone, and completes the request from it. Even with an error, s.Origin is set if
+// refs may have been created, so that the caller can remove them.
 func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s loop.Subject, err error) {
 	if err := request.Check(); err != nil {
 		return s, err
@@ -65,7 +66,7 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 	return s, nil
 }
 
-// plainName reads a branch that is written as "git branch --all" lists it.
+// plainName strips "refs/heads/" or the remote's name from a branch, if only the short name exists.
 func plainName(origin *gitops.Origin, branch string) string {
 	for _, prefix := range []string{"refs/heads/", origin.String() + "/"} {
 		if name, ok := strings.CutPrefix(branch, prefix); ok && origin.Tip(branch) == "" && origin.Tip(name) != "" {
@@ -86,8 +87,8 @@ func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
 	return repo, nil
 }
 
-// subject opens the branches and the policy. A plan's row is held to its plan, so that a worker's own
-// check agrees with the wave's.
+// subject opens the branches and the policy. A plan's row gets its plan's settings, so that a
+// worker's own check agrees with the wave's review.
 func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request) (s loop.Subject, err error) {
 	c := a.localClone(clone, repo)
 	plan, err := c.AsPlanned(ctx, request)
@@ -103,6 +104,7 @@ func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, reque
 	return s, err
 }
 
+// useCheckout points the request at the commit that is checked out.
 func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request) (err error) {
 	if request.Commit, err = repo.Resolve(ctx, "HEAD"); err != nil {
 		return err
@@ -117,7 +119,8 @@ func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request
 	return err
 }
 
-// origin finds the branches. A checked-out commit needs no remote, so with none it uses the local ones.
+// origin returns the branches to review: the remote's or, with Local, the clone's own. If optional
+// is set, a clone without a remote also uses its own.
 func (c Clone) origin(ctx context.Context, repo *gitops.Repo, optional bool) (*gitops.Origin, error) {
 	remote := c.remote(repo)
 	if c.Local || (optional && remote == "") {

@@ -31,11 +31,12 @@ type Config struct {
 	Capabilities []string
 	Jobs         int           // commands at once, in one review
 	Judge        *review.Judge // nil for none
-	// WorkerOf is the row of the worker that is running wavegate, if one is. It may check itself, and no more.
+	// WorkerOf is the row of the worker that is running wavegate, if one is. A worker may review
+	// its own work, but can't record anything.
 	WorkerOf string
 }
 
-// ConfigFromEnv reads the WAVEGATE_ variables that both doors share.
+// ConfigFromEnv reads the WAVEGATE_ variables that the command line and the server share.
 func ConfigFromEnv() (Config, error) {
 	var env environment
 	config := Config{
@@ -74,12 +75,12 @@ func ConfigFromEnv() (Config, error) {
 	return config, cmp.Or(env.err, err)
 }
 
-// words reads a list, in lower case.
+// words reads a variable as a list, split at commas and spaces, in lower case.
 func words(name string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.ToLower(os.Getenv(name)), ",", " "))
 }
 
-// environment reads variables, and keeps the first fault.
+// environment reads variables, and remembers the first error.
 type environment struct{ err error }
 
 func (e *environment) fail(name, mend string) {

@@ -13,7 +13,8 @@ import (
 	"wavegate/probe"
 )
 
-// grants are what the operator gives single repositories' setup commands, by OWNER/REPO in lower case.
+// grants holds the extra hosts and credentials that the operator gives each repository's setup
+// commands, by OWNER/REPO in lower case.
 type grants map[string]grant
 
 type grant struct {
@@ -40,7 +41,8 @@ func readGrants(path string) (grants, error) {
 	}
 	var written grants
 	if err := yaml.UnmarshalWithOptions(content, &written, yaml.Strict()); err != nil {
-		// The library's message would quote the secrets around the fault.
+		// Report only the line number. The library's message would quote the secrets around the
+		// error.
 		if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
 			path += fmt.Sprint(":", fault.GetToken().Position.Line)
 		}

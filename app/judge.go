@@ -23,7 +23,7 @@ func (e *environment) judge() *review.Judge {
 	switch {
 	case address != "" && command != "":
 		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: "both WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_COMMAND are set", Mend: "unset one of them"}))
-	case command != "": // the rest of it may hold a key
+	case command != "": // name only the program, because the rest of the command may hold a key
 		if j.Model, j.Name = model.Command(command), cmp.Or(name, "a command"); name == "" && !strings.Contains(strings.Fields(command)[0], "=") {
 			j.Name = "the command " + strings.Fields(command)[0]
 		}
@@ -46,7 +46,8 @@ func (e *environment) judge() *review.Judge {
 	return j
 }
 
-// judgeFor returns the operator's judge, with a repository's precedents, or nil.
+// judgeFor returns the operator's judge, or nil. It adds the repository's latest waivers and
+// declines as precedents.
 func (a *App) judgeFor(ctx context.Context, s loop.Subject) (*review.Judge, error) {
 	const most = 30
 	if a.config.Judge == nil {
@@ -59,20 +60,21 @@ func (a *App) judgeFor(ctx context.Context, s loop.Subject) (*review.Judge, erro
 		if r.Verb == review.Waive {
 			what = "waived " + string(review.RuleOf(r.Subject))
 		}
-		// What it was about can quote a branch, so it is kept apart from the maintainer's own words.
+		// About can quote a branch, so it is kept apart from the maintainer's own words.
 		j.Precedents = append(j.Precedents, review.Precedent{Ruling: fmt.Sprintf("In row %s, %s %s", r.Row, r.By, what), About: r.About, Words: r.Words})
 	}
 	return &j, err
 }
 
-// envision asks the judge what a perfect result looks like. It returns no receipt if there is no judge.
+// envision asks the judge what a perfect result looks like. It returns no receipt if there is no
+// judge.
 func (a *App) envision(ctx context.Context, s loop.Subject, request review.Request) (loop.Receipt, error) {
 	if request.Judge = a.config.Judge; request.Judge == nil {
 		return loop.Receipt{}, nil
 	}
 	vision, used, err := s.Project.Envision(ctx, request)
 	spent := fmt.Sprintf("%s; calls: %d, tokens: %d", used.Model, used.Calls, used.PromptTokens+used.AnswerTokens)
-	if err != nil { // a brief can do without
+	if err != nil { // not fatal: a brief works without it
 		spent += "; it failed: " + err.Error()
 	}
 	return loop.NewReceipt(loop.Envision, spent, vision), ctx.Err()

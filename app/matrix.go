@@ -15,17 +15,20 @@ import (
 	"wavegate/review"
 )
 
-// anchorRunCache are kept only for a while, since a machine's toolchains change under them.
+// anchorRunCache caches the results of commands at an anchor. They expire after an hour, because a
+// machine's toolchains can change.
 func (a *App) anchorRunCache() memo.DiskCache {
 	return memo.DiskCache{Dir: filepath.Join(a.config.Home, "caches", "anchors"), TTL: time.Hour}
 }
 
+// mergeCache caches the results of trial merges.
 func (a *App) mergeCache() memo.DiskCache {
 	return memo.DiskCache{Dir: filepath.Join(a.config.Home, "caches", "merges"), TTL: 7 * 24 * time.Hour}
 }
 
-// Matrix predicts how every pair of a clone's branches would merge. With build, which may be nil, it also
-// finds those that break together. If only that fails, it returns the matrix too.
+// Matrix predicts how every pair of a clone's branches would merge. If build is not nil, it also
+// finds the branches that break together. If only the build fails, it returns the matrix with the
+// error.
 func (a *App) Matrix(ctx context.Context, clone Clone, request review.MatrixRequest, build *review.BuildRequest) (m *review.Matrix, err error) {
 	rows := review.Request{Siblings: request.Branches, Landed: request.Landed, Base: request.Base, Wave: request.Wave}
 	s, err := a.openWave(ctx, clone, &rows)
@@ -39,7 +42,7 @@ func (a *App) Matrix(ctx context.Context, clone Clone, request review.MatrixRequ
 	return m, err
 }
 
-// openWave opens a clone, and gives a request that names no siblings those of its wave.
+// openWave opens a clone. If the request names no siblings, it adds the rows of its wave.
 func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (s loop.Subject, err error) {
 	if err := rows.Check(); err != nil {
 		return s, err
@@ -73,7 +76,7 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 	return s, a.findSiblings(ctx, s, rows)
 }
 
-// matrix is the path that both doors share.
+// matrix predicts merges through the cache, and optionally builds. Both front ends use it.
 func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error) {
 	key := s.Key + " " + request.Wave + " " + request.Base
 	if request.Answers = new(gitops.Answers); json.Unmarshal(a.mergeCache().Get(key), request.Answers) != nil {
@@ -96,7 +99,7 @@ func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixR
 			release, err = build.Turn(ctx)
 		}
 		return func() {
-			_ = a.sweepAfter(ctx, s) // what it leaves, the next sweep accounts for
+			_ = a.sweepAfter(ctx, s) // the next sweep retries whatever this one leaves
 			release()
 		}, err
 	}

@@ -24,7 +24,8 @@ func (a *App) pagesConfig(log *slog.Logger) pages.Config {
 	}}
 }
 
-// Browse serves the ledger's pages on a loopback address until ctx ends. Ready is told the one that it binds.
+// Browse serves the ledger's pages on a loopback address until ctx ends. It calls ready with the
+// address that it is listening on.
 func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready func(net.Addr)) error {
 	const mend = "pass a free loopback address as --listen, such as 127.0.0.1:0"
 	if host, _, err := net.SplitHostPort(listen); err != nil || !pages.IsLoopback(host) {
@@ -46,16 +47,17 @@ func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready
 	return nil
 }
 
-// pageClones does for the pages what the command line would.
+// pageClones implements pages.Clones with the operations of the command line.
 type pageClones struct {
 	app     *App
-	ctx     context.Context // of the reviews that it starts
+	ctx     context.Context // ends the reviews that it starts
 	log     *slog.Logger
 	reviews sync.WaitGroup
 	running sync.Map // by git folder and row
 }
 
-// cloneOf finds the branches where they were reviewed: on the remote, unless one's commit is only in the clone.
+// cloneOf returns the clone at dir, set to where the records' branches were reviewed: the remote,
+// unless one of the branches or commits exists only locally.
 func cloneOf(ctx context.Context, dir string, records ...*review.Record) (Clone, *gitops.Origin, error) {
 	clone := Clone{Dir: dir}
 	if filepath.Base(dir) == ".git" {

@@ -13,13 +13,13 @@ import (
 	"wavegate/review"
 )
 
-// Chain is a repository's receipts, and whatever is wrong with them.
+// Chain is a repository's receipts, with the faults that were found in them.
 type Chain = ledger.Chain
 
-// Shown is all that the ledger holds of a row.
+// Shown is everything that the ledger holds about a row.
 type Shown struct {
 	Row
-	Record   *review.Record `json:"record"` // of the review that stands, or else the newest; may be nil
+	Record   *review.Record `json:"record"` // of the current review, or else the newest; may be nil
 	Plan     string         `json:"plan,omitempty"`
 	Brief    string         `json:"brief"` // for its next worker
 	Receipts []Receipt      `json:"receipts"`
@@ -41,7 +41,8 @@ func (s *Shown) PullBody() string {
 	return body
 }
 
-// Show reads a row of a clone or, if served is OWNER/REPO, of the server that shares this state folder.
+// Show reads a row of a clone. If served is OWNER/REPO, it reads that repository's row from the
+// server's ledger instead.
 func (a *App) Show(ctx context.Context, clone Clone, served, id string) (*Shown, error) {
 	row, task, err := a.loadRow(ctx, clone, served, id)
 	if err != nil {
@@ -74,6 +75,7 @@ func (a *App) loadRow(ctx context.Context, clone Clone, served, id string) (row 
 	return row, task, err
 }
 
+// keyOf returns the ledger's key for a served repository or, if served is empty, for the clone.
 func (a *App) keyOf(ctx context.Context, clone Clone, served string) (string, error) {
 	if served != "" {
 		_, key, err := server.FindRepo(ctx, a.ledger, served)
@@ -86,8 +88,8 @@ func (a *App) keyOf(ctx context.Context, clone Clone, served string) (string, er
 	return repo.Store(), nil
 }
 
-// Log reads the receipts of a clone or, as for Show, of a repository that is served. Of a broken chain it
-// returns those that can be read, and the faults.
+// Log reads the receipts of a clone, or of a served repository as Show does. If the chain is
+// broken, it returns the readable receipts and the faults.
 func (a *App) Log(ctx context.Context, clone Clone, served string) (*Chain, error) {
 	key, err := a.keyOf(ctx, clone, served)
 	if err != nil {
@@ -109,8 +111,8 @@ func (a *App) VerifyLedger(ctx context.Context) ([]*Chain, error) {
 // BackUpLedger copies the ledger to a new SQLite file. The server may be running.
 func (a *App) BackUpLedger(ctx context.Context, path string) error { return a.ledger.Backup(ctx, path) }
 
-// MoveLedger copies a SQLite ledger into the configured PostgreSQL, which must be empty, and verifies the
-// copy. With no path, it is the state folder's. The file is left as it is.
+// MoveLedger copies a SQLite ledger into the configured PostgreSQL, which must be empty, and
+// verifies the copy. An empty path means the state folder's ledger. The file is left unchanged.
 func (a *App) MoveLedger(ctx context.Context, path string) (_ []*Chain, err error) {
 	if a.config.DatabaseURL == "" {
 		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is not set", Mend: "set it to the PostgreSQL database that the ledger is to move to"}

@@ -13,9 +13,10 @@ import (
 // Reviewed is a review's record, with what it means for the row.
 type Reviewed struct {
 	*review.Record
-	// Standing is nil if the review has no bearing on it, as with a plan's row, unless the row is handed back.
+	// Standing is the row's status after the review. It is nil if the review doesn't count for the
+	// row, as for a plan's row that hasn't been handed back.
 	Standing *Status `json:"standing,omitempty"`
-	// Brief is for the worker who is to mend a row that got changes-requested.
+	// Brief tells a worker what to fix. It is set if the review requested changes.
 	Brief string `json:"brief,omitempty"`
 }
 
@@ -36,6 +37,7 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 	return result, err
 }
 
+// manualReview runs a review that a user started from the command line.
 func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.Request) (*Reviewed, error) {
 	if err := errors.Join(a.ledger.Check(ctx, s.Key), a.findSiblings(ctx, s, &request)); err != nil {
 		return nil, err
@@ -50,7 +52,7 @@ func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.R
 		return nil, err
 	}
 	result := &Reviewed{Record: record}
-	// A worker's own check leaves no trace, so it can neither cost the row a round nor pass it.
+	// A worker's check of itself isn't stored, so it can neither cost the row a round nor pass it.
 	if request.HandedBack != "" {
 		result.Standing = new(history.Status(loop.Now{}))
 	} else if a.config.WorkerOf == "" && record.Head != "" {
@@ -69,7 +71,8 @@ func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.R
 	return result, nil
 }
 
-// applyHistory puts a request under the row's past, and returns the receipts that note its issue.
+// applyHistory adds the row's locked contract and decisions to a request. It returns the receipts
+// that record the request's issue, if that is new or edited.
 func applyHistory(history loop.History, request *review.Request) (receipts []loop.Receipt) {
 	locked := history.Locked()
 	if request.Issues = slices.Clone(request.Issues); len(request.Issues) == 0 && locked != nil {
@@ -89,9 +92,11 @@ func applyHistory(history loop.History, request *review.Request) (receipts []loo
 	return receipts
 }
 
-// storeManualReview stores a review by hand, and returns the row's history after it. Naming the branch asks for a
-// verdict; a look at the checked-out commit is like a push, and costs no round. Nor does any review of
-// a plan's row, whose rounds are its wave's.
+// storeManualReview stores a manual review, and returns the row's history after it.
+//
+// Naming a branch counts as asking for a verdict, so a failure can cost a fix round. A review of
+// the checked-out commit costs none, like a push. Nor does a review of a plan's row, whose rounds
+// the wave counts.
 func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
 	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
 		return nil, err
@@ -113,8 +118,8 @@ func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request rev
 	return append(history, next...), a.ledger.Append(ctx, s.Key, request.Row, next...)
 }
 
-// findSiblings gives a request that names none the other rows of its wave, or else the branches that
-// match the policy, and tells those that are recorded as landed from the others.
+// findSiblings fills in the siblings of a request that names none: the other rows of its wave, or
+// else the branches that match the policy. Branches that are recorded as landed go into Landed.
 func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.Request) error {
 	if len(request.Siblings)+len(request.Landed) > 0 {
 		return nil
@@ -148,8 +153,8 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 	return nil
 }
 
-// Siblings makes the sibling prediction alone. If the branch itself can't be confirmed, it returns
-// the findings that say why.
+// Siblings predicts a branch's merges with its siblings, without a review. If the branch itself
+// can't be confirmed, it returns the findings that say why.
 func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
 	s, err := a.open(ctx, clone, &request)
 	if err == nil {

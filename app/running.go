@@ -11,7 +11,8 @@ import (
 	"wavegate/review"
 )
 
-// showRunning lets the pages follow a review, once it has taken a second. It changes the request's Progress.
+// showRunning saves a review's progress for the web pages, from its first second until stop is
+// called. It wraps the request's Progress.
 func (a *App) showRunning(ctx context.Context, repo string, request *review.Request) (stop func()) {
 	var (
 		progress loop.Progress
@@ -25,7 +26,7 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 			report(activity)
 		}
 	}
-	showing.Go(func() { // its failures cost only the view
+	showing.Go(func() { // errors are ignored, since only the pages depend on this
 		for shown, ticks := (time.Time{}), time.Tick(time.Second); ; {
 			select {
 			case <-done:
@@ -35,7 +36,8 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 				return
 			case <-ticks:
 			}
-			// Until the branch is pinned, it may turn out to be none, and then nothing is to be left of it.
+			// Wait for the second activity. Until then the branch may turn out not to exist, and
+			// such a review must leave nothing in the ledger.
 			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningTTL/3) {
 				running.Activities, shown = now, time.Now()
 				_ = a.ledger.SaveRunning(ctx, repo, running)

@@ -24,7 +24,7 @@ type ServerConfig struct {
 	server.Tuning
 	GitHub GitHub
 	Listen string
-	// GrantsFile holds what single repositories' setup commands get. It may be empty.
+	// GrantsFile lists extra access for single repositories' setup commands. It may be empty.
 	GrantsFile string
 }
 
@@ -35,7 +35,8 @@ func DefaultServerConfig() ServerConfig {
 	}}
 }
 
-// ServerConfigFromEnv reads the server's variables, or for the App's own, what setup saved.
+// ServerConfigFromEnv reads the server's variables. The App's credentials may also come from the
+// file that Setup saved.
 func (a *App) ServerConfigFromEnv() (ServerConfig, error) {
 	var env environment
 	config := DefaultServerConfig()
@@ -60,7 +61,8 @@ func (a *App) ServerConfigFromEnv() (ServerConfig, error) {
 	return config, cmp.Or(err, env.err)
 }
 
-// Serve runs the GitHub App until ctx ends. Ready, which may be nil, is told the address that it binds.
+// Serve runs the GitHub App until ctx ends. If ready is not nil, it is called with the address that
+// the server is listening on.
 func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, ready func(net.Addr)) error {
 	client, err := config.GitHub.app()
 	if err != nil {
@@ -94,8 +96,9 @@ func (g GitHub) link(repo int64, row string, head gitops.OID) string {
 	return g.PublicURL + pages.ReviewPath(repo, row, head)
 }
 
-// prepareToReview tightens the command line's defaults. Branches' code runs here with nobody watching, so
-// only the operator's word lifts the sandbox, or opens the network.
+// prepareToReview applies the server's stricter defaults, and starts the sandbox. Branches' code
+// runs unattended here, so the sandbox is required and setup's network is limited, unless the
+// operator says otherwise.
 func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slog.Logger) (err error) {
 	if _, err := gitops.Version(ctx); err != nil {
 		return err
@@ -123,7 +126,7 @@ func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slo
 	return err
 }
 
-// Rerun has the server that shares this ledger review a branch afresh.
+// Rerun queues a fresh review of a branch, for the server that shares this ledger.
 func (a *App) Rerun(ctx context.Context, repo, branch string) error {
 	if err := gitops.CheckBranchName(branch); err != nil {
 		return err

@@ -22,7 +22,8 @@ import (
 	"wavegate/gitops"
 )
 
-// The least that the App needs. Check events come with the permission, and need no subscription.
+// The minimum permissions and events that the App needs. Check events come with the checks
+// permission, and need no subscription.
 var (
 	permissions = map[string]string{"checks": "write", "contents": "read", "issues": "write", "merge_queues": "read", "metadata": "read", "pull_requests": "write"}
 	events      = []string{"issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "push"}
@@ -34,7 +35,7 @@ type Signup struct {
 	Name         string
 	Organization string // empty for the user's own account
 	Listen       string // where the browser is sent, on this machine
-	Dispatch     bool   // ask to write contents, which a repository_dispatch event takes
+	Dispatch     bool   // ask to write contents, which a repository_dispatch event needs
 }
 
 // Registered is the outcome of Setup.
@@ -109,7 +110,8 @@ func (a *App) Setup(ctx context.Context, signup Signup, visit func(address strin
 	}
 }
 
-// checkSignup finds what it can before the App exists: GitHub hands its key out only once.
+// checkSignup looks for problems before the App is created, because GitHub hands out its key only
+// once.
 func (a *App) checkSignup(signup Signup) error {
 	address, err := url.Parse(signup.PublicURL)
 	if err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Hostname() == "" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
@@ -146,6 +148,7 @@ func (s Signup) manifest(redirect string) ([]byte, error) {
 	}{cmp.Or(s.Name, "wavegate"), public, map[string]string{"url": public + "/webhook"}, redirect, []string{public + pages.CallbackPath}, false, permissions, events})
 }
 
+// register trades GitHub's code for the App's credentials, and saves them.
 func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, error) {
 	registration, err := forge.Register(ctx, g.endpoints(), code)
 	if err != nil {

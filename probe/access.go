@@ -11,11 +11,12 @@ import (
 	"wavegate/probe/internal/egress"
 )
 
-// Access is what setup commands get, and no others.
+// Access is the network access and the credentials that only setup commands get.
 type Access struct {
-	// Hosts are reached through a proxy: names, which may start with "*.", addresses and ranges, each with
-	// a port or else for 80 and 443; "default" for the common registries; "*"; or "none". With no entry
-	// at all, setup has the machine's own network.
+	// Hosts lists what setup may reach, through a proxy. An entry is a name (which may start with
+	// "*."), an address or a range, with an optional port that defaults to 80 and 443. "default"
+	// means the common registries, "*" any public host, and "none" nothing. With no entries, setup
+	// uses the machine's own network.
 	Hosts []string
 	// Env holds credentials. Their values are redacted from what any command prints.
 	Env map[string]string
@@ -36,7 +37,7 @@ func (a Access) Check() error {
 	return nil
 }
 
-// With returns a runner whose setup commands get more. The access must have passed its Check.
+// With returns a runner whose setup commands get additional access, which must have passed Check.
 func (r *Runner) With(more Access) *Runner {
 	granted := *r
 	granted.access = Access{slices.Concat(r.access.Hosts, more.Hosts), map[string]string{}}

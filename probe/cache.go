@@ -14,19 +14,21 @@ import (
 )
 
 const (
-	// cacheTTL is how long a cache is used before it is built anew, to follow the code and toolchains.
+	// cacheTTL is how long a cache is used before it is built anew, to follow the code and
+	// toolchains.
 	cacheTTL = 7 * 24 * time.Hour
 	// cachesKept is how many a repository keeps. Rows on different anchors can need different ones.
 	cachesKept = 3
 )
 
-// Warm gives the session's worktrees a warm home folder.
+// Warm gives the session's worktrees a home folder with a prebuilt cache. Call it before Checkout.
+// Without a sandbox it does nothing.
 //
-// If the repository has no cache under key, fill is run in a worktree at the trusted commit, and
-// what it leaves in the home folder becomes the cache. Every later worktree sees that through a
-// layer of its own, which is thrown away. So only trusted code ever writes what another run reads,
-// and not even a row's own earlier push can plant something for its next. Fill reports whether the
-// cache is worth keeping. Call Warm before Checkout. Without a sandbox it does nothing.
+// If the repository has no cache under key, Warm runs fill in a worktree at the trusted commit. If
+// fill reports true, what it left in the home folder becomes the cache.
+//
+// Each later worktree sees the cache through a private layer, which is thrown away. So only trusted
+// code writes what other runs read, and not even a row's earlier push can plant files for its next.
 func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill func(*Worktree) (bool, error)) error {
 	if !s.runner.sandbox.IsConfined() {
 		return nil
@@ -35,7 +37,8 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	if err := os.MkdirAll(cacheDir, 0o700); err != nil {
 		return fmt.Errorf("make the cache folder: %w", err)
 	}
-	// What was fetched under a grant, and may hold its credentials, is only for those who have it.
+	// The access is part of the key, because a cache that was filled with credentials may contain
+	// them.
 	prefix := filepath.Join(cacheDir, digest(key+fmt.Sprint(s.runner.access))+"-")
 	if s.useCache(prefix) {
 		return nil
@@ -66,7 +69,8 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 
 const cacheTime = "20060102T150405.000000000"
 
-// useCache takes hold of the newest cache with the prefix, if it is still fresh.
+// useCache takes a shared lock on the newest cache with the prefix. It reports false if there is no
+// fresh one.
 func (s *Session) useCache(prefix string) bool {
 	entries, _ := os.ReadDir(filepath.Dir(prefix))
 	for _, entry := range slices.Backward(entries) {
@@ -81,7 +85,8 @@ func (s *Session) useCache(prefix string) bool {
 		if held, _ := lock.TryRLock(); !held {
 			return false
 		}
-		// The time of last use orders eviction. Failing to set it means the cache has just been evicted.
+		// The time of last use orders eviction. Failing to set it means the cache has just been
+		// evicted.
 		if err := os.Chtimes(dir, time.Time{}, time.Now()); err != nil {
 			_ = lock.Unlock()
 			return false
@@ -108,6 +113,7 @@ func evictCaches(cacheDir string) error {
 	return err
 }
 
+// evictCache removes a cache, unless it is in use.
 func evictCache(dir string) error {
 	lock := dirLock(dir)
 	if idle, _ := lock.TryLock(); !idle {

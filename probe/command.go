@@ -17,7 +17,7 @@ import (
 	"wavegate/probe/internal/sandbox"
 )
 
-// What could be read of a run.
+// The test results that are parsed from a command's output.
 type (
 	// Results is the tests, counts and failures of one run.
 	Results = results.Results
@@ -61,10 +61,11 @@ type Result struct {
 	ExitCode int
 	Duration time.Duration
 	TimedOut bool
-	Flooded  bool   // stopped for printing more than the limit
-	Filled   bool   // stopped for writing more than the limit
-	Output   string // the decisive part
-	// Problem says why the run can't count as a pass whatever its exit code, such as a missing report.
+	Flooded  bool   // stopped for printing more output than the limit
+	Filled   bool   // stopped for writing more to the disk than the limit
+	Output   string // the excerpt that best explains the result
+	// Problem says why the run can't count as a pass whatever its exit code, such as a missing
+	// report.
 	Problem string
 }
 
@@ -74,14 +75,14 @@ func (r Result) OK() bool {
 	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && !r.Filled && r.Failed == 0 && len(r.Failures) == 0 && r.Problem == ""
 }
 
-// Run runs a command to its end. An error means that wavegate couldn't; a command that fails or
-// can't be found is a Result.
+// Run runs a command to its end. An error means that wavegate couldn't run it. A command that fails
+// or can't be found returns a Result.
 func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	args := command.Args
 	if args == nil {
 		args = []string{"/bin/sh", "-ec", command.Line}
 	}
-	// A report that the branch committed, or an earlier command wrote, says nothing of this run.
+	// Move old reports away. One that was committed or left by an earlier command isn't this run's.
 	restore, err := w.setReportsAside(command)
 	if err != nil {
 		return Result{}, err
@@ -114,7 +115,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	return result, restore()
 }
 
-// start runs a command in the sandbox, and gives one of setup the runner's access.
+// start runs a command in the sandbox. A setup command gets the runner's proxy and credentials.
 func (w *Worktree) start(ctx context.Context, command Command, args []string) (sandbox.Exit, error) {
 	run, access := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup || command.Online, Timeout: command.Timeout}, w.runner.access
 	refusals := func() []string { return nil }
@@ -134,9 +135,9 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 	}
 	exit, err := w.sandbox.Run(ctx, w.workspace, run)
 	if w.filled = exit.Filled; w.filled {
-		_ = os.WriteFile(filepath.Join(w.workspace.Dir, filledFile), nil, 0o600) // or it goes when it expires
+		_ = os.WriteFile(filepath.Join(w.workspace.Dir, filledFile), nil, 0o600) // if this fails, it is swept at expiry
 	}
-	// Few tools show what a proxy has answered.
+	// Append the proxy's refusals to the output, because few tools print them.
 	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets, shortestSecretInNames)
 	return exit, err
 }

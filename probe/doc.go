@@ -1,3 +1,4 @@
-// Package probe runs a branch's commands: in stamped worktrees, inside a sandbox, over build caches
-// that no branch can write to. It reads their test results, and sweeps the worktrees afterwards.
+// Package probe runs a branch's commands in temporary worktrees, inside a sandbox, with build
+// caches that no branch can write to. It parses their test results, and removes the worktrees
+// afterwards.
 package probe

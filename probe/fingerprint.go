@@ -12,14 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fingerprint tells whether anything in a checkout has been touched, far faster than git, which must
-// hash each file of one that is fresh. No command can set a file's change time, and making or removing
-// an entry changes its folder's.
+// fingerprint detects whether anything in a checkout has changed, from inodes and change times.
+// That is much faster than git, which must hash every file of a fresh checkout. It is reliable
+// because no command can set a change time, and adding or removing an entry changes its folder's.
 type fingerprint struct {
 	paths []string // as they were checked out
 }
 
-// fingerprintOf lists what a folder holds now.
+// fingerprintOf returns a fingerprint of the paths that are in a folder now.
 func fingerprintOf(dir string) (f fingerprint, err error) {
 	err = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		f.paths = append(f.paths, path)
@@ -28,7 +28,7 @@ func fingerprintOf(dir string) (f fingerprint, err error) {
 	return f, err
 }
 
-// digest returns a digest of the paths' inodes and change times, and the latest of those.
+// digest returns a digest of the paths' inodes and change times, and the latest change time.
 func (f fingerprint) digest() (digest string, latest int64) {
 	hash, buffer := sha256.New(), make([]byte, 0, 16)
 	for _, path := range f.paths {
@@ -41,8 +41,9 @@ func (f fingerprint) digest() (digest string, latest int64) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), latest
 }
 
-// stableDigest returns a digest that any later change will alter. That takes a tick of the file system's
-// clock, which it reads by touching a file outside the checkout. It returns "" if the clock is too coarse.
+// stableDigest returns a digest that any later change is sure to alter. It waits for the file
+// system's clock to pass the latest change time, and reads that clock by touching scratch, a file
+// outside the checkout. It returns "" if the clock is too coarse.
 func (f fingerprint) stableDigest(scratch string) string {
 	digest, latest := f.digest()
 	for range 12 {

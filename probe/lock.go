@@ -6,17 +6,18 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockReason is git's lock on a worktree in use. It outlives a crash, so it can't show that the
-// review is still running. The lease does: the kernel ends it with its process.
+// lockReason is the reason given for git's lock on a worktree in use. That lock survives a crash,
+// so it can't show that the review is still running. A dirLock can, because the kernel releases it
+// when its process ends.
 const lockReason = "in use by a wavegate review"
 
 // Files in the folder around a worktree.
 const (
-	commitFile = "commit" // what was checked out
-	cleanFile  = "clean"  // a fingerprint that it had while clean
-	keepFile   = "keep"   // asks the sweep after a review to leave it
-	filledFile = "filled" // a command wrote too much, so it is left for nobody
+	commitFile = "commit" // holds the commit that was checked out
+	cleanFile  = "clean"  // holds the worktree's fingerprint from when it was clean
+	keepFile   = "keep"   // tells the sweeps after reviews to leave the worktree
+	filledFile = "filled" // a command exceeded the disk limit, so the sweep always removes it
 )
 
-// dirLock returns the lock on a folder.
+// dirLock returns a file lock on a folder. It doesn't take the lock.
 func dirLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }

@@ -13,8 +13,8 @@ import (
 const (
 	// shortestSecret keeps a value such as "true" from being taken out of every log.
 	shortestSecret = 6
-	// shortestSecretInNames is the length from which a value is taken out of tests' names and paths too. A shorter
-	// one, such as a login, may be an honest part of those.
+	// shortestSecretInNames is the minimum length for redacting a value from tests' names and
+	// paths. A shorter value, such as a login, may be a legitimate part of those.
 	shortestSecretInNames = 12
 )
 
@@ -42,8 +42,9 @@ func redactKnown(text string, secrets []string, shortest int) string {
 	return redactor(secrets, shortest).Replace(text)
 }
 
-// redactor takes secrets out of a text: whole, line by line, as a URL's password, and in the encodings
-// that tools print. It stops accidents, not a command that means to get one out.
+// redactor returns a replacer that removes secrets: whole, line by line, as a URL's password, and
+// in the encodings that tools print. It prevents accidents, but can't stop a command that means to
+// leak one.
 func redactor(secrets []string, shortest int) *strings.Replacer {
 	var forms, pairs []string
 	for _, secret := range secrets {
@@ -66,8 +67,8 @@ func redactor(secrets []string, shortest int) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// inBase64 returns what a text looks like inside a longer one that is encoded, at each of its three
-// offsets. It comes in pieces too, since encoders wrap their lines.
+// inBase64 returns the forms that text takes inside a longer base64 string, at each of the three
+// possible offsets. It also returns short pieces of each, because encoders wrap their lines.
 func inBase64(text string) (forms []string) {
 	for skip := range 3 {
 		if whole := text[skip : len(text)-(len(text)-skip)%3]; len(whole) >= shortestSecret {

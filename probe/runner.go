@@ -28,7 +28,7 @@ type Config struct {
 	Home   string // the state folder, which holds worktrees and caches, and which commands never see
 	Mode   Mode
 	Limits Limits
-	Hide   []string // other secrets' paths
+	Hide   []string // the paths of other secrets, which commands must not see
 	Expose []string // more paths to show commands, read-only
 	// Secrets are redacted from what commands print.
 	Secrets []string

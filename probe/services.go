@@ -18,8 +18,9 @@ const (
 	serviceFailedLine = "wavegate: this service never became ready: "
 )
 
-// serviceScript takes a service's two commands, then the command that needs it. A service that
-// exits with 0 has gone into the background; one that fails, or takes a minute, ends the run.
+// serviceScript takes a service's two commands, followed by the command that needs the service. It
+// runs that command once the service is ready. A service that exits with 0 is assumed to be running
+// in the background. One that fails, or isn't ready within a minute, ends the run.
 const serviceScript = `
 run=$1 ready=$2; shift 2
 log=$(mktemp) || exit 125
@@ -35,6 +36,7 @@ done
 rm -f "$log"
 exec /usr/bin/env "$@"`
 
+// withServices wraps a command line in one serviceScript for each service.
 func withServices(services []Service, args []string) []string {
 	var wrapped []string
 	for _, service := range services {

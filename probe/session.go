@@ -26,7 +26,7 @@ type Session struct {
 	worktrees []*Worktree
 }
 
-// Session starts a review's work in a repository. The caller must Close it.
+// Session starts a review's work in a repository. The caller must Close the session.
 func (r *Runner) Session(repo *gitops.Repo, stamp Stamp) *Session {
 	return &Session{runner: r, repo: repo, stamp: stamp}
 }
@@ -68,7 +68,7 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	if err := w.sandbox.Prepare(ctx, w.workspace); err != nil {
 		return nil, err
 	}
-	// As far as wavegate is concerned, a fresh checkout is clean.
+	// Take the fingerprint of the fresh checkout, which counts as clean.
 	w.files, err = fingerprintOf(w.Path())
 	w.lastSeen = w.stableFingerprint()
 	return w, err
@@ -81,8 +81,8 @@ type Dirty struct {
 }
 
 // Close deletes the untracked files that commands made, unlocks every worktree, and returns those
-// that still aren't clean. It removes none: that is the sweep's job. With keep, worktrees stay just
-// as their commands left them, and the sweeps that follow other reviews pass them by.
+// that still aren't clean. It leaves removing the worktrees to Sweep. With keep, it deletes
+// nothing, and marks the worktrees so that the sweeps after other reviews skip them.
 func (s *Session) Close(ctx context.Context, keep bool) ([]Dirty, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()

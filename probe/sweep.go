@@ -18,10 +18,11 @@ import (
 // DefaultExpiry is how long a dirty or kept worktree is left for a person to look at.
 const DefaultExpiry = 7 * 24 * time.Hour
 
-// orphanAge is how old a folder without a worktree must be to count as left over, not as being made.
+// orphanAge is how old a folder without a worktree must be to count as left over, not as being
+// made.
 const orphanAge = 10 * time.Minute
 
-// Fate is what the sweep did with a worktree.
+// Fate is what a sweep did with a worktree.
 type Fate string
 
 // The fates. Only FateRemoved means that it is gone.
@@ -34,7 +35,7 @@ const (
 	FateFailed  Fate = "failed"
 )
 
-// Swept accounts for one worktree that the sweep saw.
+// Swept reports what a sweep did with one worktree, and why.
 type Swept struct {
 	Path   string `json:"path"`
 	Fate   Fate   `json:"fate"`
@@ -44,12 +45,13 @@ type Swept struct {
 // SweepOptions says what a sweep may remove.
 type SweepOptions struct {
 	Home      string        // the state folder
-	Expiry    time.Duration // when a dirty or kept worktree goes too
+	Expiry    time.Duration // the age at which a dirty or kept worktree is removed too
 	SpareKept bool          // leave what a review was asked to keep
 }
 
-// Sweep removes the repository's probe worktrees whose review has stopped, and accounts for every
-// worktree that it saw. It goes by the stamp alone, and never removes one that is in use.
+// Sweep removes the repository's probe worktrees whose review has stopped, and reports on every
+// worktree that it saw. It recognises them by the Stamp in their name, and never removes one in
+// use.
 func Sweep(ctx context.Context, repo *gitops.Repo, options SweepOptions) ([]Swept, error) {
 	worktrees, err := repo.Worktrees(ctx)
 	if err != nil {
@@ -78,7 +80,7 @@ func sweepOne(ctx context.Context, w *gitops.Worktree, options SweepOptions) (Fa
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	// Only a folder with our commit file is ours to remove along with the worktree.
+	// Remove the parent folder too only if it has our commit file, which shows that we made it.
 	commit, notOurFolder := os.ReadFile(filepath.Join(dir, commitFile))
 	reason := "its folder was already gone"
 	if info, err := os.Stat(w.Path); err == nil {

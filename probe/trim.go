@@ -9,8 +9,8 @@ import (
 	"wavegate/internal/disk"
 )
 
-// Trim removes the build caches that have expired, then the least recently used until the rest fit in the
-// budget, and the worktrees of repositories that are gone. It leaves whatever is in use.
+// Trim removes the build caches that have expired, then the least recently used until the rest fit
+// in the budget, and the worktrees of repositories that are gone. It leaves whatever is in use.
 func Trim(home string, budget uint64) (err error) {
 	caches, _ := fs.Glob(os.DirFS(home), "caches/*/*")
 	for i := range caches {

@@ -26,15 +26,15 @@ type Worktree struct {
 	tree      *gitops.Worktree
 	lock      *flock.Flock
 	marked    gitops.Status
-	filled    bool // it is over its limit, so nothing more runs in it
+	filled    bool // it exceeded the disk limit, so nothing more runs in it
 
 	files fingerprint
-	// last is the status as of the fingerprint lastSeen.
+	// last caches git's status, and lastSeen is the fingerprint's digest from that time.
 	last     gitops.Status
 	lastSeen string
 }
 
-// status asks git only if something has been touched since the last time.
+// status returns git's status. It runs git only if the fingerprint has changed since the last call.
 func (w *Worktree) status(ctx context.Context) (_ gitops.Status, err error) {
 	if now, _ := w.files.digest(); now != w.lastSeen {
 		w.lastSeen = w.stableFingerprint()
@@ -58,8 +58,9 @@ func (w *Worktree) Mark(ctx context.Context) (err error) {
 	return err
 }
 
-// Rewind deletes the files that have appeared since Mark, so that one command's leavings can't help
-// the next. It reports false if that isn't enough, as when a tracked file has been changed.
+// Rewind deletes the files that have appeared since Mark, so that one command's output can't affect
+// the next. It reports false if that doesn't restore the worktree, as when a tracked file has
+// changed.
 func (w *Worktree) Rewind(ctx context.Context) (bool, error) {
 	status, err := w.status(ctx)
 	if err != nil || w.filled || !slices.Equal(status.Modified, w.marked.Modified) {
@@ -115,7 +116,8 @@ func (w *Worktree) inRoot(use func(*os.Root) error) error {
 
 const maxFileSize = 64 << 20
 
-// readRegular refuses a link, a pipe that would block for ever, and a file too large to hold.
+// readRegular reads a regular file. It refuses a link, a pipe, which could block for ever, and a
+// file over maxFileSize.
 func readRegular(root *os.Root, path string) ([]byte, error) {
 	info, err := root.Lstat(path)
 	switch {

@@ -10,7 +10,8 @@ import (
 	"wavegate/gitops"
 )
 
-// addCompletions tells the shell what a verb's arguments and flags take, by the names that their help gives them.
+// addCompletions sets up shell completion for a verb and its subcommands. It infers what an
+// argument or a flag takes from the placeholder in its help, such as BRANCH or FILE.
 func addCompletions(cmd *cobra.Command) {
 	if strings.Contains(cmd.Use, "BRANCH") && cmd.Flags().Lookup("repo") != nil {
 		cmd.ValidArgsFunction = completeBranch
@@ -35,7 +36,7 @@ func addCompletions(cmd *cobra.Command) {
 	}
 }
 
-// completeBranch offers what the clone knows, and asks no remote.
+// completeBranch offers the branches that the clone knows, without contacting a remote.
 func completeBranch(cmd *cobra.Command, _ []string, typed string) (branches []string, _ cobra.ShellCompDirective) {
 	dir, _ := cmd.Flags().GetString("repo")
 	if repo, err := gitops.Open(cmd.Context(), dir); err == nil {

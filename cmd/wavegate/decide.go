@@ -12,6 +12,7 @@ import (
 	"wavegate/review"
 )
 
+// rulingCommands returns the verbs with which a maintainer decides about a row.
 func rulingCommands() (commands []*cobra.Command) {
 	for _, verb := range [][2]string{
 		{"attest ID N WORDS", "Vouch that criterion N of a row is met"},
@@ -21,7 +22,7 @@ func rulingCommands() (commands []*cobra.Command) {
 		{"accept ID WORDS", "Accept an approved row, or nod to its worker's plan"},
 		{"decline ID WORDS", "Hand a row back"},
 	} {
-		words := len(strings.Fields(verb[0])) - 2 // where they start among the arguments
+		words := len(strings.Fields(verb[0])) - 2 // the index of the first argument of WORDS
 		cmd := &cobra.Command{Use: verb[0], Short: verb[1], Args: func(_ *cobra.Command, args []string) error {
 			if len(args) <= words {
 				return fmt.Errorf("write it as \"wavegate %s\", where WORDS say why", verb[0])
@@ -54,6 +55,7 @@ func landCommand() *cobra.Command {
 	})
 }
 
+// deciding makes cmd record a decision in a clone, and print the result.
 func deciding(cmd *cobra.Command, decide func(context.Context, cloneSession, []string) (*app.Decided, error)) *cobra.Command {
 	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		decided, err := decide(ctx, session, args)

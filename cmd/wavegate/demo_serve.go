@@ -18,7 +18,8 @@ import (
 	"wavegate/fixtures/hub"
 )
 
-// serveWave runs the real server against the stand-in GitHub, pushes the wave, and tells what GitHub sees.
+// serveWave runs the real server against the stand-in GitHub, pushes the wave, and prints what
+// appears on GitHub.
 func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string) (err error) {
 	github, err := hub.Start(wave.Repo.Origin)
 	if err != nil {
@@ -51,6 +52,7 @@ func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string)
 	return (&tour{github, term.New(os.Stdout)}).run(serving, wave)
 }
 
+// tour narrates the demo of the server.
 type tour struct {
 	github *hub.Hub
 	out    *term.Printer
@@ -100,6 +102,7 @@ func (t *tour) tell(s *hub.State, row fixtures.Row, head string) {
 	t.out.Item(term.Bold, "pull request: ", opened)
 }
 
+// await polls the stand-in GitHub until done reports true.
 func (t *tour) await(ctx context.Context, done func(*hub.State) bool) error {
 	for deadline := time.Now().Add(15 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		finished := false

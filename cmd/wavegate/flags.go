@@ -54,13 +54,14 @@ func printJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
-// printText prints a document as it is, except that a terminal gets nothing to act on.
+// printText prints a document unchanged, except that control characters are escaped for a terminal.
 func printText(text string) error {
 	_, err := fmt.Print(term.New(os.Stdout).Document(text))
 	return err
 }
 
-// printAs prints a result as JSON, or else through text. Then it ends the program with the code.
+// printAs prints a result as JSON or through text, according to the format. It returns the exit
+// code as an error, for the verb to return.
 func printAs[T any](f *format, result T, text func(*term.Printer, T), code exitCode) error {
 	if f.isJSON() {
 		return cmp.Or(printJSON(result), error(code))
@@ -92,7 +93,7 @@ func (f *cloneFlags) read() (_ app.Clone, err error) {
 	return f.clone, err
 }
 
-// rowFlags say which row a branch is, and what stands beside it.
+// rowFlags say which row a branch is, and name its issue, report and siblings.
 type rowFlags struct {
 	cloneFlags
 	request       review.Request
@@ -166,7 +167,7 @@ func readFile(name string) (*review.File, error) {
 	} else if file, err = os.Open(name); err == nil {
 		defer func() { _ = file.Close() }()
 	}
-	if err == nil { // what is cut short here is still too large for its reader
+	if err == nil { // a file that reaches this limit is rejected later as too large
 		content, err = io.ReadAll(io.LimitReader(file, 16<<20))
 	}
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
@@ -189,7 +190,7 @@ func withApp(use func(*app.App) error) error {
 	return use(a)
 }
 
-// withClone gives a verb the flags that name a clone, and runs it at that clone's desk.
+// withClone adds the flags that select a clone to a verb, and runs the verb with that clone open.
 func withClone(cmd *cobra.Command, run func(ctx context.Context, session cloneSession, args []string) error) *cobra.Command {
 	var flags cloneFlags
 	flags.add(cmd)
@@ -209,7 +210,7 @@ func withClone(cmd *cobra.Command, run func(ctx context.Context, session cloneSe
 	return cmd
 }
 
-// cloneSession is what a verb at a desk works with.
+// cloneSession is an open clone, with what a verb needs to work on it.
 type cloneSession struct {
 	app.Desk
 	app    *app.App

@@ -18,7 +18,8 @@ import (
 	"wavegate/review"
 )
 
-// exitCode is also an error, by which a verb that has said all there is to say ends the program.
+// exitCode is the program's exit status. It is also an error, which a verb returns to exit without
+// a further message.
 type exitCode int
 
 const (
@@ -45,7 +46,8 @@ func exitFor(outcome review.Outcome) exitCode {
 	return exitInconclusive
 }
 
-// group makes a verb that only holds others. Cobra would show its help for a mistyped one, and succeed.
+// group returns a verb that only holds other verbs. It fails for a mistyped one, where Cobra's
+// default would print the help and succeed.
 func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		cmd.SetOut(os.Stderr)
@@ -74,6 +76,7 @@ unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 
 func main() { os.Exit(int(run())) }
 
+// run runs the command line, prints any error with its hint, and returns the exit code.
 func run() exitCode {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

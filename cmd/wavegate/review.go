@@ -72,7 +72,7 @@ func printReviewed(reviewed *app.Reviewed, format *format) error {
 		term.New(os.Stdout).Reviewed(reviewed)
 		return nil
 	}
-	// A person who is watching a script should see why it got no review.
+	// Print the problems to stderr too, so that a person who is watching a script sees them.
 	stderr := term.New(os.Stderr)
 	for _, problem := range record.Problems {
 		stderr.Line(term.Plain, "wavegate: "+problem)
@@ -104,6 +104,7 @@ func printExport(record *review.Record, format *format) error {
 	return printText(report)
 }
 
+// printStops prints the findings that kept a review from starting.
 func printStops(stops []review.Finding) {
 	stderr := term.New(os.Stderr)
 	for _, stop := range stops {

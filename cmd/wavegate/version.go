@@ -8,7 +8,7 @@ import (
 // released is set by .ci/release.
 var released string
 
-// version is the release's, or else what Go noted of the commit that was built.
+// version returns the release's version, or else the one that Go recorded at build time.
 func version() string {
 	if released != "" {
 		return released

@@ -31,15 +31,17 @@ type App struct {
 	tokens map[tokenKey]*tokenSource
 }
 
-// tokenKey names a token: an installation's own, or with a repository, the one for fetching that.
+// tokenKey identifies a token. With a repo it is the read-only token for fetching that repository,
+// and without one it is the installation's own.
 type tokenKey struct{ installation, repo int64 }
 
+// tokenSource renews one token, and has a client that uses it.
 type tokenSource struct {
 	transport *ghinstallation.Transport
 	client    client
 }
 
-// NewApp checks the private key. It contacts nobody.
+// NewApp returns an App, after checking the private key. It makes no request.
 func NewApp(id int64, key []byte, endpoints Endpoints) (*App, error) {
 	a := &App{id: id, key: key, endpoints: endpoints, tokens: map[tokenKey]*tokenSource{}, observe: func(Response) {}}
 	signer, err := a.signer()
@@ -50,16 +52,17 @@ func NewApp(id int64, key []byte, endpoints Endpoints) (*App, error) {
 	return a, nil
 }
 
-// Response is what became of one API request.
+// Response summarises the outcome of one API request, for metrics.
 type Response struct {
 	Installation int64 // 0 for the App itself
-	Status       int   // 0 if none came
-	Remaining    int   // of the hour's budget; -1 if it wasn't said
+	Status       int   // 0 if no response arrived
+	Remaining    int   // requests left this hour; -1 if GitHub didn't say
 }
 
-// Observe has every Answer reported. Call it before any request is made.
+// Observe sets the function that is called with every Response. Call it before any request is made.
 func (a *App) Observe(report func(Response)) { a.observe = report }
 
+// observedTransport reports each response to the App's observer.
 type observedTransport struct {
 	http.RoundTripper
 	app          *App
@@ -82,7 +85,8 @@ func (w observedTransport) RoundTrip(request *http.Request) (*http.Response, err
 // ID is the App's id.
 func (a *App) ID() int64 { return a.id }
 
-// signer returns a new transport each time: those that share one race when they renew their tokens.
+// signer returns a transport that authenticates as the App. It makes a new one each time, because
+// installations that share one race when they renew their tokens.
 func (a *App) signer() (*ghinstallation.AppsTransport, error) {
 	signer, err := ghinstallation.NewAppsTransport(tokenTrimmer{}, a.id, a.key)
 	if err == nil {
@@ -115,8 +119,8 @@ func (a *App) ForgetTokens(installation int64) {
 	maps.DeleteFunc(a.tokens, func(key tokenKey, _ *tokenSource) bool { return key.installation == installation })
 }
 
-// tokenTrimmer drops the repositories from a narrowed token's reply, where the library would choke
-// on their custom properties.
+// tokenTrimmer removes the list of repositories from the reply to a token request, because the
+// library fails to parse their custom properties.
 type tokenTrimmer struct{}
 
 func (tokenTrimmer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -150,7 +154,7 @@ type Registration struct {
 	ClientSecret  string `json:"client_secret"`
 }
 
-// Registration asks GitHub about the App, which also proves the key.
+// Registration fetches the App's settings from GitHub, which also shows that the key is valid.
 func (a *App) Registration(ctx context.Context) (Registration, error) {
 	return get[Registration](ctx, a.own, "app")
 }
@@ -167,7 +171,8 @@ func (a *App) Repo(ref RepoRef) *Repo {
 	return &Repo{RepoRef: ref, app: a, client: a.tokenSource(tokenKey{installation: ref.Installation}).client}
 }
 
-// CloneURL is made of the configured address, never of one from a payload.
+// CloneURL returns the repository's git URL. It is built from the configured address, never from
+// one in a payload, which could send the token elsewhere.
 func (r *Repo) CloneURL() string {
 	return r.app.endpoints.Web + "/" + url.PathEscape(r.Owner) + "/" + url.PathEscape(r.Name) + ".git"
 }

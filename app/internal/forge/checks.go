@@ -8,7 +8,8 @@ import (
 	"wavegate/gitops"
 )
 
-// Conclusion is how a check run ended. There is no neutral or skipped here: both pass a required check.
+// Conclusion is how a check run ended. Neutral and skipped are left out on purpose, because GitHub
+// lets both pass a required check.
 type Conclusion string
 
 // The conclusions that wavegate gives.

@@ -1,5 +1,6 @@
-// Package forge speaks to GitHub. It alone imports go-github, and uses it for transport only: replies
-// go into small structs of its own, since v62 can't parse a repository with a multi-select property.
+// Package forge is the client for GitHub's API and webhooks. It is the only package that imports
+// go-github, and uses it only for transport. Replies go into small structs of its own, because v62
+// can't parse a repository with a multi-select property.
 package forge
 
 import (
@@ -25,7 +26,8 @@ type Error struct {
 	Message string
 	// Wait is how long to back off. It is zero unless we are being rate-limited.
 	Wait time.Duration
-	// Uninstalled means that the installation is gone or suspended, or no longer has the repository.
+	// Uninstalled means that the installation is gone or suspended, or no longer has the
+	// repository.
 	Uninstalled bool
 }
 
@@ -43,7 +45,8 @@ type client struct{ api *github.Client }
 func newClient(endpoints Endpoints, transport http.RoundTripper) client {
 	api := github.NewClient(&http.Client{
 		Transport: transport, Timeout: 30 * time.Second,
-		// Go would repeat a redirected write as a GET, and the token would go to whatever host is named.
+		// Follow no redirects. Go would repeat a write as a GET, and send the token to the new
+		// host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 	api.UserAgent = "wavegate"
@@ -51,10 +54,11 @@ func newClient(endpoints Endpoints, transport http.RoundTripper) client {
 	return client{api}
 }
 
-// empty is the body of a request that has none, or a reply that isn't needed.
+// empty is the body of a request that has none, or the type of a reply that isn't needed.
 type empty struct{}
 
-// send makes one request.
+// send makes one request, and retries once after a 401. A write first renews the lease in ctx, if
+// there is one.
 func send[Reply, Body any](ctx context.Context, c client, method, path string, body *Body) (Reply, *github.Response, error) {
 	for attempt := 0; ; attempt++ {
 		var reply Reply
@@ -105,7 +109,8 @@ func eachPage[Page any](ctx context.Context, c client, path string, query url.Va
 	}
 }
 
-// classify turns the libraries' errors into an Error. They don't see a 429 as a rate limit.
+// classify converts the libraries' errors into an Error. It also detects a 429 as a rate limit,
+// which they don't.
 func classify(err error) error {
 	if mint, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && mint.Response != nil {
 		defer func() { _ = mint.Response.Body.Close() }()
@@ -145,6 +150,7 @@ func classify(err error) error {
 	return e
 }
 
+// backOff returns how long to wait after a 403 or a 429, or 0 if it isn't a rate limit.
 func backOff(e *Error, header http.Header) time.Duration {
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
 		return time.Duration(max(seconds, 1)) * time.Second

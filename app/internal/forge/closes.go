@@ -14,7 +14,8 @@ import (
 
 var closing = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
-// Closes returns the issues of the repository that a pull request's body explicitly closes, in order.
+// Closes returns the issues of the repository that a pull request's body explicitly closes, in
+// order.
 func (r RepoRef) Closes(body string) (numbers []int) {
 	for _, m := range closing.FindAllStringSubmatch(prose(body), -1) {
 		number, _ := strconv.Atoi(m[3])

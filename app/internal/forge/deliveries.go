@@ -14,7 +14,7 @@ import (
 // RedeliveryWindow is how long github.com can deliver an event again.
 const RedeliveryWindow = 3 * 24 * time.Hour
 
-// Delivery is one attempt of GitHub's to deliver a webhook. Another attempt keeps the GUID.
+// Delivery is one attempt by GitHub to deliver a webhook. A redelivery has the same GUID.
 type Delivery struct {
 	ID     int64     `json:"id"`
 	GUID   string    `json:"guid"`
@@ -34,7 +34,8 @@ func (a *App) RecentDeliveries(ctx context.Context) ([]Delivery, error) {
 func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Delivery, err error) {
 	for path := deliveriesPath; ; {
 		page, response, err := send[[]Delivery, empty](ctx, a.own, http.MethodGet, path, nil)
-		// After long downtime there are thousands of pages, and one failure mustn't cost them all.
+		// Retry a later page. After long downtime there are thousands, and one failure would lose
+		// them all.
 		for tries := 0; err != nil && path != deliveriesPath && tries < 5 && ctx.Err() == nil; tries++ {
 			wait := time.Second << tries
 			if refusal, ok := errors.AsType[*Error](err); ok {

@@ -31,7 +31,7 @@ func (i *Issue) LabelNames() (names []string) {
 	return names
 }
 
-// Issue returns an issue, or nil if the number is no issue's.
+// Issue returns an issue, or nil if the number doesn't exist or is a pull request's.
 func (r *Repo) Issue(ctx context.Context, number int) (*Issue, error) {
 	issue, err := get[Issue](ctx, r.client, r.path("/issues/%d", number))
 	if HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusGone) || issue.Pull != nil {
@@ -56,7 +56,8 @@ func (r *Repo) IssuesOf(ctx context.Context, milestone Milestone) (issues []*Iss
 	return issues, err
 }
 
-// SetLabel puts a label on an issue, or takes it off. GitHub makes a label that the repository lacks.
+// SetLabel puts a label on an issue, or takes it off. GitHub makes a label that the repository
+// lacks.
 func (r *Repo) SetLabel(ctx context.Context, number int, label string, on bool) error {
 	if on {
 		_, err := write[[]empty](ctx, r.client, http.MethodPost, r.path("/issues/%d/labels", number), map[string][]string{"labels": {label}})

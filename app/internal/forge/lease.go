@@ -2,23 +2,24 @@ package forge
 
 import "context"
 
-// Lease is the right to write to GitHub, which may be lost at any time.
+// Lease is a worker's right to write to GitHub, which it may lose at any time.
 type Lease interface {
-	// Renew makes sure that the right lasts for longer than GitHub works on a request.
+	// Renew extends the lease, so that it outlasts the time that GitHub takes for a request.
 	Renew(context.Context) error
-	// Alive ends when it is lost.
+	// Alive returns a context that ends when the lease is lost.
 	Alive() context.Context
 }
 
 type leaseKey struct{}
 
-// WithLease returns a context in which each write needs the permit.
+// WithLease returns a context in which each write to GitHub first renews the lease.
 func WithLease(ctx context.Context, lease Lease) context.Context {
 	return context.WithValue(ctx, leaseKey{}, lease)
 }
 
-// writeContext returns the context for one write. Only the loss of the permit ends that: a write that is cut
-// short may be made all the same, after whoever takes over has looked for it.
+// writeContext renews the lease, and returns the context for one write. That context ends only with
+// the lease, not with ctx. GitHub may still carry out a cancelled write after another worker has
+// checked for it, which would duplicate it.
 func writeContext(ctx context.Context) (context.Context, error) {
 	lease, needed := ctx.Value(leaseKey{}).(Lease)
 	if !needed {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// SignIn is the App's OAuth, by which people prove who they are.
+// SignIn is the App's OAuth flow, which signs people in to the web pages.
 type SignIn struct {
 	Endpoints
 	ClientID, ClientSecret string
@@ -25,7 +25,8 @@ func (s SignIn) config() *oauth2.Config {
 	}}
 }
 
-// Address is where a browser goes to sign in. State and verifier must be random, and kept for the answer.
+// Address is where a browser goes to sign in. State and verifier must be random, and kept for the
+// answer.
 func (s SignIn) Address(state, verifier string) string {
 	return s.config().AuthCodeURL(state, oauth2.S256ChallengeOption(verifier))
 }
@@ -41,22 +42,22 @@ func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error
 	return token.AccessToken, nil
 }
 
-// Revoke makes a token worthless.
+// Revoke invalidates a person's token.
 func (s SignIn) Revoke(ctx context.Context, token string) error {
 	c := newClient(s.Endpoints, &github.BasicAuthTransport{Username: s.ClientID, Password: s.ClientSecret})
 	_, err := write[empty](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token", map[string]string{"access_token": token})
 	return err
 }
 
-// Person asks GitHub as somebody who has signed in.
+// Person is a client that calls GitHub as a signed-in user.
 type Person struct{ client client }
 
-// Person returns the one whose token it is.
+// Person returns a client for the owner of the token.
 func (s SignIn) Person(token string) Person {
 	return Person{UserRepo(s.Endpoints, token, "", "").client}
 }
 
-// Login names the person.
+// Login returns the person's GitHub login.
 func (p Person) Login(ctx context.Context) (string, error) {
 	user, err := get[User](ctx, p.client, "user")
 	return user.Login, err
@@ -73,7 +74,8 @@ type userRepository struct {
 	Permissions Rights
 }
 
-// RightsIn asks about one repository. Another that has taken its name gives none.
+// RightsIn returns the person's rights in one repository. If another repository has taken its name,
+// it returns none.
 func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
 	repo, err := get[userRepository](ctx, p.client, (&Repo{RepoRef: ref}).path(""))
 	refusal, refused := errors.AsType[*Error](err)
@@ -83,7 +85,8 @@ func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
 	return repo.Permissions, err
 }
 
-// Repos maps the ids of the App's repositories in which the person has been given access, to that.
+// Repos returns the person's rights, by repository id, in those of the App's repositories that the
+// person has been given access to.
 func (p Person) Repos(ctx context.Context) (map[int64]Rights, error) {
 	type (
 		installations struct{ Installations []struct{ ID int64 } }

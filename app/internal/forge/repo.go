@@ -10,7 +10,7 @@ import (
 	"wavegate/gitops"
 )
 
-// RepoRef names a repository. Its id outlasts a rename.
+// RepoRef identifies a repository. Its ID stays the same when it is renamed.
 type RepoRef struct {
 	ID           int64
 	Installation int64
@@ -50,7 +50,8 @@ type User struct {
 // IsBot reports whether the user is an App.
 func (u User) IsBot() bool { return u.Type == "Bot" || strings.HasSuffix(u.Login, "[bot]") }
 
-// CanWrite asks the permission API. A comment's author_association is no access level.
+// CanWrite reports whether a user has write access. It asks the permission API, because a comment's
+// author_association is not an access level.
 func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 	if login == "" {
 		return false, nil
@@ -72,7 +73,7 @@ type FixOrder struct {
 	Brief  string     `json:"brief"`
 }
 
-// Dispatch sends a repository_dispatch event, which takes the permission to write contents.
+// Dispatch sends a repository_dispatch event. The App needs permission to write contents for that.
 func (r *Repo) Dispatch(ctx context.Context, eventType string, order FixOrder) error {
 	_, err := write[empty](ctx, r.client, http.MethodPost, r.path("/dispatches"), struct {
 		Type    string   `json:"event_type"`

@@ -19,7 +19,7 @@ import (
 // Kind is what an event means to wavegate.
 type Kind string
 
-// The kinds. An event of no kind is one that wavegate ignores.
+// The kinds of event. The empty Kind marks an event that wavegate ignores.
 const (
 	Pushed      Kind = "pushed"       // Branch moved to Head, or was deleted
 	PullChanged Kind = "pull-changed" // Pull was opened, pushed to, or given another base or other issues
@@ -34,8 +34,9 @@ const (
 	Reinstalled Kind = "reinstalled" // the installation's tokens are no longer right
 )
 
-// Event is the little that wavegate needs of a delivery. It only says where to look: the job reads
-// the present state.
+// Event holds what wavegate needs of a webhook delivery. It only says what may have changed, and
+// the job then reads the current state. It is stored in jobs as JSON, so its fields can't be
+// renamed.
 type Event struct {
 	Kind   Kind
 	Repo   RepoRef
@@ -49,26 +50,28 @@ type Event struct {
 	Merged bool       `json:",omitempty"`
 	// OnDefault means that Branch is the default branch.
 	OnDefault bool `json:",omitempty"`
-	// ID is the comment's or the review's, and Text its body. Of a click, Text is the button.
+	// ID and Text are the id and body of a comment or a review. For a click, Text names the button.
 	ID   int64     `json:",omitempty"`
 	Text string    `json:",omitempty"`
 	At   time.Time `json:",omitzero"` // when the comment was written
-	// Seen is the issue's body as it was when a comment that may lock it was written.
+	// Seen is the issue's body at the time of the comment. It is set only if that mentions
+	// "relock".
 	Seen *string `json:",omitempty"`
-	// Base is a merge group's, or a reviewed pull request's. Of a merged one, BaseCommit is what it landed as.
+	// Base is the base branch of a merge group or a pull request. BaseCommit is a merge group's
+	// base commit, or the commit that a merged pull request landed as.
 	Base       string     `json:",omitempty"`
 	BaseCommit gitops.OID `json:",omitempty"`
 	ExternalID string     `json:",omitempty"`
 }
 
-// MaxDeliverySize is the most that GitHub ever sends.
+// MaxDeliverySize is the largest payload that GitHub sends.
 const MaxDeliverySize = 25 << 20
 
-// ErrUnsigned means that a request doesn't prove to be GitHub's.
+// ErrUnsigned means that a request has no valid signature.
 var ErrUnsigned = errors.New("the X-Hub-Signature-256 header is missing or wrong")
 
-// ReadDelivery checks a request's SHA-256 signature, and returns its JSON. The library's own reader
-// would take a SHA-1 signature, or none if the secret were empty.
+// ReadDelivery checks a request's SHA-256 signature, and returns its JSON. It replaces the
+// library's reader, which accepts a SHA-1 signature, or none if the secret is empty.
 func ReadDelivery(w http.ResponseWriter, r *http.Request, secret string) ([]byte, error) {
 	signature := r.Header.Get(github.SHA256SignatureHeader)
 	if secret == "" || !strings.HasPrefix(signature, "sha256=") {
@@ -91,6 +94,7 @@ func ReadDelivery(w http.ResponseWriter, r *http.Request, secret string) ([]byte
 	return body, nil
 }
 
+// payload holds the fields that wavegate reads, of all kinds of webhook.
 type payload struct {
 	Action          string
 	Installation    struct{ ID int64 }
@@ -130,7 +134,8 @@ type checkSubject struct {
 	ExternalID string     `json:"external_id"`
 }
 
-// ParseEvent reads a delivery. One that wavegate has no use for gives an Event of no kind.
+// ParseEvent parses a delivery of the named GitHub event. If wavegate has no use for it, the
+// Event's Kind is empty.
 func ParseEvent(name string, body []byte) (Event, error) {
 	read, known := readers[name]
 	if !known {
@@ -159,6 +164,7 @@ func ParseEvent(name string, body []byte) (Event, error) {
 	return e, nil
 }
 
+// when returns e if the condition holds, and otherwise the Event that is ignored.
 func when(condition bool, e Event) Event {
 	if !condition {
 		return Event{}
@@ -168,6 +174,7 @@ func when(condition bool, e Event) Event {
 
 func (p payload) is(actions ...string) bool { return slices.Contains(actions, p.Action) }
 
+// readers convert a payload to an Event, by the name of GitHub's event.
 var readers = map[string]func(payload) Event{
 	"push": func(p payload) Event {
 		branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")

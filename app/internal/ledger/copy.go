@@ -17,7 +17,8 @@ import (
 	"wavegate/gitops"
 )
 
-// copiedTables are the tables that a copy takes, with their columns. Workers and lanes end with their processes.
+// copiedTables lists the tables that a copy includes, with their columns. Workers and locks are
+// left out, because they belong to running processes.
 var copiedTables = [][2]string{
 	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
 	{"standings", "repo, row_id, head, standing, version"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
@@ -31,12 +32,13 @@ func (l *Ledger) mustExist() error {
 	return nil
 }
 
-// Backup writes a whole copy of the ledger to a new SQLite file. Others may use the ledger meanwhile.
+// Backup writes a whole copy of the ledger to a new SQLite file. Others may use the ledger
+// meanwhile.
 func (l *Ledger) Backup(ctx context.Context, path string) error {
 	if err := l.mustExist(); err != nil {
 		return err
 	}
-	// It gets its name only once it is whole.
+	// Write to a temporary file and rename it, so that path never holds a partial copy.
 	part, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".part-")
 	if _, missing := os.Lstat(path); err == nil {
 		defer func() { _ = errors.Join(part.Close(), os.Remove(part.Name())) }()
@@ -54,7 +56,8 @@ func (l *Ledger) Backup(ctx context.Context, path string) error {
 	return os.Rename(part.Name(), path)
 }
 
-// MoveTo copies the ledger into an empty one. No server may be working from it: what that did next would be lost.
+// MoveTo copies the ledger into an empty one. It refuses while a server is working from this
+// ledger, because that server's later writes would be lost.
 func (l *Ledger) MoveTo(ctx context.Context, other *Ledger) error {
 	if err := l.mustExist(); err != nil {
 		return err
@@ -67,8 +70,8 @@ func (l *Ledger) MoveTo(ctx context.Context, other *Ledger) error {
 	return l.copyTo(ctx, other)
 }
 
-// copyTo copies the ledger as it is at one moment, with its unfinished jobs, into one that is empty. It
-// copies all or nothing.
+// copyTo copies a snapshot of the ledger, with its unfinished jobs, into an empty ledger. It copies
+// everything or nothing.
 func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 	source, err := l.Queue(ctx, &river.Config{})
 	if err != nil {
@@ -130,14 +133,15 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table, columns string) (er
 	return rows.Err()
 }
 
-// copiedJob is a job of any kind.
+// copiedJob lets River insert an existing job of any kind again.
 type copiedJob struct{ *rivertype.JobRow }
 
 func (j copiedJob) Kind() string { return j.JobRow.Kind }
 
 func (j copiedJob) MarshalJSON() ([]byte, error) { return j.EncodedArgs, nil }
 
-// copyJobs gives each job a new id, which its want must follow. The old ones are negated to tell them apart.
+// copyJobs copies the unfinished jobs. Each gets a new id, so the coalesced job that refers to it
+// is updated. The old ids are negated first, to keep them apart from the new ones.
 func (q *Queue) copyJobs(ctx context.Context, from *sql.Tx, target *Queue, to *sql.Tx) error {
 	if _, err := to.ExecContext(ctx, `UPDATE wants SET job = -job`); err != nil {
 		return err

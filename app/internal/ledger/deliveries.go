@@ -8,10 +8,12 @@ import (
 	"github.com/riverqueue/river"
 )
 
-// deliveryTTL outlasts the week for which GitHub can deliver an event again.
+// deliveryTTL is how long a delivery's id is kept. It is longer than the week in which GitHub can
+// deliver an event again.
 const deliveryTTL = 8 * 24 * time.Hour
 
-// Receive stores a delivery and its job in one transaction. It reports false for one seen before.
+// Receive stores a webhook delivery and queues its job, in one transaction. It reports false for a
+// duplicate delivery.
 func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (isNew bool, err error) {
 	err = q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		added, err := execCount(ctx, tx, `INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
@@ -29,7 +31,8 @@ func (l *Ledger) HasReceived(ctx context.Context, guid string) (bool, error) {
 	return n > 0, err
 }
 
-// CaughtUp returns the moment, by GitHub's clock, up to which no delivery is missing. It is zero at first.
+// CaughtUp returns the time, by GitHub's clock, up to which no delivery is missing. It is zero
+// until SetCaughtUp is first called.
 func (l *Ledger) CaughtUp(ctx context.Context) (time.Time, error) {
 	at, err := l.queryInt(ctx, `SELECT at FROM marks WHERE name = 'deliveries'`)
 	if at == 0 {
@@ -38,7 +41,7 @@ func (l *Ledger) CaughtUp(ctx context.Context) (time.Time, error) {
 	return time.UnixMilli(at), err
 }
 
-// SetCaughtUp moves that moment.
+// SetCaughtUp stores the time that CaughtUp returns.
 func (l *Ledger) SetCaughtUp(ctx context.Context, moment time.Time) error {
 	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('deliveries', $1) ON CONFLICT (name) DO UPDATE SET at = excluded.at`, moment.UnixMilli())
 }

@@ -1,4 +1,6 @@
-// Package ledger stores what wavegate must remember, and its job queue, in SQLite or PostgreSQL.
+// Package ledger stores wavegate's durable state in SQLite or PostgreSQL: the hash chain of
+// receipts, review records, what has been published on GitHub, the job queue, and the locks and
+// leases by which several servers share the work.
 package ledger
 
 import (
@@ -21,28 +23,29 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// database is where a ledger lives.
+// database is the part of a ledger that differs between SQLite and PostgreSQL.
 type database interface {
 	fmt.Stringer
 	exists() bool
 	// connect returns the connections that write, and those that only read. They may be the same.
 	connect() (writers, readers *sql.DB, err error)
-	// withMigrationLock keeps other processes out of a migration. Two at once fail.
+	// withMigrationLock runs migrate while other processes wait. Concurrent migrations would fail.
 	withMigrationLock(ctx context.Context, db *sql.DB, migrate func() error) error
 	driver(db *sql.DB) riverdriver.Driver[*sql.Tx]
 	dialect() dialect
+	// jobWriters is how many jobs may write at once.
 	jobWriters() int64
 }
 
 // dialect is the SQL that the databases spell differently.
 type dialect struct {
 	goose         goose.Dialect
-	now           string // in milliseconds. Only this clock is compared, so the machines' needn't agree.
+	now           string // the time in milliseconds; machines' own clocks are never compared
 	keyShare      string // ends a SELECT whose rows mustn't be deleted before the transaction ends
 	skipLocked    string // ends a SELECT of rows to change, and leaves out those that others are changing
-	lastWorker    string // of a row of river_job
-	noIdleTimeout string // lets a transaction be idle for any time
-	immutable     string // makes the receipts so
+	lastWorker    string // the worker that last took a row of river_job
+	noIdleTimeout string // lifts the limit on how long a transaction may be idle
+	immutable     string // creates the triggers that forbid changes to receipts
 }
 
 // Ledger is safe for concurrent use, across processes too. It connects at its first use.
@@ -53,7 +56,7 @@ type Ledger struct {
 	mu               sync.Mutex
 	writers, readers *sql.DB
 
-	// jobWrites bounds the jobs that are writing, so that a delivery waits behind few of them.
+	// jobWrites limits how many jobs write at once, so that storing a delivery never waits long.
 	jobWrites *semaphore.Weighted
 	broken    sync.Map // for each repository whose chain was found broken, its *BrokenError
 }
@@ -65,7 +68,7 @@ func newLedger(d database) *Ledger {
 // String says where the ledger is, without any password.
 func (l *Ledger) String() string { return l.database.String() }
 
-// Ping makes the ledger if need be, and checks that it takes a write.
+// Ping creates the ledger if it doesn't exist, and checks that it can be written to.
 func (l *Ledger) Ping(ctx context.Context) error {
 	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('ping', `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET at = excluded.at`)
 }
@@ -80,6 +83,7 @@ func (l *Ledger) Close() error {
 	return errors.Join(l.readers.Close(), l.writers.Close())
 }
 
+// open connects and migrates on first use, and returns the connections that write.
 func (l *Ledger) open(ctx context.Context) (*sql.DB, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -136,7 +140,8 @@ func execCount(ctx context.Context, tx *sql.Tx, statement string, args ...any) (
 	return result.RowsAffected()
 }
 
-// inTx runs change in a transaction. Under a worker's Fence, it does so only while that is alive.
+// inTx runs change in a transaction. If ctx comes from Worker.Fence, it fails once that worker's
+// lease has expired.
 func (l *Ledger) inTx(ctx context.Context, change func(*sql.Tx) error) error {
 	db, err := l.open(ctx)
 	if err != nil {
@@ -164,7 +169,8 @@ func (l *Ledger) inTx(ctx context.Context, change func(*sql.Tx) error) error {
 	return nil
 }
 
-// eachRow calls read for every row of a query. Read must not use the ledger, which may have no other connection.
+// eachRow calls read for every row of a query. Read must not use the ledger, because no other
+// connection may be free.
 func (l *Ledger) eachRow(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) (err error) {
 	if !l.database.exists() {
 		return nil
@@ -200,7 +206,8 @@ func (l *Ledger) queryInt(ctx context.Context, query string, args ...any) (n int
 	return n, err
 }
 
-// decode reads a column of JSON.
+// decode parses each string as JSON. It takes both results of queryStrings, and passes the error
+// on.
 func decode[T any](texts []string, err error) ([]T, error) {
 	values := make([]T, len(texts))
 	for i, text := range texts {
@@ -211,6 +218,7 @@ func decode[T any](texts []string, err error) ([]T, error) {
 	return values, err
 }
 
+// decodeFirst is like decode, but returns only the first value, or nil if there is none.
 func decodeFirst[T any](texts []string, err error) (*T, error) {
 	values, err := decode[T](texts, err)
 	if err != nil || len(values) == 0 {

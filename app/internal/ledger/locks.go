@@ -8,16 +8,18 @@ import (
 	"wavegate/gitops"
 )
 
-// LockName names something that one job at a time may work on, on all machines together.
+// LockName names something that only one job at a time may work on, across all machines. Locks are
+// stored in the table "lanes".
 type LockName string
 
-// Supersede ends any review in the lane of another commit than head.
+// Supersede cancels the review that runs under the lock, unless it is a review of head.
 func (l *Ledger) Supersede(ctx context.Context, name LockName, head gitops.OID) error {
 	return l.exec(ctx, `UPDATE lanes SET superseded = TRUE WHERE name = $1 AND reviewing NOT IN ('', $2)`, string(name), string(head))
 }
 
-// Debounce is Supersede for a push. One that follows another within quiet also shuts the lane for that long;
-// the first of a burst doesn't.
+// Debounce cancels reviews of older commits, and delays the next review while pushes keep coming. A
+// push within quiet of the previous one makes the lock unavailable for quiet. The first push of a
+// burst causes no delay.
 func (l *Ledger) Debounce(ctx context.Context, name LockName, head gitops.OID, quiet time.Duration) error {
 	return l.exec(ctx, `INSERT INTO lanes (name, pushed_at) VALUES ($1, `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET
 		superseded = lanes.superseded OR lanes.reviewing NOT IN ('', $2), pushed_at = excluded.pushed_at,
@@ -25,18 +27,19 @@ func (l *Ledger) Debounce(ctx context.Context, name LockName, head gitops.OID, q
 		string(name), string(head), quiet.Milliseconds())
 }
 
-// DelayLock shuts a lane for a while.
+// DelayLock makes a lock unavailable for the given time.
 func (l *Ledger) DelayLock(ctx context.Context, name LockName, delay time.Duration) error {
 	return l.exec(ctx, `UPDATE lanes SET quiet_at = `+l.sql.now+` + $2 WHERE name = $1`, string(name), delay.Milliseconds())
 }
 
-// Lock is a job's possession of a lane.
+// Lock is a lock that a job holds. The job must Release it.
 type Lock struct {
 	worker *Worker
 	name   LockName
 }
 
-// TryLock claims a lane. If it can't, the hold is nil, and wait is how long the lane stays shut at least.
+// TryLock takes a lock without waiting. It returns nil if the lock is held or delayed, and then
+// wait is the delay that remains.
 func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait time.Duration, err error) {
 	if _, taken := w.held.LoadOrStore(name, true); taken {
 		return nil, 0, nil
@@ -62,7 +65,7 @@ func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait t
 	switch {
 	case !taken:
 		w.held.Delete(name)
-	case err != nil: // the commit may have been made all the same
+	case err != nil: // the transaction may have committed despite the error
 		lock.Release()
 	default:
 		return lock, 0, nil
@@ -70,12 +73,13 @@ func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait t
 	return nil, wait, err
 }
 
-// SetReviewing says which commit the holder is at, so that a push of another supersedes it.
+// SetReviewing records which commit the holder is reviewing, so that a push of another commit
+// cancels the review.
 func (h *Lock) SetReviewing(ctx context.Context, head gitops.OID) error {
 	return h.worker.ledger.exec(ctx, `UPDATE lanes SET reviewing = $3 WHERE name = $1 AND holder = $2`, string(h.name), h.worker.ID, string(head))
 }
 
-// Superseded lists the worker's lanes whose review is of no more use.
+// Superseded lists the worker's locks whose review should be cancelled.
 func (w *Worker) Superseded(ctx context.Context) ([]LockName, error) {
 	names, err := w.ledger.queryStrings(ctx, `SELECT name FROM lanes WHERE holder = $1 AND superseded`, w.ID)
 	locks := make([]LockName, len(names))
@@ -85,7 +89,8 @@ func (w *Worker) Superseded(ctx context.Context) ([]LockName, error) {
 	return locks, err
 }
 
-// DeferAdvice asks whoever has a lane to have the advice renewed. It reports false if nobody has it.
+// DeferAdvice asks the lock's current or next holder to refresh the advice about siblings when it
+// releases the lock. It reports false, and does nothing, if the lock is free.
 func (l *Ledger) DeferAdvice(ctx context.Context, name LockName) (left bool, err error) {
 	err = l.inTx(ctx, func(tx *sql.Tx) error {
 		n, err := execCount(ctx, tx, `UPDATE lanes SET advice_due = TRUE WHERE name = $1 AND (holder <> '' OR quiet_at > `+l.sql.now+`)`, string(name))
@@ -95,13 +100,17 @@ func (l *Ledger) DeferAdvice(ctx context.Context, name LockName) (left bool, err
 	return left, err
 }
 
-// Release frees the lane. Met are the wants that the holder has seen to; one that was asked for again
-// meanwhile stays. It keeps trying for as long as the worker is alive, since nobody else would free it.
+// Release frees the lock, and reports whether DeferAdvice was called for it. Done names the
+// coalesced jobs that the holder completed. They are removed, unless they were requested again
+// after the lock was taken.
+//
+// Release retries for as long as the worker is alive, because nobody else would free the lock.
 func (h *Lock) Release(done ...string) (adviceDue bool) {
 	w, ctx := h.worker, h.worker.Fence(h.worker.alive)
 	defer w.held.Delete(h.name)
 	release := func(tx *sql.Tx) error {
-		// The commit of a Take that lost its answer may still be under way, and this waits for it.
+		// Lock the row first. This waits for a TryLock whose commit got no reply and is still under
+		// way.
 		if _, err := tx.ExecContext(ctx, `INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder`, string(h.name)); err != nil {
 			return err
 		}

@@ -8,7 +8,8 @@ import (
 	"wavegate/review"
 )
 
-// Glimpses are what only the pages need. They are no evidence, so they are overwritten, and not chained.
+// The page cache (the table "glimpses") holds data that only the web pages read. No verdict depends
+// on it, so its entries are overwritten and are not part of the hash chain.
 
 // Running is a review that is under way.
 type Running struct {
@@ -17,7 +18,7 @@ type Running struct {
 	Activities        []review.Activity
 }
 
-// RunningTTL is how long a review counts as running after its last ShowRunning.
+// RunningTTL is how long a review counts as running after its last SaveRunning.
 const RunningTTL = 15 * time.Second
 
 func putPageCache[T any](ctx context.Context, l *Ledger, repo, kind, name string, value T) error {
@@ -29,12 +30,12 @@ func putPageCache[T any](ctx context.Context, l *Ledger, repo, kind, name string
 		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`, repo, kind, name, string(encoded))
 }
 
-// SaveRunning notes how far a review has come.
+// SaveRunning stores the progress of a running review.
 func (l *Ledger) SaveRunning(ctx context.Context, repo string, running Running) error {
 	return putPageCache(ctx, l, repo, "running", running.Row, running)
 }
 
-// DeleteRunning notes that a row's review has ended.
+// DeleteRunning removes the progress of a row's review, once that has ended.
 func (l *Ledger) DeleteRunning(ctx context.Context, repo, row string) error {
 	return l.exec(ctx, `DELETE FROM glimpses WHERE repo = $1 AND kind = 'running' AND name = $2`, repo, row)
 }
@@ -44,7 +45,7 @@ func (l *Ledger) Running(ctx context.Context, repo string) ([]Running, error) {
 	return decode[Running](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'running' AND at > `+l.sql.now+` - $2 ORDER BY name`, repo, RunningTTL.Milliseconds()))
 }
 
-// Forecast is how the live rows of a wave that go to one base would merge.
+// Forecast predicts how the live rows of one wave, with one base, would merge.
 type Forecast struct {
 	Wave   string
 	State  string // a digest of the commits that it is about
@@ -56,7 +57,7 @@ func (l *Ledger) SaveForecasts(ctx context.Context, repo string, forecasts []For
 	return putPageCache(ctx, l, repo, "forecasts", "", forecasts)
 }
 
-// Forecasts returns those that were last shown.
+// Forecasts returns the forecasts that were last saved for a repository.
 func (l *Ledger) Forecasts(ctx context.Context, repo string) ([]Forecast, error) {
 	all, err := decodeFirst[[]Forecast](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'forecasts'`, repo))
 	if all == nil {

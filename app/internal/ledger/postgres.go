@@ -18,13 +18,13 @@ import (
 
 const (
 	maxConnections = 10
-	migrationLock  = 0x77617665 // any number that no other user of the database takes
+	migrationLock  = 0x77617665 // an arbitrary key for PostgreSQL's advisory lock
 )
 
-// InPostgres returns the ledger in a PostgreSQL database. It contacts nobody.
+// InPostgres returns the ledger in a PostgreSQL database. It doesn't connect yet.
 func InPostgres(address string) (*Ledger, error) {
 	config, err := pgx.ParseConfig(address)
-	if err != nil { // which might quote the password
+	if err != nil { // not passed on, because it might quote the password
 		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is no PostgreSQL address", Mend: "write one such as postgres://wavegate:PASSWORD@db.example.com/wavegate, or unset it to use SQLite"}
 	}
 	if config.ConnectTimeout == 0 {
@@ -42,7 +42,8 @@ func (p postgres) String() string {
 func (postgres) exists() bool { return true }
 
 func (p postgres) connect() (writers, readers *sql.DB, err error) {
-	// A process that freezes within a transaction would keep its locks, and all others waiting.
+	// Time out idle transactions. A frozen process would otherwise keep its locks, and block the
+	// rest.
 	db := stdlib.OpenDB(*p.config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
 		return err

@@ -13,8 +13,8 @@ import (
 	"wavegate/gitops"
 )
 
-// Target is something to look at: a branch, a pull request with its branch unless that is a fork's,
-// or a merge group.
+// Target is what a review is about: a branch, a pull request (with its branch, unless that is in a
+// fork), or a merge group. Its JSON is stored and digested, so its fields can't be renamed.
 type Target struct {
 	Repo   int64
 	Branch string `json:",omitempty"`
@@ -22,21 +22,23 @@ type Target struct {
 	Group  Group  `json:",omitzero"`
 }
 
-// Group is a merge group.
+// Group is a merge group of GitHub's merge queue.
 type Group struct {
 	Head, BaseCommit gitops.OID
 	Base             string
 }
 
-// Publication is what GitHub shows, or is about to show, of one row or pull request. Each write to GitHub
-// is noted here before and after it is made, so that a job which runs again repeats none.
+// Publication is what GitHub shows, or is about to show, for one row or pull request. It is saved
+// before and after each write to GitHub, so that a retried job repeats no write.
+//
+// It is stored as JSON in the table "standings", so its fields can't be renamed.
 type Publication struct {
 	Version   int64 // how often it has been saved
 	Row       string
 	Target    Target
-	Head      gitops.OID // empty once it is no longer live
-	State     string     // a digest of all that the conclusion depends on
-	Inputs    string     // and of all that the verdict does
+	Head      gitops.OID // empty once it is no longer live: its branch or pull request is gone
+	State     string     // a digest of everything that the conclusion depends on
+	Inputs    string     // a digest of everything that the verdict depends on
 	Since     time.Time  // when the head was first seen
 	Base      string
 	Issues    []int
@@ -48,26 +50,26 @@ type Publication struct {
 	Concluding bool   // the request that completes the check may have been sent
 	Shown      string // a digest of what the completed check shows
 
-	Conclusion forge.Conclusion // its own; empty while it is under review
+	Conclusion forge.Conclusion // of this row alone; empty while it is under review
 	Title      string
-	Remark     string // what the record doesn't say, as Markdown
+	Remark     string // Markdown to show in addition to the record
 	Buttons    []forge.Action
-	Record     string // its digest
+	Record     string // the record's digest
 
 	Pull          int
 	CommentID     int64
 	CommentDigest string
-	Notice        string // for the comment alone, as Markdown
-	Labelled      bool   // the issue may have the replan label from us
+	Notice        string // Markdown to show only in the issue's comment
+	Labelled      bool   // wavegate may have put the replan label on the issue
 }
 
-// Wave names the row's milestone. All that are in none share one name.
+// Wave returns the name of the row's wave, from its milestone. All rows without one share a name.
 func (s Publication) Wave() string { return fmt.Sprint("milestone-", s.Milestone.Number) }
 
-// KeyOf is a served repository's name in the ledger.
+// KeyOf returns the ledger's key for the GitHub repository with the id.
 func KeyOf(id int64) string { return fmt.Sprint("github:", id) }
 
-// Publications returns all of a repository's, those that have ended too.
+// Publications returns all of a repository's publications, including those that are no longer live.
 func (l *Ledger) Publications(ctx context.Context, repo string) ([]Publication, error) {
 	return decode[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1`, repo))
 }
@@ -83,7 +85,7 @@ func (l *Ledger) ServedRow(ctx context.Context, repo string, pub *Publication) (
 	return row, err
 }
 
-// Publication returns a row's standing, which is blank for a new row.
+// Publication returns a row's publication. For a new row, only its Row is set.
 func (l *Ledger) Publication(ctx context.Context, repo, row string) (*Publication, error) {
 	pub, err := decodeFirst[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
 	if pub == nil {
@@ -92,7 +94,8 @@ func (l *Ledger) Publication(ctx context.Context, repo, row string) (*Publicatio
 	return pub, err
 }
 
-// LivePublications returns a repository's live standings: all, or with a head, those at that commit.
+// LivePublications returns a repository's live publications at head, or all of them if head is
+// empty.
 func (l *Ledger) LivePublications(ctx context.Context, repo string, head gitops.OID) ([]Publication, error) {
 	condition := `head = $2`
 	if head == "" {
@@ -101,11 +104,11 @@ func (l *Ledger) LivePublications(ctx context.Context, repo string, head gitops.
 	return decode[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
 }
 
-// ErrStale means that a standing has been saved by another job since it was read. That happens when a row
-// goes to another branch.
+// ErrStale means that another job has saved a publication since it was read. That happens when a
+// row moves to another branch.
 var ErrStale = errors.New("the row has changed meanwhile")
 
-// SavePublication saves a standing.
+// SavePublication saves a publication and increments its Version, or returns ErrStale.
 func (l *Ledger) SavePublication(ctx context.Context, repo string, pub *Publication) error {
 	next := *pub
 	next.Version++
@@ -128,7 +131,7 @@ func (l *Ledger) SavePublication(ctx context.Context, repo string, pub *Publicat
 	return err
 }
 
-// SaveRepo notes a repository's present name and installation.
+// SaveRepo stores a repository's current name and installation.
 func (l *Ledger) SaveRepo(ctx context.Context, repo forge.RepoRef) error {
 	encoded, err := json.Marshal(repo)
 	if err != nil {

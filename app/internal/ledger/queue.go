@@ -13,7 +13,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-// unfinished selects from river_job.
+// unfinished is the SQL condition for the rows of river_job that have yet to finish.
 const unfinished = `state IN ('available', 'running', 'retryable', 'scheduled')`
 
 // Queue is the job queue, which shares the ledger's database and transactions.
@@ -55,15 +55,17 @@ func (q *Queue) Add(ctx context.Context, job river.JobArgs) error {
 	})
 }
 
-// Coalescing is work that need be done only once for all who have asked by the time that it begins.
+// Coalescing says how requests for a job are merged. The job runs once for all the requests that
+// arrived before it started. Pending requests are stored in the table "wants".
 type Coalescing struct {
-	Name string
-	Lock LockName // which its job takes
-	// ReplacesArgs means that the job's arguments replace those of earlier requests.
+	Name string   // requests with the same name are merged
+	Lock LockName // the lock that the job runs under
+	// ReplacesArgs means that this request's arguments replace those of earlier requests.
 	ReplacesArgs bool
 }
 
-// AddCoalesced adds a job, unless one for the same want has yet to begin. So a flood of events makes few jobs.
+// AddCoalesced adds a job, unless one with the same name is still waiting to start. A flood of
+// events therefore makes few jobs.
 func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArgs) error {
 	args, err := json.Marshal(job)
 	if err != nil {
@@ -77,7 +79,8 @@ func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArg
 		if err != nil {
 			return err
 		}
-		// One that is backing off after a failure doesn't count: what has happened since may have mended it.
+		// A job that is backing off after a failure isn't reused. The new request may have fixed
+		// the cause, so it gets a job that runs at once.
 		err = tx.QueryRowContext(ctx, `SELECT id FROM river_job WHERE id = $1 AND state IN ('available', 'scheduled')`, id).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
@@ -90,7 +93,8 @@ func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArg
 	})
 }
 
-// CoalescedArgs returns a want's arguments. It returns nil if the want has been met, or is another job's by now.
+// CoalescedArgs returns the current arguments of a coalesced job. It returns nil if the work is
+// done, or if a newer job has taken it over.
 func CoalescedArgs[Args river.JobArgs](ctx context.Context, l *Ledger, name string, job int64) (*Args, error) {
 	return decodeFirst[Args](l.queryStrings(ctx, `SELECT args FROM wants WHERE name = $1 AND job = $2`, name, job))
 }
@@ -100,7 +104,7 @@ func (l *Ledger) Pending(ctx context.Context) (int64, error) {
 	return l.queryInt(ctx, `SELECT count(*) FROM river_job WHERE `+unfinished)
 }
 
-// OldestWait says how long the oldest job that is due has waited for a worker.
+// OldestWait returns how long the oldest job that is due has waited for a worker.
 func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
 	oldest, err := q.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
 	if err != nil || len(oldest.Jobs) == 0 {
@@ -109,8 +113,8 @@ func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
 	return max(time.Since(oldest.Jobs[0].ScheduledAt), 0), nil
 }
 
-// Prune drops what is of no more use: deliveries that GitHub has forgotten, idle lanes, and the wants of
-// jobs that were given up.
+// Prune deletes expired deliveries, idle locks, and the requests of coalesced jobs that River has
+// given up on.
 func (q *Queue) Prune(ctx context.Context) error {
 	l := q.ledger
 	return errors.Join(

@@ -18,8 +18,8 @@ import (
 
 func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-// Append adds receipts to a row, or with no row to the repository: all of them, or none. One without an
-// id is given one, and one with the id of an earlier one is dropped.
+// Append adds receipts to a row, or to the repository if row is empty. It adds all of them or none.
+// A receipt without an id gets one, and a receipt with an id that the row already has is dropped.
 func (l *Ledger) Append(ctx context.Context, repo, row string, receipts ...loop.Receipt) error {
 	for i := range receipts {
 		receipts[i].Row = row
@@ -27,7 +27,7 @@ func (l *Ledger) Append(ctx context.Context, repo, row string, receipts ...loop.
 	return l.AppendAll(ctx, repo, receipts)
 }
 
-// AppendAll is Append for receipts that name their own rows.
+// AppendAll is like Append, but takes each receipt's row from the receipt.
 func (l *Ledger) AppendAll(ctx context.Context, repo string, receipts []loop.Receipt) error {
 	if len(receipts) == 0 {
 		return nil
@@ -35,12 +35,14 @@ func (l *Ledger) AppendAll(ctx context.Context, repo string, receipts []loop.Rec
 	return l.inTx(ctx, func(tx *sql.Tx) error { return l.appendToChain(ctx, tx, repo, receipts...) })
 }
 
+// appendToChain numbers and hashes the receipts, and links them to the repository's chain.
 func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, receipts ...loop.Receipt) error {
 	if err := l.knownBroken(repo); err != nil {
 		return err
 	}
 	var end End
-	// The update locks the chain, so those who append to it take turns.
+	// The update changes nothing but locks the chain's row, so concurrent appends run one at a
+	// time.
 	err := tx.QueryRowContext(ctx, `INSERT INTO chains (repo, seq, hash) VALUES ($1, 0, '') ON CONFLICT (repo) DO UPDATE SET seq = chains.seq RETURNING seq, hash`, repo).Scan(&end.Seq, &end.Hash)
 	if err != nil {
 		return err
@@ -67,8 +69,8 @@ func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, rec
 // NewID returns an id for a receipt.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
-// Store appends a review's receipt together with its record and whatever follows from it at once, and
-// fills in the receipt's digest.
+// Store saves a review's record, and appends its receipt and the next receipts, in one transaction.
+// It fills in the record's digest in receipt.Review.
 func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, record *review.Record, next ...loop.Receipt) error {
 	encoded, err := json.Marshal(record)
 	if err != nil {
@@ -83,7 +85,7 @@ func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, r
 	})
 }
 
-// Record returns the record with the digest, or nil for no digest.
+// Record returns the record with the digest, or nil if the digest is empty.
 func (l *Ledger) Record(ctx context.Context, digest string) (*review.Record, error) {
 	if digest == "" {
 		return nil, nil
@@ -95,7 +97,7 @@ func (l *Ledger) Record(ctx context.Context, digest string) (*review.Record, err
 	return decodeFirst[review.Record](texts, err)
 }
 
-// RecordOf returns the record of a review's receipt, or nil for any other.
+// RecordOf returns the record that a receipt refers to, or nil if it refers to none.
 func (l *Ledger) RecordOf(ctx context.Context, receipt loop.Receipt) (*review.Record, error) {
 	if receipt.Review == nil {
 		return nil, nil
@@ -103,13 +105,13 @@ func (l *Ledger) RecordOf(ctx context.Context, receipt loop.Receipt) (*review.Re
 	return l.Record(ctx, receipt.Review.Digest)
 }
 
-// History returns the receipts of a row's present life.
+// History returns a row's receipts, from its latest loop.Enrol on.
 func (l *Ledger) History(ctx context.Context, repo, row string) (loop.History, error) {
 	all, err := l.FullHistory(ctx, repo, row)
 	return all.Current(), err
 }
 
-// FullHistory returns all the receipts that a row's id has ever had.
+// FullHistory returns all receipts with the row's id, including those of earlier rows that had it.
 func (l *Ledger) FullHistory(ctx context.Context, repo, row string) (loop.History, error) {
 	return l.receipts(ctx, repo, `row_id = $2`, row)
 }
@@ -127,7 +129,8 @@ func (l *Ledger) All(ctx context.Context, repo string, verbs ...review.Verb) (al
 	return all, nil
 }
 
-// receipts returns only what has the hash that was stored with it. Verify checks the links between them.
+// receipts reads the receipts that match a condition, and checks each against its own hash. It
+// doesn't check the links between them; Verify does.
 func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (history loop.History, err error) {
 	if err := l.knownBroken(repo); err != nil {
 		return nil, err
@@ -155,13 +158,13 @@ func (l *Ledger) Learn(ctx context.Context, repo string) error {
 	return l.Append(ctx, repo, "", loop.Learn(all)...)
 }
 
-// Row returns a row for a board.
+// Row builds a row's entry for a board, and loads the record to show with it.
 func (l *Ledger) Row(ctx context.Context, history loop.History, now loop.Now) (loop.Row, error) {
 	record, err := l.RecordOf(ctx, history.Showing(now))
 	return history.RowOf(now, record), err
 }
 
-// Task returns the task for the next worker of a row that no plan has. Record may be nil.
+// Task returns the task for the next worker of a row that is not in a plan. Record may be nil.
 func (l *Ledger) Task(ctx context.Context, repo string, history loop.History, record *review.Record) (loop.Task, error) {
 	lessons, err := l.All(ctx, repo, loop.Lesson)
 	return loop.Task{History: history, Branch: cmp.Or(record, &review.Record{}).Branch, Lessons: lessons, Record: record}, err

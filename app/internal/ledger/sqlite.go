@@ -19,7 +19,7 @@ import (
 	"wavegate/gitops"
 )
 
-// InHome returns the SQLite ledger of a state folder. Its file is made by the first write.
+// InHome returns the SQLite ledger of a state folder. Its file is created by the first write.
 func InHome(home string) *Ledger { return InFile(filepath.Join(home, "ledger.db")) }
 
 // InFile returns the SQLite ledger in a file, such as a backup.
@@ -43,7 +43,8 @@ func (f sqliteFile) connect() (writers, readers *sql.DB, err error) {
 	if err != nil {
 		return nil, nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
 	}
-	// Without the timeout and immediate transactions, a second process fails with "database is locked".
+	// Without the timeout and immediate transactions, a second process fails with "database is
+	// locked".
 	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(30000)"}
 	if readers, err = sql.Open("sqlite", address.String()+"&_pragma=query_only(1)"); err != nil {
 		return nil, nil, err
@@ -73,7 +74,7 @@ func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return rivers
 
 func (sqliteFile) jobWriters() int64 { return 1 }
 
-// One transaction writes at a time, so no row needs a lock.
+// dialect has no row-locking clauses, because SQLite lets only one transaction write at a time.
 func (sqliteFile) dialect() dialect {
 	return dialect{
 		goose: goose.DialectSQLite3, now: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`, lastWorker: `attempted_by ->> '$[#-1]'`, noIdleTimeout: `SELECT 1`,

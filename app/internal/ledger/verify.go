@@ -19,20 +19,22 @@ type Fault struct {
 	Problem string `json:"problem"`
 }
 
-// BrokenError means that the ledger can't be believed, so nothing may be decided from it.
+// BrokenError means that the ledger was damaged or tampered with, so nothing may be decided from
+// it.
 type BrokenError struct{ Fault }
 
 func (e *BrokenError) Error() string {
 	return "the ledger's chain is broken: " + e.Problem + `; "wavegate ledger verify" lists every fault`
 }
 
-// End is where a chain ends. Noted elsewhere, it shows even a chain that was rewritten as a whole.
+// End is the number and hash of a chain's last receipt. A copy of it that is kept elsewhere reveals
+// even a chain that was rewritten as a whole.
 type End struct {
 	Seq  int64  `json:"receipts"`
 	Hash string `json:"hash"`
 }
 
-// Chain is a repository's receipts, as they were found.
+// Chain is a repository's receipts, with the faults that were found in them.
 type Chain struct {
 	Repo string `json:"repo"`
 	End
@@ -40,12 +42,13 @@ type Chain struct {
 	Receipts loop.History `json:"-"` // those that can be read
 }
 
-// receiptRow is a row of the table.
+// receiptRow is a row of the table "receipts".
 type receiptRow struct {
 	seq                        int64
 	row, id, verb, entry, hash string
 }
 
+// read decodes the receipt. Problem is set if it doesn't match its hash or the columns beside it.
 func (s receiptRow) read() (r loop.Receipt, problem string) {
 	err := json.Unmarshal([]byte(s.entry), &r)
 	switch r.Hash = s.hash; {
@@ -57,7 +60,7 @@ func (s receiptRow) read() (r loop.Receipt, problem string) {
 	return r, ""
 }
 
-// RepoKeys lists the repositories that have left anything in the ledger.
+// RepoKeys lists the keys of the repositories that have anything in the ledger.
 func (l *Ledger) RepoKeys(ctx context.Context) ([]string, error) {
 	return l.queryStrings(ctx, `SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
 }
@@ -85,7 +88,7 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	sound := true // the receipt before this one is
+	sound := true // whether the previous receipt was intact
 	err = l.eachRow(ctx, func(rows *sql.Rows) error {
 		var (
 			s      receiptRow
@@ -122,6 +125,7 @@ func (c *Chain) fault(seq int64, problem string) {
 	c.Faults = append(c.Faults, Fault{c.Repo, seq, problem})
 }
 
+// missing records a fault for the receipts that are absent between the last one read and upTo.
 func (c *Chain) missing(upTo int64) {
 	if from := c.Seq + 1; from == upTo {
 		c.fault(from, fmt.Sprintf("receipt %d is missing", from))
@@ -130,10 +134,11 @@ func (c *Chain) missing(upTo int64) {
 	}
 }
 
-// Verify is Chain, and also holds each record against its receipt. Until a later call finds a broken
-// chain whole, this Ledger refuses to read or extend it.
+// Verify is like Chain, and also checks each record against its receipt. If it finds a fault, this
+// Ledger refuses to read or append the repository's receipts until a later call finds none.
 func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
-	// Listed before the receipts are read, so that a review stored meanwhile is no orphan.
+	// List the records before reading the receipts, so that a review stored in between doesn't look
+	// like a record without a receipt.
 	listed, err := l.queryStrings(ctx, `SELECT digest FROM records WHERE repo = $1`, repo)
 	if err != nil {
 		return nil, err
@@ -156,7 +161,7 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 			c.fault(r.Seq, fmt.Sprintf("the record of receipt %d was edited", r.Seq))
 		}
 	}
-	if len(c.Faults) == 0 { // or they are the records of receipts that have been named already
+	if len(c.Faults) == 0 { // otherwise these belong to damaged receipts, which are reported already
 		for _, digest := range slices.Sorted(maps.Keys(orphans)) {
 			c.fault(0, fmt.Sprintf("the receipt of record %.12s is missing", digest))
 		}
@@ -165,7 +170,8 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 	return c, nil
 }
 
-// VerifyReceipts is Verify without the records, which are many times the receipts' size, and checked when read.
+// VerifyReceipts is like Verify, but skips the records. They are far larger than the receipts, and
+// each is checked when it is read.
 func (l *Ledger) VerifyReceipts(ctx context.Context, repo string) (*Chain, error) {
 	c, err := l.Chain(ctx, repo)
 	if err == nil {
@@ -174,6 +180,7 @@ func (l *Ledger) VerifyReceipts(ctx context.Context, repo string) (*Chain, error
 	return c, err
 }
 
+// cacheFaults remembers whether a chain is broken, for knownBroken.
 func (l *Ledger) cacheFaults(c *Chain) {
 	if len(c.Faults) > 0 {
 		l.broken.Store(c.Repo, c.Err())

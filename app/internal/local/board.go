@@ -43,7 +43,7 @@ func (c *Clone) boardRow(ctx context.Context, state *rowState) (loop.Row, error)
 	return row, err
 }
 
-// Close accounts for every row, and records the closing unless something keeps the wave open.
+// Close builds a wave's final report, and records the closing if nothing keeps the wave open.
 func (c *Clone) Close(ctx context.Context, name string) (*loop.Closing, error) {
 	if err := c.refuseWorker(); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (c *Clone) Close(ctx context.Context, name string) (*loop.Closing, error) {
 	return closing, c.Ledger.Append(ctx, c.key, "", closing.Receipt())
 }
 
-// cleanUp sweeps, and lists what is left for a person to remove.
+// cleanUp sweeps the worktrees, and lists what is left for a person to remove.
 func (c *Clone) cleanUp(ctx context.Context, board loop.Board) (left []string, err error) {
 	swept, err := probe.Sweep(ctx, c.Repo, probe.SweepOptions{Home: c.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
 	if err != nil {
@@ -99,8 +99,9 @@ func (c *Clone) cleanUp(ctx context.Context, board loop.Board) (left []string, e
 	return left, nil
 }
 
-// addDropped accounts for the rows that only an earlier lock of the plan had. One that landed or was handed
-// back goes on the board, so that dropping it hides nothing.
+// addDropped returns a line for each row that was in an earlier version of the plan and has been
+// removed. If such a row landed or was handed back, it also adds it to the board, so that removing
+// a row hides nothing.
 func (c *Clone) addDropped(ctx context.Context, board *loop.Board) (lines []string, err error) {
 	plan, _, err := c.findPlan(ctx, board.Name)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"wavegate/review"
 )
 
-// stepError is a step's error, with the kind that decides what is done about it.
+// stepError is the failure of one step. Its kind decides whether the step is tried again.
 type stepError struct {
 	kind   loop.FailureKind
 	what   string
@@ -24,18 +24,18 @@ func (stepErr *stepError) Error() string { return stepErr.what }
 // maxReplacements bounds the workers that may run out of context one after another.
 const maxReplacements = 5
 
-// driver takes one row as far as it goes.
+// driver advances one row until it has ended or must wait for a person.
 type driver struct {
 	*run
 	plannedRow
-	// Both count since the row last made progress.
+	// Both counts restart when the row makes progress.
 	retries, replacements int
 }
 
 // errStop ends a driver whose row has ended, or waits for a person.
 var errStop = errors.New("nothing more to do")
 
-// drive asks for the row's next step anew each time, so it holds no state that a kill could lose.
+// drive runs the row's steps. It computes each from the ledger, so a killed run loses no state.
 func (d *driver) drive(ctx context.Context) error {
 	for d.halt("") == "" && !d.checkPlan().Exists() {
 		err := d.step(ctx)
@@ -52,7 +52,8 @@ func (d *driver) drive(ctx context.Context) error {
 	return nil
 }
 
-// fail records an error. One of no known kind is soft, and a soft one that comes twice is hard.
+// fail records a step's error, and halts the wave if it is a hard one. An unclassified error is
+// soft, and a second soft error in a row is hard.
 func (d *driver) fail(ctx context.Context, err error) error {
 	stepErr, typed := errors.AsType[*stepError](err)
 	if !typed {
@@ -77,7 +78,7 @@ func (d *driver) fail(ctx context.Context, err error) error {
 	return d.append(ctx, d.plannedRow, failure)
 }
 
-// step makes the row's next move, which ends in a receipt or an error.
+// step performs the row's next step, which ends in a receipt or an error.
 func (d *driver) step(ctx context.Context) error {
 	if err := d.Ledger.Check(ctx, d.key); err != nil {
 		return err
@@ -122,6 +123,7 @@ func (d *driver) step(ctx context.Context) error {
 	return d.pause(ctx, state, loop.NewReceipt(loop.Pause, string(step), cmp.Or(step.Question(), state.history.Status(state.now).Detail)))
 }
 
+// resetRetries restarts the counts of failures if err is nil. It returns err.
 func (d *driver) resetRetries(err error) error {
 	if err == nil {
 		d.retries, d.replacements = 0, 0
@@ -139,7 +141,8 @@ func (d *driver) pause(ctx context.Context, state *rowState, pause loop.Receipt)
 	return errStop
 }
 
-// review sets aside the evidence that no longer stands, or else gathers it.
+// review reviews the row. If its last review is out of date, it only records that, and the next
+// step does the review.
 func (d *driver) review(ctx context.Context, state *rowState) error {
 	if stale := state.stale(); stale.Exists() {
 		return d.append(ctx, d.plannedRow, stale)
@@ -167,7 +170,8 @@ func (d *driver) review(ctx context.Context, state *rowState) error {
 	return d.resetRetries(err)
 }
 
-// stale returns the receipt that sets aside the wave's last review, if that is due.
+// stale returns a SetAside receipt for the row's last review, which says why that is out of date.
+// It returns the zero receipt if there is no such review.
 func (state *rowState) stale() loop.Receipt {
 	last, why := state.offBase, "its anchor is no longer on "+state.base
 	if !last.Exists() {

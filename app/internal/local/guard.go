@@ -12,8 +12,8 @@ import (
 	"wavegate/review"
 )
 
-// guard takes a wave's checkpoint, and returns the Pause that keeps the wave from starting, if one does.
-// What holds only one row is left to its driver.
+// guard runs the checks before a wave starts, and records each row's checkpoint. It returns a Pause
+// receipt if the whole wave must wait. A row's own obstacles are left to its driver.
 func (r *run) guard(ctx context.Context, wave review.PlanWave, rows []*rowState) (pause loop.Receipt, err error) {
 	for _, state := range rows {
 		if state.inNewerPlan && !state.hasEnded() {
@@ -43,7 +43,7 @@ func (r *run) guard(ctx context.Context, wave review.PlanWave, rows []*rowState)
 	return pause, nil
 }
 
-// checkPlan returns a Pause unless the plan's file says what it did when it was locked.
+// checkPlan returns a Pause receipt if the plan's file has changed since it was locked.
 func (r *run) checkPlan() loop.Receipt {
 	file, err := readFile(r.plan.Path)
 	var now review.Plan
@@ -59,13 +59,15 @@ func (r *run) checkPlan() loop.Receipt {
 	return loop.Receipt{}
 }
 
-// checkEarlierWaves returns a Pause unless each of their rows has its receipts, and has landed.
+// checkEarlierWaves returns a Pause receipt unless every row of the earlier waves has been reviewed
+// and has landed.
 func (r *run) checkEarlierWaves(ctx context.Context, wave review.PlanWave) (loop.Receipt, error) {
 	earlier := r.plan.Waves[:slices.IndexFunc(r.plan.Waves, func(w review.PlanWave) bool { return w.Name == wave.Name })]
 	rows, err := r.rowStates(ctx, r.plan, earlier...)
 	var unmet []string
 	for _, state := range rows {
-		// A stacked row's base is often deleted once it has landed too.
+		// Accept the default branch too, since a stacked row's base is often deleted once it has
+		// landed.
 		landing, bases := state.history.Last(loop.Land), []gitops.OID{state.Origin.Tip(state.base), state.Origin.Tip(state.Origin.DefaultBranch())}
 		switch {
 		case !landing.Exists():
@@ -90,7 +92,8 @@ func (c *Clone) isOnAny(ctx context.Context, commit gitops.OID, tips []gitops.OI
 	})
 }
 
-// checkpoint notes where a rollback returns to. A branch that only the remote has is taken up from there.
+// checkpoint records the commit to which a rollback returns the row's branch. If only the remote
+// has the branch, it first creates the local one from there.
 func (r *run) checkpoint(ctx context.Context, state *rowState) error {
 	if state.history.After(loop.Rollback).Last(loop.Checkpoint).Subject == state.Branch {
 		return nil

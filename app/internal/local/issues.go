@@ -13,7 +13,8 @@ import (
 	"wavegate/review"
 )
 
-// TaskOf returns an issue as a receipt holds it, with where it can be read again.
+// TaskOf converts an issue to the form that a receipt stores, which includes where to read it
+// again.
 func TaskOf(issue review.Issue) (loop.Issue, error) {
 	source := "#" + issue.Number
 	if issue.Number == "" {
@@ -32,7 +33,7 @@ func pathOf(file review.File) string {
 	return path
 }
 
-// sourceOf says where a plan's row has its issue.
+// sourceOf returns where a planned row's issue is: "#" and a number, or a file's path.
 func sourceOf(plan *loop.LockedPlan, row review.PlanRow) string {
 	if number, err := strconv.Atoi(strings.TrimPrefix(row.Issue, "#")); err == nil && number > 0 {
 		return "#" + strconv.Itoa(number)

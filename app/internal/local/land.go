@@ -33,7 +33,8 @@ func (c *Clone) Land(ctx context.Context, name, rev string) (*Decided, error) {
 	})
 }
 
-// landing returns the receipt of a landing, which says whether that is the change that was last reviewed.
+// landing returns the receipt for a landing. Its Words are set if the commit isn't the change that
+// was last reviewed, or if the issue had been edited.
 func (c *Clone) landing(ctx context.Context, loaded loadedRow, commit gitops.OID) (loop.Receipt, error) {
 	r, reviewed := loop.NewReceipt(loop.Land, loaded.Branch, ""), loaded.History.LastChange()
 	if r.Content, r.Head = string(commit), loaded.head; !reviewed.Exists() || reviewed.Review.Anchor == "" {
@@ -52,7 +53,8 @@ func (c *Clone) landing(ctx context.Context, loaded loadedRow, commit gitops.OID
 	return r, nil
 }
 
-// isReviewedChange reports whether a commit is a merge, a squash or a rebase of the reviewed change.
+// isReviewedChange reports whether a commit is a merge, a squash or a rebase of the reviewed
+// change.
 func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed loop.Receipt, commit gitops.OID) (bool, error) {
 	merged, err := c.Repo.Resolve(ctx, string(commit)+"^2")
 	if err != nil || commit == reviewed.Head || merged == reviewed.Head {
@@ -60,7 +62,8 @@ func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed
 	}
 	commits, err := c.Repo.Commits(ctx, reviewed.Head, reviewed.Review.Anchor)
 	if pruned := err != nil; !pruned && c.branchIsAt(loaded, reviewed.Head) {
-		// Nothing came after the review, so any commit that has the whole change will do.
+		// The branch hasn't moved since the review, so any commit that contains the whole change
+		// counts.
 		if holds, err := c.Repo.Holds(ctx, commit, reviewed.Head); holds || err != nil {
 			return holds, err
 		}
@@ -77,6 +80,7 @@ func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed
 	return false, nil
 }
 
+// branchIsAt reports whether the row's branch is at head, here or on the remote.
 func (c *Clone) branchIsAt(loaded loadedRow, head gitops.OID) bool {
 	return loaded.head == head && (loaded.subject.Origin.Tip(loaded.Branch) == head || (c.upstream != nil && c.upstream.Tip(loaded.Branch) == head))
 }

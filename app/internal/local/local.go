@@ -1,5 +1,6 @@
-// Package local is a clone's side of the loop, as package server is GitHub's: it runs plans with workers,
-// and records what a maintainer says. It never merges.
+// Package local drives the state machine of package loop from a user's clone, as package server
+// does from GitHub. It runs plans with workers, and records maintainers' decisions. It never
+// merges.
 package local
 
 import (
@@ -18,41 +19,43 @@ import (
 	"wavegate/review"
 )
 
-// Config is what a desk is made of.
+// Config holds a Clone's settings and dependencies.
 type Config struct {
 	Home     string
 	Ledger   *ledger.Ledger
 	Repo     *gitops.Repo
 	Remote   string       // empty to use none
 	Policy   *review.File // in place of the plan's, and of the default branch's
-	WorkerOf string       // the row of the worker who is asking, if one is
-	// Review is the path that both doors share. It stores the record under inputs.
+	WorkerOf string       // the row of the worker that is running wavegate, if one is
+	// Review reviews a row, and stores the record under inputs. The server uses the same function.
 	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
-	// Envision returns the receipt of what a perfect result looks like, or none if there is no judge.
+	// Envision asks the judge to describe an ideal result. It returns the zero receipt without a
+	// judge.
 	Envision   func(ctx context.Context, subject loop.Subject, request review.Request) (loop.Receipt, error)
 	FetchIssue func(ctx context.Context, number int) (review.Issue, error)
 }
 
-// Clone is one clone.
+// Clone runs the plans and records the decisions of one git clone.
 type Clone struct {
 	Config
-	key string
-	// upstream is the remote's branches, once sync has had an answer.
+	key string // the repository's key in the ledger
+	// upstream is the remote's branches. It is nil until fetchUpstream succeeds.
 	upstream *gitops.Origin
 }
 
-// New returns a desk. It touches nothing yet.
+// New returns a Clone. It reads and writes nothing yet.
 func New(config Config) *Clone { return &Clone{Config: config, key: config.Repo.Store()} }
 
+// inputError returns a gitops.InputError with a formatted problem and a hint.
 func inputError(hint, format string, args ...any) error {
 	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: hint}
 }
 
-// upstreamPin holds the remote's default branch as it was last seen.
+// upstreamPin names the ref that holds the remote's default branch as it was last fetched.
 const upstreamPin = "_upstream"
 
-// fetchUpstream fetches the remote's default branch, where pull requests land. Work goes on without it, so its
-// error is only worth a note.
+// fetchUpstream fetches the remote's default branch, where pull requests land. Callers can work
+// without it, so they may ignore the error.
 func (c *Clone) fetchUpstream(ctx context.Context) error {
 	if c.Remote == "" || c.upstream != nil {
 		return nil
@@ -68,8 +71,8 @@ func (c *Clone) fetchUpstream(ctx context.Context) error {
 	return pin.Err
 }
 
-// Open returns the clone's own branches, with the default branch as new as the remote's, and the policy.
-// Plan may be nil.
+// Open returns the clone's own branches and its policy. The default branch is advanced to the
+// remote's, as it was last fetched. Plan may be nil.
 func (c *Clone) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject, err error) {
 	s.Key = c.key
 	if s.Origin, err = c.Repo.Local(ctx); err != nil {
@@ -89,7 +92,7 @@ func (c *Clone) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject
 	return s, err
 }
 
-// PolicyFor returns what stands in for the default branch's policy, if anything does. Plan may be nil.
+// PolicyFor returns the policy that overrides the default branch's, or nil. Plan may be nil.
 func (c *Clone) PolicyFor(plan *loop.LockedPlan) *review.File {
 	if c.Policy == nil && plan != nil && plan.Policy != nil {
 		return new(plan.Policy.File())
@@ -97,7 +100,8 @@ func (c *Clone) PolicyFor(plan *loop.LockedPlan) *review.File {
 	return c.Policy
 }
 
-// refuseWorker refuses a worker what only a person may do.
+// refuseWorker returns an error if a worker is running wavegate. It guards what only a person may
+// do.
 func (c *Clone) refuseWorker() error {
 	if c.WorkerOf != "" {
 		return inputError("say in your report what a maintainer should look at", "a worker can't do this: WAVEGATE_ROW is set")
@@ -133,7 +137,8 @@ func (c *Clone) dir(parts ...string) string {
 	return filepath.Join(append([]string{c.Home, "waves", loop.Digest(c.key)[:12]}, parts...)...)
 }
 
-// lockPlanFile makes this the only process that runs or changes a plan, until the file is closed.
+// lockPlanFile takes the file lock that lets only one process run or change a plan. Closing the
+// returned file releases it.
 func (c *Clone) lockPlanFile(ctx context.Context, plan string) (*os.File, error) {
 	if err := os.MkdirAll(c.dir(), 0o700); err != nil {
 		return nil, inputError("set WAVEGATE_HOME to a folder that you can write to", "%v", err)

@@ -14,7 +14,7 @@ import (
 	"wavegate/review"
 )
 
-// plannedRow is a row's place in a plan.
+// plannedRow is a row of a plan, with its plan and wave.
 type plannedRow struct {
 	plan *loop.LockedPlan
 	wave review.PlanWave
@@ -69,7 +69,8 @@ func (c *Clone) findPlan(ctx context.Context, name string) (*loop.LockedPlan, []
 	return nil, nil, inputError("the locked plans are: "+strings.Join(names, ", "), "%q names no one plan or wave", name)
 }
 
-// findPlannedRow returns the seat that passes a test, in the plan that has its row now. It is nil if there is none.
+// findPlannedRow returns a planned row that passes test, or nil. If several plans list a row, only
+// the plan that it joined last counts.
 func (c *Clone) findPlannedRow(ctx context.Context, test func(plannedRow) bool) (*plannedRow, error) {
 	plans, err := c.plans(ctx)
 	for _, plan := range plans {
@@ -85,14 +86,14 @@ func (c *Clone) findPlannedRow(ctx context.Context, test func(plannedRow) bool) 
 	return nil, err
 }
 
-// Locked is what came of locking a plan.
+// Locked is the result of locking a plan.
 type Locked struct {
 	review.Plan
 	Notes []string `json:"notes"`
 }
 
-// Lock locks a plan, and the contracts of the rows that are new to it. A row that it had already keeps
-// its contract and its state.
+// Lock locks a plan, and the contracts of the rows that are new to it. A row that was already in
+// the plan keeps its contract and its state.
 func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 	if err := c.refuseWorker(); err != nil {
 		return nil, err
@@ -174,7 +175,8 @@ func (c *Clone) readPlan(file review.File) (*loop.LockedPlan, error) {
 	return plan, err
 }
 
-// checkNewRow refuses a row whose id or branch is in use, since joining a plan starts it afresh.
+// checkNewRow refuses a row whose id or branch is in use, because joining a plan resets a row's
+// history.
 func (c *Clone) checkNewRow(ctx context.Context, s plannedRow, history loop.History, issue loop.Issue) error {
 	other, err := c.findPlannedRow(ctx, func(other plannedRow) bool {
 		return other.plan.Name != s.plan.Name && (other.ID == s.ID || other.Branch == s.Branch)
@@ -218,8 +220,8 @@ func (c *Clone) AsPlanned(ctx context.Context, request *review.Request) (*loop.L
 	return s.plan, err
 }
 
-// OpenWave gives a request the rows of the plan or wave that it names, and returns their branches and
-// policy. It reports false if no plan has that name.
+// OpenWave adds the rows of the plan or wave that a request names as its siblings, and returns the
+// clone's branches and policy. It reports false if no plan or wave has that name.
 func (c *Clone) OpenWave(ctx context.Context, request *review.Request) (s loop.Subject, isPlanned bool, err error) {
 	plan, waves, err := c.findPlan(ctx, request.Wave)
 	if _, unknown := errors.AsType[*gitops.InputError](err); unknown {

@@ -19,9 +19,10 @@ type Undo struct {
 	Pushed bool       `json:"pushed"`         // the remote's branch stays as it is
 }
 
-// Rollback returns rows' branches to their checkpoints, if agree says yes, and keeps their commits
-// under refs. With no ids it takes the rows that were started and aren't validated or, if the wave has
-// no unfinished row, those that are. A row that has landed is never touched.
+// Rollback returns rows' branches to their checkpoints, unless agree returns an error, and keeps
+// their commits under refs. With no ids it takes the rows that were started and aren't validated.
+// If the wave has no unfinished row, it takes the validated ones. A row that has landed is never
+// touched.
 func (c *Clone) Rollback(ctx context.Context, name string, ids []string, agree func([]Undo) error) ([]Undo, error) {
 	if err := c.refuseWorker(); err != nil {
 		return nil, err
@@ -66,6 +67,7 @@ func (c *Clone) Rollback(ctx context.Context, name string, ids []string, agree f
 	return undos, err
 }
 
+// toRollBack selects the rows for Rollback.
 func toRollBack(all []*rowState, ids []string) ([]*rowState, error) {
 	isLanded := func(state *rowState) bool { return state.history.Last(loop.Land).Exists() }
 	isValidated := func(state *rowState) bool { return state.history.Status(state.now).State == loop.Validated }
@@ -89,7 +91,8 @@ func toRollBack(all []*rowState, ids []string) ([]*rowState, error) {
 	}), nil
 }
 
-// undo keeps the commits before it moves the branch, so a kill in between loses nothing.
+// undo rolls back one row. It saves the commits under a ref before it moves the branch, so a kill
+// in between loses nothing.
 func (c *Clone) undo(ctx context.Context, s plannedRow, u *Undo, by string) error {
 	record := func(ctx context.Context, s plannedRow, r loop.Receipt) error {
 		r.Wave = s.wave.Name

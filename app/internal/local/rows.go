@@ -12,18 +12,19 @@ import (
 	"wavegate/review"
 )
 
-// ManualInputs identifies what a review by hand depends on beside its flags and its head: the row's past.
+// ManualInputs returns the digest of inputs under which a manual review is stored. It covers the
+// row's rulings and its locked contract.
 func ManualInputs(history loop.History) string {
 	return loop.Digest([]string{history.Rulings(), history.Last(loop.Lock).ID})
 }
 
-// loadedRow is a row that the ledger has heard of.
+// loadedRow is a row as read from the ledger, with its repository and branch.
 type loadedRow struct {
 	loop.Row
 	subject   loop.Subject
 	base      string
 	head      gitops.OID // its branch's tip, if it has one
-	planState *rowState  // nil unless it is a plan's
+	planState *rowState  // nil unless the row is in a plan
 }
 
 // loadRow finds a row by its id or its branch.
@@ -60,7 +61,8 @@ func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err
 	}
 	last, id := history.LastReview(), loaded.ID
 	reviewed := cmp.Or(last.Review, &loop.Reviewed{})
-	// It may have been reviewed here or on the remote, so it has moved only if it is at that commit on neither.
+	// The review may have been of the local or the remote branch. So the row has moved only if
+	// neither is at the reviewed commit.
 	tips := []gitops.OID{cmp.Or(c.upstream, loaded.subject.Origin).Tip(reviewed.Branch), loaded.subject.Origin.Tip(reviewed.Branch)}
 	if loaded.head = cmp.Or(append(tips, last.Head)...); slices.Contains(tips, last.Head) {
 		loaded.head = last.Head
@@ -129,7 +131,7 @@ func (c *Clone) record(ctx context.Context, name string, decide func(loadedRow, 
 	return made, err
 }
 
-// Decide records a ruling on the review that Show shows.
+// Decide records a maintainer's ruling on the review that Show returns.
 func (c *Clone) Decide(ctx context.Context, name string, ruling loop.Ruling) (*Decided, error) {
 	return c.record(ctx, name, func(loaded loadedRow, made *Decided) (err error) {
 		if loaded.Record != nil && loaded.History.NeedsRecord(ruling) && loaded.State != loop.Landed && loaded.head != "" && loaded.head != loaded.Record.Head {
@@ -140,7 +142,8 @@ func (c *Clone) Decide(ctx context.Context, name string, ruling loop.Ruling) (*D
 	})
 }
 
-// Relock locks a row to its issue as it is now, or to another, and takes the row up if it was handed back.
+// Relock locks a row to its issue's current text or, if other is given, to that issue. It also
+// reopens a row that was handed back.
 func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, words string) (*Decided, error) {
 	return c.record(ctx, name, func(loaded loadedRow, made *Decided) (err error) {
 		var issue loop.Issue
@@ -152,7 +155,7 @@ func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, wo
 		case loaded.planState != nil:
 			issue, err = c.readIssue(ctx, sourceOf(loaded.planState.plan, loaded.planState.PlanRow))
 		case last == nil && loaded.History.HandedBack().Exists():
-			made.Receipt = loop.NewReceipt(loop.Lock, "", words) // it has no issue to lock, and is only taken up
+			made.Receipt = loop.NewReceipt(loop.Lock, "", words) // there is no issue, so only reopen the row
 			return nil
 		case last == nil:
 			return inputError("name one with --issue", "row %s has no issue to lock", loaded.ID)

@@ -22,13 +22,13 @@ type Options struct {
 	Timeout time.Duration // for one worker; 0 for none
 	Push    bool          // push each row once it is validated
 	CheckIn bool          // pause halfway through each wave
-	// Receipt is told each step, and Note whatever else a person should hear. Each is called by one
-	// goroutine at a time.
+	// Receipt is called for each step, and Note for any other message to the user. Each is called
+	// by one goroutine at a time.
 	Receipt func(loop.Receipt)
 	Note    func(string)
 }
 
-// Result is how a run ended. With neither Halted nor Paused, its rows say why it did.
+// Result is how a run ended. If Halted and Paused are both empty, the rows' states give the reason.
 type Result struct {
 	loop.Board
 	Halted string `json:"halted,omitempty"` // by a hard error
@@ -36,10 +36,10 @@ type Result struct {
 	Next   string `json:"next"`
 }
 
-// reviewsAtOnce is few, since each review runs several commands.
+// reviewsAtOnce is low because each review runs several commands in parallel.
 const reviewsAtOnce = 2
 
-// run is one call of Run.
+// run is the state of one call of Run.
 type run struct {
 	*Clone
 	Options
@@ -50,8 +50,8 @@ type run struct {
 	halted string
 }
 
-// Run takes a locked plan as far as it goes without a person. It resumes wherever the last run stopped.
-// A broken chain is a ledger.BrokenError.
+// Run works on a locked plan until it is done or needs a person. It resumes where the last run
+// stopped. It returns a ledger.BrokenError if the hash chain is broken.
 func (c *Clone) Run(ctx context.Context, name string, options Options) (*Result, error) {
 	if err := c.refuseWorker(); err != nil {
 		return nil, err
@@ -93,6 +93,7 @@ func (c *Clone) Run(ctx context.Context, name string, options Options) (*Result,
 	return result, err
 }
 
+// next tells the user what to do after the run.
 func (r *Result) next() string {
 	again := fmt.Sprintf(`run "wavegate wave run %s --worker COMMAND" again`, r.Name)
 	switch {
@@ -108,7 +109,7 @@ func (r *Result) next() string {
 	return fmt.Sprintf(`Run "wavegate wave close %s".`, r.Name)
 }
 
-// wave runs one wave, and says why if it paused as a whole.
+// wave runs one wave. If the whole wave had to pause, it returns the reason.
 func (r *run) wave(ctx context.Context, wave review.PlanWave) (paused string, err error) {
 	rows, err := r.rowStates(ctx, r.plan, wave)
 	if err != nil || !slices.ContainsFunc(rows, func(state *rowState) bool { return !state.hasEnded() }) {
@@ -169,7 +170,8 @@ func (r *run) report(receipt loop.Receipt) {
 	r.Receipt(receipt)
 }
 
-// halt lets every row finish the step that it is at, and start no other. It returns the first reason.
+// halt stops the run once every row has finished its current step. It returns the first reason that
+// was given, so halt("") only asks whether the run is halted.
 func (r *run) halt(reason string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

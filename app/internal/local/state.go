@@ -13,7 +13,7 @@ import (
 	"wavegate/review"
 )
 
-// The kinds of pause, beside loop.ProtectedFiles.
+// The subjects of Pause receipts, in addition to loop.ProtectedFiles.
 const (
 	planChanged      = "plan-changed"
 	contractChanged  = "contract-changed"
@@ -39,7 +39,7 @@ func (c *Clone) view(ctx context.Context, plan *loop.LockedPlan) (v view, err er
 	return v, v.Project.Settings().Err
 }
 
-// rowState is all that is true of a plan's row at one moment.
+// rowState is a snapshot of a planned row: its history, its branch and what blocks it.
 type rowState struct {
 	view
 	plannedRow
@@ -48,15 +48,16 @@ type rowState struct {
 	base        string
 	request     review.Request
 	now         loop.Now
-	obstacle    loop.Receipt // the Pause that holds it, if one does
-	offBase     loop.Receipt // a review that would stand, had its anchor not left the base
-	inNewerPlan bool         // a newer plan has the row
+	obstacle    loop.Receipt // the Pause that blocks it, if one does
+	offBase     loop.Receipt // a review that is invalid only because its anchor left the base
+	inNewerPlan bool         // a newer plan has taken the row over
 }
 
 func (state *rowState) hasEnded() bool {
 	return state.history.Last(loop.Land).Exists() || state.history.HandedBack().Exists()
 }
 
+// pause sets the row's obstacle, unless it has one already.
 func (state *rowState) pause(kind, format string, args ...any) {
 	if !state.obstacle.Exists() {
 		state.obstacle = loop.NewReceipt(loop.Pause, kind, fmt.Sprintf(format, args...))
@@ -64,7 +65,7 @@ func (state *rowState) pause(kind, format string, args ...any) {
 	}
 }
 
-// readRowState reads a row's position. It writes nothing.
+// readRowState reads a planned row's current state. It writes nothing.
 func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowState, error) {
 	lives, err := c.Ledger.FullHistory(ctx, c.key, s.ID)
 	if err != nil {
@@ -112,6 +113,7 @@ func reportsOf(history loop.History) (reports []review.File) {
 	return reports
 }
 
+// checkContract pauses the row if its issue was edited after the lock, or includes protected files.
 func (state *rowState) checkContract(issue loop.Issue) {
 	locked := state.history.Locked()
 	if difference := issue.Since(*locked); len(difference) > 0 {
@@ -125,6 +127,8 @@ func (state *rowState) checkContract(issue loop.Issue) {
 	}
 }
 
+// checkBranch pauses the row if its branch or base is gone, or if it was merged without a record.
+// It also invalidates a review whose anchor is no longer on the base.
 func (c *Clone) checkBranch(ctx context.Context, state *rowState) error {
 	baseTip := state.Origin.Tip(state.base)
 	landOrRollBack := fmt.Sprintf(`If it has landed, run "wavegate land %s COMMIT". Otherwise, "wavegate wave rollback %s --row %[1]s" starts it afresh.`, state.ID, state.plan.Name)
@@ -141,7 +145,8 @@ func (c *Clone) checkBranch(ctx context.Context, state *rowState) error {
 		}
 		state.offBase, state.now.Inputs = evidence, ""
 	case step == loop.ToReview && slices.ContainsFunc(state.history.Only(loop.Review), func(r loop.Receipt) bool { return r.Head == state.now.Head && r.Review.Anchor != r.Head }):
-		// Another review would find an empty diff, and send a worker to mend that.
+		// Pause a merged branch. Another review would find an empty diff, and start a worker to fix
+		// that.
 		merged, err := c.Repo.IsAncestor(ctx, state.now.Head, baseTip)
 		if merged {
 			state.pause(mergedUnrecorded, "%s has been merged into %s. %s", state.Branch, state.base, landOrRollBack)
@@ -151,7 +156,7 @@ func (c *Clone) checkBranch(ctx context.Context, state *rowState) error {
 	return nil
 }
 
-// addWaveSiblings gives a request the rows of its wave.
+// addWaveSiblings adds the rows of the wave to a request, as siblings or as landed.
 func (c *Clone) addWaveSiblings(ctx context.Context, s plannedRow, request *review.Request) error {
 	for _, row := range s.wave.Rows {
 		history, err := c.Ledger.History(ctx, c.key, row.ID)
@@ -166,7 +171,7 @@ func (c *Clone) addWaveSiblings(ctx context.Context, s plannedRow, request *revi
 	return nil
 }
 
-// rowStates locates every row of some waves.
+// rowStates reads the state of every row of the waves.
 func (c *Clone) rowStates(ctx context.Context, plan *loop.LockedPlan, waves ...review.PlanWave) (all []*rowState, err error) {
 	v, err := c.view(ctx, plan)
 	if err != nil {
@@ -182,7 +187,8 @@ func (c *Clone) rowStates(ctx context.Context, plan *loop.LockedPlan, waves ...r
 	return all, nil
 }
 
-// start is where a worker takes the branch up.
+// start returns the commit that a worker starts from: the branch's tip or, without a branch, the
+// base's.
 func (state *rowState) start() gitops.OID {
 	return cmp.Or(state.now.Head, state.Origin.Tip(state.base))
 }

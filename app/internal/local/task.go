@@ -16,7 +16,7 @@ func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task lo
 	if task.Lessons, err = c.Ledger.All(ctx, c.key, loop.Lesson); err != nil {
 		return task, err
 	}
-	// A fix is of the review that it was ordered for, whatever has been reviewed by hand since.
+	// Use the review that caused the fix round, even if there have been manual reviews since.
 	current := state.history.After(loop.Rollback)
 	failed, order := current.Binding().LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
 	if at := slices.IndexFunc(current, func(r loop.Receipt) bool { return r.ID == order.Subject }); at >= 0 {

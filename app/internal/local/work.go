@@ -27,7 +27,8 @@ const (
 	planning phase = "plan"
 )
 
-// attemptDir is the folder of one worker. It stays, without the worktree, for a person to look at.
+// attemptDir is the folder with one worker's brief, log and report. It is kept for a person to
+// read.
 type attemptDir string
 
 func (a attemptDir) file(name string) string { return filepath.Join(string(a), name) }
@@ -86,16 +87,18 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 		report, _, _ := a.report()
 		return &stepError{loop.Soft, err.Error(), report}
 	}
-	// Some agents print their prompt, and a brief speaks of running out of context.
+	// Drop output that only echoes the brief. Some agents print their prompt, and the brief itself
+	// mentions running out of context.
 	lines := slices.DeleteFunc(strings.Split(exit.Tail, "\n"), func(line string) bool { return strings.Contains(task.Brief(), strings.TrimSpace(line)) })
 	exit.Tail = strings.Join(lines, "\n")
 	return d.recordExit(ctx, start, a, exit)
 }
 
+// launch creates the worker's worktree, and runs the worker in it.
 func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a attemptDir, lock *os.File) (_ worker.Exit, err error) {
 	var w *gitops.Worktree
 	path := filepath.Join(d.worktrees(d.ID), filepath.Base(string(a)))
-	if phase == planning { // on no branch, so nothing that it commits counts
+	if phase == planning { // use a detached HEAD, so that nothing it commits counts
 		w, err = d.Repo.AddWorktree(ctx, path, state.start(), workerLock)
 	} else if err = d.Repo.MoveBranch(ctx, d.Branch, state.now.Head, state.start()); err == nil {
 		w, err = d.Repo.AddBranchWorktree(ctx, path, d.Branch, state.start(), workerLock)
@@ -103,7 +106,8 @@ func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a att
 	if err != nil {
 		return worker.Exit{}, err
 	}
-	// Until this is there, the checkout may be half made, and holds nothing of a worker's.
+	// Mark the checkout as complete. Without the mark, its contents aren't saved as a worker's
+	// work.
 	if err := os.WriteFile(path+readySuffix, nil, 0o600); err != nil {
 		return worker.Exit{}, err
 	}
@@ -120,7 +124,7 @@ func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a att
 	return exit, d.checkOnBranch(ctx, w)
 }
 
-// checkOnBranch returns an error if the worker went off the row's branch, and committed there.
+// checkOnBranch returns an error if the worker left its commits anywhere but on the row's branch.
 func (d *driver) checkOnBranch(ctx context.Context, w *gitops.Worktree) error {
 	head, err := w.Head(ctx)
 	tip, tipErr := d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
@@ -130,7 +134,8 @@ func (d *driver) checkOnBranch(ctx context.Context, w *gitops.Worktree) error {
 	return err
 }
 
-// recordExit sorts a worker's end into a receipt or a trouble.
+// recordExit appends the receipt of a worker that succeeded, or returns a stepError that classifies
+// its failure.
 func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDir, exit worker.Exit) error {
 	report, account, reportErr := a.report()
 	failed := func(kind loop.FailureKind, format string, args ...any) error {
@@ -181,8 +186,9 @@ func (a attemptDir) read(name string) (string, error) {
 	return text.Body, err
 }
 
-// report returns the worker's report, if it wrote one. For one that can't be read it returns the error,
-// and a report that stands in for whatever it may have disclosed.
+// report returns the worker's report, if it wrote one. If the report can't be parsed, it returns
+// the error and a substitute report, so that anything the worker tried to disclose still reaches a
+// person.
 func (a attemptDir) report() (_ string, account review.Account, err error) {
 	text, err := a.read(reportFile)
 	if err == nil && strings.TrimSpace(text) != "" {

@@ -11,7 +11,7 @@ import (
 	"wavegate/gitops"
 )
 
-// readySuffix names the file beside a worktree which says that a worker has been in it.
+// readySuffix is added to a worktree's path to name the file that marks its checkout as complete.
 const readySuffix = ".ready"
 
 func (c *Clone) worktrees(row string) string { return c.dir("worktrees", row) }
@@ -19,8 +19,8 @@ func (c *Clone) worktrees(row string) string { return c.dir("worktrees", row) }
 // appender stores a row's receipt.
 type appender func(context.Context, plannedRow, loop.Receipt) error
 
-// lockRow waits until no earlier worker of the row is alive, and clears what one left. The caller is then
-// the row's only writer, until it closes the file.
+// lockRow waits until no earlier worker of the row is alive, and removes the worktrees that one
+// left. The caller is then the row's only writer, until it closes the file.
 func (c *Clone) lockRow(ctx context.Context, s plannedRow, record appender) (*os.File, error) {
 	lock, err := worker.LockFile(ctx, c.dir("row-"+s.ID+".lock"), true)
 	if err != nil {
@@ -32,7 +32,8 @@ func (c *Clone) lockRow(ctx context.Context, s plannedRow, record appender) (*os
 	return lock, nil
 }
 
-// removeWorktrees removes the row's worktrees. Whatever one holds that the branch doesn't is kept under a ref.
+// removeWorktrees removes the row's worktrees. It first saves any work that isn't on a branch under
+// a ref.
 func (c *Clone) removeWorktrees(ctx context.Context, s plannedRow, record appender) error {
 	all, err := c.Repo.Worktrees(ctx)
 	if err != nil {
@@ -56,6 +57,7 @@ func (c *Clone) removeWorktrees(ctx context.Context, s plannedRow, record append
 	return gitops.RemoveAll(dir)
 }
 
+// keepLeftovers saves a worktree's contents under a ref, unless a branch has them already.
 func (c *Clone) keepLeftovers(ctx context.Context, s plannedRow, w *gitops.Worktree, record appender) error {
 	_, unused := os.Stat(w.Path + readySuffix)
 	if _, gone := os.Stat(w.Path); unused != nil || gone != nil {
@@ -76,5 +78,6 @@ func (c *Clone) keepLeftovers(ctx context.Context, s plannedRow, w *gitops.Workt
 	if err != nil {
 		return err
 	}
-	return os.Remove(w.Path + readySuffix) // or a removal that is cut short would look like a worker's deletions
+	// Remove the mark now, or an interrupted removal would later look like deletions by the worker.
+	return os.Remove(w.Path + readySuffix)
 }

@@ -16,17 +16,17 @@ type Row struct {
 	Wave   string `json:"wave,omitempty"`
 	Branch string `json:"branch"`
 	Status
-	// Disclosures are the keys of those that are open.
+	// Disclosures are the keys of the row's unresolved disclosures.
 	Disclosures []string `json:"disclosures"`
 
 	History History        `json:"-"`
-	Record  *review.Record `json:"-"` // of the review that stands or landed, or else the newest; may be nil
+	Record  *review.Record `json:"-"` // of the review that Showing picks; may be nil
 }
 
-// CompareIDs orders rows, with numbers as people do.
+// CompareIDs orders row ids, so that numeric ids sort by value.
 func CompareIDs(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
-// Board is where the rows of a plan or a milestone stand.
+// Board is the status of every row of a plan or a milestone.
 type Board struct {
 	Name string `json:"name"`
 	Rows []Row  `json:"rows"`
@@ -55,7 +55,8 @@ func (b Board) Tally() string {
 	return prose.Counted(len(b.Rows), "row") + ": " + strings.Join(parts, ", ")
 }
 
-// Showing returns the review that says most about the row: the one that stands, or else the newest.
+// Showing returns the review to display for the row: the one that is valid for the current head, or
+// else the one that landed, or else the newest.
 func (h History) Showing(now Now) Receipt {
 	if evidence := h.Evidence(now); evidence.Exists() && (!h.Last(Land).Exists() || evidence.Seq > h.Last(Land).Seq) && !slices.Contains(evidence.Review.Blocked, "empty-diff") {
 		return evidence
@@ -68,10 +69,10 @@ func (h History) Showing(now Now) Receipt {
 	return h.Binding().After(Rollback).LastReview()
 }
 
-// RowOf returns a row for a board. Record is that of Showing.
+// RowOf builds the row's entry for a board. Record is the record of the review that Showing picks.
 func (h History) RowOf(now Now, record *review.Record) Row {
 	row := Row{Status: h.Status(now), History: h, Record: record, Disclosures: []string{}}
-	if record != nil && row.State != Unachievable { // nothing of that will be merged
+	if record != nil && row.State != Unachievable { // a row that was handed back won't be merged
 		for _, finding := range h.Disclosures(record) {
 			row.Disclosures = append(row.Disclosures, finding.Key)
 		}

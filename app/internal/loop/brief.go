@@ -9,12 +9,13 @@ import (
 	"wavegate/review"
 )
 
-// Task is all that a brief is written from. A brief never mentions what only a maintainer may do.
+// Task holds everything from which a worker's brief is written. A brief never mentions the commands
+// that only a maintainer may use.
 type Task struct {
 	History History
 	Branch  string
 	Lessons History
-	// Record is the row's newest, or nil. One that blocks makes it a fix brief.
+	// Record is the row's newest record, or nil. If it requests changes, the brief lists the fixes.
 	Record *review.Record
 	// Wave is set for a wave's worker, who has a worktree and files of its own.
 	Wave *WaveTask
@@ -28,7 +29,7 @@ type WaveTask struct {
 	Handover *Handover
 }
 
-// Handover is what a worker that ran out of context leaves to the next.
+// Handover is what a worker that ran out of context passes to its replacement.
 type Handover struct {
 	Files, Decisions, State, NextSteps []string
 }
@@ -36,10 +37,12 @@ type Handover struct {
 // maxQuotedOutput bounds what a brief quotes of one command.
 const maxQuotedOutput = 3000
 
+// briefWriter builds the Markdown of a brief.
 type briefWriter struct{ strings.Builder }
 
 func (p *briefWriter) add(text string) { _, _ = p.WriteString(text) }
 
+// section writes a title and a bulleted list, or nothing if there are no items.
 func (p *briefWriter) section(title string, items ...string) {
 	if len(items) > 0 {
 		fmt.Fprintf(p, "\n%s\n\n", title)
@@ -49,7 +52,8 @@ func (p *briefWriter) section(title string, items ...string) {
 	}
 }
 
-// Brief returns the original task unchanged, and then what is added to it.
+// Brief renders the worker's brief: the issue's text unchanged, followed by wavegate's
+// instructions.
 func (t Task) Brief() string {
 	var p briefWriter
 	if issue := t.History.Locked(); issue != nil {
@@ -87,8 +91,8 @@ func (t Task) Brief() string {
 	return p.String()
 }
 
-// TruncatedBrief returns the brief in at most limit bytes. If it must be cut, a long task gives way first: the
-// issue holds that whole.
+// TruncatedBrief returns the brief in at most limit bytes. A long issue is cut first, because the
+// worker can read the rest of it on GitHub.
 func (t Task) TruncatedBrief(limit int) string {
 	brief := t.Brief()
 	if issue := t.History.Locked(); len(brief) > limit && issue != nil && len(issue.Body) > limit/2 {
@@ -115,6 +119,7 @@ func (t Task) instructions() []string {
 		"If your context runs short, commit what you have, and report `\"outcome\": \"out-of-context\"` with your `nextSteps`.")
 }
 
+// writeFixes lists what the last review found wrong, if it requested changes.
 func (t Task) writeFixes(p *briefWriter) {
 	r := t.Record
 	if r == nil || r.Outcome != review.ChangesRequested {

@@ -10,7 +10,7 @@ import (
 	"wavegate/review"
 )
 
-// Class is what a wave has come to.
+// Class is the overall result of a wave.
 type Class string
 
 // The classes.
@@ -20,7 +20,7 @@ const (
 	NeedsReconciliation Class = "needs reconciliation"
 )
 
-// Closing accounts for every row of a board.
+// Closing is the final report on a wave, which covers every row of its board.
 type Closing struct {
 	Board
 	Class Class `json:"class"`
@@ -66,7 +66,8 @@ func (c *Closing) Headline() string {
 	return fmt.Sprintf("%s: %s.", c.Name, c.Class)
 }
 
-// Receipt is the one to append if the wave was closed. Closing it again as it is adds none.
+// Receipt returns the receipt that records the closing. Its id depends on the wave's state, so
+// closing an unchanged wave again adds no second receipt.
 func (c *Closing) Receipt() Receipt {
 	r := NewReceipt(Close, c.Name, c.Next)
 	var last int64
@@ -79,7 +80,8 @@ func (c *Closing) Receipt() Receipt {
 	return r
 }
 
-// NewClosing draws up a board's closing. Learnt is the repository's lessons and proposals.
+// NewClosing builds the final report on a board. Learnt holds the repository's lessons and
+// proposals, and cleanUp lists what is left for a person to remove.
 func NewClosing(board Board, learnt History, cleanUp []string) *Closing {
 	c := &Closing{Board: board}
 	for _, section := range c.Sections() {
@@ -120,6 +122,7 @@ func NewClosing(board Board, learnt History, cleanUp []string) *Closing {
 	return c
 }
 
+// addRow adds one row's results to the sections of the report.
 func (c *Closing) addRow(row Row) {
 	say := func(list *[]string, format string, args ...any) {
 		*list = append(*list, "Row "+row.ID+": "+fmt.Sprintf(format, args...))
@@ -171,6 +174,7 @@ func (c *Closing) addRow(row Row) {
 	}
 }
 
+// addEvidence lists what the review of a passed row verified, and what it took on trust.
 func (c *Closing) addEvidence(record *review.Record, say func(*[]string, string, ...any)) {
 	for i, criterion := range record.Criteria {
 		if criterion.Status == review.Met && criterion.Attested {
@@ -186,8 +190,8 @@ func (c *Closing) addEvidence(record *review.Record, say func(*[]string, string,
 	}
 }
 
-// PassedAtLanding reports whether what landed is a commit for which the gate was open, under the
-// contract as it is locked.
+// PassedAtLanding reports whether the commit that landed had passed the gate under the contract
+// that is locked now.
 func (h History) PassedAtLanding() bool {
 	landing, reviewed := h.Last(Land), h.Showing(Now{})
 	if landing.Words != "" || reviewed.Review == nil || reviewed.Head != landing.Head {

@@ -10,13 +10,14 @@ import (
 	"wavegate/review"
 )
 
-// Ruling is what a maintainer says about a row.
+// Ruling is a maintainer's decision about a row.
 type Ruling struct {
 	Verb   review.Verb // attest, defer, waive, resolve, accept or decline
 	Target string      // a criterion's number or a finding's key, where the verb takes one
 	Words  string
 }
 
+// inputError returns a gitops.InputError with a formatted problem and a hint.
 func inputError(hint, format string, args ...any) error {
 	return &gitops.InputError{Problem: fmt.Sprintf(format, args...), Mend: hint}
 }
@@ -26,23 +27,26 @@ func (h History) NeedsRecord(ruling Ruling) bool {
 	return ruling.Verb != Decline && (ruling.Verb != Accept || !h.acceptsPlan()) && !h.waivesProtectedFiles(ruling)
 }
 
-// acceptsPlan reports whether "accept" answers a question about the plan. It does until there is finished
-// work that asks for none.
+// acceptsPlan reports whether "accept" refers to the worker's written plan, and not to a review. It
+// does while a plan awaits approval, unless the latest review says that none is needed.
 func (h History) acceptsPlan() bool {
 	last := h.After(Lock, Start).Last(Review).Review
 	return h.awaitsPlanApproval() && (last == nil || last.Needs.Nod)
 }
 
-// ProtectedFiles is the kind of Pause in which a contract names a protected path.
+// ProtectedFiles is the Subject of a Pause receipt whose cause is that the issue's files include a
+// protected path.
 const ProtectedFiles = "protected-path"
 
+// waivesProtectedFiles reports whether the ruling lifts a ProtectedFiles pause.
 func (h History) waivesProtectedFiles(ruling Ruling) bool {
 	pause := h.Last(Pause, Guard)
 	return ruling.Verb == review.Waive && ruling.Target == ProtectedFiles && pause.Verb == Pause && pause.Subject == ProtectedFiles
 }
 
-// Decide returns the receipt of a ruling, bound to the content that it is about. Record is the row's
-// newest, if it has one. A ruling that can't be made is a gitops.InputError.
+// Decide returns the receipt for a ruling. The receipt holds a digest of what was ruled on, so the
+// ruling lapses when that changes. Record is the row's newest record, or nil. An invalid ruling
+// returns a gitops.InputError.
 func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err error) {
 	r = NewReceipt(ruling.Verb, "", strings.TrimSpace(ruling.Words))
 	switch {
@@ -83,6 +87,8 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 	return r, err
 }
 
+// criterionText returns the text of the criterion that target numbers. It refuses a criterion whose
+// probe fails, because no ruling overrides a failing probe.
 func criterionText(record *review.Record, target string) (text string, err error) {
 	number, err := strconv.Atoi(strings.Trim(target, "#.:"))
 	if err != nil || number < 1 || number > len(record.Criteria) {
@@ -94,6 +100,8 @@ func criterionText(record *review.Record, target string) (text string, err error
 	return record.Criteria[number-1].Text, nil
 }
 
+// findingToSettle returns the finding that a waive or a resolve names, if the ruling may apply to
+// it.
 func findingToSettle(record *review.Record, ruling Ruling) (review.Finding, error) {
 	finding, err := FindFinding(record, ruling.Target)
 	switch {
@@ -106,7 +114,8 @@ func findingToSettle(record *review.Record, ruling Ruling) (review.Finding, erro
 	return finding, err
 }
 
-// FindFinding returns the finding with the key, or of the rule if it is the only one.
+// FindFinding returns the finding whose key is name. A rule's name also works, if the record has
+// only one finding of that rule.
 func FindFinding(record *review.Record, name string) (review.Finding, error) {
 	if record == nil {
 		return review.Finding{}, inputError("ask once it has been", "the row hasn't been reviewed yet, so there are no findings")
@@ -127,7 +136,8 @@ func FindFinding(record *review.Record, name string) (review.Finding, error) {
 	return review.Finding{}, inputError(hint, "`%.80s` names no one finding", name)
 }
 
-// Relock returns the receipt that locks an issue as it is now, and takes up a row that was handed back.
+// Relock returns the receipt that locks the issue's current text. That receipt also reopens a row
+// that was handed back.
 func Relock(issue Issue, words string) (Receipt, error) {
 	_, err := issue.Contract()
 	return Receipt{Issue: &issue, Decision: review.Decision{Verb: Lock, Words: words}}, err

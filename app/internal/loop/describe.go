@@ -22,6 +22,7 @@ func (r Receipt) String() string {
 	return text
 }
 
+// summary describes the receipt, without who made it.
 func (r Receipt) summary() string {
 	at := " at " + r.Head.Short()
 	switch r.Verb {
@@ -77,8 +78,8 @@ func (r Receipt) summary() string {
 	}
 }
 
-// Select returns a repository's receipts of a row, by its id or its branch, and of a wave or a plan.
-// Either name may be empty. One that names nothing is a gitops.InputError.
+// Select filters a repository's receipts by row (an id or a branch) and by wave (a wave's or a
+// plan's name). An empty name doesn't filter. If nothing matches, it returns a gitops.InputError.
 func (h History) Select(row, wave string) (History, error) {
 	id, waves := strings.TrimPrefix(row, "#"), []string{wave}
 	for _, r := range h {

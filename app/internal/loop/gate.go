@@ -10,15 +10,15 @@ import (
 	"wavegate/review"
 )
 
-// Now is what is true of a row at present.
+// Now is the current state of a row's branch and of the inputs to its review.
 type Now struct {
 	Head   gitops.OID // empty if there is no branch
-	Inputs string     // identifies all else that a verdict depends on
+	Inputs string     // a digest of everything else that a verdict depends on
 	// Obstacle says what keeps a wave from working on the row, if anything does.
 	Obstacle string
 }
 
-// Step is what a row needs next. The zero Step is none of these, and never a pass.
+// Step is what a row needs next. The zero Step is not Pass, so an unset value never passes a row.
 type Step string
 
 // The steps.
@@ -33,8 +33,8 @@ const (
 	ToRelock      Step = "relock"
 )
 
-// Gate says what the row needs next, and returns the review that stands for the present, if one does.
-// It alone decides whether a commit passes.
+// Gate returns the step that the row needs next, and the review that is valid for now, if there is
+// one. It is the only function that decides whether a commit passes.
 func (h History) Gate(now Now) (Step, Receipt) {
 	if h.HandedBack().Exists() {
 		return ToRelock, Receipt{}
@@ -60,8 +60,8 @@ func (h History) Gate(now Now) (Step, Receipt) {
 	return ToReview, evidence
 }
 
-// Evidence returns the newest review of the very same head and inputs. One from before the row was
-// handed back, rolled back or given to a worker no longer counts.
+// Evidence returns the newest review with the same head and inputs as now. It ignores reviews from
+// before the row was last handed back, rolled back or given to a worker.
 func (h History) Evidence(now Now) Receipt {
 	found := h.After(Enrol, HandBack, Decline, Rollback, Start).lastMatching(func(r Receipt) bool {
 		return r.Verb == Review && r.Head == now.Head && r.Review.Inputs == now.Inputs
@@ -84,10 +84,11 @@ func (r Receipt) Reason() string {
 	return r.Words
 }
 
-// WrittenPlan returns the worker's newest plan for the contract as it is locked.
+// WrittenPlan returns the newest plan that a worker has written since the contract was locked.
 func (h History) WrittenPlan() Receipt { return h.After(Lock).Last(Propose) }
 
-// Planning returns ToPlan or ToNod if the policy's risk thresholds still ask for that, and otherwise "".
+// Planning returns ToPlan if a written plan is needed and missing, ToApprovePlan if the plan needs
+// a maintainer's approval and has none, and otherwise "".
 func (h History) Planning(needs review.Needs) Step {
 	switch {
 	case needs.Plan && !h.WrittenPlan().Exists():
@@ -103,7 +104,7 @@ func (h History) awaitsPlanApproval() bool {
 	return plan.Exists() && h.Last(ApprovePlan).Subject != plan.ID
 }
 
-// State is where a row stands.
+// State is how far a row has come.
 type State string
 
 // The states.
@@ -116,16 +117,16 @@ const (
 	Landed       State = "landed"
 )
 
-// Status is a row's line on a board.
+// Status is a row's state, with the details that a board shows.
 type Status struct {
 	State     State `json:"state"`
 	FixRounds int   `json:"fixRounds"`
-	// Needs is what a row that is waiting waits for, if it is a step of the gate's.
+	// Needs is the step that a waiting row waits for. It is empty if the cause is not a Step.
 	Needs  Step   `json:"needs,omitempty"`
 	Detail string `json:"detail"`
 }
 
-// Status says where the row stands.
+// Status computes the row's status from its receipts and the current state of its branch.
 func (h History) Status(now Now) Status {
 	step, evidence := h.Gate(now)
 	is := func(state State, needs Step, detail string) Status { return Status{state, h.Rounds(), needs, detail} }
@@ -156,7 +157,7 @@ func (h History) Status(now Now) Status {
 	return is(Pending, "", "Not started.")
 }
 
-// Question is what a row asks when it waits for the step.
+// Question returns the text to show a person while a row waits for the step.
 func (s Step) Question() string {
 	return map[Step]string{
 		ToPlan:        "The policy wants a written plan for a change of this risk.",
@@ -165,6 +166,7 @@ func (s Step) Question() string {
 	}[s]
 }
 
+// names joins items with commas.
 func names[T ~string](items []T) string {
 	texts := make([]string, len(items))
 	for i, item := range items {

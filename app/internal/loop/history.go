@@ -8,7 +8,8 @@ import (
 	"wavegate/review"
 )
 
-// History is receipts, oldest first. Unless a method says otherwise, they are one row's.
+// History is a list of receipts, oldest first. They belong to one row, unless a method says
+// otherwise.
 type History []Receipt
 
 // Last returns the newest receipt with one of the verbs.
@@ -45,10 +46,12 @@ func (h History) After(verbs ...review.Verb) History {
 	return h
 }
 
-// Current drops the row's earlier lives: plans may use an id again, once its row has ended.
+// Current drops the receipts from before the row's latest Enrol. Those belong to an earlier row,
+// since a plan may reuse the id of a row that has ended.
 func (h History) Current() History { return h[max(len(h)-len(h.After(Enrol))-1, 0):] }
 
-// In returns the row's newest life in a plan.
+// In returns the receipts from the row's latest Enrol in the plan up to its next Enrol, or nil if
+// it was never in that plan.
 func (h History) In(plan string) History {
 	end := len(h)
 	for i, r := range slices.Backward(h) {
@@ -61,23 +64,26 @@ func (h History) In(plan string) History {
 	return nil
 }
 
-// LastReview returns the newest review, with its newest advice.
+// LastReview returns the newest review, with its latest advice about siblings.
 func (h History) LastReview() Receipt { return h.withLatestAdvice(h.Last(Review)) }
 
-// Binding drops the reviews by hand of a plan's row.
+// Binding returns the receipts that count for the row. For a row of a plan it drops manual reviews,
+// which may have been run with any flags.
 func (h History) Binding() History {
 	planned := h.Last(Enrol).Exists()
 	return slices.DeleteFunc(slices.Clone(h), func(r Receipt) bool { return planned && r.Review != nil && r.Review.ByHand })
 }
 
-// unmerged also drops the reviews that found an empty diff, as one does once the branch is merged.
+// unmerged is Binding without the reviews that found an empty diff, which is what a review of an
+// already merged branch finds.
 func (h History) unmerged() History {
 	return slices.DeleteFunc(h.Binding(), func(r Receipt) bool { return r.Review != nil && slices.Contains(r.Review.Blocked, "empty-diff") })
 }
 
-// LastChange returns the newest binding review that had a change to look at.
+// LastChange returns the newest review that counts for the row and had a non-empty diff.
 func (h History) LastChange() Receipt { return h.unmerged().After(Rollback).LastReview() }
 
+// withLatestAdvice points a review's receipt at the latest amended version of its record.
 func (h History) withLatestAdvice(reviewed Receipt) Receipt {
 	if advice := h.lastMatching(func(r Receipt) bool { return r.Verb == Advise && r.Subject == reviewed.ID }); advice.Exists() {
 		reviewed.Review = advice.Review
@@ -85,7 +91,8 @@ func (h History) withLatestAdvice(reviewed Receipt) Receipt {
 	return reviewed
 }
 
-// Amended returns the receipt of a record that is the one with the digest, with newer advice.
+// Amended returns an Advise receipt for record, which is a copy of the record with the given digest
+// and newer advice about siblings.
 func (h History) Amended(digest string, record *review.Record) Receipt {
 	earlier := h.lastMatching(func(r Receipt) bool { return r.Review != nil && r.Review.Digest == digest })
 	reviewed := *cmp.Or(earlier.Review, &Reviewed{})
@@ -93,7 +100,8 @@ func (h History) Amended(digest string, record *review.Record) Receipt {
 	return earlier
 }
 
-// OnVerdict returns the decisions that bear on the review itself.
+// OnVerdict returns the maintainers' decisions that a review must take into account, without those
+// that were revoked.
 func (h History) OnVerdict() (decisions []review.Decision) {
 	revocations := h.Only(Revoke)
 	for _, r := range h.Only(review.Attest, review.Defer, review.Waive, review.Resolve, review.Endorse) {
@@ -104,22 +112,25 @@ func (h History) OnVerdict() (decisions []review.Decision) {
 	return decisions
 }
 
-// Rulings identifies the decisions that could change an outcome. Closing a disclosure can't.
+// Rulings returns a digest of the decisions that could change a review's outcome. It leaves out
+// resolved disclosures, which can't.
 func (h History) Rulings() string {
 	return Digest(slices.DeleteFunc(h.OnVerdict(), func(d review.Decision) bool { return d.Verb == review.Resolve }))
 }
 
-// Disclosures returns those of the record's that nobody has settled since.
+// Disclosures returns the record's disclosures that nobody has resolved or waived since.
 func (h History) Disclosures(record *review.Record) []review.Finding {
 	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool { return h.resolutionOf(f).Exists() })
 }
 
+// resolutionOf returns the receipt that resolved or waived the finding, or the zero receipt.
 func (h History) resolutionOf(f review.Finding) Receipt {
 	return h.lastMatching(func(r Receipt) bool {
 		return (r.Verb == review.Resolve || r.Verb == review.Waive) && r.Subject == f.Key && r.Content == f.Content
 	})
 }
 
+// with appends item to set, unless it is there already.
 func with[T comparable](set []T, item T) []T {
 	if slices.Contains(set, item) {
 		return set

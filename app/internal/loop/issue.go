@@ -8,14 +8,16 @@ import (
 	"wavegate/review"
 )
 
-// Text is a file that a receipt holds.
+// Text is the content of a file, as stored in a receipt.
 type Text struct {
-	// Source is where it can be read again: an absolute path, or "#" and an issue's number. It may be empty.
+	// Source is where it can be read again: an absolute path, or "#" and an issue's number. It may
+	// be empty.
 	Source string `json:"source,omitempty"`
 	Body   string `json:"body"`
 }
 
-// TextOf keeps a file as it is if that is UTF-8, and otherwise decodes it.
+// TextOf returns a file's content as Text. Valid UTF-8 is kept unchanged, and anything else is
+// decoded.
 func TextOf(file review.File, source string) (Text, error) {
 	body, err := file.Text()
 	if utf8.Valid(file.Content) && !strings.Contains(string(file.Content), "\x00") {
@@ -24,7 +26,7 @@ func TextOf(file review.File, source string) (Text, error) {
 	return Text{source, body}, err
 }
 
-// File returns the text for reading.
+// File returns the text as a review.File, with a name that suits error messages.
 func (t Text) File() review.File {
 	name := cmp.Or(t.Source, "the locked issue")
 	if number, onGitHub := strings.CutPrefix(name, "#"); onGitHub {
@@ -40,7 +42,7 @@ type Issue struct {
 	Labels []string `json:"labels,omitempty"`
 }
 
-// ForReview returns the issue as a review takes it.
+// ForReview converts the issue to the type that package review takes.
 func (i Issue) ForReview() review.Issue {
 	number, onGitHub := strings.CutPrefix(i.Source, "#")
 	if !onGitHub {
@@ -49,11 +51,11 @@ func (i Issue) ForReview() review.Issue {
 	return review.Issue{Number: number, Title: i.Title, File: i.File(), Labels: i.Labels}
 }
 
-// Contract reads the issue. If that is unclear, the error is a gitops.InputError.
+// Contract parses the issue's criteria and files. A malformed issue returns a gitops.InputError.
 func (i Issue) Contract() (review.Contract, error) { return review.ReadIssue(i.File(), i.Labels) }
 
-// Terms identifies the contract. It stays the same when a box is ticked, or the prose around the
-// criteria is edited.
+// Terms returns a digest of the issue's contract. It stays the same when a box is ticked, or the
+// prose around the criteria is edited.
 func (i Issue) Terms() string {
 	contract, err := i.Contract()
 	if err != nil {
@@ -62,7 +64,7 @@ func (i Issue) Terms() string {
 	return Digest(contract)
 }
 
-// Since lists what the issue has lost and gained since a lock. Both must be readable.
+// Since lists how the issue's contract differs from the locked one. Both issues must be readable.
 func (i Issue) Since(locked Issue) []string {
 	was, _ := locked.Contract()
 	now, _ := i.Contract()
@@ -72,8 +74,8 @@ func (i Issue) Since(locked Issue) []string {
 // Locked returns the issue that the row is locked to, or nil.
 func (h History) Locked() *Issue { return h.Last(Lock).Issue }
 
-// FirstLock returns the receipt that locks a row at its first review: none if it is locked already, or
-// if the issue can't be read.
+// FirstLock returns the receipt that locks a row at its first review: none if it is locked already,
+// or if the issue can't be read.
 func (h History) FirstLock(issue Issue) []Receipt {
 	if _, err := issue.Contract(); err != nil || h.Locked() != nil {
 		return nil
@@ -82,7 +84,7 @@ func (h History) FirstLock(issue Issue) []Receipt {
 	return []Receipt{{Issue: &issue, Decision: review.Decision{ID: "first-lock" + h.Last(Enrol).ID, Verb: Lock}}}
 }
 
-// Govern gives a request what the row's past holds for it: the locked contract and the decisions.
+// Govern adds the row's locked contract and its maintainers' decisions to a review request.
 func (h History) Govern(request *review.Request) {
 	request.Decisions = h.OnVerdict()
 	if locked := h.Locked(); locked != nil && len(request.Issues) > 0 {

@@ -10,13 +10,13 @@ import (
 // maxEnded is how many ended activities a Progress keeps.
 const maxEnded = 30
 
-// Progress is what a review is doing. It is safe for concurrent use.
+// Progress tracks the activities of a running review. It is safe for concurrent use.
 type Progress struct {
 	mu             sync.Mutex
 	running, ended []review.Activity
 }
 
-// Report is for review.Request.Progress.
+// Report records that an activity has started or ended. Pass it as review.Request.Progress.
 func (p *Progress) Report(activity review.Activity) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -27,7 +27,7 @@ func (p *Progress) Report(activity review.Activity) {
 	}
 }
 
-// Activities returns the last that have ended, and then those that are running.
+// Activities returns the most recently ended activities, followed by the running ones.
 func (p *Progress) Activities() []review.Activity {
 	p.mu.Lock()
 	defer p.mu.Unlock()

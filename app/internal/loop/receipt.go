@@ -10,18 +10,18 @@ import (
 	"wavegate/review"
 )
 
-// Receipt is one step, as the ledger keeps it. Its JSON is stored, so fields may be added but never
-// renamed or given another meaning.
+// Receipt is one entry of the ledger: a step in a row's or a repository's history. Its JSON is
+// stored and hashed, so fields may be added but never renamed or given another meaning.
 type Receipt struct {
 	Seq int64     `json:"seq"` // from 1, through the whole repository
 	At  time.Time `json:"at"`
 	Row string    `json:"row,omitempty"`
 	// Wave names the plan's wave or the milestone that the step was part of.
 	Wave string `json:"wave,omitempty"`
-	// Of two receipts with one row and one ID the second is dropped, so a step may be repeated.
+	// The ledger drops a receipt whose row and ID it already has, so a step is safe to repeat.
 	review.Decision
 	Head gitops.OID `json:"head,omitempty"`
-	// About says, for a reader, what a ruling was about: a finding, or the change that was declined.
+	// About describes what a ruling was about: a finding, or the change that was declined.
 	About  string      `json:"about,omitempty"`
 	Round  int         `json:"round,omitempty"`
 	Issue  *Issue      `json:"issue,omitempty"`
@@ -32,30 +32,33 @@ type Receipt struct {
 	Hash     string `json:"hash,omitempty"` // of the stored JSON, which leaves this out
 }
 
-// The verbs of a row's receipts, beside those that package review reads.
+// The verbs of a row's receipts, in addition to those of package review. The strings are stored,
+// and some differ from the constants' names.
 const (
-	Enrol       review.Verb = "enrol"     // the row starts afresh; Subject is its plan
+	Enrol       review.Verb = "enrol"     // the row joins the plan Subject, and starts afresh
 	Lock        review.Verb = "lock"      // Issue is the contract from now on
-	Edit        review.Verb = "edit"      // Issue was given for the row, and is not the locked one
+	Edit        review.Verb = "edit"      // a review was given Issue, which differs from the locked one
 	Review      review.Verb = "review"    // its ID is the record's
-	Advise      review.Verb = "advise"    // Review is the review Subject, with newer advice
-	Brief       review.Verb = "brief"     // a fix brief went to a worker; Content is the change that it was about
-	FailedRound review.Verb = "miss"      // a review that somebody asked for failed on the change Content
+	Advise      review.Verb = "advise"    // Review replaces the review Subject, with newer advice
+	Brief       review.Verb = "brief"     // a fix brief about the change Content went to a worker
+	FailedRound review.Verb = "miss"      // a requested review of the change Content failed
 	HandBack    review.Verb = "hand-back" // the rounds ran out at Head, or a criterion is unmeetable
 	Decline     review.Verb = "decline"
 	Accept      review.Verb = "accept" // Content is the record's
 	Propose     review.Verb = "plan"   // Words is the worker's written plan
-	ApprovePlan review.Verb = "nod"    // Subject is the ID of that plan's receipt
+	ApprovePlan review.Verb = "nod"    // Subject is the ID of the approved plan's receipt
 	Revoke      review.Verb = "revoke" // Subject is the ID of an endorsement
-	Land        review.Verb = "land"   // Subject is the branch, Head its tip, Content the commit on the base, Words any doubt that it is the reviewed change
+	// Land records a merge. Subject is the branch, Head its tip, and Content the commit on the
+	// base. Words is set if what landed may not be the reviewed change.
+	Land review.Verb = "land"
 
 	Checkpoint review.Verb = "checkpoint" // Head is the branch's tip before any worker, if it had one
-	Guard      review.Verb = "guard"      // the row may be worked on; Words flags any overlap
+	Guard      review.Verb = "guard"      // the checks before work passed; Words names overlapping rows
 	Pause      review.Verb = "pause"      // Subject is the kind of obstacle
-	Envision   review.Verb = "envision"   // Words is what the judge says a perfect result looks like, Subject what that cost
+	Envision   review.Verb = "envision"   // Words describes an ideal result, and Subject the judge's cost
 	Start      review.Verb = "start"      // a worker started at Head; Subject is its Phase
-	Finish     review.Verb = "finish"     // it ended well at Head; Words is its report
-	Fail       review.Verb = "fail"       // Subject is the kind of Trouble; Content is the worker's report
+	Finish     review.Verb = "finish"     // the worker succeeded at Head; Words is its report
+	Fail       review.Verb = "fail"       // Subject is the FailureKind, and Content the worker's report
 	Keep       review.Verb = "keep"       // Subject is the ref that holds what a worker left uncommitted
 	SetAside   review.Verb = "set-aside"  // the review Subject has gone stale
 	Push       review.Verb = "push"
@@ -65,14 +68,16 @@ const (
 // The verbs of receipts that belong to no row.
 const (
 	LockPlan review.Verb = "lock-plan"
-	Build    review.Verb = "build" // a wave's rows were built together on the base Subject, in Round runs; Words is the breaks, as JSON
+	// Build records that a wave's rows were merged into the base Subject and verified together.
+	// Round counts the verify runs, and Words holds the breaks as JSON.
+	Build    review.Verb = "build"
 	CheckIn  review.Verb = "check-in"
-	Close    review.Verb = "close"    // Subject is the plan or milestone, Content the class, Words the next step
+	Close    review.Verb = "close"    // Subject is the wave, Content its Class, Words the next step
 	Lesson   review.Verb = "lesson"   // Subject is a rule, Words the line for briefs, Content the rows
-	Proposal review.Verb = "proposal" // the same, for a change that only a person may make
+	Proposal review.Verb = "proposal" // like Lesson, but Words is a change for a person to make
 )
 
-// FailureKind is a kind of error. The kind decides what is done about it.
+// FailureKind classifies an error in a wave. It decides whether the step is tried again.
 type FailureKind string
 
 // The kinds of error that a Fail receipt names.
@@ -83,18 +88,18 @@ const (
 	Interrupted  FailureKind = "interrupted" // its run was stopped; it starts again
 )
 
-// NewReceipt returns a receipt with the verb, for the caller to fill in.
+// NewReceipt returns a receipt with the given fields, for the caller to complete.
 func NewReceipt(verb review.Verb, subject, words string) Receipt {
 	return Receipt{Decision: review.Decision{Verb: verb, Subject: subject, Words: words}}
 }
 
-// Exists tells a receipt from the zero one, which a search returns when it finds none.
+// Exists reports whether r is not the zero receipt, which searches return when they find nothing.
 func (r Receipt) Exists() bool { return r.Verb != "" }
 
-// Reviewed is what the state machine needs of a record.
+// Reviewed holds the parts of a review's record that the state machine needs.
 type Reviewed struct {
 	Digest    string         `json:"digest"` // of the record's JSON, under which the ledger keeps it
-	Inputs    string         `json:"inputs"` // identifies all that the verdict depends on
+	Inputs    string         `json:"inputs"` // a digest of everything that the verdict depends on
 	Outcome   review.Outcome `json:"outcome"`
 	Iteration int            `json:"iteration"`
 	Branch    string         `json:"branch"`
@@ -102,12 +107,13 @@ type Reviewed struct {
 	Anchor    gitops.OID     `json:"anchor,omitempty"`
 	Blocked   []review.Rule  `json:"blocked,omitempty"`
 	Needs     review.Needs   `json:"needs,omitzero"`
-	// ByHand marks a review that may have had any flags, and so says nothing for a plan's row.
+	// ByHand marks a manual review. It may have had any flags, so it doesn't count for a plan's
+	// row.
 	ByHand bool `json:"byHand,omitempty"`
 	NoRow  bool `json:"noRow,omitempty"`
 }
 
-// ReviewReceipt returns the receipt of a review. The ledger fills in the digest.
+// ReviewReceipt returns the receipt for a review. The ledger fills in the record's digest.
 func ReviewReceipt(record *review.Record, inputs string, needs review.Needs) Receipt {
 	reviewed := &Reviewed{Inputs: inputs, Outcome: record.Outcome, Iteration: record.Iteration, Branch: record.Branch, Base: record.Base, Anchor: record.Anchor, Needs: needs}
 	for _, finding := range record.FindingsThat(review.Question, review.Change) {
@@ -126,17 +132,19 @@ type LockedPlan struct {
 	Policy *Text  `json:"policy,omitempty"` // in place of the default branch's
 }
 
-// Subject is a project, and its name in the ledger.
+// Subject is a repository under review: its key in the ledger, its branches and its policy.
 type Subject struct {
 	Key     string
 	Origin  *gitops.Origin
 	Project *review.Project
-	// On the server, the repository as OWNER/REPO, and whether the code is a fork's.
+	// Served is the repository as OWNER/REPO, and Fork says whether the code comes from a fork.
+	// Only the server sets them.
 	Served string
 	Fork   bool
 }
 
-// Digest identifies a value by its JSON.
+// Digest returns the SHA-256 of a value's JSON. Digests are stored, so renaming a field of a
+// digested type changes behaviour.
 func Digest[T any](value T) string {
 	encoded, _ := json.Marshal(value) // only plain data is digested
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))

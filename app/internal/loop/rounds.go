@@ -8,15 +8,16 @@ import (
 	"wavegate/review"
 )
 
-// roundCount is the count of fix rounds since the contract was locked.
+// roundCount counts the fix rounds since the contract was locked.
 type roundCount struct {
 	spent  int
 	open   bool   // a brief has gone out, and no failure of its fix has been counted
 	failed string // the change that a fix must differ from; empty before the first failure
 }
 
-// A round is one attempt at a fix. It is spent when its brief goes to a worker or, with no brief, when
-// a review that somebody asked for fails on a changed diff. The first attempt is no fix.
+// countRounds counts the attempts at a fix. A round is spent when a brief goes to a worker or,
+// without a brief, when a requested review fails on a changed diff. The first attempt at the issue
+// is not a fix, and costs no round.
 func (h History) countRounds() (t roundCount) {
 	for _, r := range h.Binding().After(Enrol, Lock, Rollback) {
 		switch {
@@ -34,13 +35,15 @@ func (h History) countRounds() (t roundCount) {
 // Rounds counts the fix rounds that the row has spent.
 func (h History) Rounds() int { return h.countRounds().spent }
 
-// canCostRound reports whether a review can cost the row anything. With no issue there is nothing to hand back.
+// canCostRound reports whether a review can cost the row a fix round. It must have requested
+// changes, on a row that is still open and has a locked issue.
 func (h History) canCostRound(failed Receipt) bool {
 	return failed.Review != nil && failed.Review.Outcome == review.ChangesRequested && h.Locked() != nil &&
 		!h.HandedBack().Exists() && !h.Last(Land).Exists()
 }
 
-// Asked returns what follows from a review that somebody asked for, and that still stands.
+// Asked returns the receipts that follow from a requested review that is still valid. If it failed
+// on a new change, they spend a round. If limit rounds are spent, they hand the row back.
 func (h History) Asked(reviewed Receipt, limit int) (next []Receipt) {
 	t := h.countRounds()
 	sinceLock := slices.ContainsFunc(h.After(Lock), func(r Receipt) bool { return r.ID == reviewed.ID })
@@ -59,8 +62,9 @@ func (h History) Asked(reviewed Receipt, limit int) (next []Receipt) {
 	return next
 }
 
-// Fix returns what follows from a failed review when a worker is at hand: a Brief, to append once that
-// has been sent, or else the HandBack. It returns no receipt for a review that costs nothing.
+// Fix returns the receipt that follows a failed review when a worker is available: a Brief, to
+// append once the brief has been sent, or a HandBack if limit rounds are spent. It returns the zero
+// receipt if the review costs no round.
 func (h History) Fix(failed Receipt, limit int) Receipt {
 	switch spent := h.Rounds(); {
 	case !h.canCostRound(failed):
@@ -72,7 +76,8 @@ func (h History) Fix(failed Receipt, limit int) Receipt {
 	}
 }
 
-// Unmeetable returns the HandBack that follows a review in which the judge called a criterion so.
+// Unmeetable returns a HandBack receipt if the judge found that a criterion can't be met as it is
+// written, and otherwise nil.
 func (h History) Unmeetable(reviewed Receipt, record *review.Record) []Receipt {
 	if h.Locked() == nil || h.Last(Land).Exists() || (reviewed.Review.ByHand && h.Last(Enrol).Exists()) {
 		return nil
@@ -80,7 +85,7 @@ func (h History) Unmeetable(reviewed Receipt, record *review.Record) []Receipt {
 	for _, f := range record.FindingsThat(review.Question) {
 		if f.Rule == "criterion-unmeetable" {
 			r := h.roundReceipt(reviewed, HandBack, h.Rounds())
-			r.Row, r.Words, r.Content = reviewed.Row, f.Message, "" // it is about no one change
+			r.Row, r.Words, r.Content = reviewed.Row, f.Message, "" // not tied to one change
 			return []Receipt{r}
 		}
 	}
@@ -95,6 +100,8 @@ func (h History) Briefed(failed Receipt) Receipt {
 	return Receipt{}
 }
 
+// roundReceipt returns a receipt that follows from a failed review. Its id is deterministic, so a
+// repeated step stores it only once.
 func (h History) roundReceipt(failed Receipt, verb review.Verb, round int) Receipt {
 	return Receipt{
 		Wave: failed.Wave, Head: failed.Head, Round: round,
@@ -108,7 +115,8 @@ func (h History) handBack(failed Receipt, spent int) Receipt {
 	return r
 }
 
-// WorkerDue reports whether a wave's row has an attempt that no worker has finished.
+// WorkerDue reports whether a wave's row needs a worker, because none has finished its current
+// attempt.
 func (h History) WorkerDue() bool {
 	return !h.After(Enrol, Rollback, HandBack, Decline, Brief).Last(Finish).Exists()
 }

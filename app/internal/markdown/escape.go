@@ -1,5 +1,5 @@
-// Package markdown writes records for GitHub. Others' text stays text in them: it makes no markup,
-// mention, reference, closing keyword or slash-command.
+// Package markdown renders records for GitHub. It escapes untrusted text, so that it can't produce
+// markup, a mention, a reference, a closing keyword or a slash command.
 package markdown
 
 import (
@@ -10,11 +10,12 @@ import (
 	"wavegate/internal/lazy"
 )
 
-// zeroWidthSpace is a zero-width space. It splits a word for GitHub's scanners, and not for the reader.
+// zeroWidthSpace splits a word for GitHub's scanners, and is invisible to the reader.
 const zeroWidthSpace = "\u200b"
 
 var (
-	// A keyword acts even in code once a pull request's body has become a commit message.
+	// A closing keyword takes effect even inside code, once a pull request's body is a commit
+	// message.
 	closingKeyword = lazy.Regexp(`(?i)\b(c)(lose[sd]?\W*(?:[\w./-]*#|gh-|https?:))|\b(f)(ix(?:e[sd])?\W*(?:[\w./-]*#|gh-|https?:))|\b(r)(esolve[sd]?\W*(?:[\w./-]*#|gh-|https?:))`)
 	slashCommand   = lazy.Regexp(`(?m)^(\s*/)([A-Za-z-]+(?:\s|$))`)
 	linkPrefix     = lazy.Regexp(`(?i)[@#]|gh-|www\.`)
@@ -25,7 +26,8 @@ var (
 	blockStart     = lazy.Regexp(`^(\d*)([-+=#.)])`)
 )
 
-// neutralize removes what acts wherever it stands, in code too.
+// neutralize disarms what takes effect even inside code: control characters, closing keywords,
+// slash commands and HTML comments.
 func neutralize(text string) string {
 	text = strings.Map(func(c rune) rune {
 		if c != '\n' && c != '\t' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
@@ -37,7 +39,8 @@ func neutralize(text string) string {
 	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+zeroWidthSpace+"$2"), "<!--", "<"+zeroWidthSpace+"!--")
 }
 
-// Text makes one line of inert text, fit for a table's cell too. What stands in backticks stays code.
+// Text escapes text as one line, which is also safe in a table's cell. Spans in backticks stay
+// code.
 func Text(text string) string {
 	text = strings.Join(strings.Fields(neutralize(text)), " ")
 	plain := func(text string) string {
@@ -46,7 +49,8 @@ func Text(text string) string {
 	var out strings.Builder
 	from := 0
 	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
-		// In a table a bar ends the cell even inside code, and next to a backtick a span would run on.
+		// Escape a span that contains a bar, which ends a table's cell even inside code, or that
+		// follows a backtick, which would change where it ends.
 		if code := text[span[0]:span[1]]; !strings.Contains(code, "|") && (span[0] == 0 || text[span[0]-1] != '`') {
 			out.WriteString(plain(text[from:span[0]]) + code)
 			from = span[1]
@@ -58,22 +62,24 @@ func Text(text string) string {
 // Code makes a name into inline code.
 func Code(name string) string { return Text("`" + name + "`") }
 
-// Plain makes inert text for a place that takes no Markdown, such as a title.
+// Plain escapes text for a place that takes no Markdown, such as a title.
 func Plain(text string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(neutralize(text)), " "), "@", "@"+zeroWidthSpace)
 }
 
-// Block makes a fenced block of inert text.
+// Block escapes text as a fenced code block.
 func Block(text string) string { return Fence(neutralize(text)) }
 
-// BlockWithoutMentions is Block for text that may name a bot, which would act on its name even in a block.
+// BlockWithoutMentions is like Block, and also breaks up mentions, because a bot reacts to its name
+// even in a code block.
 func BlockWithoutMentions(text string) string {
 	return Block(bareMention.ReplaceAllString(text, "$1@"+zeroWidthSpace+"$2"))
 }
 
 var bareMention = lazy.Regexp(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
 
-// Fence makes a fenced block that the text can't close. It changes nothing in it, so it isn't for GitHub.
+// Fence wraps text in a fence that the text can't close. It escapes nothing, so use Block for
+// GitHub.
 func Fence(text string) string {
 	fence := "```"
 	for _, run := range backtickRun.FindAllString(text, -1) {

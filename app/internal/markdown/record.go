@@ -9,7 +9,7 @@ import (
 )
 
 // BodyLimit is how many bytes of a record go into a check run, a comment or a pull request. GitHub
-// takes 65,535, and the rest is left for what stands around it.
+// allows 65,535, which leaves room for the text around the record.
 const BodyLimit = 60_000
 
 // maxText keeps one long criterion or message from crowding out the others.
@@ -29,8 +29,8 @@ func Record(r *review.Record, limit int) string {
 	return out.String()
 }
 
-// Opening is how a pull request's body starts: one sentence on what changed, then its size and what it
-// touches. Title is the issue's, and may be empty.
+// Opening renders the start of a pull request's body: one sentence on what changed, then its size
+// and what it touches. Title is the issue's title, and may be empty.
 func Opening(r *review.Record, title string) string {
 	s := r.Summary
 	if s == nil {
@@ -51,6 +51,8 @@ func Opening(r *review.Record, title string) string {
 
 func short(text string) string { return Text(Cut(text, maxText)) }
 
+// parts renders a record as a list of entries, the most important first. Any prefix of the list is
+// valid Markdown.
 func parts(r *review.Record) []string {
 	summary := fmt.Sprintf("### %s\n\nVerdict: `%s` for %s", Text(r.Headline), r.Outcome, Code(r.Branch))
 	if r.Head != "" {
@@ -139,7 +141,7 @@ func Explanation(f review.Finding) string {
 	return Finding(f) + "\nWhy it matters: " + Text(strings.TrimSpace(f.Impact+" "+f.Words)) + "\n"
 }
 
-// Siblings renders a prediction.
+// Siblings renders the predicted merges with a branch's siblings as a table.
 func Siblings(siblings []review.Sibling) string {
 	if len(siblings) == 0 {
 		return "The branch has no siblings."

@@ -1,4 +1,4 @@
-// Package memo keeps what is costly to find out again, in files that any process may share or delete.
+// Package memo caches costly results in files, which any process may share or delete.
 package memo
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// DiskCache is a folder of values that are used for a while after they were made.
+// DiskCache is a folder of values that expire TTL after they were written.
 type DiskCache struct {
 	Dir string
 	TTL time.Duration
@@ -32,7 +32,8 @@ func (c DiskCache) Get(key string) []byte {
 	return value
 }
 
-// Put stores a value whole or not at all, and clears out those that have expired. Failing costs only time.
+// Put stores a value atomically, and deletes long-expired ones. It ignores errors, since a missing
+// entry only costs time.
 func (c DiskCache) Put(key string, value []byte) {
 	_ = os.MkdirAll(c.Dir, 0o700)
 	entries, _ := os.ReadDir(c.Dir)
@@ -49,8 +50,8 @@ func (c DiskCache) Put(key string, value []byte) {
 	}
 }
 
-// Once returns the value under a key. If there is none that is usable, it returns nil after calling produce,
-// whose value takes its place. Others who want the same key wait meanwhile.
+// Once returns the value under a key, if there is a usable one. Otherwise it calls produce, stores
+// the result, and returns nil. Other callers with the same key wait while produce runs.
 func (c DiskCache) Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte {
 	if value := c.Get(key); value != nil && usable(value) {
 		return value

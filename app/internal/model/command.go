@@ -18,8 +18,8 @@ import (
 // Command is a program for sh that reads a prompt on standard input, and prints JSON.
 type Command string
 
-// Ask starts the program afresh, with the whole conversation. It runs in an empty folder, so that an
-// agent finds no instructions or hooks of the repository's.
+// Ask starts the program afresh, with the whole conversation. It runs in an empty folder, so that
+// an agent finds no instructions or hooks of the repository's.
 func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) (review.Reply, error) {
 	dir, err := os.MkdirTemp("", "wavegate-judge-")
 	if err != nil {
@@ -32,7 +32,7 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 	}
 	job := worker.Job{
 		Command: string(c), Dir: filepath.Join(dir, "work"), Brief: filepath.Join(dir, "prompt"), Log: filepath.Join(dir, "log"), Stdout: filepath.Join(dir, "answer"),
-		// Should it start wavegate, that is no maintainer, and has no judge and no database.
+		// If the command runs wavegate, that counts as a worker, and has no judge and no database.
 		Env: []string{"WAVEGATE_ROW=judge", "WAVEGATE_JUDGE_COMMAND=", "WAVEGATE_DATABASE_URL="},
 	}
 	if err := errors.Join(os.Mkdir(job.Dir, 0o700), os.WriteFile(job.Brief, []byte(prompt.String()), 0o600)); err != nil {

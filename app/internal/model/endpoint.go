@@ -1,5 +1,5 @@
-// Package model reaches a judge: an OpenAI-compatible endpoint, or a command. It also opens the pages
-// that a judge may read.
+// Package model connects to the judge's language model, through an OpenAI-compatible endpoint or a
+// command. It also fetches the web pages that the judge may read.
 package model
 
 import (
@@ -29,14 +29,15 @@ type Endpoint struct {
 	plain     atomic.Bool // it has refused the request's optional fields
 }
 
-// NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It contacts nobody.
+// NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It makes no request.
 func NewEndpoint(address, name, key string) *Endpoint {
 	config := openai.DefaultConfig(key)
 	config.BaseURL, config.HTTPClient = strings.TrimSuffix(address, "/chat/completions"), retryingClient{}
 	return &Endpoint{client: openai.NewClientWithConfig(config), name: name, key: key}
 }
 
-// Ask returns the model's next message.
+// Ask returns the model's next message. If the server rejects the request's optional fields, Ask
+// retries without them, and leaves them out from then on.
 func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTokens int) (review.Reply, error) {
 	request := openai.ChatCompletionRequest{Model: e.name}
 	for _, message := range conversation {
@@ -76,7 +77,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// redact leaves alone a key as short as the placeholders that local servers take.
+// redact removes the key from text. It skips a very short key, which is a local server's
+// placeholder and may be an ordinary word.
 func redact(text, key string) string {
 	if len(key) < 8 {
 		return text
@@ -84,12 +86,12 @@ func redact(text, key string) string {
 	return strings.ReplaceAll(text, key, "[redacted]")
 }
 
-// retryingClient tries a request again after a rate limit or a server's error, which the library doesn't.
+// retryingClient retries a request after a rate limit or a server error, which the library doesn't.
 type retryingClient struct{}
 
 const maxAttempts = 4
 
-// The key must go to no other host than the operator's.
+// noRedirects follows no redirect, so that the key reaches only the host that the operator named.
 var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 func (retryingClient) Do(request *http.Request) (*http.Response, error) {

@@ -17,11 +17,12 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Hosts are where pages may be opened: each a host's name, which means HTTPS, or an origin such as
-// http://docs.internal:8080.
+// Hosts lists where the judge may open pages. An entry is a host name, which implies HTTPS, or an
+// origin such as http://docs.internal:8080.
 type Hosts []string
 
-// allow refuses an address elsewhere, or one that could carry much of a repository's text away.
+// allow refuses an address on another host. It also refuses a login, a query or a long address, any
+// of which could leak the repository's text.
 func (h Hosts) allow(address *url.URL) error {
 	const longest = 300
 	origin := address.Scheme + "://" + address.Host
@@ -76,6 +77,7 @@ var (
 	blankLines = lazy.Regexp(`\n\s*\n`)
 )
 
+// textOf extracts the visible text of an HTML page.
 func textOf(page []byte) string {
 	var out strings.Builder
 	for tokens, hidden := html.NewTokenizer(bytes.NewReader(page)), false; ; {

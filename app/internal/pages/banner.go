@@ -11,8 +11,8 @@ import (
 	"wavegate/review"
 )
 
-// chooseReview picks the review that was asked for by its id or its commit, or else the one that stands. No other
-// commit's verdict ever stands in for one that has none.
+// chooseReview picks the record to show: the one that the URL names by id or commit, or else the
+// current one. It never shows another commit's verdict for a commit that has none.
 func (req request) chooseReview(p *reviewPage) (err error) {
 	r, id := p.Row, req.URL.Query().Get("review")
 	present := cmp.Or(r.Record, &review.Record{}).Head
@@ -45,7 +45,8 @@ func (req request) chooseReview(p *reviewPage) (err error) {
 	return nil
 }
 
-// withResolutions marks the disclosures that have been resolved since the review.
+// withResolutions returns a copy of the record in which the disclosures that were settled after the
+// review are marked as resolved.
 func withResolutions(record *review.Record, history loop.History) *review.Record {
 	now, open := *record, history.Disclosures(record)
 	now.Findings = slices.Clone(record.Findings)
@@ -57,7 +58,8 @@ func withResolutions(record *review.Record, history loop.History) *review.Record
 	return &now
 }
 
-// findBlockingRow looks for why a check may be worse than its row's verdict.
+// findBlockingRow looks for another row at the same commit that keeps this row's check from
+// passing.
 func (req request) findBlockingRow(p *reviewPage) error {
 	own := p.Row.publication
 	if own == nil || own.Conclusion != forge.Success {
@@ -72,7 +74,8 @@ func (req request) findBlockingRow(p *reviewPage) error {
 	return err
 }
 
-// fillBanner fills the banner in. What the row waits for outweighs what its review said.
+// fillBanner sets the banner's headline, tone and next step. The row's current state takes
+// precedence over the verdict of its review.
 func (p *reviewPage) fillBanner() {
 	r := p.Row
 	if p.Headline, p.Tone, p.Next = "Not reviewed", "idle", "No review of this commit has ended."; p.Record != nil {

@@ -10,10 +10,11 @@ import (
 	"wavegate/review"
 )
 
-// placement is where a clone's row belongs.
+// placement is the wave and the branch of a clone's row.
 type placement struct{ waveID, wave, branch string }
 
-// cloneRows knows each row from the ledger alone: the pages don't ask git where its branch is now.
+// cloneRows lists a clone's rows from the ledger alone. It doesn't ask git where the branches are
+// now.
 func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running, wanted selection) (rows []*row, err error) {
 	chain, err := s.Ledger.Chain(ctx, r.key)
 	if err = cmp.Or(err, chain.Err()); err != nil {
@@ -38,7 +39,8 @@ func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running,
 	return rows, nil
 }
 
-// placementsOf seats a plan's row by that plan's newest lock, and any other by its newest review.
+// placementsOf places a plan's row by the plan's newest version, and any other row by its newest or
+// running review.
 func placementsOf(histories map[string]loop.History, running []ledger.Running) map[string]placement {
 	places, plans := map[string]placement{}, map[string]*loop.LockedPlan{}
 	for _, first := range running {
@@ -61,7 +63,8 @@ func placementsOf(histories map[string]loop.History, running []ledger.Running) m
 	return places
 }
 
-// lastKnown takes a row to be as at its last review, unless a later receipt shows that it isn't.
+// lastKnown estimates a row's current head and inputs. It assumes those of the last review, unless
+// a later receipt shows that they changed.
 func lastKnown(history loop.History) loop.Now {
 	last := history.LastChange()
 	if !last.Exists() {

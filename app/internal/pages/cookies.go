@@ -9,7 +9,7 @@ import (
 	"github.com/gorilla/securecookie"
 )
 
-// secureCookie is one cookie that its holder can neither read nor change.
+// secureCookie reads and writes one encrypted and signed cookie.
 type secureCookie struct {
 	codec  *securecookie.SecureCookie
 	name   string
@@ -20,7 +20,7 @@ type secureCookie struct {
 func newSecureCookie(name string, site *url.URL, secret string, ttl time.Duration) secureCookie {
 	keys := sha512.Sum512([]byte(name + " " + secret))
 	secure := site.Scheme == "https"
-	if secure { // so that no other host of the domain can set it
+	if secure { // the prefix keeps other hosts of the domain from setting the cookie
 		name = "__Host-" + name
 	}
 	return secureCookie{securecookie.New(keys[:32], keys[32:]).MaxAge(int(ttl.Seconds())).SetSerializer(securecookie.JSONEncoder{}), name, ttl, secure}
@@ -33,7 +33,7 @@ func (c secureCookie) set(w http.ResponseWriter, value string, seconds int) {
 func (c secureCookie) clear(w http.ResponseWriter) { c.set(w, "", -1) }
 
 func writeCookie[T any](c secureCookie, w http.ResponseWriter, value T) {
-	encoded, _ := c.codec.Encode(c.name, value) // an empty one is refused when it comes back
+	encoded, _ := c.codec.Encode(c.name, value) // on failure the value is empty, which readCookie rejects
 	c.set(w, encoded, int(c.ttl.Seconds()))
 }
 

@@ -10,8 +10,8 @@ import (
 	"wavegate/app/internal/forge"
 )
 
-// Local returns the pages for the machine's own user, who may see and do everything. They must be served
-// on the loopback alone.
+// Local returns the pages for the machine's own user, who needs no sign-in and has all rights.
+// Serve them only on a loopback address.
 func Local(config Config) http.Handler {
 	all := forge.Rights{Read: true, Write: true}
 	user := &viewer{
@@ -25,7 +25,8 @@ func Local(config Config) http.Handler {
 	s.authenticate = func(*http.Request) (*viewer, error) { return user, nil }
 	pages := s.handler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Any site can make a name of its own lead to the loopback, and then read what is there.
+		// Check the Host header against DNS rebinding: any site can point its own name at the
+		// loopback.
 		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "These pages answer only to localhost.", http.StatusForbidden)
 			return

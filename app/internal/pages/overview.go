@@ -15,6 +15,7 @@ import (
 
 const reposPerPage = 50
 
+// overview is the data of the front page.
 type overview struct {
 	Repos         []repoSummary
 	Queue, Stuck  []*row
@@ -80,6 +81,7 @@ func (o *overview) add(summary repoSummary, rows []*row) {
 	o.Repos = append(o.Repos, summary)
 }
 
+// rerun handles the button that starts a fresh review of a row.
 func (req request) rerun(w http.ResponseWriter) error {
 	r, err := req.row()
 	switch {

@@ -14,10 +14,12 @@ import (
 	"wavegate/review"
 )
 
+// reviewPage is the data of the page of one review.
 type reviewPage struct {
 	Row    *row
 	Record *review.Record // nil if the commit has none
-	// Headline, Tone and Next are the banner's. Current means that it is about the row as it stands.
+	// Headline, Tone and Next make up the banner. Current means that the page shows the row's
+	// current state, and not an earlier review.
 	Headline, Tone, Next string
 	Current, Asked       bool
 	Head                 gitops.OID
@@ -30,6 +32,8 @@ type reviewPage struct {
 	heldBy string // another row at its commit that hasn't passed
 }
 
+// criterion is a criterion with the runs of its probe: without the change, with it, and on a
+// mutant.
 type criterion struct {
 	review.Criterion
 	Number                int
@@ -42,7 +46,7 @@ type finding struct {
 	IsNew bool
 }
 
-// bar is a run on the timeline, in hundredths of the time from the first run to the last.
+// bar is a run on the timeline. From and Width are percentages of the time that all runs span.
 type bar struct {
 	review.Run
 	Ending      runEnding
@@ -119,7 +123,8 @@ func criteriaOf(record *review.Record) (all []criterion) {
 		last := func(trees ...review.Tree) *review.Run {
 			for _, tree := range trees {
 				for _, run := range slices.Backward(runs) {
-					// Mutants are also tried for advice, but one that settles a criterion is named in its evidence.
+					// A mutant's run belongs here only if the evidence names it. Other mutants are
+					// run for advice.
 					if run.Tree == tree && run.Command == c.Probe && (strings.HasSuffix(run.Purpose, "probe") || (tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
 						return &run
 					}

@@ -22,10 +22,10 @@ import (
 // stalledAfter is how long a check may wait for its review before the row counts as stuck.
 const stalledAfter = 30 * time.Minute
 
-// endedTTL is how long after its last push a row that is in no wave is listed, once it has ended.
+// endedTTL is how long after its last push an ended row that is in no wave stays listed.
 const endedTTL = 14 * 24 * time.Hour
 
-// noWave names the rows that are in none. No wave's name can start so.
+// noWave is the wave id of rows that are in no wave. No real wave's name can start with it.
 const noWave = "-"
 
 // repo is a repository that is served, or a user's clone.
@@ -64,7 +64,7 @@ func (req request) clones() (clones []*repo, err error) {
 	return clones, err
 }
 
-// repos lists those that the viewer may read.
+// repos lists the repositories that the viewer may read.
 func (req request) repos() ([]*repo, error) {
 	rights, err := req.viewer.listed(req.Context())
 	if err != nil {
@@ -81,7 +81,8 @@ func (req request) repos() ([]*repo, error) {
 	return all, cmp.Or(clonesErr, err)
 }
 
-// repo returns the one that the request names, if the viewer may read it. For an action, GitHub is asked anew.
+// repo returns the repository that the request names, if the viewer may read it. For a POST it
+// checks the rights with GitHub, and not in the cache.
 func (req request) repo() (*repo, error) {
 	id, notServed := strconv.ParseInt(req.PathValue("repo"), 10, 64)
 	if notServed != nil {
@@ -117,7 +118,7 @@ func (r *row) waveLink() link {
 	return link{cmp.Or(r.Wave, "Rows in no wave"), r.Repo.path("waves", r.waveID)}
 }
 
-// Title is its issue's, if that has one.
+// Title returns the title of the row's issue, or "".
 func (r *row) Title() string { return cmp.Or(r.History.Locked(), &loop.Issue{}).Title }
 
 // HasEnded reports whether its branch or pull request is gone, and it didn't land.
@@ -125,7 +126,8 @@ func (r *row) HasEnded() bool {
 	return r.publication != nil && r.publication.Head == "" && r.State != loop.Landed && r.State != loop.Unachievable
 }
 
-// hasLanded is false for a branch that has moved on since.
+// hasLanded reports whether the row has landed, and its branch hasn't been reviewed at a newer
+// commit.
 func (r *row) hasLanded() bool {
 	landing := r.History.Last(loop.Land)
 	return r.State == loop.Landed && (r.Record == nil || r.Record.Head == landing.Head || r.History.Last(loop.Review).Seq < landing.Seq)
@@ -158,16 +160,17 @@ func (r *row) Stuck() string {
 	return ""
 }
 
-// CanRerun leaves out a plan's row, which only its wave's own review can validate.
+// CanRerun reports whether the viewer may start a new review of the row. That excludes a plan's
+// row, which only its wave's own review can validate.
 func (r *row) CanRerun() bool {
 	mayWork := r.publication != nil || (r.Record != nil && !r.History.Last(loop.Enrol).Exists() && !strings.HasPrefix(r.Branch, "detached-"))
 	return r.Repo.Rights.Write && r.isLive() && r.State != loop.Unachievable && r.Running == nil && mayWork
 }
 
-// selection is one row, or those of one wave. The zero selection is all that are live.
+// selection picks one row, or the rows of one wave. The zero selection picks all live rows.
 type selection struct{ row, wave string }
 
-// rows reads a selection. Of a clone it may return more.
+// rows returns the selected rows. For a clone it doesn't filter by wave, so the caller must.
 func (s *site) rows(ctx context.Context, r *repo, wanted selection) (rows []*row, err error) {
 	running, err := s.Ledger.Running(ctx, r.key)
 	if err != nil {
@@ -223,7 +226,7 @@ func waveOf(s ledger.Publication) string {
 	return s.Wave()
 }
 
-// row returns the one that the request names.
+// row returns the row that the request names.
 func (req request) row() (*row, error) {
 	r, err := req.repo()
 	if err != nil {

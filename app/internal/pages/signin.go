@@ -22,7 +22,8 @@ const (
 	rightsTTL, maxCachedRights = time.Minute, 10_000
 )
 
-// session lives in an encrypted cookie, so every machine knows it, and the ledger holds no person's token.
+// session is a signed-in user. It is kept in an encrypted cookie, so any machine can read it, and
+// the ledger holds nobody's token.
 type session struct{ Login, Token, CSRF string }
 
 // signInAttempt is a sign-in that is under way.
@@ -33,7 +34,7 @@ type rightsKey struct {
 	repo  int64
 }
 
-// signIn lets people in through GitHub.
+// signIn authenticates the site's viewers through GitHub's OAuth flow.
 type signIn struct {
 	*site
 	github             forge.SignIn
@@ -42,7 +43,8 @@ type signIn struct {
 	lists              *expirable.LRU[string, map[int64]forge.Rights]
 }
 
-// Served returns the server's pages, at a public address. Without that and the App's client, they only say so.
+// Served returns the server's pages, for a public address. Without that address or the App's OAuth
+// client, every page says that the pages are off.
 func Served(config Config, public string, github forge.SignIn) http.Handler {
 	address, err := url.Parse(public)
 	if err != nil || public == "" || github.ClientID == "" || github.ClientSecret == "" {
@@ -110,9 +112,11 @@ func cached[Key comparable, Value any](cache *expirable.LRU[Key, Value], key Key
 	return value, err
 }
 
+// begin redirects the browser to GitHub to sign in.
 func (in *signIn) begin(w http.ResponseWriter, r *http.Request) {
 	a := signInAttempt{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: "/"}
-	// Only our own pages: a browser reads some other paths as another site's address.
+	// Return only to our own pages. A browser would read some other paths as another site's
+	// address.
 	if next := r.URL.Query().Get("next"); strings.HasPrefix(next, "/repos/") && len(next) < 1000 && !strings.Contains(next, `\`) && !strings.Contains(next, "..") {
 		a.Next = next
 	}
@@ -120,6 +124,7 @@ func (in *signIn) begin(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, in.github.Address(a.State, a.Verifier), http.StatusSeeOther)
 }
 
+// finish handles GitHub's callback, and starts the session.
 func (in *signIn) finish(w http.ResponseWriter, r *http.Request) error {
 	a, err := readCookie[signInAttempt](in.attempts, r)
 	if err != nil {
@@ -140,7 +145,8 @@ func (in *signIn) finish(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// signOut also revokes the token, since a copy of the cookie would go on working.
+// signOut clears the cookie. It also revokes the token, since a copy of the cookie would still
+// work.
 func (in *signIn) signOut(req request, w http.ResponseWriter) error {
 	s, err := readCookie[session](in.sessions, req.Request)
 	if err == nil {

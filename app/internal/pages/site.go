@@ -21,7 +21,7 @@ import (
 //go:embed templates assets
 var files embed.FS
 
-// Config is what a site is made of.
+// Config holds the dependencies of the pages.
 type Config struct {
 	Ledger *ledger.Ledger
 	Log    *slog.Logger
@@ -31,33 +31,35 @@ type Config struct {
 	Clones Clones
 }
 
-// Clones is what takes a user's clone. Dir is its git folder.
+// Clones performs the actions that need a user's clone. Dir is the clone's git folder.
 type Clones interface {
-	// Rerun starts a review of the row that a record is of, and doesn't wait for it.
+	// Rerun starts a new review of the record's row, and doesn't wait for it.
 	Rerun(dir string, last *review.Record) error
-	// Matrix predicts the merges of the rows that records are of.
+	// Matrix predicts how the records' branches would merge.
 	Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error)
 }
 
-// viewer is whoever is looking.
+// viewer is the user who makes a request.
 type viewer struct {
 	Login string // empty where nobody signs in
 	CSRF  string
-	// rights may be a minute old, unless they are asked for afresh.
+	// rights returns the viewer's rights in a repository, cached for a minute unless afresh is set.
 	rights func(ctx context.Context, repo forge.RepoRef, afresh bool) (forge.Rights, error)
-	// listed returns a way to tell the rights in many repositories at once.
+	// listed fetches the viewer's rights in all repositories at once, and returns a lookup
+	// function.
 	listed func(ctx context.Context) (func(repo int64) forge.Rights, error)
 }
 
+// site holds the routes and templates of the pages.
 type site struct {
 	Config
-	base         string // the path under which the pages stand, without a slash at its end
+	base         string // the path prefix of the pages, without a trailing slash
 	authenticate func(*http.Request) (*viewer, error)
 	pages        map[string]*template.Template
 	mux          *http.ServeMux
 }
 
-// request is one request of a viewer's.
+// request is one HTTP request, with its viewer.
 type request struct {
 	*site
 	*http.Request
@@ -68,7 +70,7 @@ type request struct {
 type page[Body any] struct {
 	Title   string
 	Trail   []link
-	Refresh int // seconds between looks for news; 0 for none
+	Refresh int // seconds between refreshes; 0 for none
 	Viewer  *viewer
 	Body    Body
 }
@@ -84,7 +86,7 @@ type problem struct {
 
 func (p *problem) Error() string { return p.Title }
 
-// errNotFound is also the answer about what the viewer may not see, so that nobody learns what exists.
+// errNotFound is also returned for what the viewer may not see, so that nobody learns what exists.
 var errNotFound = &problem{status: http.StatusNotFound, Title: "Not found", Text: "There is no such page, or it belongs to a repository that you can't read."}
 
 func newSite(config Config, base string) *site {
@@ -102,7 +104,8 @@ func newSite(config Config, base string) *site {
 	return s
 }
 
-// handle adds a route for those who are admitted. Whatever isn't a GET needs their CSRF token.
+// handle adds a route that requires authentication. Any method but GET and HEAD also requires the
+// viewer's CSRF token.
 func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) error) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 4<<10)
@@ -120,6 +123,7 @@ func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) 
 	})
 }
 
+// fail renders an error as a page.
 func (req request) fail(w http.ResponseWriter, err error) {
 	shown, known := errors.AsType[*problem](err)
 	if broken, ok := errors.AsType[*ledger.BrokenError](err); ok {
@@ -143,7 +147,7 @@ func render[Body any](req request, w http.ResponseWriter, status int, name strin
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = whole.WriteTo(w) // the browser has left
+	_, _ = whole.WriteTo(w) // an error means that the browser has disconnected
 	return nil
 }
 
@@ -151,7 +155,8 @@ func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {
 	http.Redirect(w, r, s.base+path, http.StatusSeeOther)
 }
 
-// handler adds what every answer needs. A proxy may pass the base on, or take it off.
+// handler wraps the routes with security headers and cross-origin protection. It accepts paths with
+// or without the base prefix, since a proxy may strip it.
 func (s *site) handler() http.Handler {
 	routes := http.NewCrossOriginProtection().Handler(s.mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -11,7 +11,8 @@ import (
 	"wavegate/review"
 )
 
-// None of these returns HTML, so whatever they are given stays text.
+// functions returns the templates' functions. None of them returns template.HTML, so all their
+// results are escaped.
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
 		"at":      func(path string) string { return s.base + path },
@@ -31,7 +32,8 @@ type rerunForm struct {
 	CSRF string
 }
 
-// plain spells out the characters that would hide or reorder what stands around them.
+// plain replaces control and bidirectional characters with their code points, since they could hide
+// or reorder the text around them.
 func plain(text string) string {
 	var out strings.Builder
 	for _, c := range text {
@@ -49,7 +51,7 @@ type span struct {
 	Code bool
 }
 
-// spans finds what stands between backticks. No other markup means anything.
+// spans splits text into plain parts and the code between backticks. It interprets no other markup.
 func spans(text string) (all []span) {
 	parts := strings.Split(plain(text), "`")
 	if len(parts)%2 == 0 {
@@ -61,7 +63,8 @@ func spans(text string) (all []span) {
 	return all
 }
 
-// tone gives an outcome, a status, a state or an effect its colour. A word always stands beside that.
+// tone returns the colour class for an outcome, a status, a state or an effect. The pages always
+// show the word as well, so that colour isn't the only signal.
 func tone(word string) string {
 	switch word {
 	case "approve", "met", "validated", "landed", "predicted-clean", "passed":
@@ -76,6 +79,7 @@ func tone(word string) string {
 
 type runEnding struct{ Tone, Text string }
 
+// ending summarises how a run ended.
 func ending(run review.Run) runEnding {
 	switch tests := run.Tests; {
 	case run.TimedOut:

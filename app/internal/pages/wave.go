@@ -13,6 +13,7 @@ import (
 	"wavegate/review"
 )
 
+// wave is the data of the page of one wave.
 type wave struct {
 	loop.Board
 	Lines       []*row
@@ -54,13 +55,14 @@ func (req request) wave(w http.ResponseWriter) error {
 		body.Forecasts = append(body.Forecasts, draw(m, rows))
 	}
 	shown := page[wave]{Title: body.Name + " · " + r.Name, Trail: []link{{r.Name, "/"}}, Body: body}
-	if r.served { // in a clone, each look would ask the remote
+	if r.served { // not for a clone, where each refresh would contact the remote
 		shown.Refresh = 10
 	}
 	return render(req, w, http.StatusOK, "wave", shown)
 }
 
-// matrices returns what the server last predicted, or asks the clone now.
+// matrices returns the wave's merge predictions: the server's saved ones, or fresh ones for a
+// clone.
 func (req request) matrices(r *repo, rows []*row) (all []*review.Matrix, err error) {
 	if r.served {
 		forecasts, err := req.Ledger.Forecasts(req.Context(), r.key)
@@ -117,10 +119,11 @@ type landing struct {
 
 const (
 	cellSize, letterWidth, maxLabel = 30, 8, 28
-	// maxDrawn keeps the picture to a size that a browser shows at once. The lists have the rest.
+	// maxDrawn limits the rows in the picture. The lists below it include all rows.
 	maxDrawn = 80
 )
 
+// draw lays a matrix out as a grid of labels and cells.
 func draw(m *review.Matrix, rows []*row) forecast {
 	f, pairs, names := forecast{Matrix: m}, map[[2]string]review.Pair{}, []string{m.Base}
 	all := slices.Clone(m.Pairs)

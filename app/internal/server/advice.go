@@ -12,12 +12,13 @@ import (
 	"wavegate/gitops"
 )
 
-// workAdvice renews the sibling advice of every concluded review. It runs no command of any branch,
-// and calls GitHub only where the advice has changed.
+// workAdvice refreshes the advice about siblings in every finished review of a repository. It runs
+// no branch's commands, and writes to GitHub only where the advice has changed.
 func (s *workerSession) workAdvice(ctx context.Context, job *river.Job[adviceJob]) error {
 	return s.withRepo(ctx, job.JobRow, job.Args.Repo, background, func(ctx context.Context, r *repo) error {
 		return runCoalesced(ctx, s, job, func(args adviceJob) error {
-			// In a busy repository, advice would otherwise be renewed without pause.
+			// Delay the next run in proportion to this one, or a busy repository would refresh
+			// nonstop.
 			began := time.Now()
 			if err := cmp.Or(r.adviseAll(ctx), r.Ledger.DelayLock(ctx, args.coalescing().Lock, min(4*time.Since(began), 15*r.Quiet))); err != nil || args.Foreseen {
 				return err
@@ -43,8 +44,8 @@ func (r *repo) adviseAll(ctx context.Context) error {
 	return nil
 }
 
-// adviseOrDefer advises a row whose lane is free. A busy one's review may have looked at its siblings before
-// they moved, so its job is left to ask for advice when it ends.
+// adviseOrDefer refreshes a row's advice if its lock is free. Otherwise it leaves the refresh to
+// the lock's holder, whose review may have read the siblings before they moved.
 func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error {
 	for lockName := lockOf(pub.Target); ; sleep(ctx, 20*time.Millisecond) {
 		lock, _, err := r.worker.TryLock(ctx, lockName)
@@ -60,6 +61,8 @@ func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error 
 	}
 }
 
+// advise recomputes one row's advice, and updates its record, check and comment. The caller must
+// hold the row's lock.
 func (r *repo) advise(ctx context.Context, row string) error {
 	pub, err := r.Ledger.Publication(ctx, r.Key, row)
 	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" || (pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
@@ -102,7 +105,8 @@ func (r *repo) advise(ctx context.Context, row string) error {
 	return r.syncComment(ctx, pub, true)
 }
 
-// fetchHead fetches a commit that another machine reviewed. It reports false if its branch has moved on.
+// fetchHead fetches the published commit, which another machine may have reviewed. It reports false
+// if the branch has moved on.
 func (r *repo) fetchHead(ctx context.Context, pub *ledger.Publication) (has bool, err error) {
 	pin := &gitops.Pin{Branch: pub.Target.Branch, Name: pub.Row}
 	if pin.Branch != "" {

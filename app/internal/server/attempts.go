@@ -16,16 +16,17 @@ import (
 	"wavegate/app/internal/ledger"
 )
 
-// maxJobsPerRepo is how many of one repository's jobs a machine takes from a queue. The rest stay there, and
-// leave room for other repositories'.
+// maxJobsPerRepo is how many of one repository's jobs a machine takes from a queue at once. The
+// rest stay queued, which leaves room for other repositories.
 const maxJobsPerRepo = 128
 
+// repoQueue is the key by which running jobs are counted.
 type repoQueue struct {
 	queue string
 	repo  int64
 }
 
-// addJobCount changes the number of a visitor's jobs, and returns it.
+// addJobCount adds change to the number of a repository's jobs from one queue, and returns the sum.
 func (s *workerSession) addJobCount(v repoQueue, change int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -35,8 +36,8 @@ func (s *workerSession) addJobCount(v repoQueue, change int) int {
 	return s.jobCounts[v]
 }
 
-// withRepo is one attempt at a job that asks GitHub or git about a repository. It waits for the
-// repository's turn, and returns what River should make of the attempt.
+// withRepo runs one attempt of a job that calls GitHub or git. It waits for an API slot, keeps the
+// repository's git store from being evicted, and returns the result for River.
 func (s *workerSession) withRepo(ctx context.Context, job *rivertype.JobRow, id int64, priority priority, work func(context.Context, *repo) error) error {
 	defer s.addJobCount(repoQueue{job.Queue, id}, -1)
 	if s.addJobCount(repoQueue{job.Queue, id}, 1) > maxJobsPerRepo {
@@ -63,23 +64,25 @@ func catchPanic(work func() error) (err error) {
 	return err
 }
 
-// backoff retries soon, and then every five minutes. A job's attempts last for over three days.
+// backoff is the retry policy. The delay doubles from 250 ms up to five minutes, so a job is
+// retried for over three days.
 type backoff struct{}
 
 func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(min(250*time.Millisecond<<min(len(job.Errors), 20), 5*time.Minute))
 }
 
-// isFailure tells an error from a reason to come back.
+// isFailure reports whether err is a real failure, and not just a signal to run the job again.
 func isFailure(err error) bool {
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
 	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) && !errors.Is(err, ledger.ErrStale)
 }
 
-// jobResult turns a job's failure into what River should do about it, and mends what can be mended. R may be nil.
+// jobResult converts a job's error into what River should do: finish, snooze, cancel or retry.
+// After a real failure it also tries to repair the cause. R may be nil.
 func (s *workerSession) jobResult(ctx context.Context, r *repo, job *rivertype.JobRow, err error) error {
 	switch {
-	case err != nil && (ctx.Err() != nil || errors.Is(err, errYielded)): // being stopped is no attempt
+	case err != nil && (ctx.Err() != nil || errors.Is(err, errYielded)): // doesn't count as an attempt
 		return river.JobSnooze(100 * time.Millisecond)
 	case errors.Is(err, errSuperseded), errors.Is(err, ledger.ErrStale):
 		return river.JobSnooze(0)
@@ -102,12 +105,12 @@ func (s *workerSession) jobResult(ctx context.Context, r *repo, job *rivertype.J
 	return errors.New(strings.ReplaceAll(err.Error(), "\x00", "")) // PostgreSQL stores no NUL
 }
 
-// repair sees to what a failure may have come from: a stale token, a damaged store or a new name. It
-// reports whether the repository is out of reach for good.
+// repair fixes the likely causes of a failure: a stale token, a damaged git store or a renamed
+// repository. It reports whether the App has lost access to the repository for good.
 func (r *repo) repair(ctx context.Context, job *rivertype.JobRow, err error) (gone bool) {
 	refusal, refused := errors.AsType[*forge.Error](err)
-	// Another machine may have had the event which says that the installation has changed, and git doesn't
-	// say why it was refused.
+	// Drop the cached tokens if they may be the cause. Another machine may have received the event
+	// that changed the installation, and git doesn't say why it was refused.
 	if forge.HasStatus(err, http.StatusUnauthorized) || forge.HasStatus(err, http.StatusForbidden) || (!refused && job.Attempt > 1) {
 		r.App.ForgetTokens(r.Installation)
 	}
@@ -118,7 +121,7 @@ func (r *repo) repair(ctx context.Context, job *rivertype.JobRow, err error) (go
 	}
 	moved, err := r.App.Repo(r.RepoRef).Relocate(ctx)
 	if err == nil && moved != r.RepoRef {
-		_ = r.Ledger.SaveRepo(ctx, moved) // or the next attempt will
+		_ = r.Ledger.SaveRepo(ctx, moved) // if this fails, the next attempt tries again
 	}
 	refusal, refused = errors.AsType[*forge.Error](err)
 	return refused && refusal.Uninstalled

@@ -18,6 +18,7 @@ import (
 	"wavegate/review"
 )
 
+// The names of wavegate's check run. A policy that only observes uses the second.
 const (
 	gateName      = "wavegate"
 	observingName = "wavegate (observing)"
@@ -30,19 +31,20 @@ func checkName(project *review.Project) string {
 	return gateName
 }
 
-// externalID tells one check run from all others, and says what its Re-run is about. GitHub names no
-// pull request for a fork's commit.
+// externalID returns a unique id for a check run, with the target encoded in it. A click on Re-run
+// is traced back through it, because GitHub names no pull request for a fork's commit.
 func externalID(target ledger.Target) string {
 	encoded, _ := json.Marshal(target) // plain data
 	return rand.Text()[:10] + string(encoded)
 }
 
+// targetOf decodes the target from an id that externalID made.
 func targetOf(externalID string) (target ledger.Target, ok bool) {
 	return target, len(externalID) > 10 && json.Unmarshal([]byte(externalID[10:]), &target) == nil
 }
 
-// ensureCheck makes sure that the plan's state has a check run. A completed run can't be put back in
-// progress, so a new state gets a new one.
+// ensureCheck makes sure that there is a check run for the snapshot. GitHub can't put a completed
+// run back in progress, so a change after completion starts a new run.
 func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	name := checkName(r.Project)
 	fresh := false
@@ -88,7 +90,8 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
-// findCheck asks what became of a write whose answer was lost. GitHub may have made it all the same.
+// findCheck looks the publication's check run up on GitHub, and sets CheckID if it exists. It is
+// needed after a write whose reply was lost, which GitHub may have carried out.
 func (r *repo) findCheck(ctx context.Context, pub *ledger.Publication) (completed bool, err error) {
 	checks, err := r.Checks(ctx, pub.Head, pub.CheckName, true)
 	for _, check := range checks {
@@ -99,8 +102,8 @@ func (r *repo) findCheck(ctx context.Context, pub *ledger.Publication) (complete
 	return completed, err
 }
 
-// retire ends a standing. The others at its commit may have shown its outcome, and its run may be
-// the latest there, so they get new runs.
+// retire ends a publication, and gives the others at the same commit new check runs. Their runs may
+// show its outcome, and its run may be the latest at that commit.
 func (r *repo) retire(ctx context.Context, pub *ledger.Publication) error {
 	head, renewal := pub.Head, review.Decision{ID: "renew-" + loop.Digest(pub.ExternalID)[:16], Verb: verbRenew}
 	if err := r.detachCheck(ctx, pub); err != nil || head == "" {
@@ -109,7 +112,7 @@ func (r *repo) retire(ctx context.Context, pub *ledger.Publication) error {
 	return r.recordAndReconcile(ctx, renewal, func(other ledger.Publication) bool { return other.Head == head })
 }
 
-// detachCheck parts a standing from its check, and from its commit.
+// detachCheck cancels a publication's unfinished check run, and clears its check and commit.
 func (r *repo) detachCheck(ctx context.Context, pub *ledger.Publication) error {
 	if pub.Head == "" {
 		return nil
@@ -120,7 +123,7 @@ func (r *repo) detachCheck(ctx context.Context, pub *ledger.Publication) error {
 	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
-// cancelCheck concludes a standing's own check, if that is unfinished.
+// cancelCheck completes a publication's check run as cancelled, unless it is complete already.
 func (r *repo) cancelCheck(ctx context.Context, pub *ledger.Publication) (err error) {
 	completed := pub.Shown != ""
 	if !completed && (pub.CheckID == 0 || pub.Concluding) {
@@ -134,15 +137,17 @@ func (r *repo) cancelCheck(ctx context.Context, pub *ledger.Publication) (err er
 	return err
 }
 
-// conclusionOrder orders conclusions from best to worst. A review that is still running holds the others back.
+// conclusionOrder lists conclusions from best to worst. The empty one is a running review, which
+// keeps others at its commit from passing.
 var conclusionOrder = []forge.Conclusion{forge.Success, "", forge.Cancelled, forge.ActionRequired, forge.Failure}
 
-// completeCheck completes the standing's check. A check belongs to a commit, so every completed run there
-// is given the worst outcome among the live rows and pull requests at it.
+// completeCheck completes the publication's check run. GitHub attaches checks to commits, so every
+// completed run at a commit gets the worst conclusion of the live rows and pull requests there.
 func (r *repo) completeCheck(ctx context.Context, pub *ledger.Publication) error {
 	return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " commit ", pub.Head)), func() error { return r.writeChecksAtCommit(ctx, pub) })
 }
 
+// writeChecksAtCommit does the work of completeCheck, under the commit's lock.
 func (r *repo) writeChecksAtCommit(ctx context.Context, pub *ledger.Publication) error {
 	all, err := r.Ledger.LivePublications(ctx, r.Key, pub.Head)
 	if err != nil {
@@ -152,7 +157,7 @@ func (r *repo) writeChecksAtCommit(ctx context.Context, pub *ledger.Publication)
 	worst := slices.MaxFunc(all, func(a, b ledger.Publication) int {
 		return slices.Index(conclusionOrder, a.Conclusion) - slices.Index(conclusionOrder, b.Conclusion)
 	})
-	// The others first: if ours is a success, it mustn't be noted as shown while theirs are stale.
+	// Write the others first, so that a retry still updates them: it skips them once ours is saved.
 	for _, other := range all {
 		if other.Row != pub.Row && other.Shown != "" && pub.Shown == "" {
 			if err := r.writeCheck(ctx, &other, worst, false); err != nil {
@@ -163,8 +168,9 @@ func (r *repo) writeChecksAtCommit(ctx context.Context, pub *ledger.Publication)
 	return r.writeCheck(ctx, pub, worst, true)
 }
 
-// writeCheck writes a standing's check, unless it shows that already. Another row's standing belongs to its
-// own job, so it isn't saved from here, and its check is written only when ours has changed.
+// writeCheck updates a publication's check run with the worst conclusion at its commit. If own is
+// set, it skips a write that would change nothing, and saves the publication. Otherwise it only
+// writes, because that publication belongs to another job.
 func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst ledger.Publication, own bool) error {
 	record, summary, err := r.render(ctx, pub)
 	if err != nil {
@@ -207,7 +213,7 @@ func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst le
 	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
-// render returns a standing's record, if it has one, and its text.
+// render returns a publication's record, which may be nil, and its text as Markdown.
 func (r *repo) render(ctx context.Context, pub *ledger.Publication) (*review.Record, string, error) {
 	record, err := r.Ledger.Record(ctx, pub.Record)
 	if record == nil {
@@ -230,8 +236,8 @@ func annotations(record *review.Record) (all []forge.Annotation) {
 	return all
 }
 
-// awaitCheck returns the function by which a review waits for another check of the commit. The review
-// has run its own commands by then, so it gives up its slot.
+// awaitCheck returns the function with which a review waits for another check of the commit. The
+// review has run its own commands by then, so the function first releases the review slot.
 func (r *repo) awaitCheck(head gitops.OID, release func()) func(context.Context, string, time.Duration) (string, error) {
 	return func(ctx context.Context, name string, timeout time.Duration) (string, error) {
 		release()

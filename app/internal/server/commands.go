@@ -17,7 +17,7 @@ import (
 	"wavegate/internal/prose"
 )
 
-// command is one slash-command. This table drives parsing, permission and help.
+// command is one slash command.
 type command struct {
 	name    string
 	args    string // as help shows them: those without brackets are required
@@ -26,6 +26,7 @@ type command struct {
 	run     func(*call, context.Context) (reply string, err error)
 }
 
+// commands returns the table that drives parsing, permissions and help.
 func commands() []command {
 	return []command{
 		{"review", "[BRANCH] [SHA]", roleBot, "Review the row, and tie BRANCH to this issue. A fenced block below it is the worker's report.", (*call).review},
@@ -51,7 +52,8 @@ func commands() []command {
 
 func (c command) usage() string { return "`" + strings.TrimSpace("/wavegate "+c.name+" "+c.args) + "`" }
 
-// takes reports whether the command can take n arguments. One that takes none lets words follow it.
+// takes reports whether the command accepts n arguments. Extra words are allowed, unless the
+// command has optional arguments.
 func (c command) takes(n int) bool {
 	all := strings.Fields(c.args)
 	required := slices.DeleteFunc(slices.Clone(all), func(arg string) bool { return arg[0] == '[' })
@@ -60,16 +62,17 @@ func (c command) takes(n int) bool {
 
 var roleNames = map[role]string{roleReader: "anybody", roleBot: "write access, or a listed bot", roleWriter: "write access", roleMaintainer: "a maintainer"}
 
-// refused is a command's answer when it can't do what was asked. Its text is Markdown.
+// refused is an error that is posted as the reply to a command. Its text is Markdown.
 type refused string
 
 func (r refused) Error() string { return string(r) }
 
+// sentence turns part of an error message into an escaped sentence for a reply.
 func sentence(clause string) string {
 	return markdown.Text(markdown.Cut(prose.Sentence(clause), 3000))
 }
 
-// call is one command of one comment.
+// call is one invocation of a command in a comment.
 type call struct {
 	*repo
 	slash.Call
@@ -78,7 +81,7 @@ type call struct {
 	role  role
 }
 
-// maxCalls keeps one comment from setting off any amount of work.
+// maxCalls limits how many commands of one comment are run.
 const maxCalls = 20
 
 // onComment runs a comment's commands, and answers with one reply or a reaction.
@@ -114,7 +117,7 @@ func (r *repo) onComment(ctx context.Context, e forge.Event) error {
 		replies = append(replies, fmt.Sprintf("Only the first %d commands of a comment are run.", maxCalls))
 	}
 	if len(replies) == 0 || r.Project.Settings().Observe {
-		if err := r.React(ctx, e.ID, reaction); !forge.HasStatus(err, http.StatusNotFound) { // or the comment is gone
+		if err := r.React(ctx, e.ID, reaction); !forge.HasStatus(err, http.StatusNotFound) { // 404: the comment was deleted
 			return err
 		}
 		return nil
@@ -131,6 +134,7 @@ func (r *repo) onComment(ctx context.Context, e forge.Event) error {
 	return err
 }
 
+// dispatch checks the command's name, permission and arguments, and runs it.
 func (c *call) dispatch(ctx context.Context) (string, error) {
 	table := commands()
 	if c.Name == "" {

@@ -51,8 +51,8 @@ func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 	return snap, err
 }
 
-// locateRecord is place, with the receipts and the newest record, which may be nil. An issue is a row even while
-// it has no branch, and its plan then has no head.
+// locateRecord is like locateComment, and also loads the history and the record, which may be nil.
+// It accepts an issue that has no branch, and the snapshot then has no head.
 func (c *call) locateRecord(ctx context.Context) (*snapshot, *review.Record, error) {
 	snap, err := c.locateComment(ctx)
 	if row := strconv.Itoa(c.event.Issue); errors.Is(err, errNoBranch) {
@@ -64,6 +64,7 @@ func (c *call) locateRecord(ctx context.Context) (*snapshot, *review.Record, err
 	return snap, record, err
 }
 
+// locatePublication is like locateComment, and also loads the publication.
 func (c *call) locatePublication(ctx context.Context) (*snapshot, *ledger.Publication, error) {
 	snap, err := c.locateComment(ctx)
 	if err != nil {
@@ -73,6 +74,7 @@ func (c *call) locatePublication(ctx context.Context) (*snapshot, *ledger.Public
 	return snap, pub, err
 }
 
+// review handles "/wavegate review [BRANCH] [SHA]".
 func (c *call) review(ctx context.Context) (string, error) {
 	ask := review.Decision{Words: c.Block}
 	var branch string
@@ -101,7 +103,8 @@ func (c *call) review(ctx context.Context) (string, error) {
 	return "", c.askForReview(ctx, ask)
 }
 
-// tieBranch makes a branch the one that answers the comment's issue. It never takes one from another row.
+// tieBranch assigns a branch to the comment's issue. Only a maintainer may take a branch from
+// another issue.
 func (c *call) tieBranch(ctx context.Context, branch string) error {
 	name, row := markdown.Code(markdown.Cut(branch, 300)), strconv.Itoa(c.event.Issue)
 	if c.event.Pull != 0 {
@@ -128,7 +131,7 @@ func (c *call) tieBranch(ctx context.Context, branch string) error {
 	if err := c.decide(ctx, row, loop.Receipt{Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}}); err != nil || rowBranches[row] == "" {
 		return err
 	}
-	// The branch that it replaces mustn't go on to open a pull request.
+	// Stop the review of the previous branch, so that it doesn't go on to open a pull request.
 	former := ledger.Target{Repo: c.ID, Branch: rowBranches[row]}
 	return errors.Join(c.supersede(ctx, former, ""), c.queueReconcile(ctx, reconcileJob{Target: former}))
 }
@@ -137,6 +140,7 @@ func (c *call) rerun(ctx context.Context) (string, error) {
 	return "", c.askForReview(ctx, review.Decision{})
 }
 
+// askForReview queues a review of the comment's row, unless that row was handed back.
 func (c *call) askForReview(ctx context.Context, ask review.Decision) error {
 	snap, err := c.locateComment(ctx)
 	if err != nil {

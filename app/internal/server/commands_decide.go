@@ -18,6 +18,7 @@ import (
 	"wavegate/review"
 )
 
+// decide appends a receipt in the name of the comment's author.
 func (c *call) decide(ctx context.Context, row string, receipt loop.Receipt) error {
 	receipt.By, receipt.ID = c.event.Sender.Login, cmp.Or(receipt.ID, c.id)
 	c.log.Info("decided", "row", row, "verb", receipt.Verb, "by", receipt.By)
@@ -31,7 +32,7 @@ func (c *call) decideAndReconcile(ctx context.Context, snap *snapshot, receipt l
 	return c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head})
 }
 
-// rule records a maintainer's ruling.
+// rule handles attest, defer, waive, resolve, accept and decline.
 func (c *call) rule(ctx context.Context) (string, error) {
 	snap, record, err := c.locateRecord(ctx)
 	if err != nil {
@@ -56,8 +57,9 @@ func (c *call) rule(ctx context.Context) (string, error) {
 	return "", c.decideAndReconcile(ctx, snap, receipt)
 }
 
-// rejectStaleRuling refuses a ruling on what its maker can't have seen: a commit that hasn't been reviewed,
-// or a change or a plan that came after the comment, which may have been delivered late.
+// rejectStaleRuling refuses a ruling on something that the maintainer can't have seen: a commit
+// that hasn't been reviewed, or a change or plan that is newer than the comment. A comment can be
+// delivered late.
 func (c *call) rejectStaleRuling(snap *snapshot, ruling loop.Ruling, record *review.Record) error {
 	then := slices.DeleteFunc(slices.Clone(snap.history), c.writtenBefore)
 	switch {
@@ -68,15 +70,16 @@ func (c *call) rejectStaleRuling(snap *snapshot, ruling loop.Ruling, record *rev
 	case !snap.history.NeedsRecord(ruling) || (record == nil && snap.head == ""):
 	case snap.head != "" && (record == nil || record.Head != snap.head):
 		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", snap.head.Short()))
-	// The check may show an older review than the newest, if the branch or the issue went back to how it was.
+	// The check may show an older review than the newest, if the branch or the issue was reverted.
 	case then.LastReview().Content != record.Content && (c.writtenBefore(loop.Receipt{At: snap.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
 		return refused("The branch changed after this comment was written. Look at the new review, and decide again.")
 	}
 	return nil
 }
 
-// writtenBefore reports whether the comment was written before what a receipt records. Comments' ids only grow,
-// and their times are in whole seconds.
+// writtenBefore reports whether the comment is older than a receipt. If the receipt came from a
+// comment too, it compares their ids, which only grow. Otherwise it compares times, and allows for
+// GitHub's rounding to whole seconds.
 func (c *call) writtenBefore(r loop.Receipt) bool {
 	var comment int64
 	if _, err := fmt.Sscanf(r.ID, "comment-%d-", &comment); err == nil {
@@ -85,7 +88,8 @@ func (c *call) writtenBefore(r loop.Receipt) bool {
 	return !c.event.At.IsZero() && r.At.After(c.event.At.Add(time.Second))
 }
 
-// decideOnContract records a decision on the row's contract, which all of its pull requests are under.
+// decideOnContract records a decision about the row's issue as a whole, and reconciles the row and
+// all of its pull requests.
 func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loop.Receipt) (err error) {
 	number, _ := strconv.Atoi(snap.contractRow)
 	var issue *forge.Issue
@@ -117,6 +121,8 @@ func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loo
 	return errors.Join(err, c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head}), c.reconcileRelated(ctx, snap))
 }
 
+// relockReceipt returns the receipt that locks the issue. It refuses if the contract was edited
+// after the comment was written.
 func (c *call) relockReceipt(issue loop.Issue) (loop.Receipt, error) {
 	if seen := c.event.Seen; seen != nil && len(issue.Since(loop.Issue{Text: loop.Text{Body: *seen}})) > 0 {
 		return loop.Receipt{}, refused("The issue was edited after this comment was written. Read it, and lock it again.")
@@ -124,7 +130,8 @@ func (c *call) relockReceipt(issue loop.Issue) (loop.Receipt, error) {
 	return loop.Relock(issue, strings.Join(c.Args, " "))
 }
 
-// showWithoutBranch sees to the label and the comment of a row that no look will come to.
+// showWithoutBranch updates the label and the comment of a row that has no branch, since no
+// reconcile job will.
 func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *forge.Issue) error {
 	wasHandedBack := snap.history.HandedBack().Exists()
 	pub, err := c.Ledger.Publication(ctx, c.Key, snap.contractRow)
@@ -141,7 +148,7 @@ func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *for
 	return errors.Join(c.syncLabel(ctx, pub, issue, snap.history), c.syncComment(ctx, pub, true))
 }
 
-// reconcileRelated has all else looked at that answers the plan's issue, or comes from its branch.
+// reconcileRelated queues a reconcile of every other target with the snapshot's issue or branch.
 func (r *repo) reconcileRelated(ctx context.Context, snap *snapshot) error {
 	issue, _ := strconv.Atoi(snap.contractRow)
 	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
@@ -171,6 +178,7 @@ func (c *call) propose(ctx context.Context) (string, error) {
 	return "", c.decideOnContract(ctx, snap, loop.NewReceipt(loop.Propose, "", text))
 }
 
+// ok handles "/wavegate ok SHA", which allows one commit of a fork to run.
 func (c *call) ok(ctx context.Context) (string, error) {
 	snap, err := c.locateComment(ctx)
 	sha := strings.ToLower(strings.Trim(c.Args[0], "`"))
@@ -182,7 +190,8 @@ func (c *call) ok(ctx context.Context) (string, error) {
 	case !gitops.IsCommitID(sha) || !strings.HasPrefix(string(snap.head), sha):
 		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", snap.head, markdown.Code(markdown.Cut(sha, 70))))
 	}
-	// A fork's author can make a second commit that starts with the same few digits.
+	// Refuse an ambiguous prefix. A fork's author can craft a second commit with the same first
+	// digits.
 	seen, err := c.Ledger.History(ctx, c.Key, snap.request.Row)
 	if err != nil {
 		return "", err

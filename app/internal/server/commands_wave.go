@@ -11,7 +11,7 @@ import (
 	"wavegate/app/internal/markdown"
 )
 
-// milestone returns the wave of an issue's row. Any other row has none.
+// milestone returns the milestone of a row's issue, or the zero one if the row is not an issue.
 func (r *repo) milestone(ctx context.Context, row string) (forge.Milestone, error) {
 	number, notIssue := strconv.Atoi(row)
 	if notIssue != nil {
@@ -33,7 +33,7 @@ func RowOf(ctx context.Context, l *ledger.Ledger, key, id string) (loop.Row, err
 	return l.ServedRow(ctx, key, pub)
 }
 
-// board returns the rows of the comment's milestone, and what is left to tidy there.
+// board returns the rows of the comment's milestone, and a list of what is left to clean up.
 func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, err error) {
 	snap, _, err := c.locateRecord(ctx)
 	if err != nil {

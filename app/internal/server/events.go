@@ -16,14 +16,15 @@ import (
 	"wavegate/review"
 )
 
+// workEvent turns a stored webhook delivery into receipts and further jobs.
 func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob]) error {
 	e := job.Args.Event
 	if e.Kind == forge.Reinstalled {
 		s.App.ForgetTokens(e.Repo.Installation)
 		return nil
 	}
-	// Later attempts keep whatever name the repository has been found to have. Installations' ids only
-	// grow, so a lower one is a late delivery's.
+	// Save the repository's name only on the first attempt, since a retry may have found a newer
+	// one. Installations' ids only grow, so a lower id means a late delivery.
 	known, err := s.Ledger.Repo(ctx, e.Repo.ID)
 	if err == nil && (known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
 		err = s.Ledger.SaveRepo(ctx, e.Repo)
@@ -47,13 +48,14 @@ func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob])
 	return s.jobResult(ctx, r, job.JobRow, err)
 }
 
+// handle acts on an event according to its kind.
 func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	job := reconcileJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
 	switch e.Kind {
 	case forge.Pushed:
 		return r.onPush(ctx, guid, e, job)
 	case forge.PullChanged:
-		if e.Branch == "" { // a fork's push comes as no event of its own
+		if e.Branch == "" { // GitHub sends no push event for a fork
 			return errors.Join(r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet), r.queueReconcile(ctx, job))
 		}
 		return errors.Join(r.supersede(ctx, job.Target, e.Head), r.queueReconcile(ctx, job))
@@ -73,14 +75,14 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	case forge.Clicked:
 		return r.onClick(ctx, guid, e)
 	case forge.Commented:
-		// An issue's commands take turns, so that two can't both find that a comment is missing.
+		// Run one issue's commands one at a time, so that two can't both create the row's comment.
 		return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error { return r.onComment(ctx, e) })
 	case forge.Reinstalled:
 	}
 	return r.queueReconcile(ctx, job)
 }
 
-// onPush has a branch looked at, and whatever else its move bears on.
+// onPush queues a reconcile of the pushed branch, and of the other rows that the push affects.
 func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job reconcileJob) (err error) {
 	if err = r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet); !e.OnDefault {
 		err = errors.Join(err, r.queueReconcile(ctx, job))
@@ -88,7 +90,8 @@ func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job recon
 	if e.Forced {
 		err = errors.Join(err, r.recordAndReconcile(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Publication) bool { return s.Base == e.Branch }))
 	}
-	// What a row waits for may be a mended policy, or the deletion of its rival.
+	// Retry the rows that are waiting. The push may have fixed the policy, or deleted a second
+	// branch that claimed the same issue.
 	if e.Head == "" || e.OnDefault {
 		err = errors.Join(err, r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 			return s.Conclusion == forge.ActionRequired && s.Target.Branch != "" && (e.Head == "" || s.Record == "")
@@ -97,6 +100,7 @@ func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job recon
 	return errors.Join(err, r.queueCoalesced(ctx, adviceJob{Repo: r.ID}))
 }
 
+// reconcileWhere queues a reconcile of each live publication that is affected.
 func (r *repo) reconcileWhere(ctx context.Context, affected func(ledger.Publication) bool) error {
 	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, pub := range live {
@@ -107,7 +111,8 @@ func (r *repo) reconcileWhere(ctx context.Context, affected func(ledger.Publicat
 	return err
 }
 
-// onPullClosed ends a pull request's review. A merge is the only way that the App learns of a landing.
+// onPullClosed ends a pull request's review. If it was merged, it records the landing, which the
+// server learns of in no other way.
 func (r *repo) onPullClosed(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if e.Branch == "" {
 		if err := r.supersede(ctx, target, ""); err != nil {
@@ -124,13 +129,14 @@ func (r *repo) onPullClosed(ctx context.Context, e forge.Event, target ledger.Ta
 			return err
 		}
 	}
-	// The branch's other pull requests may have taken its place as the row's own.
+	// Reconcile the branch's other pull requests too, since one of them may now represent the row.
 	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 		return s.Target.Pull == e.Pull || (e.Branch != "" && s.Target.Branch == e.Branch && s.Target.Pull != 0)
 	})
 }
 
-// landedRow says which row a merged pull request was: its branch's, unless it went to another base.
+// landedRow returns the row of a merged pull request: its branch's row or, if it was merged into
+// another base than that row's, a row of its own.
 func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
 	rowBranches, err := r.rowBranches(ctx)
 	for row, branch := range rowBranches {
@@ -143,7 +149,8 @@ func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
 	return pullRow(e.Pull), err
 }
 
-// onPullReview lets a maintainer's approving review clear protected-path, and its dismissal undo that.
+// onPullReview records a maintainer's approving review, which clears a protected-path finding, or
+// the dismissal that revokes it.
 func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Target) error {
 	if err := r.fetch(ctx); err != nil {
 		return err
@@ -162,7 +169,7 @@ func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Ta
 		}
 		if record != nil && record.Head == e.Head && record.Base == e.Base && record.Content != "" {
 			if decision.Content = record.ProtectedContent(); decision.Content == "" {
-				return nil // nothing to clear, so no call for another review
+				return nil // there is nothing to clear, so no new review is needed
 			}
 		}
 		if role, err := r.roleOf(ctx, e.Sender); role < roleMaintainer {
@@ -175,7 +182,8 @@ func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Ta
 	return r.queueReconcile(ctx, reconcileJob{Target: target})
 }
 
-// onClick handles Re-run and the buttons. GitHub doesn't say who may click those, so it asks.
+// onClick handles Re-run and the buttons of a check run. It checks the sender's role itself,
+// because GitHub doesn't document who may click them.
 func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 	var targets []ledger.Target
 	if target, ours := targetOf(e.ExternalID); ours && target.Repo == r.ID {
@@ -197,7 +205,7 @@ func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 		if role, err = r.roleOf(ctx, e.Sender); role < roleBot {
 			return err
 		}
-	} else if can, err := r.canWrite(ctx, e.Sender); !can { // git is down; the look will say so on the check
+	} else if can, err := r.canWrite(ctx, e.Sender); !can { // git is down; the reconcile job will report that
 		return err
 	}
 	for _, target := range targets {

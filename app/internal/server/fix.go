@@ -17,7 +17,8 @@ import (
 
 const (
 	replanLabel = "replan"
-	// maxBrief leaves room for the verdict in a comment. As JSON it may double, and a dispatch takes 64 KB.
+	// maxBrief leaves room for the verdict in a comment. It also fits the 64 KB limit of a dispatch
+	// event, even if JSON escapes double its size.
 	maxBrief = 24_000
 )
 
@@ -34,7 +35,7 @@ func (rec *reconciler) countAsked(ctx context.Context, snap *snapshot) error {
 	return errors.Join(rec.fillRequest(ctx, snap), rec.reconcileRelated(ctx, snap))
 }
 
-// handedBack is the verdict on a row for which nothing may start.
+// handedBack returns the verdict to publish for a row that was handed back.
 func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) {
 	back := snap.history.HandedBack()
 	v := verdict{
@@ -55,7 +56,8 @@ func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) 
 	return v, err
 }
 
-// syncLabel keeps the replan label on the issue of a row that is handed back. It takes off only its own.
+// syncLabel keeps the replan label on the issue while its row is handed back. It removes the label
+// only if wavegate added it.
 func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *forge.Issue, history loop.History) error {
 	wanted := history.HandedBack().Exists()
 	has := slices.ContainsFunc(issue.LabelNames(), func(name string) bool { return strings.EqualFold(name, replanLabel) })
@@ -71,8 +73,9 @@ func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *fo
 	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
-// notify hands a failed row's brief to a worker once the branch has gone quiet, or the row back if no
-// round is left. A branch with no change yet has had no attempt.
+// notify sends a failed row's fix brief to a worker, once pushes to the branch have paused. If no
+// fix round is left, it hands the row back instead. An empty diff doesn't count as a failed
+// attempt.
 func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	settings := rec.Project.Settings()
 	step, failed := snap.history.Gate(snap.now())
@@ -101,7 +104,7 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 		return err
 	}
 	order := forge.FixOrder{ID: next.ID, Row: pub.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: task.TruncatedBrief(maxBrief)}
-	// The round is spent as soon as either way has worked.
+	// The round is spent as soon as the mention or the dispatch has succeeded.
 	if settings.Notify.Mention != "" && next.Seq == 0 {
 		if err := rec.mention(ctx, snap.issues[0].Number, settings.Notify.Mention, order); err != nil {
 			return err
@@ -123,6 +126,7 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 	return rec.Ledger.Append(ctx, rec.Key, pub.Row, next, loop.NewReceipt(verbDispatch, next.ID, ""))
 }
 
+// mention posts the brief as a comment that mentions the worker, unless it was posted before.
 func (r *repo) mention(ctx context.Context, issue int, login string, order forge.FixOrder) error {
 	marker := "<!-- wavegate:" + order.ID + " -->\n"
 	earlier, err := r.FindComment(ctx, issue, marker)

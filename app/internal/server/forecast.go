@@ -10,7 +10,8 @@ import (
 	"wavegate/review"
 )
 
-// saveForecasts stores each wave's matrix for the pages, which may be served from a machine that has no git store.
+// saveForecasts stores each wave's merge matrix for the web pages, which may be served from a
+// machine that has no git store.
 func (r *repo) saveForecasts(ctx context.Context) error {
 	waves, err := r.liveWaves(ctx)
 	if err != nil {
@@ -45,7 +46,8 @@ func (r *repo) saveForecasts(ctx context.Context) error {
 	return r.Ledger.SaveForecasts(ctx, r.Key, forecasts)
 }
 
-// forecastOf has no matrix for a wave whose base is gone, or whose policy is broken.
+// forecastOf computes a wave's merge matrix, or reuses an earlier one for the same commits. The
+// matrix is nil if the wave's base is gone, or the policy is broken.
 func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecast) (f ledger.Forecast, err error) {
 	if r.Project == nil {
 		err = r.fetch(ctx)

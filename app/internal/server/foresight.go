@@ -17,18 +17,19 @@ import (
 // maxBuilds bounds the verify runs that one state of a wave may cost.
 const maxBuilds = 40
 
-// wave is the live rows of one milestone, or of none, that go to one base.
+// wave is the live rows that share a base and a milestone, or that share a base and have none.
 type wave struct {
 	name, base string
 	rows       []ledger.Publication
 }
 
-// workForesight builds each wave's rows together, once for each state of the wave, and has the advice
-// renewed if that changes it.
+// workForesight merges and verifies each wave's rows together, to find branches that pass alone and
+// fail in combination. It builds each state of a wave once.
 func (s *workerSession) workForesight(ctx context.Context, job *river.Job[foresightJob]) error {
 	return s.withRepo(ctx, job.JobRow, job.Args.Repo, background, func(ctx context.Context, r *repo) error {
 		return runCoalesced(ctx, s, job, func(foresightJob) error {
-			// The forecast comes first, since a build can wait for long; and again, for what that found.
+			// Save the forecasts before the build, which can wait long for a slot, and again with
+			// its results.
 			for _, step := range []func(context.Context) error{r.saveForecasts, r.buildWaves, r.saveForecasts} {
 				if err := step(ctx); err != nil {
 					return err
@@ -51,7 +52,7 @@ func (r *repo) buildWaves(ctx context.Context) error {
 		return err
 	}
 	for _, w := range waves {
-		// A wave that has moved is built when its new verdicts are in.
+		// Skip a wave whose branches have moved. It is built when its new verdicts are in.
 		if err := r.buildWave(ctx, w); err != nil && !errors.Is(err, errSuperseded) {
 			return err
 		}
@@ -59,6 +60,7 @@ func (r *repo) buildWaves(ctx context.Context) error {
 	return nil
 }
 
+// liveWaves groups the live rows into waves. It leaves out pull requests and merge groups.
 func (r *repo) liveWaves(ctx context.Context) (waves []*wave, err error) {
 	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, s := range live {
@@ -74,7 +76,8 @@ func (r *repo) liveWaves(ctx context.Context) (waves []*wave, err error) {
 	return waves, err
 }
 
-// buildableWaves returns those that have all their verdicts, and two rows or more whose own checks passed.
+// buildableWaves returns the waves in which every row has a verdict, and at least two rows passed
+// their own verify commands. It drops the other rows from them.
 func (r *repo) buildableWaves(ctx context.Context) ([]*wave, error) {
 	waves, err := r.liveWaves(ctx)
 	waves = slices.DeleteFunc(waves, func(w *wave) bool {
@@ -92,6 +95,8 @@ func (r *repo) buildableWaves(ctx context.Context) ([]*wave, error) {
 	return slices.DeleteFunc(waves, func(w *wave) bool { return len(w.rows) < 2 }), err
 }
 
+// buildWave builds one wave, unless its current state has been built. If there are or were breaks,
+// it queues a refresh of the advice.
 func (r *repo) buildWave(ctx context.Context, w *wave) error {
 	request := review.MatrixRequest{Base: w.base, Wave: w.name}
 	state := []string{string(r.Origin.Tip(w.base)), r.Project.Settings().Digest}
@@ -125,7 +130,8 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 	return r.queueCoalesced(ctx, adviceJob{Repo: r.ID, Foreseen: true})
 }
 
-// waitForBuildSlot waits until no review wants a slot. It gives up on a wave of which a row has moved.
+// waitForBuildSlot takes a review slot once no review is waiting for one. It returns errSuperseded
+// if one of the wave's rows has moved in the meantime.
 func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), err error) {
 	r.releaseAPISlot()
 	if release, err = r.reviewSlots.acquire(ctx, r.ID, background); err != nil {
@@ -140,7 +146,7 @@ func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), e
 	return release, nil
 }
 
-// lastBuild returns the receipt of a wave's last build, and what that found.
+// lastBuild returns the receipt of a wave's last build, and the breaks that it found.
 func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
 	builds, err := r.Ledger.All(ctx, r.Key, loop.Build)
 	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool { return b.Wave != wave || b.Subject != base }).Last(loop.Build)
@@ -150,8 +156,8 @@ func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Rece
 	return last, breaks, err
 }
 
-// currentBreaks returns those of a row's wave whose branches are all as they were built. A row that
-// failed alone did so with one tip of the base.
+// currentBreaks returns the breaks in a row's wave whose branches haven't moved since the build. A
+// break of a single branch also lapses when the base moves.
 func (r *repo) currentBreaks(ctx context.Context, s *ledger.Publication) ([]review.Break, error) {
 	built, breaks, err := r.lastBuild(ctx, s.Wave(), s.Base)
 	return slices.DeleteFunc(breaks, func(b review.Break) bool {

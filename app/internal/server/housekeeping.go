@@ -15,16 +15,17 @@ import (
 )
 
 const (
-	// A store goes when it has been idle for so long. A busy one goes at its age, with the refs and
-	// objects of all the rows that have ended.
+	// A git store is removed after storeIdleTTL without use. A busy one is removed at maxStoreAge,
+	// which clears out the refs and objects of rows that have ended.
 	storeIdleTTL, maxStoreAge = 14 * 24 * time.Hour, 60 * 24 * time.Hour
 	// worktreeTTL is how long a dirty worktree is left for the operator to look at.
 	worktreeTTL = 6 * time.Hour
 )
 
+// checkDisk returns an error if less of the disk is free than the operator reserved.
 func (s *server) checkDisk() error { return disk.Spare(s.Home, s.Reserve) }
 
-// runHousekeeping keeps this machine's files within their bounds: hourly, and soon after the disk runs low.
+// runHousekeeping prunes this machine's files every hour, and soon after the disk runs low.
 func (s *server) runHousekeeping(ctx context.Context) {
 	for last := (time.Time{}); ctx.Err() == nil; sleep(ctx, 10*time.Second) {
 		if low := s.checkDisk(); low != nil || time.Since(last) > time.Hour {
@@ -39,6 +40,8 @@ func (s *server) runHousekeeping(ctx context.Context) {
 	}
 }
 
+// pruneDisk evicts the git stores and build caches that are old or over budget. If the disk is low,
+// it evicts all that aren't in use. Last is the time of the previous run.
 func (s *server) pruneDisk(ctx context.Context, last time.Time, low bool) (err error) {
 	budget, expiry := s.Storage, worktreeTTL
 	if low {
@@ -67,13 +70,14 @@ func (s *server) pruneDisk(ctx context.Context, last time.Time, low bool) (err e
 	return errors.Join(err, probe.Trim(s.Home, budget))
 }
 
-// maintainStore sees to a store that has been used since the last time, or still has worktrees.
+// maintainStore sweeps and compacts a git store, if it has been used since last or still has
+// worktrees.
 func (s *server) maintainStore(ctx context.Context, dir string, last time.Time, expiry time.Duration) error {
 	info, err := os.Stat(dir)
 	if _, none := os.Stat(filepath.Join(dir, "worktrees")); err != nil || (none != nil && !info.ModTime().After(last)) {
 		return err
 	}
-	defer func() { _ = os.Chtimes(dir, time.Time{}, info.ModTime()) }() // this is no use of it
+	defer func() { _ = os.Chtimes(dir, time.Time{}, info.ModTime()) }() // maintenance doesn't count as use
 	if err := gitops.ClearStaleLocks(ctx, dir); err != nil {
 		return err
 	}

@@ -18,13 +18,13 @@ import (
 const (
 	// deliveryTimeout is how long GitHub waits for an answer.
 	deliveryTimeout = 10 * time.Second
-	// A body must be read before its signature can be checked, so anybody can make us hold one. Those
-	// over smallBody share largeBodies bytes.
+	// Bodies over smallBody share a budget of largeBodies bytes. A body must be read before its
+	// signature can be checked, so anybody could otherwise fill the server's memory.
 	smallBody, largeBodies = 256 << 10, 2 * forge.MaxDeliverySize
 	burstSeconds           = 10
 )
 
-// intake bounds the deliveries that come in.
+// intake limits the rate of deliveries from each repository, and the memory that their bodies take.
 type intake struct {
 	rate   int
 	bodies *semaphore.Weighted
@@ -55,7 +55,8 @@ func (s *server) serveWebhook(w http.ResponseWriter, r *http.Request) {
 
 var guidForm = lazy.Regexp(`^[ -~]{1,200}$`)
 
-// receive answers with a 202 only once the delivery is stored, since GitHub never tries again by itself.
+// receive verifies and stores a webhook delivery. It answers 202 only once the delivery is stored,
+// because GitHub never retries by itself.
 func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, result string, err error) {
 	if s.Role == Worker {
 		return http.StatusServiceUnavailable, "refused", errors.New("this is a worker; send deliveries to a receiver")
@@ -77,7 +78,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, re
 		return http.StatusUnauthorized, "refused", err
 	} else if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most", forge.MaxDeliverySize>>20)
-	} else if err != nil { // no 400, which would say that another attempt is of no use
+	} else if err != nil { // not 400, which would tell catchUp not to ask for it again
 		return http.StatusRequestTimeout, "unread", err
 	}
 	guid := r.Header.Get("X-GitHub-Delivery")

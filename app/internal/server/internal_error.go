@@ -12,18 +12,20 @@ import (
 	"wavegate/review"
 )
 
-// attemptsBeforeReport is how many attempts a look gets before its check says that wavegate is in trouble.
+// attemptsBeforeReport is how many times a reconcile job fails before its check shows the error.
 const attemptsBeforeReport = 4
 
 const internalErrorTitle = "Inconclusive: wavegate couldn't do its job"
 
-// isInternalError reports whether an error is neither a reason to wait, nor one that keeps us from GitHub.
+// isInternalError reports whether err is a failure that can be shown on a check. A rate limit or an
+// uninstalled App is not, because the check couldn't be written.
 func isInternalError(err error) bool {
 	refusal, refused := errors.AsType[*forge.Error](err)
 	return isFailure(err) && (!refused || (refusal.Wait == 0 && !refusal.Uninstalled))
 }
 
-// publishInternalError shuts the gate on the event's commit, and says why. The job goes on trying.
+// publishInternalError posts a blocking check on the event's commit, which shows the error. The job
+// keeps retrying.
 func (rec *reconciler) publishInternalError(ctx context.Context, cause error) error {
 	live, err := rec.Ledger.LivePublications(ctx, rec.Key, "")
 	known, _ := rec.projects.LoadOrStore(rec.ID, review.Defaults())
@@ -39,7 +41,7 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 	if head == "" || !isOurs {
 		return err
 	}
-	latest, _ := rec.Checks(ctx, head, checkName(project), false) // if that fails, a second check is the lesser harm
+	latest, _ := rec.Checks(ctx, head, checkName(project), false) // if this fails, a duplicate check does little harm
 	if slices.ContainsFunc(latest, func(c forge.Check) bool { return c.Output != nil && c.Output.Title == internalErrorTitle }) {
 		return err
 	}
@@ -53,8 +55,8 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 	return errors.Join(err, startErr)
 }
 
-// suspend parts a standing from its check, until a look succeeds. It stays live, so that it goes on holding
-// back the others at its commit.
+// suspend detaches a publication from its check run, until a reconcile succeeds. The publication
+// stays live, so that it still keeps others at its commit from passing.
 func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication) error {
 	if pub.Title == internalErrorTitle && pub.State == "" {
 		return nil

@@ -15,26 +15,28 @@ import (
 	"wavegate/review"
 )
 
-// Jobs outlive a release, so their kinds and fields may only be added to.
+// Queued jobs survive an upgrade, so their kinds and fields may be added to but never renamed.
 
-// The default queue's jobs need only the ledger. Those that wait for GitHub, git or a review have these.
+// Jobs that wait for GitHub, git or a review use these queues. Jobs that need only the ledger use
+// the default queue.
 const (
 	promptQueue = "prompt" // commands, merge groups and catching up
 	slowQueue   = "slow"
 )
 
-// coalescedJob is a job that is done once for all who have asked by the time that it begins.
+// coalescedJob is a job that runs once for all the requests that arrived before it started.
 type coalescedJob interface {
 	river.JobArgs
 	coalescing() ledger.Coalescing
 }
 
+// perRepo coalesces all of one repository's jobs of a kind, under a lock of their own.
 func perRepo(kind string, repo int64) ledger.Coalescing {
 	name := fmt.Sprint(repo, " ", kind)
 	return ledger.Coalescing{Name: name, Lock: ledger.LockName(name)}
 }
 
-// eventJob works out what a delivery calls for. It never waits behind a review.
+// eventJob handles one webhook delivery. It never waits behind a review.
 type eventJob struct {
 	GUID  string
 	Event forge.Event
@@ -53,15 +55,15 @@ func (j eventJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{}
 }
 
-// reconcileJob brings what GitHub shows of a target up to date.
+// reconcileJob brings what GitHub shows of a target up to date. Its stored kind is "look".
 type reconcileJob struct {
 	Target   ledger.Target
-	Delivery string     `json:",omitempty"` // that called for it
+	Delivery string     `json:",omitempty"` // the id of the delivery that caused it
 	Head     gitops.OID `json:",omitempty"` // as the event saw it
 	Opened   bool       `json:",omitempty"` // the event was that the pull request opened
 	// Due is when the branch will have been quiet for long enough to notify a worker.
 	Due time.Time `json:",omitzero"`
-	// Afresh means that its Ask is a re-run, which takes nothing from other rows' reviews.
+	// Afresh means that Ask is a re-run, which reuses no results of other rows' reviews.
 	Afresh bool `json:",omitempty"`
 	// Ask is somebody's request for a fresh review.
 	Ask *review.Decision `json:",omitempty"`
@@ -69,14 +71,14 @@ type reconcileJob struct {
 
 func (reconcileJob) Kind() string { return "look" }
 
-// canCoalesce reports whether any later look at the target would do in its place.
+// canCoalesce reports whether any later reconcile of the target could replace this one.
 func (j reconcileJob) canCoalesce() bool { return j.Ask == nil && j.Due.IsZero() && !j.Opened }
 
 func (j reconcileJob) coalescing() ledger.Coalescing {
 	return ledger.Coalescing{Name: "look " + loop.Digest(j.Target), Lock: lockOf(j.Target), ReplacesArgs: j.Head != ""}
 }
 
-// priority puts merge groups first: others wait on them.
+// priority puts merge groups first, because the whole merge queue waits for them.
 func (j reconcileJob) priority() priority {
 	if j.Target.Group.Head != "" {
 		return urgent
@@ -91,10 +93,10 @@ func (j reconcileJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 2}
 }
 
-// adviceJob renews the sibling advice of a repository's live rows.
+// adviceJob refreshes the advice about siblings for a repository's live rows.
 type adviceJob struct {
 	Repo     int64
-	Foreseen bool `json:",omitempty"` // a build of the waves has called for it, so none need follow
+	Foreseen bool `json:",omitempty"` // a foresightJob queued it, so it needn't queue another
 }
 
 func (adviceJob) Kind() string { return "advice" }
@@ -109,7 +111,7 @@ func (adviceJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 3}
 }
 
-// foresightJob builds the rows of a repository's waves together.
+// foresightJob merges and verifies the rows of each of a repository's waves together.
 type foresightJob struct{ Repo int64 }
 
 func (foresightJob) Kind() string { return "foresight" }
@@ -120,7 +122,7 @@ func (foresightJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 4}
 }
 
-// catchUpJob has GitHub deliver again what never reached the ledger.
+// catchUpJob asks GitHub to redeliver the webhooks that never reached the ledger.
 type catchUpJob struct{}
 
 func (catchUpJob) Kind() string { return "catch-up" }
@@ -131,10 +133,11 @@ func (catchUpJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: promptQueue}
 }
 
-// resyncJob verifies a repository's chain, and finds the rows that have moved without an event.
+// resyncJob verifies a repository's hash chain, and finds the rows that have moved without an
+// event. Its stored kind is "reconcile".
 type resyncJob struct {
 	Repo int64
-	All  bool `json:",omitempty"` // events are lost for good, so every live row needs a look
+	All  bool `json:",omitempty"` // events were lost for good, so reconcile every live row
 }
 
 func (resyncJob) Kind() string { return "reconcile" }
@@ -149,7 +152,8 @@ func (resyncJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 4}
 }
 
-// tidyJob starts a catch-up. A whole one also reconciles every repository, and clears the ledger out.
+// tidyJob queues a catchUpJob. If Whole is set, it also resyncs every repository and prunes the
+// ledger.
 type tidyJob struct {
 	Whole bool `json:",omitempty"`
 }
@@ -160,7 +164,7 @@ func (s *server) queueCoalesced(ctx context.Context, job coalescedJob) error {
 	return s.queue.AddCoalesced(ctx, job.coalescing(), job)
 }
 
-// queueReconcile has a target looked at.
+// queueReconcile queues a reconcile job, coalesced with others for its target where possible.
 func (r *repo) queueReconcile(ctx context.Context, job reconcileJob) error {
 	if job.Delivery = r.delivery; job.canCoalesce() {
 		return r.queueCoalesced(ctx, job)

@@ -12,10 +12,10 @@ import (
 	"wavegate/gitops"
 )
 
-// errSuperseded ends a review whose commit, base or contract no longer stands.
+// errSuperseded ends a review whose commit, base or contract has changed.
 var errSuperseded = errors.New("superseded")
 
-// lockOf returns a target's lane. A branch and its pull requests share one.
+// lockOf returns the name of a target's lock. A branch and its pull requests share one.
 func lockOf(target ledger.Target) ledger.LockName {
 	if target.Branch == "" {
 		return ledger.LockName(fmt.Sprint(target.Repo, " pull ", target.Pull))
@@ -23,12 +23,14 @@ func lockOf(target ledger.Target) ledger.LockName {
 	return ledger.LockName(fmt.Sprint(target.Repo, " branch ", target.Branch))
 }
 
-// supersede stops a review of any other commit than head, on whichever machine.
+// supersede cancels the target's review, on whichever machine it runs, unless it is a review of
+// head.
 func (s *server) supersede(ctx context.Context, target ledger.Target, head gitops.OID) error {
 	return s.Ledger.Supersede(ctx, lockOf(target), head)
 }
 
-// lockOrSnooze claims a lane. If that is busy or shut, its error has the job come back.
+// lockOrSnooze takes a lock. If the lock is held or delayed, the error tells River to run the job
+// later.
 func (s *workerSession) lockOrSnooze(ctx context.Context, lockName ledger.LockName) (*ledger.Lock, error) {
 	lock, wait, err := s.worker.TryLock(ctx, lockName)
 	if lock == nil && err == nil {
@@ -37,7 +39,8 @@ func (s *workerSession) lockOrSnooze(ctx context.Context, lockName ledger.LockNa
 	return lock, err
 }
 
-// withLock waits for a lane that is only ever held briefly, and runs use under it.
+// withLock waits for a lock, and runs use while holding it. It polls, so it suits only locks that
+// are held briefly.
 func (s *workerSession) withLock(ctx context.Context, lockName ledger.LockName, use func() error) error {
 	for {
 		lock, _, err := s.worker.TryLock(ctx, lockName)
@@ -52,8 +55,8 @@ func (s *workerSession) withLock(ctx context.Context, lockName ledger.LockName, 
 	}
 }
 
-// lockCoalesced takes the lane of a job's want, and returns the want's arguments. With no error, the hold is nil
-// if another job has done the work, or will.
+// lockCoalesced takes a coalesced job's lock, and returns the job's current arguments. If the lock
+// and the error are both nil, another job has done the work or will do it.
 func lockCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job *river.Job[Job]) (none Job, _ *ledger.Lock, _ error) {
 	c := job.Args.coalescing()
 	if args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID); args == nil {
@@ -63,7 +66,8 @@ func lockCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job 
 	if err != nil {
 		return none, nil, err
 	}
-	// Whoever asked until now counts as served, and may have changed them.
+	// Read the arguments again. This run serves every request made before the lock was taken, and
+	// one of those may have replaced them.
 	args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID)
 	if args == nil {
 		lock.Release()
@@ -72,7 +76,7 @@ func lockCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job 
 	return *args, lock, nil
 }
 
-// runCoalesced does the work of a want under its lane.
+// runCoalesced runs a coalesced job while holding its lock.
 func runCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job *river.Job[Job], work func(Job) error) error {
 	args, lock, err := lockCoalesced(ctx, s, job)
 	if lock == nil {

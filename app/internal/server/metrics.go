@@ -14,6 +14,7 @@ import (
 	"wavegate/internal/disk"
 )
 
+// metrics holds the server's Prometheus metrics.
 type metrics struct {
 	registry                                  *prometheus.Registry
 	deliveries, reviews, requests             *prometheus.CounterVec

@@ -15,7 +15,8 @@ import (
 	"wavegate/review"
 )
 
-// FindRepo returns the id of a repository that the server has heard from, and its name in the ledger.
+// FindRepo looks up a served repository by OWNER/REPO, and returns its id and its key in the
+// ledger.
 func FindRepo(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
 	repos, err := l.Repos(ctx)
 	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
@@ -27,7 +28,7 @@ func FindRepo(ctx context.Context, l *ledger.Ledger, name string) (id int64, key
 	}))
 }
 
-// Rerun has the server that uses this ledger review a target afresh.
+// Rerun queues a fresh review of a target, for the server that uses this ledger.
 func Rerun(ctx context.Context, l *ledger.Ledger, target ledger.Target, by string) error {
 	queue, err := l.Queue(ctx, &river.Config{})
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"wavegate/app/internal/markdown"
 )
 
-// progress keeps a running check's summary up to date. Each update is an API call, so they come ever
-// more rarely, and a quick review makes none.
+// progress keeps a running check's summary up to date. Each update costs an API call, so the
+// interval grows, and a quick review makes none.
 type progress struct {
 	loop.Progress
 	done    chan struct{}

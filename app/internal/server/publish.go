@@ -37,11 +37,12 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 	switch {
 	case snap.pull != nil:
 		pub.Pull, err = snap.pull.Number, rec.rewriteBlock(ctx, pub, snap, record)
-	// One that somebody closed or merged stays so.
+	// Open one only if the branch never had one: a closed or merged pull request stays that way.
 	case len(snap.pulls) == 0 && pub.Conclusion == forge.Success && record != nil && snap.mayOpen(record):
 		moved, err = rec.openPull(ctx, pub, snap, record)
 	}
-	// A pull request that can't be opened mustn't keep the comment from its row.
+	// Go on after an error, so that the issue gets its comment even if no pull request could be
+	// opened.
 	err = errors.Join(err, rec.Ledger.SavePublication(ctx, rec.Key, pub))
 	if snap.ownsRow() {
 		err = errors.Join(err, rec.syncLabel(ctx, pub, snap.issues[0], snap.history), rec.notify(ctx, pub, snap), rec.syncComment(ctx, pub, snap.issues[0].Comments > 0))
@@ -52,7 +53,7 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 	return err
 }
 
-// pullBodyBlock is wavegate's part of a pull request's body.
+// pullBodyBlock renders wavegate's part of a pull request's body, in at most room bytes.
 func pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Record, room int) string {
 	text := blockStart + "\n"
 	if record != nil {
@@ -77,7 +78,8 @@ func (snap *snapshot) title() string {
 	return strings.TrimSpace(snap.issues[0].Title)
 }
 
-// openPull reports whether the branch had moved on by the time that GitHub opened it.
+// openPull opens the row's pull request. It reports whether the branch had moved past the reviewed
+// commit by then.
 func (rec *reconciler) openPull(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) (moved bool, err error) {
 	pull, err := rec.OpenPull(ctx, forge.NewPull{
 		Title: markdown.Cut(markdown.Plain(cmp.Or(snap.title(), record.Branch)), 250), Head: record.Branch, Base: record.Base, Body: pullBodyBlock(pub, snap, record, maxPullBody),
@@ -92,7 +94,8 @@ func (rec *reconciler) openPull(ctx context.Context, pub *ledger.Publication, sn
 	return pull.Head.SHA != record.Head, nil
 }
 
-// rewriteBlock replaces wavegate's block of the body, or adds one, and leaves every other byte alone.
+// rewriteBlock replaces wavegate's block of the body, or adds one, and leaves every other byte
+// alone.
 func (rec *reconciler) rewriteBlock(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) error {
 	before, after := snap.pull.Body, ""
 	if end := strings.LastIndex(before, blockEnd); end >= 0 && strings.Contains(before[:end], blockStart) {
@@ -129,7 +132,8 @@ func (r *repo) commentBody(ctx context.Context, pub *ledger.Publication) (string
 	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 
-// syncComment keeps the row's one comment on its issue up to date.
+// syncComment creates or updates the row's single comment on its issue. If mayExist is set, it
+// first looks for a comment whose id wasn't saved.
 func (r *repo) syncComment(ctx context.Context, pub *ledger.Publication, mayExist bool) error {
 	issue, err := strconv.Atoi(pub.Row)
 	if err != nil {

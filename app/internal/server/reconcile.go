@@ -12,6 +12,7 @@ import (
 	"wavegate/app/internal/ledger"
 )
 
+// workReconcile runs a reconcileJob while holding its target's lock.
 func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconcileJob]) error {
 	if wait := time.Until(job.Args.Due); wait > 0 {
 		return river.JobSnooze(wait)
@@ -19,7 +20,7 @@ func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconc
 		return s.jobResult(ctx, nil, job.JobRow, errYielded)
 	}
 	return s.withRepo(ctx, job.JobRow, job.Args.Target.Repo, job.Args.priority(), func(ctx context.Context, r *repo) error {
-		// Being killed or stopped counts as an attempt for River, but says nothing of the job.
+		// Count errors, not River's attempts, which include the times that the process was stopped.
 		rec := &reconciler{repo: r, job: job.Args, attempt: len(job.Errors) + 1}
 		var err error
 		if rec.job.canCoalesce() {
@@ -35,17 +36,17 @@ func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconc
 	})
 }
 
-// reconciler is one attempt to bring a target up to date.
+// reconciler is one attempt to bring what GitHub shows of a target up to date.
 type reconciler struct {
 	*repo
 	job        reconcileJob
 	lock       *ledger.Lock
 	attempt    int
-	concluded  bool            // the check shows the verdict, whatever failed after that
-	reconciled []ledger.Target // that need no other look
+	concluded  bool            // the check shows the verdict, even if a later step failed
+	reconciled []ledger.Target // the targets that this attempt brought up to date
 }
 
-// runLocked runs the look as the only job on its branch, and then asks for what follows from it.
+// runLocked reconciles the target, releases its lock, and queues the jobs that follow.
 func (rec *reconciler) runLocked(ctx context.Context) (err error) {
 	lockName := lockOf(rec.job.Target)
 	reviewing, interrupt := context.WithCancelCause(ctx)
@@ -74,7 +75,9 @@ func (rec *reconciler) runLocked(ctx context.Context) (err error) {
 	return err
 }
 
-// reconcile does the look. Only the review itself ends with reviewing: a write to GitHub is never cut short.
+// reconcile reads the target's current state, reviews it if needed, and publishes the verdict. A
+// push cancels the context reviewing, which covers only the review, so that no write to GitHub is
+// interrupted.
 func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 	if own, err := rec.isOwnPull(ctx); own || err != nil {
 		return err
@@ -98,7 +101,7 @@ func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 	} else if snap.head == "" {
 		return rec.retire(ctx, pub)
 	} else if snap.pull == nil && snap.history.HasLanded(snap.target.Branch, snap.head) {
-		// Another review would find only that the base has it all.
+		// The branch has landed, so another review would find only an empty diff.
 		if pub.Shown == "" {
 			return rec.retire(ctx, pub)
 		}
@@ -121,7 +124,7 @@ func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 	return rec.publish(ctx, pub, snap)
 }
 
-// isOwnPull reports whether the event is the echo of a pull request that a look has just opened.
+// isOwnPull reports whether the job was caused by a pull request that wavegate itself just opened.
 func (rec *reconciler) isOwnPull(ctx context.Context) (bool, error) {
 	if !rec.job.Opened {
 		return false, nil
@@ -130,7 +133,7 @@ func (rec *reconciler) isOwnPull(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(pubs, func(s ledger.Publication) bool { return s.Pull == rec.job.Target.Pull && s.Shown != "" }), err
 }
 
-// forwardToPulls hands a request about a branch that is no row to its open pull requests.
+// forwardToPulls passes a review request for a branch that is not a row to its open pull requests.
 func (rec *reconciler) forwardToPulls(ctx context.Context) error {
 	if err := rec.retireOthers(ctx, &snapshot{target: rec.job.Target}); err != nil || rec.job.Ask == nil {
 		return err
@@ -148,7 +151,8 @@ func (rec *reconciler) forwardToPulls(ctx context.Context) error {
 	return err
 }
 
-// retireOthers ends the standings that the target had under another name, as before it became a row.
+// retireOthers ends the target's publications under other row ids, such as the id that a pull
+// request had before its branch became a row.
 func (rec *reconciler) retireOthers(ctx context.Context, snap *snapshot) error {
 	live, err := rec.Ledger.LivePublications(ctx, rec.Key, "")
 	for _, other := range live {

@@ -16,7 +16,8 @@ import (
 const (
 	// listingLag allows for deliveries that GitHub lists late, and for its clock.
 	listingLag = 2 * time.Minute
-	// maxRedeliveries take about three days, since each waits twice as long as the one before.
+	// maxRedeliveries limits the retries of one delivery. The wait doubles each time, so they span
+	// about three days.
 	maxRedeliveries = 17
 )
 
@@ -42,7 +43,8 @@ func (s *workerSession) workCatchUp(ctx context.Context, job *river.Job[catchUpJ
 	return s.jobResult(ctx, nil, job.JobRow, runCoalesced(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
 }
 
-// catchUp asks again for the deliveries that the ledger lacks, and comes back until it has them all.
+// catchUp asks GitHub to redeliver the webhooks that the ledger lacks. It snoozes its job until all
+// of them have arrived.
 func (s *workerSession) catchUp(ctx context.Context) error {
 	began := time.Now()
 	mark, err := s.Ledger.CaughtUp(ctx)
@@ -85,8 +87,9 @@ func (s *workerSession) catchUp(ctx context.Context) error {
 	return comeBack
 }
 
-// lostDeliveries returns the attempts at each delivery that the ledger may lack, oldest first. One that was stored,
-// which only a 202 says, is lacking if the ledger has been restored from a backup since.
+// lostDeliveries returns the attempts at each delivery that the ledger may lack, oldest first. A
+// delivery that was answered with 202 was stored, but it is included if mayBeRestored is set,
+// because the ledger may have been restored from an older backup.
 func lostDeliveries(newestFirst []forge.Delivery, mayBeRestored bool) (deliveries [][]forge.Delivery) {
 	place := map[string]int{}
 	for _, attempt := range slices.Backward(newestFirst) {
@@ -106,6 +109,7 @@ func lostDeliveries(newestFirst []forge.Delivery, mayBeRestored bool) (deliverie
 	})
 }
 
+// redeliver asks for one delivery again, unless its last attempt is too recent.
 func (s *workerSession) redeliver(ctx context.Context, attempts []forge.Delivery) error {
 	last := attempts[len(attempts)-1]
 	if len(attempts) > 1 && time.Since(last.At) < time.Second<<len(attempts) {
@@ -122,7 +126,8 @@ func (s *workerSession) workResync(ctx context.Context, job *river.Job[resyncJob
 	})
 }
 
-// resync needs no API call unless it finds something.
+// resync verifies the repository's hash chain, and queues a reconcile of each row that is
+// unfinished or has moved. It makes no API call unless it finds one.
 func (r *repo) resync(ctx context.Context, everyRow bool) error {
 	if chain, err := r.Ledger.VerifyReceipts(ctx, r.Key); err != nil {
 		return err

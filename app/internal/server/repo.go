@@ -15,16 +15,16 @@ import (
 	"wavegate/review"
 )
 
-// The verbs of the receipts that only the App makes.
+// The verbs of the receipts that only the server makes.
 const (
 	verbTie      review.Verb = "tie"      // Subject is the row's branch
-	verbAsk      review.Verb = "ask"      // Content is the head, Subject the SHA that was claimed, Words a report
-	verbVouch    review.Verb = "vouch"    // Subject is an issue's number, Content its terms
+	verbAsk      review.Verb = "ask"      // Content is the head, Subject the claimed SHA, Words a report
+	verbVouch    review.Verb = "vouch"    // a writer trusts the probes of issue Subject; Content is its terms
 	verbCancel   review.Verb = "cancel"   // Content is the head
-	verbOK       review.Verb = "ok"       // Content is a fork's commit
+	verbOK       review.Verb = "ok"       // Content is a fork's commit that may run
 	verbSee      review.Verb = "see"      // Content is a commit that a fork's pull request has been at
-	verbRenew    review.Verb = "renew"    // the row's check must be its commit's latest again
-	verbRewind   review.Verb = "rewind"   // the row's base was rewritten, so its diff may be another
+	verbRenew    review.Verb = "renew"    // the row needs a new check run, to be its commit's latest
+	verbRewind   review.Verb = "rewind"   // the row's base was force-pushed, so its diff may differ
 	verbDispatch review.Verb = "dispatch" // Subject is the brief that went out as an event
 	verbDequeue  review.Verb = "dequeue"  // the merge group is gone
 )
@@ -34,15 +34,15 @@ type repo struct {
 	*workerSession
 	*forge.Repo
 	loop.Subject
-	delivery       string // that the job is for, if any
+	delivery       string // the id of the delivery that caused the job, if one did
 	log            *slog.Logger
-	releaseAPISlot func() // lets other jobs talk to GitHub while this one waits; nil unless it is a visit
-	fetched        bool   // it has used the store
-	writers        map[string]bool
-	members        map[int][]*forge.Issue // by milestone
+	releaseAPISlot func()                 // lets other jobs call GitHub while this one waits; set by withRepo
+	fetched        bool                   // the job has used the git store
+	writers        map[string]bool        // caches canWrite
+	members        map[int][]*forge.Issue // caches issuesOf, by milestone
 }
 
-// repo returns a repository that the server has heard from. It contacts nobody.
+// repo loads a repository from the ledger. It makes no request to GitHub.
 func (s *workerSession) repo(ctx context.Context, id int64) (*repo, error) {
 	ref, err := s.Ledger.Repo(ctx, id)
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *workerSession) repo(ctx context.Context, id int64) (*repo, error) {
 	}, nil
 }
 
-// setDelivery has the job's messages, and the looks that it calls for, carry a delivery's id.
+// setDelivery adds a delivery's id to the job's log, and to the reconcile jobs that it queues.
 func (r *repo) setDelivery(delivery string) {
 	if r.delivery = delivery; delivery != "" {
 		r.log = r.log.With("delivery", delivery)
@@ -97,7 +97,7 @@ func (r *repo) canWrite(ctx context.Context, user forge.User) (can bool, err err
 	return can, err
 }
 
-// role is what somebody may do. Each includes those before it.
+// role is a level of permission. Each role includes the rights of those before it.
 type role int
 
 const (
@@ -121,14 +121,14 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 		return roleNone, nil
 	case !can:
 		return roleReader, err
-	// While the policy is broken, there is no telling who the maintainers are.
+	// While the policy is broken the maintainers are unknown, so nobody counts as one.
 	case settings.Err == nil && (len(settings.Maintainers) == 0 || slices.ContainsFunc(settings.Maintainers, is)):
 		return roleMaintainer, nil
 	}
 	return roleWriter, nil
 }
 
-// rowBranches maps each row to its branch.
+// rowBranches maps each row to the branch that is tied to it.
 func (r *repo) rowBranches(ctx context.Context) (map[string]string, error) {
 	entries, err := r.Ledger.All(ctx, r.Key, verbTie)
 	rowBranches := map[string]string{}
@@ -143,7 +143,7 @@ func (r *repo) rowBranches(ctx context.Context) (map[string]string, error) {
 	return rowBranches, err
 }
 
-// rowOf says which row a branch is: the one that it is tied to, or else by its name.
+// rowOf returns a branch's row: the row that it is tied to, or else the one that its name implies.
 func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
 	for row, tied := range rowBranches {
 		if tied == branch {
@@ -155,8 +155,8 @@ func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
 	return row
 }
 
-// siblings lists the rows' branches: those of the milestone or, with none, all. One has landed only if
-// its merge was seen, and it hasn't moved since.
+// siblings lists the branches of the milestone's rows, or of all rows if there is no milestone. A
+// branch counts as landed only if its merge was recorded and it hasn't moved since.
 func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milestone) (live, landed []string, err error) {
 	rowBranches, err := r.rowBranches(ctx)
 	if err != nil {

@@ -10,12 +10,13 @@ import (
 	"wavegate/review"
 )
 
-// recordStart records what starts with this look: the row's branch, its contract, and who asked for a review.
+// recordStart appends the receipts that precede a review: the row's branch, its locked contract,
+// and the request for the review, if there is one. Then it refreshes the snapshot.
 func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Decision) error {
 	var receipts []loop.Receipt
 	add := func(d review.Decision) { receipts = append(receipts, loop.Receipt{Decision: d}) }
 	if snap.ownsRow() {
-		// The branch that has the tie may be newer than our list of branches.
+		// Refresh the list of branches, which may be older than the branch that the row is tied to.
 		tie := snap.history.Last(verbTie)
 		if tie.Exists() && tie.Subject != snap.target.Branch {
 			if err := r.Origin.Refresh(ctx); err != nil {
@@ -53,8 +54,8 @@ func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Deci
 	return r.fillRequest(ctx, snap)
 }
 
-// requestReview queues a fresh review. Somebody with write access thereby stands behind the issues' probes
-// as they are now, and not as they may be when the review's turn comes.
+// requestReview queues a fresh review. If the asker has write access, it also records that they
+// vouch for the probes in the issues' current text. A later edit isn't covered.
 func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) error {
 	if asker >= roleWriter && r.Project != nil {
 		snap, err := r.takeSnapshot(ctx, job.Target)
@@ -73,7 +74,7 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 	return r.queueReconcile(ctx, job)
 }
 
-// recordAndReconcile records something about each affected standing, and has it looked at again.
+// recordAndReconcile appends the decision to each affected live row, and queues a reconcile of it.
 func (r *repo) recordAndReconcile(ctx context.Context, decision review.Decision, affected func(ledger.Publication) bool) error {
 	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, pub := range live {

@@ -14,7 +14,8 @@ import (
 	"wavegate/review"
 )
 
-// decideConclusion gives the standing its conclusion, once it is sure that what was reviewed still stands.
+// decideConclusion reviews the snapshot, unless something holds it back, and saves the conclusion
+// in the publication. It returns the snapshot as it is after the review.
 func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (_ *snapshot, err error) {
 	verdict, held := snap.heldVerdict()
 	if !held && !snap.history.HandedBack().Exists() {
@@ -27,7 +28,7 @@ func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *led
 			return nil, err
 		}
 	}
-	if verdict.conclusion == forge.Success { // a missing receipt could be a decline
+	if verdict.conclusion == forge.Success { // check the chain before passing: a removed receipt could be a decline
 		if err := rec.Ledger.Check(ctx, rec.Key); err != nil {
 			return nil, err
 		}
@@ -38,7 +39,8 @@ func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *led
 	return snap, rec.Ledger.SavePublication(ctx, rec.Key, pub)
 }
 
-// review returns the plan as it is after its review, and the verdict.
+// review runs the review, and returns a new snapshot and the verdict. It returns errSuperseded if
+// the target changed during the review.
 func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (*snapshot, verdict, error) {
 	record, err := rec.reviewOrReuse(reviewing, pub, snap)
 	fault, refused := errors.AsType[*gitops.InputError](err)
@@ -53,7 +55,8 @@ func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Public
 	switch now, err := rec.takeSnapshot(ctx, rec.job.Target); {
 	case err != nil:
 		return nil, verdict{}, err
-	case now != nil && now.ownsRow() && now.history.HandedBack().Subject == cmp.Or(record, &review.Record{ID: "-"}).ID: // by this very review
+	// This review itself handed the row back.
+	case now != nil && now.ownsRow() && now.history.HandedBack().Subject == cmp.Or(record, &review.Record{ID: "-"}).ID:
 		return nil, verdict{}, errors.Join(rec.reconcileRelated(ctx, now), errSuperseded)
 	case now == nil || now.state != snap.state || (record != nil && record.Head != "" && record.Head != snap.head):
 		return nil, verdict{}, errSuperseded
@@ -64,7 +67,8 @@ func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Public
 	}
 }
 
-// reviewOrReuse reviews the plan, unless a review of the very same inputs has a verdict.
+// reviewOrReuse returns the record of an earlier review with the same head and inputs, or else
+// waits for a slot and runs a new review.
 func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publication, snap *snapshot) (*review.Record, error) {
 	request := snap.request
 	if step, evidence := snap.history.Gate(snap.now()); step != loop.ToReview {
@@ -105,7 +109,7 @@ func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publicatio
 	if record.Outcome == review.Inconclusive && rec.attempt < attemptsBeforeReport && rec.repairStore(ctx) {
 		return nil, errYielded
 	}
-	// A review that never got to a command was stopped by git or the network, which may pass.
+	// Retry a review that failed before its first command. Git or the network may recover.
 	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && rec.attempt < attemptsBeforeReport-1 {
 		return nil, errors.New(record.Problems[0])
 	}

@@ -26,8 +26,8 @@ func (s *server) routes() http.Handler {
 	return mux
 }
 
-// checkReady says why this process can't do its part now. GitHub's own state is no such reason: deliveries
-// must be taken all the more while it is in trouble.
+// checkReady returns an error if this process can't do its job now. It ignores GitHub's health,
+// because deliveries must still be accepted while GitHub has problems.
 func (s *server) checkReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()

@@ -1,8 +1,10 @@
-// Package server is the GitHub App: it takes webhooks, queues what they call for, and publishes verdicts.
+// Package server is the GitHub App: it receives webhooks, queues jobs for them, and publishes
+// verdicts.
 //
-// An event only says "look at this". A look reads the present state from GitHub and the ledger, reviews
-// if that is new, and writes only the difference. So events may come twice, late or out of order, and any
-// job may be cut off anywhere and run again, on any machine.
+// An event only says which target may have changed. A reconcile job then reads the current state
+// from GitHub and the ledger, reviews it if it is new, and writes only the difference. Events may
+// therefore arrive twice, late or out of order, and any job may be interrupted and run again, on
+// any machine.
 package server
 
 import (
@@ -40,14 +42,14 @@ const (
 type Tuning struct {
 	Role    Role
 	Workers int           // reviews at once
-	Quiet   time.Duration // how long a branch that is being pushed to must rest before it is reviewed
-	Lease   time.Duration // how long a silent worker is taken to be alive
+	Quiet   time.Duration // how long pushes to a branch must pause before it is reviewed
+	Lease   time.Duration // how long a silent worker counts as alive
 	Drain   time.Duration // how long running reviews may go on after the signal to stop
 	Rate    int           // deliveries a second, from one repository
-	Storage uint64        // bytes of git stores, and as many of build caches
+	Storage uint64        // bytes for git stores, and as many again for build caches
 }
 
-// Config is what a server is made of.
+// Config holds a server's settings and dependencies.
 type Config struct {
 	Tuning
 	App     *forge.App
@@ -59,25 +61,28 @@ type Config struct {
 	Pages   http.Handler
 	// Link returns the address of a review's page, or "" if there is none.
 	Link func(repo int64, row string, head gitops.OID) string
-	// Review is the path that both doors share. It stores the record under inputs.
+	// Review reviews a row, and stores the record under inputs. The command line uses the same
+	// function.
 	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	// Matrix predicts a wave's merges. If build is not nil, it also verifies the rows together.
 	Matrix func(ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error)
 }
 
 const (
-	// maxAPIJobs is how many jobs may be asking GitHub and git at once, and talkersEach how many of those
-	// may be one repository's.
+	// maxAPIJobs is how many jobs may call GitHub and git at once, and maxAPIJobsPerRepo is how
+	// many of those may belong to one repository.
 	maxAPIJobs, maxAPIJobsPerRepo = 12, 4
-	// stopTimeout bounds what follows the drain.
+	// stopTimeout limits the shutdown that follows the drain.
 	stopTimeout = 30 * time.Second
 )
 
+// server is the state that a process keeps across its worker sessions.
 type server struct {
 	Config
 	queue       *ledger.Queue
 	intake      intake
-	apiSlots    slots // for all of a job but its review
-	reviewSlots slots // for reviews
+	apiSlots    slots // held while a job calls GitHub or git, but not during its review
+	reviewSlots slots // held during a review
 	stores      stores
 	metrics     *metrics
 	projects    sync.Map // each repository's last *review.Project, for when git is down
@@ -85,7 +90,8 @@ type server struct {
 	draining    atomic.Bool
 }
 
-// Run serves until ctx ends, and then drains. Reviews that outlast that resume elsewhere, or at the next start.
+// Run serves until ctx ends, and then lets running reviews finish for up to Drain. Reviews that
+// take longer start again on another machine, or at the next start.
 func Run(ctx context.Context, config Config, listener net.Listener) (err error) {
 	s := &server{
 		Config: config, intake: newIntake(config.Rate), stores: stores{dir: filepath.Join(config.Home, "stores")},
@@ -122,7 +128,7 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	// Deliveries are taken to the last, since they are only stored.
+	// Keep accepting deliveries during the drain, since they only need to be stored.
 	s.draining.Store(true)
 	s.Log.Info("draining", "for", config.Drain.String())
 	stop()
@@ -132,7 +138,7 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 	return errors.Join(err, web.Shutdown(stopping))
 }
 
-// lockHome makes the caller the only one to do jobs from a state folder.
+// lockHome takes a file lock, so that only one process runs jobs from a state folder.
 func lockHome(home string) (release func(), err error) {
 	lock := flock.New(filepath.Join(home, "server.lock"))
 	if alone, err := lock.TryLock(); err != nil {

@@ -15,23 +15,26 @@ import (
 	"wavegate/app/internal/ledger"
 )
 
-// maxJobs is how many jobs of one queue a machine takes at once. Nearly all of them only wait for a slot,
-// and slots are handed out fairly, where River goes by age alone.
+// maxJobs is how many jobs of one queue a machine takes at once. It is high because most of them
+// only wait for a slot, and slots are shared fairly among repositories, while River goes by age
+// alone.
 const maxJobs = 2048
 
-// workerSession is this process's time as one worker. It ends with the lease, or with the process.
+// workerSession is the time for which this process is registered as one ledger.Worker. It ends when
+// the lease expires, or the process stops.
 type workerSession struct {
 	*server
 	worker    *ledger.Worker
 	jobs      *ledger.Queue
 	peers     atomic.Pointer[ledger.PeerCapacity]
-	reviewing sync.Map // for each ledger.Lane, the context.CancelCauseFunc of its review
+	reviewing sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
 
 	mu        sync.Mutex
 	jobCounts map[repoQueue]int
-	running   map[int64]bool // false for a job that the queue takes to be running here, and that isn't
+	running   map[int64]bool // false marks a job that the queue lists as running here, but isn't
 }
 
+// startSession registers a worker, and starts River's client under its lease.
 func (s *server) startSession(ctx context.Context) (_ *workerSession, err error) {
 	session := &workerSession{server: s, running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
 	session.peers.Store(&ledger.PeerCapacity{})
@@ -53,11 +56,12 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 		ID: session.worker.ID, Workers: workers, Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track)},
 		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 32}, promptQueue: {MaxWorkers: maxJobs}, slowQueue: {MaxWorkers: maxJobs}},
 		PeriodicJobs: []*river.PeriodicJob{every(time.Minute, tidyJob{}), every(time.Hour, tidyJob{Whole: true})},
-		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its lease.
+		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its
+		// lease.
 		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
 	})
-	if err == nil { // there is no telling what happened before this shift
+	if err == nil { // events may have been missed before this session
 		err = s.queue.Add(ctx, tidyJob{Whole: true})
 	}
 	if err == nil {
@@ -71,7 +75,7 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 	return session, nil
 }
 
-// work does one shift after another until ctx ends.
+// work runs one session after another until ctx ends.
 func (s *server) work(ctx context.Context, session *workerSession) {
 	for session.run(ctx); sleep(ctx, time.Second); {
 		if next, err := s.startSession(ctx); err != nil {
@@ -82,6 +86,8 @@ func (s *server) work(ctx context.Context, session *workerSession) {
 	}
 }
 
+// run performs the session's periodic tasks until the lease expires or ctx ends. Then it stops the
+// jobs, and deregisters the worker.
 func (s *workerSession) run(ctx context.Context) {
 	alive := s.worker.Alive()
 	var tasks sync.WaitGroup
@@ -116,7 +122,8 @@ func (s *workerSession) run(ctx context.Context) {
 	tasks.Wait()
 }
 
-// heartbeat renews the lease, rescues the jobs of the dead, and leaves waiting reviews to workers that are idle.
+// heartbeat renews the lease, rescues the jobs of dead workers, and passes waiting reviews to
+// workers that are idle.
 func (s *workerSession) heartbeat(ctx context.Context) error {
 	if err := s.worker.Renew(ctx); err != nil {
 		return err
@@ -140,12 +147,14 @@ func (s *workerSession) heartbeat(ctx context.Context) error {
 
 func (s *server) canReview() bool { return !s.draining.Load() && s.checkDisk() == nil }
 
-// shouldYield reports whether another worker could review sooner, or at all.
+// shouldYield reports whether a review should be left to another worker, which could start it
+// sooner or is the only one able to.
 func (s *workerSession) shouldYield() bool {
 	peers := s.peers.Load()
 	return (peers.Idle > 0 && s.reviewSlots.load().free == 0) || (peers.Available > 0 && !s.canReview())
 }
 
+// stopSuperseded cancels this worker's reviews that a newer event has made obsolete.
 func (s *workerSession) stopSuperseded(ctx context.Context) error {
 	lockNames, err := s.worker.Superseded(ctx)
 	for _, lockName := range lockNames {
@@ -157,6 +166,7 @@ func (s *workerSession) stopSuperseded(ctx context.Context) error {
 	return err
 }
 
+// track is River middleware that records which jobs are running in this process.
 func (s *workerSession) track(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
 	s.mu.Lock()
 	s.running[job.ID] = true
@@ -169,8 +179,9 @@ func (s *workerSession) track(ctx context.Context, job *rivertype.JobRow, work f
 	return work(ctx)
 }
 
-// requeueOrphans frees the jobs whose end River gave up storing, as it does when the disk is full. A job
-// counts as such once it has been found so twice.
+// requeueOrphans requeues the jobs that the queue lists as running here although they have ended.
+// That happens when River can't store a result, as on a full disk. A job must be seen in that state
+// twice, since it may be just starting or ending.
 func (s *workerSession) requeueOrphans(ctx context.Context) error {
 	ids, err := s.worker.Jobs(ctx)
 	if err != nil {

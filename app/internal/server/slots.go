@@ -12,7 +12,7 @@ import (
 // errYielded ends a job that should be done later, or by another machine. It is no failure.
 var errYielded = errors.New("left for later")
 
-// slots bounds the work that runs at once, and shares it out among repositories in turn.
+// slots is a semaphore that shares its capacity fairly among repositories.
 type slots struct {
 	maxPerRepo int // for one repository
 
@@ -24,7 +24,7 @@ type slots struct {
 	served  map[int64]time.Time // when each was last given a slot, while any wait
 }
 
-// priority orders those who wait for a slot.
+// priority orders the jobs that wait for a slot.
 type priority int
 
 const (
@@ -40,7 +40,8 @@ type waiter struct {
 	answer   chan bool
 }
 
-// acquire waits for a slot. It fails with errYielded if it is turned away. Release may be called twice.
+// acquire waits for a slot. It returns errYielded if the wait is rejected. Release may be called
+// more than once.
 func (s *slots) acquire(ctx context.Context, repo int64, priority priority) (release func(), err error) {
 	w := &waiter{repo, priority, time.Now(), make(chan bool, 1)}
 	s.change(func() { s.waiting = append(s.waiting, w) })
@@ -58,6 +59,7 @@ func (s *slots) acquire(ctx context.Context, repo int64, priority priority) (rel
 	}), nil
 }
 
+// answer removes a waiter from the queue, and tells it whether it got a slot.
 func (s *slots) answer(w *waiter, granted bool) {
 	if at := slices.Index(s.waiting, w); at >= 0 {
 		s.waiting = slices.Delete(s.waiting, at, at+1)
@@ -65,7 +67,7 @@ func (s *slots) answer(w *waiter, granted bool) {
 	}
 }
 
-// change makes a change, and hands the free slots out.
+// change runs apply under the mutex, and then grants the free slots to waiters.
 func (s *slots) change(apply func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -88,8 +90,8 @@ func (s *slots) change(apply func()) {
 	}
 }
 
-// next picks the most urgent; among those, the repository with the fewest slots, and then the one that
-// has gone longest without; and of that, whoever came first.
+// next picks the waiter to serve. It prefers the highest priority, then the repository that holds
+// the fewest slots, then the repository that was served longest ago, and then the earliest arrival.
 func (s *slots) next(eligible func(*waiter) bool) (best *waiter) {
 	for _, w := range s.waiting {
 		if eligible(w) && (best == nil || cmp.Or(int(best.priority-w.priority), s.held[w.repo]-s.held[best.repo], s.served[w.repo].Compare(s.served[best.repo])) < 0) {
@@ -99,7 +101,7 @@ func (s *slots) next(eligible func(*waiter) bool) (best *waiter) {
 	return best
 }
 
-// reject sends off the next few who wait. Work that is only for spare slots stays.
+// reject makes the next count waiters fail with errYielded. Background work keeps waiting.
 func (s *slots) reject(count int) {
 	s.change(func() {
 		for range count {
@@ -108,7 +110,7 @@ func (s *slots) reject(count int) {
 	})
 }
 
-// close turns away all who wait, and all who come.
+// close rejects all current and future waiters.
 func (s *slots) close() { s.change(func() { s.closed = true }) }
 
 // load is how busy the slots are.

@@ -16,9 +16,9 @@ import (
 	"wavegate/review"
 )
 
-// snapshot is the present state of a target: what would be reviewed, under which contract and decisions.
+// snapshot is the current state of a target: the commit to review, with its issues and decisions.
 type snapshot struct {
-	target  ledger.Target // in its plainest form
+	target  ledger.Target // without Pull, if that is the row's own pull request
 	head    gitops.OID    // empty if there is nothing to review any more
 	base    string
 	request review.Request
@@ -26,24 +26,25 @@ type snapshot struct {
 
 	isRow            bool // its approval may open a pull request
 	isFork           bool
-	closesTooMany    bool
+	closesTooMany    bool          // its pull request closes more than forge.MostClosed issues
 	closesHandedBack int           // an issue that it closes, whose own row was handed back
 	pulls            []*forge.Pull // all from a row's branch
-	pull             *forge.Pull   // the open one that it stands for
+	pull             *forge.Pull   // the open pull request under review, if there is one
 	issues           []*forge.Issue
-	// contractRow holds the lock on the issue. It is empty for a pull request that is no row's.
+	// contractRow is the row whose receipts lock the issue. It is empty for a pull request that
+	// belongs to no row.
 	contractRow string
 
-	since  time.Time // when its check's commit was first seen; set by latest
-	inputs string    // a digest of all that the verdict depends on
-	state  string    // and of all that the conclusion does
+	since  time.Time // when its check's commit was first seen; set by shownRecord
+	inputs string    // a digest of everything that the verdict depends on
+	state  string    // a digest of everything that the check's conclusion depends on
 }
 
 func groupRow(head gitops.OID) string { return "MQ-" + head.Short() }
 
 func pullRow(number int) string { return fmt.Sprint("PR-", number) }
 
-// locate works out which row a target is. It returns nil for a branch that is nothing to wavegate.
+// locate works out which row a target is. It returns nil for a branch that wavegate doesn't review.
 func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, error) {
 	snap := &snapshot{target: target, head: r.Origin.Tip(target.Branch), request: review.Request{Branch: target.Branch}}
 	if group := target.Group; group.Head != "" {
@@ -79,8 +80,9 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 	return snap, nil
 }
 
-// locateRow gives a row the base of its first open pull request. A further one is reviewed by itself,
-// against its own base, under the row's contract.
+// locateRow completes the snapshot of a row's branch. The row takes the base of its first open pull
+// request. Any further pull request is reviewed separately, against its own base, under the row's
+// contract. Tied is the branch that the row is assigned to, if there is one.
 func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, tied string) (err error) {
 	snap.request.Row, snap.contractRow = row.ID, row.Issue
 	if tied != "" && tied != snap.target.Branch && (r.Origin.Tip(tied) != "" || snap.head == "") {
@@ -91,7 +93,8 @@ func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, ti
 			return err
 		}
 	}
-	if snap.target.Pull != 0 && !slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull }) { // a list can lag
+	// GitHub's list can lag behind the event, so fetch a pull request that it lacks.
+	if snap.target.Pull != 0 && !slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull }) {
 		pull, err := r.Pull(ctx, snap.target.Pull)
 		if err != nil {
 			return err
@@ -146,7 +149,8 @@ func taskOf(issue *forge.Issue) loop.Issue {
 	return loop.Issue{Text: loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body}, Title: issue.Title, Labels: issue.LabelNames()}
 }
 
-// ownsRow reports whether the plan is an issue's own row, and not a further branch or pull request for it.
+// ownsRow reports whether the target is its issue's own row, and not a further branch or pull
+// request for that issue.
 func (snap *snapshot) ownsRow() bool {
 	return snap.isRow && snap.contractRow == snap.request.Row && len(snap.issues) > 0
 }
@@ -165,7 +169,8 @@ func (snap *snapshot) milestone() forge.Milestone {
 	return snap.issues[0].Milestone
 }
 
-// loadHistory reads the plan's receipts. Those about a contract govern every pull request under it.
+// loadHistory reads the snapshot's receipts. For a further branch or pull request of an issue, it
+// adds the receipts about that issue's contract.
 func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
 	if snap.history, err = r.Ledger.History(ctx, r.Key, snap.request.Row); err != nil || snap.contractRow == "" || snap.contractRow == snap.request.Row {
 		return err
@@ -176,8 +181,8 @@ func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
 	return err
 }
 
-// shownRecord recalls the plan's receipts, and returns the record that its check shows, or else its newest,
-// which may be nil.
+// shownRecord loads the snapshot's history, and returns the record that its check shows, or else
+// its newest record, or nil.
 func (r *repo) shownRecord(ctx context.Context, snap *snapshot) (*review.Record, error) {
 	pub, err := r.Ledger.Publication(ctx, r.Key, snap.request.Row)
 	if err = errors.Join(err, r.loadHistory(ctx, snap)); err != nil {
@@ -187,7 +192,8 @@ func (r *repo) shownRecord(ctx context.Context, snap *snapshot) (*review.Record,
 	return r.Ledger.RecordOf(ctx, snap.history.Showing(loop.Now{Head: pub.Head, Inputs: pub.Inputs}))
 }
 
-// fillRequest fills the request from the ledger, and takes the plan's digests.
+// fillRequest completes the review request from the ledger and the issues, and computes the
+// snapshot's digests.
 func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 	if err := r.loadHistory(ctx, snap); err != nil {
 		return err
@@ -217,7 +223,7 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 			}
 			read.Untrusted = !trusted && h.LastAbout(task.Terms(), verbVouch).Subject != read.Number
 		}
-		if snap.contractRow == "" { // it is no row's, and the row's contract holds for it all the same
+		if snap.contractRow == "" { // the issue's locked contract also binds a pull request without a row
 			rows, err := r.Ledger.History(ctx, r.Key, read.Number)
 			if err != nil {
 				return err

@@ -14,8 +14,8 @@ import (
 	"wavegate/gitops"
 )
 
-// stores are this machine's bare repositories. They are only caches: any may be thrown away, once the
-// jobs that use it have stopped.
+// stores are this machine's bare repositories. They are only caches: any may be thrown away, once
+// the jobs that use it have stopped.
 type stores struct {
 	dir string
 
@@ -23,18 +23,21 @@ type stores struct {
 	all map[int64]*store
 }
 
+// store is the state of one repository's git store.
 type store struct {
-	users     map[*context.CancelFunc]bool
-	evicted   bool // it goes as soon as nobody uses it
-	closed    bool // and nobody may begin to
-	nextCheck time.Time
-	// What it was last condemned for. If a new one has the same fault, so has the origin.
+	users     map[*context.CancelFunc]bool // the jobs that are using it
+	evicted   bool                         // it is removed as soon as no job uses it
+	closed    bool                         // no job may start to use it
+	nextCheck time.Time                    // the earliest time of the next check for damage
+	// fault is the damage for which it was last removed. If a fresh copy has the same fault, the
+	// damage is at the origin, and removing it again wouldn't help.
 	fault   string
 	faultAt time.Time
 }
 
 func (s *stores) path(repo int64) string { return filepath.Join(s.dir, fmt.Sprint(repo, ".git")) }
 
+// with runs use on a repository's store, under the mutex.
 func (s *stores) with(repo int64, use func(*store)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -47,7 +50,8 @@ func (s *stores) with(repo int64, use func(*store)) {
 	use(s.all[repo])
 }
 
-// use keeps a store in place while work runs. Its context ends if the store is condemned.
+// use keeps a store from being removed while work runs. Work's context ends if the store is found
+// to be damaged.
 func (s *stores) use(ctx context.Context, repo int64, work func(context.Context) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -66,8 +70,8 @@ func (s *stores) use(ctx context.Context, repo int64, work func(context.Context)
 
 const trashSuffix = ".doomed"
 
-// change makes a change, and then removes the store if that is due. It renames it first, so that a crash
-// can't leave half a store in use.
+// change runs apply, and then removes the store if it is evicted and unused. It renames the folder
+// first, so that a crash can't leave half a store in use.
 func (s *stores) change(repo int64, apply func(*store)) {
 	due := false
 	s.with(repo, func(st *store) {
@@ -87,8 +91,9 @@ func (s *stores) evict(repo int64) {
 	s.change(repo, func(st *store) { st.evicted = st.evicted || !st.closed })
 }
 
-// repairStore clears stale locks, and condemns the store if it is damaged, which it reports. Reading it all
-// is costly, and a repository may be damaged at its origin, so that is done only now and then.
+// repairStore clears git's stale lock files, and checks the store for damage. It evicts a damaged
+// store, stops the jobs that use it, and reports true. The check reads every object, so it runs
+// only now and then.
 func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 	began, due := time.Now(), false
 	r.stores.with(r.ID, func(st *store) {

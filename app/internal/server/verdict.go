@@ -10,13 +10,13 @@ import (
 	"wavegate/review"
 )
 
-// verdict is how one row or pull request concludes, before others at its commit are counted.
+// verdict is the result of one row or pull request, before others at its commit are considered.
 type verdict struct {
 	conclusion forge.Conclusion
 	title      string
 	remark     string // Markdown
 	buttons    []forge.Action
-	record     string // its digest
+	record     string // the record's digest
 }
 
 var (
@@ -25,7 +25,8 @@ var (
 	defaultButtons = []forge.Action{rerunButton}
 )
 
-// heldVerdict returns the verdict of a plan that must not be reviewed.
+// heldVerdict returns the verdict for a snapshot that must not be reviewed, such as a cancelled one
+// or a fork's that has no permission to run. It reports false if the review may go ahead.
 func (snap *snapshot) heldVerdict() (verdict, bool) {
 	head := string(snap.head)
 	if d := snap.history.LastAbout(head, verbAsk, verbCancel); d.Verb == verbCancel {
@@ -52,11 +53,12 @@ func (snap *snapshot) heldVerdict() (verdict, bool) {
 	return verdict{}, false
 }
 
+// awaitsOK reports whether the head is a fork's commit that no maintainer has allowed to run.
 func (snap *snapshot) awaitsOK() bool {
 	return snap.isFork && !snap.history.LastAbout(string(snap.head), verbOK).Exists()
 }
 
-// inputErrorVerdict is the verdict on input that can't be read, such as a broken policy.
+// inputErrorVerdict returns the verdict for input that can't be read, such as a broken policy.
 func inputErrorVerdict(fault *gitops.InputError) verdict {
 	return verdict{
 		conclusion: forge.ActionRequired, title: markdown.Plain("Nothing was reviewed: " + fault.Problem), buttons: defaultButtons,
@@ -64,14 +66,15 @@ func inputErrorVerdict(fault *gitops.InputError) verdict {
 	}
 }
 
-// questions say how to answer what an approved row waits for.
+// questions holds the title and the instructions for each step that an approved row can wait for.
 var questions = map[loop.Step][2]string{
 	loop.ToAccept:      {"Waiting for a maintainer to accept", "The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
 	loop.ToApprovePlan: {"Waiting for a maintainer's nod to the plan", "The review approves. Answer with `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
 	loop.ToPlan:        {"Waiting for the worker's written plan", "The review approves. Comment `/wavegate plan`, with the plan in a fenced block below it."},
 }
 
-// verdictOf puts the gate's answer into GitHub's words. Record is that of the review which has just ended.
+// verdictOf converts the gate's decision into a check's conclusion and text. Record is from the
+// review that has just ended.
 func (snap *snapshot) verdictOf(record *review.Record) verdict {
 	step, evidence := snap.history.Gate(snap.now())
 	v := verdict{conclusion: forge.ActionRequired, title: record.Headline, buttons: defaultButtons}
@@ -95,8 +98,8 @@ func (snap *snapshot) verdictOf(record *review.Record) verdict {
 	return v
 }
 
-// mayOpen reports whether an approval is enough for a pull request. Where little was checked, a push
-// alone isn't: somebody must have asked.
+// mayOpen reports whether an approval is enough to open a pull request. If the row has no criteria
+// or no command ran, somebody must also have asked for the review.
 func (snap *snapshot) mayOpen(record *review.Record) bool {
 	return (len(record.Criteria) > 0 && record.Exercised()) || snap.lastRequest().Exists()
 }

@@ -1,4 +1,4 @@
-// Package slash finds "/wavegate" commands in a comment. What each means is its caller's table.
+// Package slash finds "/wavegate" commands in a comment. The caller decides what each one means.
 package slash
 
 import (
@@ -20,11 +20,11 @@ type Call struct {
 
 var command = lazy.Regexp(`(?i)^/wavegate(\s|$)`)
 
-// Parse returns the commands that start a line of the comment's own prose. What is quoted, in code,
-// in a list or in an HTML comment is somebody's example.
+// Parse returns the commands that start a line of an ordinary paragraph. It skips quotes, code,
+// lists and HTML comments, where a command is only an example.
 func Parse(comment string) (calls []Call) {
 	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "").Replace(comment))
-	// Stray spaces before a command that opens the comment don't make it a block of code.
+	// Trim leading spaces, so that an indented first line isn't parsed as a code block.
 	source = []byte(strings.TrimLeft(string(source), " \t\n"))
 	awaitsBlock := false
 	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {

@@ -1,4 +1,5 @@
-// Package worker starts a coding agent, and sees that it doesn't outlive whoever started it.
+// Package worker runs a coding agent as a child process, and makes sure that it doesn't outlive
+// wavegate.
 package worker
 
 import (
@@ -25,7 +26,8 @@ type Job struct {
 	Log     string   // the file that takes its output
 	Stdout  string   // if set, the file that takes its standard output instead
 	Timeout time.Duration
-	// Lock stays open for as long as any of the worker may be alive. It may be nil.
+	// Lock is a file from LockFile, or nil. It stays locked while any process of the worker may be
+	// alive.
 	Lock *os.File
 }
 
@@ -36,9 +38,10 @@ type Exit struct {
 	Tail     string // the end of its output
 }
 
-// launcher leaves a watcher in the worker's process group, which holds the lease (4) and reads the
-// lifeline (3). That ends when wavegate closes it or dies, even by kill -9. Git removes its lock files
-// on TERM, so that comes first.
+// launcher is the shell script that starts the worker. It leaves a watchdog in the worker's process
+// group, which holds the lock (descriptor 4) and reads a pipe from wavegate (descriptor 3). When
+// wavegate closes the pipe or dies, even by kill -9, the watchdog kills the group. It sends TERM
+// first, so that git can remove its lock files.
 const launcher = `( trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0 ) </dev/null >/dev/null 2>&1 &
 exec 3<&- 4<&-
 exec /bin/sh -c "$1"`
@@ -88,7 +91,8 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 	return Exit{Code: cmd.ProcessState.ExitCode(), TimedOut: running.Err() != nil, Tail: tail(log)}, ctx.Err()
 }
 
-// environment is the user's, without the App's or the judge's secrets and what would point git at another work tree.
+// environment returns the user's environment without wavegate's secrets, and without the variables
+// that would point git at another work tree.
 func environment() []string {
 	dropped := strings.Fields("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX PWD WAVEGATE_JUDGE_URL WAVEGATE_JUDGE_KEY " +
 		"WAVEGATE_WEBHOOK_SECRET WAVEGATE_PRIVATE_KEY_FILE WAVEGATE_CLIENT_SECRET WAVEGATE_GRANTS_FILE")
@@ -108,11 +112,12 @@ func tail(log *os.File) string {
 var contextFull = lazy.Regexp(`(?i)out[ _-]of[ _-]context|context[ _-](exhausted|overflow|(window|length|limit)[ _-](was[ _-])?(exceeded|reached|full))|` +
 	`prompt is too long|maximum context length|out of room in the model.s context`)
 
-// SaysOutOfContext recognises how a report's outcome, Claude Code, Codex and the model vendors' APIs say so.
+// SaysOutOfContext reports whether text says that a model ran out of context. It knows the wording
+// of a report's outcome, Claude Code, Codex and the model vendors' APIs.
 func SaysOutOfContext(text string) bool { return contextFull.MatchString(text) }
 
-// LockFile takes the lock on a file, waiting for it unless told not to. It returns nil if the lock is
-// taken and it wasn't to wait. Closing the file, here and in any worker, frees it.
+// LockFile takes an exclusive lock on a file. If the lock is held and wait is false, it returns
+// nil. The lock is released when the file is closed, both here and in any worker that inherited it.
 func LockFile(ctx context.Context, path string, wait bool) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	for err == nil {

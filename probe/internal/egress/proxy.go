@@ -26,7 +26,7 @@ import (
 
 const maxConnections, maxRefusals = 256, 5
 
-// Proxy serves one command.
+// Proxy is an HTTP proxy that enforces Rules for one command.
 type Proxy struct {
 	rules    Rules
 	resolve  func(ctx context.Context, network, host string) ([]netip.Addr, error)
@@ -36,7 +36,8 @@ type Proxy struct {
 	refusals []string
 }
 
-// NewProxy returns a proxy that goes through the machine's own, if that has one.
+// NewProxy returns a proxy for the rules. It forwards through the machine's own proxy, if one is
+// set.
 func NewProxy(rules Rules) *Proxy {
 	return &Proxy{rules: rules, resolve: net.DefaultResolver.LookupNetIP, upstream: httpproxy.FromEnvironment().ProxyFunc()}
 }
@@ -48,17 +49,18 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
 	_ = server.Serve(netutil.LimitListener(listener, maxConnections))
 }
 
-// quiet keeps a command from writing to our log.
+// quiet returns a logger that discards everything, so that a command can't write to wavegate's log.
 func quiet() *log.Logger { return log.New(io.Discard, "", 0) }
 
-// Refusals says what was refused first, and why.
+// Refusals returns the messages for the first few requests that were refused.
 func (p *Proxy) Refusals() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.refusals)
 }
 
-// route is the way to one host: its addresses as they were checked, or else the machine's own proxy.
+// route says how to reach one host: at the addresses that were checked, or through the machine's
+// own proxy.
 type route struct {
 	addrs    []netip.AddrPort
 	upstream *url.URL
@@ -68,8 +70,9 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// find resolves a name once, and only if it is allowed, so neither a second answer nor the query itself
-// gets past the rules.
+// find checks a target against the rules, and returns its route. It resolves only an allowed name,
+// so that a DNS query can't leak data. It resolves it only once, so that a second answer can't
+// differ from the one that was checked.
 func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error) {
 	port, err := strconv.ParseUint(cmp.Or(target.Port(), "80"), 10, 16)
 	if err != nil || !p.rules.AllowsHost(target.Hostname(), uint16(port)) {
@@ -86,7 +89,8 @@ func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error
 	}
 	if len(way.addrs) < len(addrs) && (len(way.addrs) == 0 || way.upstream != nil) {
 		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, which has a private address that the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
-	} else if way.upstream != nil && (err == nil || p.rules.names(target.Hostname())) { // which may know names that this machine doesn't
+	} else if way.upstream != nil && (err == nil || p.rules.names(target.Hostname())) {
+		// The upstream proxy may resolve names that this machine can't.
 		return way, nil
 	}
 	return way, err
@@ -137,7 +141,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// tunnel returns an error only before anything has been answered.
+// tunnel serves a CONNECT request. It returns an error only if it hasn't written a response yet.
 func (r route) tunnel(ctx context.Context, w http.ResponseWriter, host string) error {
 	far, err := r.dial(ctx, "", "")
 	if err != nil {
@@ -165,6 +169,7 @@ func (r route) tunnel(ctx context.Context, w http.ResponseWriter, host string) e
 	return nil
 }
 
+// askUpstream opens a tunnel to host through the machine's own proxy.
 func (r route) askUpstream(conn net.Conn, host string) (io.ReadWriter, error) {
 	if r.upstream.Scheme == "https" {
 		conn = tls.Client(conn, &tls.Config{ServerName: r.upstream.Hostname(), MinVersion: tls.VersionTLS12})

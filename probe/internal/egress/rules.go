@@ -29,12 +29,13 @@ type Rules []rule
 type rule struct {
 	name  string // may start with *
 	addrs netip.Prefix
-	port  uint16 // 0 for the web's two
+	port  uint16 // 0 for ports 80 and 443
 }
 
 var hostName = lazy.Regexp(`^(\*|(\*\.)?([a-z0-9_-]+\.)*[a-z0-9_-]*[a-z][a-z0-9_-]*)$`)
 
-// Parse reads entries such as example.com, *.example.com:8443, 10.1.2.3:4873, 10.0.0.0/8, *, default and none.
+// Parse reads entries such as example.com, *.example.com:8443, 10.1.2.3:4873, 10.0.0.0/8, *,
+// default and none.
 func Parse(entries []string) (rules Rules, err error) {
 	for _, entry := range entries {
 		switch entry = strings.ToLower(entry); entry {
@@ -88,12 +89,13 @@ func (rules Rules) AllowsHost(host string, port uint16) bool {
 	})
 }
 
-// AllowsAddress reports whether an allowed host may be reached at an address: one that is public, or listed.
+// AllowsAddress reports whether an allowed host may be reached at an address: one that is public,
+// or listed.
 func (rules Rules) AllowsAddress(addr netip.Addr, port uint16) bool {
 	return isPublic(addr) || slices.ContainsFunc(rules, func(r rule) bool { return r.addrs.Contains(addr.Unmap()) && (r.port == 0 || r.port == port) })
 }
 
-// names reports whether a host is listed by its own name, and not by a pattern.
+// names reports whether a host is listed by its exact name, and not by a pattern.
 func (rules Rules) names(host string) bool {
 	return slices.ContainsFunc(rules, func(r rule) bool { return strings.EqualFold(r.name, host) })
 }
@@ -103,7 +105,8 @@ func (rules Rules) ListsLoopback() bool {
 	return slices.ContainsFunc(rules, func(r rule) bool { return r.addrs.Addr().IsLoopback() })
 }
 
-// special are the ranges that netip takes for public, and that aren't, or that lead to others.
+// special lists the ranges that netip treats as public, but that are reserved or lead to other
+// addresses.
 var special = []string{
 	"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24",
 	"240.0.0.0/4", "168.63.129.16/32", "2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20",

@@ -23,9 +23,10 @@ const tmpSize = 4 << 30
 
 // mounts builds bubblewrap's arguments.
 //
-// Root must give up its uid before bubblewrap confines anything, or the command can undo the mounts.
-// But that uid can't reach a toolchain in root's home. So for root a first bubblewrap only lays such
-// folders out under /tmp, and the one that confines takes them from there.
+// Root must give up its uid before bubblewrap confines anything, or the command could undo the
+// mounts. But the new uid can't reach a toolchain in root's home. So for root, an outer bubblewrap
+// first mounts such folders under /tmp (staging), and the inner one, which confines, takes them
+// from there.
 type mounts struct {
 	staged  bool
 	staging []string
@@ -44,8 +45,8 @@ func (m *mounts) reach(source string) string {
 	return stage
 }
 
-// confine returns the command line that runs what follows it in the site. Self is this program, if
-// the command needs a door.
+// confine returns the bubblewrap command line that runs its remaining arguments in the workspace.
+// Self is the path of this program if the command needs a proxy socket, and otherwise empty.
 func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string {
 	m := &mounts{staged: s.setpriv != ""}
 	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
@@ -56,7 +57,7 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 	}
 	m.addView(ws, filepath.Join(private, "empty"))
 
-	// The git view is the site's own, so setup may write to it, as submodules and hook installers do.
+	// The git view is private to the workspace, so setup may write to it, as hook installers do.
 	gitBind, hosts := "--ro-bind", filepath.Join(private, "hosts")
 	if command.Setup {
 		gitBind = "--bind"
@@ -124,7 +125,7 @@ func (m *mounts) addView(ws *Workspace, emptyFile string) {
 			m.add("--ro-bind", emptyFile, path)
 		}
 	}
-	// At their own paths, because an alternates file names them so.
+	// Mount them at their own paths, because git's alternates file refers to those.
 	for _, dir := range ws.ObjectDirs {
 		m.add("--ro-bind", m.reach(dir), dir)
 	}

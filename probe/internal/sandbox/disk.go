@@ -11,21 +11,22 @@ import (
 
 var errFilled = errors.New("the worktree takes more of the disk than WAVEGATE_LIMIT_DISK allows")
 
-// diskWatcher watches the disk while a command runs. Without privileges there are no quotas, so a command can
-// overshoot by what it writes between two looks.
+// diskWatcher polls disk use while a command runs. Quotas would need privileges, so a command can
+// exceed the limit by what it writes between two checks.
 type diskWatcher struct {
 	dir    string
 	limits Limits
-	free   uint64 // at the last look
-	taken  uint64 // by anybody, since the site was last measured
+	free   uint64 // free bytes at the last check
+	taken  uint64 // bytes written by any process since the workspace was last measured
 }
 
-// check returns errFilled if the site is over its limit, and another error if the disk is nearly full. A
-// command that fails on a full disk says nothing about its branch, and on the control it would be evidence.
+// check returns errFilled if the workspace is over its limit, and another error if the disk is
+// nearly full. The latter must not look like a failing command, which could count as proof of a
+// criterion.
 func (s *diskWatcher) check() error {
 	free := disk.Free(s.dir)
 	s.taken, s.free = s.taken+s.free-min(free, s.free), free
-	// Measuring a site is costly, so it waits until enough has gone missing.
+	// Measuring a workspace is costly, so do it only after enough free space has gone.
 	if s.limits.Disk > 0 && s.taken > s.limits.Disk/8 {
 		if s.taken = 0; disk.Use(s.dir) > s.limits.Disk {
 			return errFilled
@@ -34,7 +35,7 @@ func (s *diskWatcher) check() error {
 	return disk.Spare(s.dir, s.limits.Reserve)
 }
 
-// watch returns the first trouble that it sees, or after ctx has ended, what a last look finds.
+// watch checks the disk until a check fails or ctx ends. In the latter case it checks once more.
 func (s *diskWatcher) watch(ctx context.Context) error {
 	for ticks := time.Tick(50 * time.Millisecond); ; {
 		select {
@@ -48,7 +49,8 @@ func (s *diskWatcher) watch(ctx context.Context) error {
 	}
 }
 
-// Watch runs work that writes under dir, and stops it at the limits on the disk. Its error then says which.
+// Watch runs work that writes under dir, and cancels it at a disk limit. The error then names the
+// limit.
 func (s *Sandbox) Watch(ctx context.Context, dir string, work func(context.Context) error) error {
 	if err := disk.Spare(dir, s.options.Limits.Reserve); err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// certificateVariables name the files by which a company's own certificates are trusted.
+// certificateVariables name the files that hold an organisation's own trusted certificates.
 var certificateVariables = []string{
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
 	"PIP_CERT", "REQUESTS_CA_BUNDLE", "CARGO_HTTP_CAINFO",
@@ -33,8 +33,9 @@ var defaults = map[string]string{
 	"PYTEST_ADDOPTS": "-rfEp",
 }
 
-// goFlags go after any GOFLAGS of the policy's. Go's test cache can't see a script that a test runs,
-// and without -v a skipped test looks like a pass. Go's other verbs ignore both.
+// goFlags go after any GOFLAGS that the policy sets. They turn off Go's test cache, which can't see
+// a script that a test runs, and turn on -v, without which a skipped test looks like a pass. Go's
+// other commands ignore both.
 const goFlags = "-count=1 -test.v=true"
 
 // environment returns a command's whole environment.
@@ -96,10 +97,11 @@ func proxyVariables(loopback bool) map[string]string {
 	return env
 }
 
-// secretsFile is the descriptor on which a command's secrets arrive. Among its arguments, where its other
-// variables are, every user of the machine could read them.
+// secretsFile is the descriptor over which a command gets its secrets. Its other variables are
+// passed as arguments, which every user of the machine can read.
 const secretsFile = 5
 
+// readSecrets is a prefix for a command line that exports the variables from secretsFile.
 var readSecrets = []string{"/bin/sh", "-c", fmt.Sprintf(`eval "$(cat <&%[1]d)"; exec %[1]d<&-; exec /usr/bin/env "$@"`, secretsFile), "sh"}
 
 // passSecrets returns the file for readSecrets, which the caller must close.

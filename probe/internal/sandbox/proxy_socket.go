@@ -10,9 +10,12 @@ import (
 	"syscall"
 )
 
-// A setup command that has a proxy gets no network of the machine's. Its only way out is a door: a socket
-// that listens on the sandbox's own loopback, and that we answer from outside. Only a process inside can
-// make that, so this very program is started there first, hands the socket out, and becomes the command.
+// A setup command that has a proxy is cut off from the machine's network. Its only way out is the
+// proxy socket, which listens on the sandbox's loopback and is served by wavegate from outside.
+//
+// Only a process inside the sandbox can create that socket. So this program is first started there,
+// under the name proxyHelper. It sends the socket out over the descriptor handoverFile, and then
+// executes the command.
 const (
 	proxyHelper  = "/wavegate/door"
 	proxyAddress = "127.0.0.1:3128"
@@ -26,7 +29,8 @@ func init() {
 	}
 }
 
-// sendProxySocket returns only if it fails.
+// sendProxySocket runs inside the sandbox. It creates the proxy socket, sends it out, and replaces
+// this process with the command. It returns only if it fails.
 func sendProxySocket() error {
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(proxyAddress)))
 	if err != nil {
@@ -43,8 +47,8 @@ func sendProxySocket() error {
 	return syscall.Exec(os.Args[1], os.Args[1:], os.Environ()) //nolint:gosec // These are Run's own arguments.
 }
 
-// serveProxySocket returns the file by which the door is handed out, which the caller must close. Serve gets the
-// door, in a goroutine of its own.
+// serveProxySocket returns the file to pass to the sandbox as handoverFile, which the caller must
+// close. When the proxy socket arrives over it, serve is called in a new goroutine.
 func serveProxySocket(ctx context.Context, serve func(context.Context, net.Listener)) (*os.File, error) {
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -58,7 +62,7 @@ func serveProxySocket(ctx context.Context, serve func(context.Context, net.Liste
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "door"), os.NewFile(uintptr(pair[1]), "door")
 	go func() {
-		// If no door comes, the command hasn't started either, which Run reports.
+		// If no socket arrives, the command hasn't started either, and Run reports that.
 		if listener, err := receiveProxySocket(ours); err == nil {
 			serve(ctx, listener)
 		}

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Command is one program to run in a site.
+// Command is one program to run in a workspace.
 type Command struct {
 	Args    []string
 	Dir     string // relative to the worktree
@@ -30,7 +30,7 @@ type Command struct {
 // Proxy answers a command's web requests.
 type Proxy struct {
 	Serve    func(context.Context, net.Listener)
-	Loopback bool // also those for localhost, which then means the machine's
+	Loopback bool // also proxy requests for localhost, to the machine's loopback
 }
 
 // Exit is how a command ended.
@@ -48,8 +48,8 @@ var (
 	errFlooded  = errors.New("printed too much")
 )
 
-// Run runs the command and kills all that it started. An error means that the sandbox failed or ctx
-// ended; whatever the command does is an Exit.
+// Run runs the command, and then kills every process that it started. An error means that the
+// sandbox failed or ctx ended. Anything that the command itself does is reported in the Exit.
 func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit, error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -94,7 +94,8 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 	return exit, nil
 }
 
-// command makes the process. The caller must close its extra files but the first, which is supervise's.
+// command builds the process. The caller must close its ExtraFiles, except the first, which
+// supervise sets.
 func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (_ *exec.Cmd, err error) {
 	var (
 		self          string
@@ -121,7 +122,7 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 		args = append(s.confine(ws, command, self), args...)
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	// Bubblewrap's own environment stays readable from inside, in /proc/1/environ.
+	// Give bubblewrap a minimal environment, because the command can read it in /proc/1/environ.
 	cmd.Dir, cmd.Env = ws.Work, []string{"PATH=/usr/bin:/bin"}
 	cmd.ExtraFiles = []*os.File{handoverFile - 3: door, secretsFile - 3: secrets}
 	// A session of its own has no terminal to type into, and can be killed as one group.
@@ -130,8 +131,8 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 	return cmd, nil
 }
 
-// launcher is the script that sets the limits and becomes the command. The byte on descriptor 3
-// tells a sandbox that failed from a command that did: both exit with 1.
+// launcher returns the script that sets the limits and executes the command. It first writes a byte
+// to descriptor 3, which tells a failed sandbox from a failed command: both exit with 1.
 func (s *Sandbox) launcher() string {
 	// When memory runs out, the kernel is to kill the command, and not wavegate.
 	script := "{ ulimit -c 0; echo 1000 >/proc/self/oom_score_adj"
@@ -170,7 +171,7 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 		close(drained)
 	}()
 	err = cmd.Wait()
-	// The group holds the sandbox's init, whose death takes every process in it along.
+	// The group includes the sandbox's init process, whose death kills everything in the sandbox.
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 
 	// Unconfined, a daemon can leave the group and keep the pipes open.
@@ -182,9 +183,11 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 }
 
 const (
-	// shortLine sets how many lines fit in the limit on output. Reading one takes far more memory than its bytes.
+	// shortLine is the minimum number of bytes that a line counts for against the output limit,
+	// because parsing a line takes far more memory than its bytes.
 	shortLine = 32
-	// keptOfFlood is enough to see what went wrong, in output that proves nothing anyway.
+	// keptOfFlood is how much is kept of output that exceeded the limit: enough to see what went
+	// wrong.
 	keptOfFlood = 256 << 10
 )
 

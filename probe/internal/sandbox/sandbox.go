@@ -1,4 +1,5 @@
-// Package sandbox runs untrusted commands under bubblewrap, or plainly where there is none.
+// Package sandbox runs untrusted commands under bubblewrap, or unconfined where that isn't
+// available.
 package sandbox
 
 import (
@@ -39,7 +40,7 @@ type Options struct {
 	Expose []string // shown read-only, beside the toolchains found on PATH
 }
 
-// Sandbox runs commands in sites. It is safe for concurrent use.
+// Sandbox runs commands in workspaces. It is safe for concurrent use.
 type Sandbox struct {
 	options Options
 	bwrap   string // empty when unconfined
@@ -48,10 +49,11 @@ type Sandbox struct {
 	version string
 }
 
-// Workspace is a worktree and the private folder around it, where its home and git view live.
+// Workspace is a worktree and the private folder around it, which holds its home folder and git
+// view.
 type Workspace struct {
-	Dir        string
-	Work       string
+	Dir        string   // the private folder
+	Work       string   // the worktree
 	Cache      string   // seeds the home folder and is never written; may be empty
 	ObjectDirs []string // the repository's objects
 	RepoDirs   []string // the user's checkout and git store, which stay out of view
@@ -59,17 +61,18 @@ type Workspace struct {
 	view view
 }
 
-// Home is where the site's own writes to the home folder are kept.
+// Home returns the folder that takes the workspace's writes to its home folder.
 func (s *Workspace) Home() string { return filepath.Join(s.Dir, "home") }
 
 // GitView is the git directory that commands see.
 func (s *Workspace) GitView() string { return filepath.Join(s.Dir, "git") }
 
-// Unconfined returns a sandbox that only cleans the environment and keeps to the limits that it can.
+// Unconfined returns a sandbox without isolation. It only cleans the environment, and applies the
+// limits that work without bubblewrap.
 func Unconfined(options Options) *Sandbox { return &Sandbox{options: options} }
 
-// Confined returns a bubblewrap sandbox, or the reason why this machine has none. It tries one out
-// in scratch, which must be on the file system that will hold the sites.
+// Confined returns a bubblewrap sandbox, or an error that says why this machine has none. It runs a
+// trial command in scratch, which must be on the file system that will hold the workspaces.
 func Confined(ctx context.Context, options Options, scratch string) (*Sandbox, error) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
@@ -122,13 +125,14 @@ func (s *Sandbox) tryOut(ctx context.Context, scratch string) error {
 // IsConfined reports whether commands run under bubblewrap.
 func (s *Sandbox) IsConfined() bool { return s.bwrap != "" }
 
-// HasOverlay reports whether caches are shared through an overlay, and not copied for each site.
+// HasOverlay reports whether caches are shared through an overlay, and not copied for each
+// workspace.
 func (s *Sandbox) HasOverlay() bool { return s.overlay }
 
 // Version names the bubblewrap in use.
 func (s *Sandbox) Version() string { return s.version }
 
-// Prepare readies a site whose worktree and git view are in place.
+// Prepare sets up a workspace whose worktree and git view are in place.
 func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
 	ws.view = discover(os.Environ(), s.options, ws.RepoDirs)
 	err := errors.Join(os.Mkdir(ws.Home(), 0o700), os.Mkdir(filepath.Join(ws.Dir, "overlay"), 0o700))
@@ -141,7 +145,8 @@ func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
 	return nil
 }
 
-// writeSystemFiles writes the files that stand in for the machine's own, and hands the site to its user.
+// writeSystemFiles writes the sandbox's own passwd, group and hosts files, and copies the cache if
+// there is no overlay. When run as root, it also gives the workspace to the user nobody.
 func (s *Sandbox) writeSystemFiles(ctx context.Context, ws *Workspace) error {
 	if ws.Cache != "" && !s.overlay {
 		if out, err := exec.CommandContext(ctx, "cp", "-a", ws.Cache+"/.", ws.Home()).CombinedOutput(); err != nil {
@@ -170,6 +175,6 @@ func (s *Sandbox) writeSystemFiles(ctx context.Context, ws *Workspace) error {
 		if err != nil {
 			return err
 		}
-		return os.Lchown(path, nobody, nobody) //nolint:gosec // Nothing has run in the site yet, so nothing races this walk.
+		return os.Lchown(path, nobody, nobody) //nolint:gosec // Nothing has run here yet to race with the walk.
 	})
 }

@@ -40,8 +40,8 @@ type finder struct {
 	seen    map[string]bool
 }
 
-// discover finds the toolchains of the given environment. Nothing inside repoDirs counts as one: a
-// virtual environment in the user's checkout would test the checkout's code, not the branch's.
+// discover finds the toolchains of the given environment. It ignores anything inside repoDirs,
+// because a virtual environment in the user's checkout would test that code, and not the branch's.
 func discover(environ []string, options Options, repoDirs []string) view {
 	v := view{host: map[string]string{}, env: map[string]string{}}
 	for _, entry := range environ {
@@ -127,8 +127,8 @@ func (f *finder) followLink(link string) {
 	}
 }
 
-// isInstallation reports whether the programs in dir need the rest of root. ~/.cargo and ~/go are
-// none: the one holds credentials, the other repositories.
+// isInstallation reports whether the programs in dir need the rest of root. That is false for
+// ~/.cargo, which holds credentials, and for ~/go, which holds repositories.
 func (f *finder) isInstallation(root, dir string) bool {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(root, name)) })
@@ -146,7 +146,8 @@ func (f *finder) isInstallation(root, dir string) bool {
 	return has("lib", "libexec", "pkg/tool", "pyvenv.cfg", "package.json")
 }
 
-// show adds path to the view if that gives away neither the home folder nor a private one.
+// show adds path to the view, unless that would expose the home folder or a private one. It reports
+// whether it did.
 func (f *finder) show(path string) bool {
 	actual := resolved(path)
 	if !filepath.IsAbs(path) || !exists(path) || within(f.home, actual) || withinAny(actual, f.private) {
@@ -161,7 +162,8 @@ func (f *finder) show(path string) bool {
 	return true
 }
 
-// result drops the paths that another covers, and lists what must be covered up inside the rest.
+// result returns the paths to show, without those inside another, and the paths to mask inside
+// them.
 func (f *finder) result() (shown, masked []string) {
 	etc := make([]string, len(etcShown))
 	for i, name := range etcShown {

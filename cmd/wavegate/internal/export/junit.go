@@ -25,7 +25,7 @@ type (
 		Ending  *ending
 		Output  string `xml:"system-out,omitempty"`
 	}
-	// ending is a failure, an error or a skip, by its name. A case that passed has none.
+	// ending is a failure, error or skipped element, according to XMLName. A passing case has none.
 	ending struct {
 		XMLName xml.Name
 		Message string `xml:"message,attr"`
@@ -33,6 +33,7 @@ type (
 	}
 )
 
+// add adds a case to the suite. Kind is "failure", "error" or "skipped", or empty for a pass.
 func (s *suite) add(c testCase, kind, message, text string) {
 	if count := map[string]*int{"failure": &s.Failures, "error": &s.Errors, "skipped": &s.Skipped}[kind]; count != nil {
 		*count++
@@ -44,8 +45,8 @@ func (s *suite) add(c testCase, kind, message, text string) {
 	s.Tests, s.Cases = s.Tests+1, append(s.Cases, c)
 }
 
-// JUnit returns a record as a test report, which fails exactly if the outcome isn't approve. It has a case
-// for the verdict, for each criterion, and for each finding that blocks or discloses.
+// JUnit returns a record as a test report, which fails exactly if the outcome isn't approve. It has
+// a case for the verdict, for each criterion, and for each finding that blocks or discloses.
 func JUnit(record *review.Record) (string, error) {
 	verdict, criteria, findings := suite{Name: "verdict"}, suite{Name: "criteria"}, suite{Name: "findings"}
 	kind := map[review.Outcome]string{review.ChangesRequested: "failure", review.QuestionsBlocking: "failure", review.Inconclusive: "error"}[record.Outcome]

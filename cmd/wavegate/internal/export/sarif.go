@@ -69,7 +69,7 @@ type (
 	}
 )
 
-// say keeps a text from being read as SARIF's links and placeholders.
+// say escapes text, so that it isn't read as SARIF's links and placeholders.
 func say(text string) message {
 	return message{strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(strings.TrimSpace(text))}
 }
@@ -96,7 +96,8 @@ func SARIF(record *review.Record, version string) Log {
 	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
 }
 
-// locate puts a finding that is about no file at the first changed one: code scanning refuses a result without a place.
+// locate returns a finding's location. A finding without a file is placed at the first changed
+// file, because code scanning rejects a result without a location.
 func locate(record *review.Record, f review.Finding) (at location) {
 	path := cmp.Or(f.Path, cmp.Or(record.ChangedFiles...), review.PolicyPath)
 	at.Physical.Artifact.URI, at.Physical.Region.Line = (&url.URL{Path: path}).String(), max(f.Line, 1)

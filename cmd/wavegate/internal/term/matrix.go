@@ -74,7 +74,7 @@ func (p *Printer) breaks(m *review.Matrix) {
 	}
 }
 
-// grid has a column for each row. Where a row meets itself, it shows the merge with the base.
+// grid prints the matrix with one column for each row. The diagonal shows the merges with the base.
 func (p *Printer) grid(m *review.Matrix) {
 	const longestName = 36
 	marks := map[review.SiblingStatus]string{review.PredictedClean: p.paint(Faint, "·"), review.PredictedConflict: p.paint(Yellow, "X")}

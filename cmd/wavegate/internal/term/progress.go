@@ -11,7 +11,8 @@ import (
 	"wavegate/review"
 )
 
-// Progress shows what is running, and wipes itself when stopped. Off a terminal it shows nothing.
+// Progress shows what is running, and erases itself when stopped. It shows nothing unless its
+// output is a terminal.
 type Progress struct {
 	printer *Printer
 	stop    chan struct{}
@@ -63,7 +64,7 @@ func (p *Progress) Report(activity review.Activity) {
 	}
 }
 
-// Above wipes the display, and lets write put lines in its place.
+// Above erases the display, and calls write to print lasting lines in its place.
 func (p *Progress) Above(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -72,7 +73,7 @@ func (p *Progress) Above(write func()) {
 	write()
 }
 
-// Stop wipes the display.
+// Stop ends the drawing, and erases the display.
 func (p *Progress) Stop() {
 	close(p.stop)
 	p.stopped.Wait()
@@ -80,7 +81,7 @@ func (p *Progress) Stop() {
 
 func (p *Progress) draw(frame int) {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	// A line that wrapped would throw off the count of lines to wipe.
+	// Truncate long lines. One that wrapped would throw off the count of lines to erase.
 	fit := func(text string) string {
 		runes := []rune(strings.Join(strings.Fields(Clean(text)), " "))
 		return string(runes[:min(len(runes), p.printer.width-4)])
@@ -97,6 +98,7 @@ func (p *Progress) draw(frame int) {
 	p.replace(lines)
 }
 
+// replace erases the lines that were last drawn, and draws new ones.
 func (p *Progress) replace(lines []string) {
 	text := ""
 	if p.drawn > 0 {

@@ -17,7 +17,7 @@ func StyleOf(outcome review.Outcome) Style {
 // Record prints the verdict, the criteria, what blocks the branch, and what to do next.
 func (p *Printer) Record(r *review.Record) { p.Reviewed(&app.Reviewed{Record: r}) }
 
-// Reviewed is Record, with what the review means for the row.
+// Reviewed is like Record, and also prints what the review means for the row.
 func (p *Printer) Reviewed(r *app.Reviewed) {
 	p.details(r.Record)
 	next := []string{r.Next()}
@@ -103,7 +103,7 @@ func (p *Printer) findings(r *review.Record, title string, style Style, effects 
 			place += " (still open)"
 		}
 		p.Item(style, "  "+f.Key, strings.TrimRight(" "+strings.TrimSpace(place), " "))
-		// A criterion's evidence stands above already.
+		// Cut the criterion's evidence from the message, since it is printed above already.
 		message := f.Message
 		for _, c := range r.Criteria {
 			if at := strings.Index(message, ". "+c.Evidence[:min(len(c.Evidence), 8)]); at > 0 && strings.HasPrefix(c.Evidence, message[at+2:]) {

@@ -1,4 +1,5 @@
-// Package term writes for a person at a terminal. Others' text can't move the cursor or change a colour.
+// Package term formats output for a person at a terminal. It escapes untrusted text, so that it
+// can't move the cursor or change a colour.
 package term
 
 import (
@@ -45,7 +46,7 @@ func New(out io.Writer) *Printer {
 	return p
 }
 
-// Clean spells out the characters that a terminal would act on, other than line ends.
+// Clean escapes the characters that a terminal would act on, other than newlines, and expands tabs.
 func Clean(text string) string {
 	var out strings.Builder
 	for _, c := range strings.ReplaceAll(text, "\t", "    ") {
@@ -58,7 +59,8 @@ func Clean(text string) string {
 	return out.String()
 }
 
-// Document returns text that is meant for a file or a program: as it is, unless it goes to a terminal.
+// Document prepares text that is meant for a file or a program. It escapes the text only if the
+// output is a terminal.
 func (p *Printer) Document(text string) string {
 	if p.width == 0 {
 		return text
@@ -84,7 +86,7 @@ func (p *Printer) Heading(title string) {
 	p.Line(Bold, title)
 }
 
-// Item prints a styled lead, and text that wraps under itself.
+// Item prints a styled lead, followed by text that wraps with a hanging indent.
 func (p *Printer) Item(style Style, lead, text string) {
 	lead = Clean(lead)
 	indent := utf8.RuneCountInString(lead)
@@ -101,7 +103,7 @@ func (p *Printer) Verbatim(style Style, indent, text string) {
 	}
 }
 
-// wrap breaks text at spaces. A width too narrow to be of use leaves it as it is.
+// wrap breaks text at spaces, to fit the width. Below a width of 20 it breaks only at newlines.
 func wrap(text string, width int) (lines []string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		for width >= 20 && utf8.RuneCountInString(line) > width {

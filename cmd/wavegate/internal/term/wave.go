@@ -9,7 +9,8 @@ import (
 
 var stateStyles = map[app.State]Style{app.Validated: Green, app.Landed: Green, app.Waiting: Yellow, app.Unachievable: Red, app.InProgress: Bold, app.Pending: Faint}
 
-// answer says how a person moves a row on. It is empty if no one verb does.
+// answer tells a person which command moves a waiting row on. It is empty if no single command
+// does.
 func answer(row string, status app.Status) string {
 	switch status.Needs {
 	case "accept", "nod":
@@ -64,7 +65,7 @@ func (p *Printer) Ran(r *app.WaveResult) {
 	p.list("Next", []string{r.Next})
 }
 
-// Closing prints a wave's class, and every part of its account.
+// Closing prints the final report on a wave.
 func (p *Printer) Closing(c *app.Closing) {
 	style := Yellow
 	if c.Closed && c.Count(app.Landed) == len(c.Rows) {
@@ -82,7 +83,7 @@ func (p *Printer) Closing(c *app.Closing) {
 	p.list("Next", []string{c.Next})
 }
 
-// Decided prints a maintainer's receipt, and where the row stands after it.
+// Decided prints a maintainer's receipt, and the row's status after it.
 func (p *Printer) Decided(d *app.Decided) {
 	p.Item(Bold, "Recorded: ", fmt.Sprintf("%s %s", d.Receipt.Verb, d.Receipt))
 	for _, note := range d.Notes {
@@ -106,7 +107,7 @@ func (p *Printer) Shown(s *app.Shown) {
 	p.Receipts(s.Receipts)
 }
 
-// Receipts prints a line for each, with its number, time and hash.
+// Receipts prints a line for each receipt, with its number, time and hash.
 func (p *Printer) Receipts(receipts []app.Receipt) {
 	for _, r := range receipts {
 		p.Step(fmt.Sprintf("%4d  %s  %.8s  ", r.Seq, r.At.Local().Format("2006-01-02 15:04:05"), r.Hash), r)
