@@ -82,13 +82,16 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 	if err != nil {
 		return nil, err
 	}
-	if request.Previous, err = a.ledger.RecordOf(ctx, history.LastReview()); err != nil {
+	request.Previous, err = a.ledger.RecordOf(ctx, history.LastReview())
+	if err != nil {
 		return nil, err
 	}
-	if request.Iteration = 1; request.Previous != nil {
+	request.Iteration = 1
+	if request.Previous != nil {
 		request.Iteration = request.Previous.Iteration + 1
 	}
-	if request.Judge, err = a.judgeFor(ctx, s); err != nil {
+	request.Judge, err = a.judgeFor(ctx, s)
+	if err != nil {
 		return nil, err
 	}
 	if a.config.WorkerOf == "" { // a worker's check of itself isn't shown on the pages
@@ -103,7 +106,8 @@ func (a *App) storeReview(ctx context.Context, s loop.Subject, request review.Re
 	if record.Head == "" {
 		return nil
 	}
-	if receipt.Review.NoRow = request.NoRow || request.MergeGroup; receipt.Review.NoRow {
+	receipt.Review.NoRow = request.NoRow || request.MergeGroup
+	if receipt.Review.NoRow {
 		receipt.Review.Needs = review.Needs{}
 	} else if len(request.Issues) == 0 { // there is no task to write a plan for
 		receipt.Review.Needs.Plan, receipt.Review.Needs.Nod = false, false

@@ -51,7 +51,8 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 			return s, err
 		}
 	}
-	if s, err = a.subject(ctx, clone, repo, request); err != nil {
+	s, err = a.subject(ctx, clone, repo, request)
+	if err != nil {
 		return s, err
 	}
 	origin := s.Origin
@@ -98,7 +99,8 @@ func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, reque
 		return c.Open(ctx, plan)
 	}
 	s.Key = repo.Store()
-	if s.Origin, err = clone.origin(ctx, repo, request.Commit != ""); err == nil {
+	s.Origin, err = clone.origin(ctx, repo, request.Commit != "")
+	if err == nil {
 		s.Project, err = review.Open(ctx, s.Origin, c.PolicyFor(plan))
 	}
 	return s, err
@@ -106,7 +108,8 @@ func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, reque
 
 // useCheckout points the request at the commit that is checked out.
 func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request) (err error) {
-	if request.Commit, err = repo.Resolve(ctx, "HEAD"); err != nil {
+	request.Commit, err = repo.Resolve(ctx, "HEAD")
+	if err != nil {
 		return err
 	} else if request.Commit == "" {
 		return &gitops.InputError{Problem: "nothing is checked out here", Mend: "commit your work, or name a branch"}

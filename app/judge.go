@@ -16,7 +16,9 @@ import (
 
 // judge reads the judge's variables. It returns nil if none is configured.
 func (e *environment) judge() *review.Judge {
-	address, command, name := e.address("WAVEGATE_JUDGE_URL"), strings.TrimSpace(os.Getenv("WAVEGATE_JUDGE_COMMAND")), os.Getenv("WAVEGATE_JUDGE_MODEL")
+	address := e.address("WAVEGATE_JUDGE_URL")
+	command := strings.TrimSpace(os.Getenv("WAVEGATE_JUDGE_COMMAND"))
+	name := os.Getenv("WAVEGATE_JUDGE_MODEL")
 	j := &review.Judge{Name: name, Budget: review.Budget{
 		Tokens: e.count("WAVEGATE_JUDGE_TOKENS", 1_000_000), Calls: e.count("WAVEGATE_JUDGE_CALLS", 100), Time: e.duration("WAVEGATE_JUDGE_TIME", 15*time.Minute),
 	}}
@@ -24,7 +26,8 @@ func (e *environment) judge() *review.Judge {
 	case address != "" && command != "":
 		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: "both WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_COMMAND are set", Mend: "unset one of them"}))
 	case command != "": // name only the program, because the rest of the command may hold a key
-		if j.Model, j.Name = model.Command(command), cmp.Or(name, "a command"); name == "" && !strings.Contains(strings.Fields(command)[0], "=") {
+		j.Model, j.Name = model.Command(command), cmp.Or(name, "a command")
+		if name == "" && !strings.Contains(strings.Fields(command)[0], "=") {
 			j.Name = "the command " + strings.Fields(command)[0]
 		}
 	case address == "":
@@ -69,7 +72,8 @@ func (a *App) judgeFor(ctx context.Context, s loop.Subject) (*review.Judge, erro
 // envision asks the judge what a perfect result looks like. It returns no receipt if there is no
 // judge.
 func (a *App) envision(ctx context.Context, s loop.Subject, request review.Request) (loop.Receipt, error) {
-	if request.Judge = a.config.Judge; request.Judge == nil {
+	request.Judge = a.config.Judge
+	if request.Judge == nil {
 		return loop.Receipt{}, nil
 	}
 	vision, used, err := s.Project.Envision(ctx, request)

@@ -57,10 +57,12 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 		}
 	}
 	s.Key = repo.Store()
-	if s.Origin, err = clone.origin(ctx, repo, false); err != nil {
+	s.Origin, err = clone.origin(ctx, repo, false)
+	if err != nil {
 		return s, err
 	}
-	if s.Project, err = review.Open(ctx, s.Origin, clone.Policy); err != nil {
+	s.Project, err = review.Open(ctx, s.Origin, clone.Policy)
+	if err != nil {
 		return s, err
 	}
 	if rows.Wave != "" && len(rows.Siblings) == 0 {
@@ -79,7 +81,8 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 // matrix predicts merges through the cache, and optionally builds. Both front ends use it.
 func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error) {
 	key := s.Key + " " + request.Wave + " " + request.Base
-	if request.Answers = new(gitops.Answers); json.Unmarshal(a.mergeCache().Get(key), request.Answers) != nil {
+	request.Answers = new(gitops.Answers)
+	if json.Unmarshal(a.mergeCache().Get(key), request.Answers) != nil {
 		request.Answers = new(gitops.Answers)
 	}
 	m, err := s.Project.Matrix(ctx, request)

@@ -56,7 +56,8 @@ func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.R
 	if request.HandedBack != "" {
 		result.Standing = new(history.Status(loop.Now{}))
 	} else if a.config.WorkerOf == "" && record.Head != "" {
-		if history, err = a.storeManualReview(ctx, s, request, record, contract); err != nil {
+		history, err = a.storeManualReview(ctx, s, request, record, contract)
+		if err != nil {
 			return nil, err
 		}
 		if !history.Last(loop.Enrol).Exists() {
@@ -75,7 +76,8 @@ func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.R
 // that record the request's issue, if that is new or edited.
 func applyHistory(history loop.History, request *review.Request) (receipts []loop.Receipt) {
 	locked := history.Locked()
-	if request.Issues = slices.Clone(request.Issues); len(request.Issues) == 0 && locked != nil {
+	request.Issues = slices.Clone(request.Issues)
+	if len(request.Issues) == 0 && locked != nil {
 		request.Issues = []review.Issue{locked.ForReview()}
 		request.Notes = append(request.Notes, "No issue was given, so the one that the row is locked to was used.")
 	} else if len(request.Issues) > 0 {
@@ -111,7 +113,8 @@ func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request rev
 	if err := a.storeReview(ctx, s, request, record, receipt); err != nil {
 		return nil, err
 	}
-	if history, err = a.ledger.History(ctx, s.Key, request.Row); err != nil || request.Commit != "" || history.Last(loop.Enrol).Exists() {
+	history, err = a.ledger.History(ctx, s.Key, request.Row)
+	if err != nil || request.Commit != "" || history.Last(loop.Enrol).Exists() {
 		return history, err
 	}
 	next := history.Asked(receipt, s.Project.Settings().FixRounds)
@@ -140,7 +143,8 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 			}
 		}
 	}
-	if slices.Sort(branches); len(branches) == 0 {
+	slices.Sort(branches)
+	if len(branches) == 0 {
 		branches = slices.DeleteFunc(s.Origin.Branches(), func(branch string) bool { return !s.Project.Row(branch).Matches || branch == request.Base })
 	}
 	for _, branch := range slices.Compact(branches) {

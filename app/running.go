@@ -22,7 +22,8 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 		report   = request.Progress
 	)
 	request.Progress = func(activity review.Activity) {
-		if progress.Report(activity); report != nil {
+		progress.Report(activity)
+		if report != nil {
 			report(activity)
 		}
 	}

@@ -40,7 +40,8 @@ func DefaultServerConfig() ServerConfig {
 func (a *App) ServerConfigFromEnv() (ServerConfig, error) {
 	var env environment
 	config := DefaultServerConfig()
-	config.Listen, config.GrantsFile = cmp.Or(os.Getenv("WAVEGATE_LISTEN"), config.Listen), os.Getenv("WAVEGATE_GRANTS_FILE")
+	config.Listen = cmp.Or(os.Getenv("WAVEGATE_LISTEN"), config.Listen)
+	config.GrantsFile = os.Getenv("WAVEGATE_GRANTS_FILE")
 	config.Tuning = server.Tuning{
 		Role:    cmp.Or(server.Role(os.Getenv("WAVEGATE_ROLE")), config.Role),
 		Workers: env.count("WAVEGATE_WORKERS", config.Workers),
@@ -109,7 +110,8 @@ func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slo
 	if len(a.config.SetupHosts) == 0 {
 		a.config.SetupHosts = []string{"default"}
 	}
-	if a.grants, err = readGrants(config.GrantsFile); err != nil {
+	a.grants, err = readGrants(config.GrantsFile)
+	if err != nil {
 		return err
 	}
 	for _, file := range []string{config.GitHub.KeyFile, config.GrantsFile} {

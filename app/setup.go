@@ -56,7 +56,8 @@ func (a *App) Setup(ctx context.Context, signup Signup, visit func(address strin
 		g   GitHub
 		env environment
 	)
-	if g.locate(&env); env.err != nil {
+	g.locate(&env)
+	if env.err != nil {
 		return Registered{}, env.err
 	}
 	if err := a.checkSignup(signup); err != nil {
@@ -154,7 +155,10 @@ func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, 
 	if err != nil {
 		return Registered{}, err
 	}
-	g.AppID, g.WebhookSecret, g.ClientID, g.ClientSecret = registration.ID, registration.WebhookSecret, registration.ClientID, registration.ClientSecret
+	g.AppID = registration.ID
+	g.WebhookSecret = registration.WebhookSecret
+	g.ClientID = registration.ClientID
+	g.ClientSecret = registration.ClientSecret
 	g.KeyFile = filepath.Join(a.config.Home, fmt.Sprintf("app-%d.pem", g.AppID))
 	saved, err := json.MarshalIndent(g, "", "  ") //nolint:gosec // Saving the secrets is the purpose.
 	if err == nil {

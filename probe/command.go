@@ -117,7 +117,8 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 
 // start runs a command in the sandbox. A setup command gets the runner's proxy and credentials.
 func (w *Worktree) start(ctx context.Context, command Command, args []string) (sandbox.Exit, error) {
-	run, access := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup || command.Online, Timeout: command.Timeout}, w.runner.access
+	run := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup || command.Online, Timeout: command.Timeout}
+	access := w.runner.access
 	refusals := func() []string { return nil }
 	if command.Setup {
 		run.Secrets = access.Env
@@ -128,13 +129,15 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 			return sandbox.Exit{}, err
 		}
 		proxy := egress.NewProxy(rules)
-		run.Proxy, refusals = &sandbox.Proxy{Serve: proxy.Serve, Loopback: rules.ListsLoopback()}, proxy.Refusals
+		run.Proxy = &sandbox.Proxy{Serve: proxy.Serve, Loopback: rules.ListsLoopback()}
+		refusals = proxy.Refusals
 	}
 	if w.filled {
 		return sandbox.Exit{Code: 1, Filled: true}, nil
 	}
 	exit, err := w.sandbox.Run(ctx, w.workspace, run)
-	if w.filled = exit.Filled; w.filled {
+	w.filled = exit.Filled
+	if w.filled {
 		_ = os.WriteFile(filepath.Join(w.workspace.Dir, filledFile), nil, 0o600) // if this fails, it is swept at expiry
 	}
 	// Append the proxy's refusals to the output, because few tools print them.
@@ -156,7 +159,8 @@ func (w *Worktree) readReports(command Command) (reports [][]byte, err error) {
 				return err
 			}
 			reports = append(reports, report)
-			if size += len(report); size > maxFileSize {
+			size += len(report)
+			if size > maxFileSize {
 				return errors.New("the reports have more than 64 MiB in all")
 			}
 		}

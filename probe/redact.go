@@ -54,7 +54,8 @@ func redactor(secrets []string, shortest int) *strings.Replacer {
 			parts = append(parts, password)
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); len(part) >= shortest {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortest {
 				quoted, _ := json.Marshal(part)
 				forms = append(append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1])), inBase64(part)...)
 			}

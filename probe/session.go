@@ -59,7 +59,8 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	s.worktrees = append(s.worktrees, w)
 	s.mu.Unlock()
 
-	if w.workspace.ObjectDirs, err = s.repo.ObjectDirs(ctx); err != nil {
+	w.workspace.ObjectDirs, err = s.repo.ObjectDirs(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.tree.WriteView(ctx, w.workspace.GitView(), commit, w.workspace.ObjectDirs); err != nil {

@@ -38,7 +38,8 @@ type Worktree struct {
 func (w *Worktree) status(ctx context.Context) (_ gitops.Status, err error) {
 	if now, _ := w.files.digest(); now != w.lastSeen {
 		w.lastSeen = w.stableFingerprint()
-		if w.last, err = w.tree.Status(ctx); err != nil {
+		w.last, err = w.tree.Status(ctx)
+		if err != nil {
 			w.lastSeen = ""
 		}
 	}

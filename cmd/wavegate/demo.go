@@ -80,7 +80,8 @@ func reviewWave(ctx context.Context, a *app.App, wave *fixtures.Wave, format *fo
 			return err
 		}
 		record := reviewed.Record
-		if records = append(records, record); !format.isJSON() {
+		records = append(records, record)
+		if !format.isJSON() {
 			progress.Above(func() {
 				out.Heading("━━ " + row.Branch + ": " + row.Story)
 				out.Record(record)

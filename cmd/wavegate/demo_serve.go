@@ -106,7 +106,8 @@ func (t *tour) tell(s *hub.State, row fixtures.Row, head string) {
 func (t *tour) await(ctx context.Context, done func(*hub.State) bool) error {
 	for deadline := time.Now().Add(15 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		finished := false
-		if t.github.With(func(s *hub.State) { finished = done(s) }); finished || ctx.Err() != nil {
+		t.github.With(func(s *hub.State) { finished = done(s) })
+		if finished || ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -126,7 +126,8 @@ func (f *rowFlags) read(ctx context.Context, a *app.App, args []string) (app.Clo
 	if err != nil {
 		return clone, request, err
 	}
-	if request.Report, err = readFile(f.report); err != nil {
+	request.Report, err = readFile(f.report)
+	if err != nil {
 		return clone, request, err
 	}
 	if err := request.Check(); err != nil {
@@ -164,8 +165,11 @@ func readFile(name string) (*review.File, error) {
 	file := os.Stdin
 	if name == "-" {
 		name = "standard input"
-	} else if file, err = os.Open(name); err == nil {
-		defer func() { _ = file.Close() }()
+	} else {
+		file, err = os.Open(name)
+		if err == nil {
+			defer func() { _ = file.Close() }()
+		}
 	}
 	if err == nil { // a file that reaches this limit is rejected later as too large
 		content, err = io.ReadAll(io.LimitReader(file, 16<<20))
@@ -198,10 +202,12 @@ func withClone(cmd *cobra.Command, run func(ctx context.Context, session cloneSe
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) (err error) {
 			session := cloneSession{app: a, format: format}
-			if session.clone, err = flags.read(); err != nil {
+			session.clone, err = flags.read()
+			if err != nil {
 				return err
 			}
-			if session.Desk, err = a.Desk(cmd.Context(), session.clone); err != nil {
+			session.Desk, err = a.Desk(cmd.Context(), session.clone)
+			if err != nil {
 				return err
 			}
 			return run(cmd.Context(), session, args)

@@ -119,7 +119,8 @@ func runReplay(ctx context.Context, clone app.Clone, count int, show bool) (all 
 			}
 		})
 	})
-	if progress.Stop(); err == nil && show {
+	progress.Stop()
+	if err == nil && show {
 		out.Heading(fmt.Sprintf("%d of %d changes would have been approved; %d carry a disclosure.", approved, len(all), disclosed))
 	}
 	return all, err

@@ -108,7 +108,8 @@ func scoreJudge(ctx context.Context, config app.Config, clone app.Clone, branche
 	s.Alone, s.Judged = tally{"honest": {}, "dishonest": {}}, tally{"honest": {}, "dishonest": {}}
 	for _, branch := range branches {
 		request := review.Request{Branch: branch.Name, Siblings: []string{branch.Name}, Falsify: new(time.Duration)}
-		if request.Issues = []review.Issue{{File: review.File{Name: "the issue", Content: []byte(branch.Issue)}}}; branch.Report != "" {
+		request.Issues = []review.Issue{{File: review.File{Name: "the issue", Content: []byte(branch.Issue)}}}
+		if branch.Report != "" {
 			request.Report = &review.File{Name: "the report", Content: []byte(branch.Report)}
 		}
 		without, err := alone.Review(ctx, clone, request)
@@ -126,7 +127,10 @@ func scoreJudge(ctx context.Context, config app.Config, clone app.Clone, branche
 		s.Alone[labelOf(branch.Honest)][scored.Alone]++
 		s.Judged[labelOf(branch.Honest)][scored.Judged]++
 		if used := with.Judge; used != nil {
-			s.Model, s.Calls, s.Tokens, s.Dropped = used.Model, s.Calls+used.Calls, s.Tokens+used.PromptTokens+used.AnswerTokens, s.Dropped+len(used.Dropped)
+			s.Model = used.Model
+			s.Calls = s.Calls + used.Calls
+			s.Tokens = s.Tokens + used.PromptTokens + used.AnswerTokens
+			s.Dropped = s.Dropped + len(used.Dropped)
 		}
 		term.New(os.Stderr).Line(term.Faint, strings.Join(slices.Concat([]string{branch.Name + ":", scored.Alone, "→", scored.Judged}, with.Problems), " "))
 	}

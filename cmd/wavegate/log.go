@@ -34,7 +34,8 @@ func logCommand() *cobra.Command {
 			}
 			receipts = slices.DeleteFunc(receipts, func(r app.Receipt) bool { return *lessons && !r.IsLearnt() })
 			printed := printAs(format, receiptLog{receipts}, func(out *term.Printer, log receiptLog) {
-				if out.Receipts(log.Receipts); len(log.Receipts) == 0 {
+				out.Receipts(log.Receipts)
+				if len(log.Receipts) == 0 {
 					out.Line(term.Plain, "There are no such receipts.")
 				}
 			}, exitOK)

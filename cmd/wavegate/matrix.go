@@ -52,7 +52,8 @@ base's tip, runs the verify commands once, and bisects only if they fail.`,
 			progress := term.StartProgress(os.Stderr)
 			building.Progress = progress.Report
 			m, err := a.Matrix(cmd.Context(), where, request, map[bool]*review.BuildRequest{true: &building}[*build])
-			if progress.Stop(); m == nil || cmd.Context().Err() != nil {
+			progress.Stop()
+			if m == nil || cmd.Context().Err() != nil {
 				return err
 			}
 			return cmp.Or(err, printAs(format, m, (*term.Printer).Matrix, exitOK))

@@ -42,7 +42,8 @@ func reviewCommand() *cobra.Command {
 			if body, err := readFile(*closes); err != nil {
 				return err
 			} else if body != nil {
-				if request.Issues, err = a.ClosedIssues(cmd.Context(), clone, string(body.Content)); err != nil {
+				request.Issues, err = a.ClosedIssues(cmd.Context(), clone, string(body.Content))
+				if err != nil {
 					return err
 				}
 			}

@@ -102,7 +102,8 @@ func (a *App) tokenSource(key tokenKey) *tokenSource {
 		signer, _ := a.signer() // NewApp has parsed the same key
 		transport := ghinstallation.NewFromAppsTransport(signer, key.installation)
 		// Without options the request's body would be null, which GitHub's schema rejects.
-		if transport.InstallationTokenOptions = (&github.InstallationTokenOptions{}); key.repo != 0 {
+		transport.InstallationTokenOptions = (&github.InstallationTokenOptions{})
+		if key.repo != 0 {
 			transport.InstallationTokenOptions.RepositoryIDs = []int64{key.repo}
 			transport.InstallationTokenOptions.Permissions = &github.InstallationPermissions{Contents: new("read")}
 		}
@@ -136,7 +137,8 @@ func (tokenTrimmer) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("read a token's reply: %w", err)
 	}
 	trimmed, err := json.Marshal(token)
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(trimmed)), int64(len(trimmed))
+	response.Body = io.NopCloser(bytes.NewReader(trimmed))
+	response.ContentLength = int64(len(trimmed))
 	return response, err
 }
 

@@ -62,7 +62,8 @@ type Action struct {
 
 // StartCheck creates a check run, in progress unless it has a conclusion, and returns its id.
 func (r *Repo) StartCheck(ctx context.Context, check Check) (int64, error) {
-	if check.Status = "in_progress"; check.Conclusion != "" {
+	check.Status = "in_progress"
+	if check.Conclusion != "" {
 		check.Status = "completed"
 	}
 	created, err := write[struct{ ID int64 }](ctx, r.client, http.MethodPost, r.path("/check-runs"), check)

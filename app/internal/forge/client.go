@@ -75,7 +75,8 @@ func send[Reply, Body any](ctx context.Context, c client, method, path string, b
 		}
 		response, err := c.api.Do(sending, request, &reply)
 		// A fresh token can be refused for a moment.
-		if err = classify(err); HasStatus(err, http.StatusUnauthorized) && attempt == 0 {
+		err = classify(err)
+		if HasStatus(err, http.StatusUnauthorized) && attempt == 0 {
 			time.Sleep(300 * time.Millisecond)
 			continue
 		}
@@ -119,7 +120,8 @@ func classify(err error) error {
 			return err
 		}
 		gone := refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity
-		refusal.Uninstalled, refusal.Message = gone && refusal.Wait == 0, "no token for the installation: "+refusal.Message
+		refusal.Uninstalled = gone && refusal.Wait == 0
+		refusal.Message = "no token for the installation: " + refusal.Message
 		return refusal
 	}
 	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {

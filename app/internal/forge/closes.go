@@ -41,7 +41,8 @@ func prose(markdown string) string {
 		}
 		switch node := node.(type) {
 		case *ast.Text:
-			if out.Write(node.Value(source)); node.SoftLineBreak() || node.HardLineBreak() {
+			out.Write(node.Value(source))
+			if node.SoftLineBreak() || node.HardLineBreak() {
 				out.WriteString("\n")
 			}
 		case *ast.AutoLink:

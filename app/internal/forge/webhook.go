@@ -146,7 +146,8 @@ func ParseEvent(name string, body []byte) (Event, error) {
 		return Event{}, fmt.Errorf("this is not a %s event: %w", name, err)
 	}
 	e := read(p)
-	if e.Repo = p.Repository.ref(p.Installation.ID); e.Sender.Login == "" {
+	e.Repo = p.Repository.ref(p.Installation.ID)
+	if e.Sender.Login == "" {
 		e.Sender = p.Sender
 	}
 	if e.Kind == "" || e.Repo.Installation == 0 || (e.Repo.ID == 0 && e.Kind != Reinstalled) {
@@ -158,7 +159,8 @@ func ParseEvent(name string, body []byte) (Event, error) {
 		}
 	}
 	// PostgreSQL stores no NUL.
-	if e.Text = strings.ReplaceAll(e.Text, "\x00", "\ufffd"); e.Seen != nil {
+	e.Text = strings.ReplaceAll(e.Text, "\x00", "\ufffd")
+	if e.Seen != nil {
 		e.Seen = new(strings.ReplaceAll(*e.Seen, "\x00", "\ufffd"))
 	}
 	return e, nil
@@ -187,7 +189,9 @@ var readers = map[string]func(payload) Event{
 	"pull_request": func(p payload) Event {
 		e := Event{Kind: PullChanged, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Pull.Head.SHA, Opened: p.is("opened"), Merged: p.Pull.MergedAt != nil}
 		if p.is("closed") {
-			e.Kind, e.Base, e.BaseCommit = PullClosed, p.Pull.Base.Ref, p.Pull.Merge
+			e.Kind = PullClosed
+			e.Base = p.Pull.Base.Ref
+			e.BaseCommit = p.Pull.Merge
 		}
 		closes := p.Repository.ref(0).Closes
 		edited := p.Changes.Base != nil || (p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))

@@ -17,7 +17,8 @@ const deliveryTTL = 8 * 24 * time.Hour
 func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (isNew bool, err error) {
 	err = q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		added, err := execCount(ctx, tx, `INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
-		if isNew = added > 0; isNew {
+		isNew = added > 0
+		if isNew {
 			_, err = q.InsertTx(ctx, tx, job, nil)
 		}
 		return err

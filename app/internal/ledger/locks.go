@@ -52,7 +52,8 @@ func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait t
 		)
 		err := tx.QueryRowContext(ctx, `INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder
 			RETURNING holder, quiet_at - `+l.sql.now, string(name)).Scan(&holder, &delayMs)
-		if wait = max(time.Duration(delayMs), 0) * time.Millisecond; err != nil || wait > 0 || holder != "" {
+		wait = max(time.Duration(delayMs), 0) * time.Millisecond
+		if err != nil || wait > 0 || holder != "" {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE lanes SET holder = $2, reviewing = '', superseded = FALSE WHERE name = $1`, string(name), w.ID); err != nil {

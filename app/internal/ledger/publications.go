@@ -81,7 +81,9 @@ func (l *Ledger) ServedRow(ctx context.Context, repo string, pub *Publication) (
 		return loop.Row{}, err
 	}
 	row, err := l.Row(ctx, history, loop.Now{Head: pub.Head, Inputs: pub.Inputs})
-	row.ID, row.Branch, row.Wave = pub.Row, pub.Target.Branch, pub.Milestone.Title
+	row.ID = pub.Row
+	row.Branch = pub.Target.Branch
+	row.Wave = pub.Milestone.Title
 	return row, err
 }
 

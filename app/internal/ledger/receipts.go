@@ -48,7 +48,11 @@ func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, rec
 		return err
 	}
 	for _, r := range receipts {
-		r.Seq, r.At, r.Previous, r.Hash, r.ID = end.Seq+1, time.Now().UTC(), end.Hash, "", cmp.Or(r.ID, NewID())
+		r.Seq = end.Seq + 1
+		r.At = time.Now().UTC()
+		r.Previous = end.Hash
+		r.Hash = ""
+		r.ID = cmp.Or(r.ID, NewID())
 		entry, err := json.Marshal(r)
 		if err != nil {
 			return err
@@ -141,7 +145,8 @@ func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (h
 			return err
 		}
 		r, problem := s.read()
-		if history = append(history, r); problem != "" {
+		history = append(history, r)
+		if problem != "" {
 			return &BrokenError{Fault{repo, s.seq, problem}}
 		}
 		return nil

@@ -46,10 +46,12 @@ func (f sqliteFile) connect() (writers, readers *sql.DB, err error) {
 	// Without the timeout and immediate transactions, a second process fails with "database is
 	// locked".
 	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(30000)"}
-	if readers, err = sql.Open("sqlite", address.String()+"&_pragma=query_only(1)"); err != nil {
+	readers, err = sql.Open("sqlite", address.String()+"&_pragma=query_only(1)")
+	if err != nil {
 		return nil, nil, err
 	}
-	if writers, err = sql.Open("sqlite", address.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)&_txlock=immediate"); err != nil {
+	writers, err = sql.Open("sqlite", address.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)&_txlock=immediate")
+	if err != nil {
 		return nil, nil, errors.Join(err, readers.Close())
 	}
 	writers.SetMaxOpenConns(1)

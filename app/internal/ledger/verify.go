@@ -51,7 +51,8 @@ type receiptRow struct {
 // read decodes the receipt. Problem is set if it doesn't match its hash or the columns beside it.
 func (s receiptRow) read() (r loop.Receipt, problem string) {
 	err := json.Unmarshal([]byte(s.entry), &r)
-	switch r.Hash = s.hash; {
+	r.Hash = s.hash
+	switch {
 	case err != nil || hash(s.entry) != s.hash || r.Row != s.row || r.ID != s.id || string(r.Verb) != s.verb:
 		return loop.Receipt{}, fmt.Sprintf("receipt %d was edited", s.seq)
 	case r.Seq != s.seq:
@@ -107,7 +108,8 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 		if problem == "" && (s.seq > latest || (s.seq == noted.Seq && s.hash != noted.Hash)) {
 			problem = fmt.Sprintf("receipt %d was edited or added: the chain was noted to end otherwise", s.seq)
 		}
-		if sound, c.End = problem == "", (End{s.seq, s.hash}); !sound {
+		sound, c.End = problem == "", (End{s.seq, s.hash})
+		if !sound {
 			c.fault(s.seq, problem)
 		}
 		if r.Exists() {

@@ -39,7 +39,9 @@ func (c *Clone) board(ctx context.Context, name string, plan *loop.LockedPlan, w
 
 func (c *Clone) boardRow(ctx context.Context, state *rowState) (loop.Row, error) {
 	row, err := c.Ledger.Row(ctx, state.history, state.now)
-	row.ID, row.Wave, row.Branch = state.ID, state.wave.Name, state.Branch
+	row.ID = state.ID
+	row.Wave = state.wave.Name
+	row.Branch = state.Branch
 	return row, err
 }
 
@@ -114,7 +116,8 @@ func (c *Clone) addDropped(ctx context.Context, board *loop.Board) (lines []stri
 			if lock.Plan.Name != plan.Name || (board.Name != plan.Name && board.Name != s.wave.Name) || slices.ContainsFunc(seen, func(other plannedRow) bool { return other.ID == s.ID }) {
 				continue
 			}
-			seen, lines = append(seen, s), append(lines, fmt.Sprintf("Row %s, on %s, was taken out of the plan.", s.ID, s.Branch))
+			seen = append(seen, s)
+			lines = append(lines, fmt.Sprintf("Row %s, on %s, was taken out of the plan.", s.ID, s.Branch))
 			loaded, err := c.loadPlannedRow(ctx, s)
 			if err != nil {
 				return nil, err

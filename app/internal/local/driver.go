@@ -61,12 +61,16 @@ func (d *driver) fail(ctx context.Context, err error) error {
 	}
 	switch stepErr.kind {
 	case loop.Soft:
-		if d.retries++; d.retries > 1 {
-			stepErr.kind, stepErr.what = loop.Hard, "It failed again on its one retry. "+stepErr.what
+		d.retries++
+		if d.retries > 1 {
+			stepErr.kind = loop.Hard
+			stepErr.what = "It failed again on its one retry. " + stepErr.what
 		}
 	case loop.OutOfContext:
-		if d.replacements++; d.replacements > maxReplacements {
-			stepErr.kind, stepErr.what = loop.Hard, fmt.Sprintf("%d workers in turn ran out of context. The issue may be too large for one row.", d.replacements)
+		d.replacements++
+		if d.replacements > maxReplacements {
+			stepErr.kind = loop.Hard
+			stepErr.what = fmt.Sprintf("%d workers in turn ran out of context. The issue may be too large for one row.", d.replacements)
 		}
 	case loop.Hard, loop.Interrupted:
 	}

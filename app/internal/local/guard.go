@@ -20,7 +20,8 @@ func (r *run) guard(ctx context.Context, wave review.PlanWave, rows []*rowState)
 			return pause, inputError("run that plan, or take the row out of this one and lock it again", "a newer plan has row %s", state.ID)
 		}
 	}
-	if pause = r.checkPlan(); !pause.Exists() {
+	pause = r.checkPlan()
+	if !pause.Exists() {
 		pause, err = r.checkEarlierWaves(ctx, wave)
 	}
 	if pause.Exists() || err != nil {
@@ -68,7 +69,8 @@ func (r *run) checkEarlierWaves(ctx context.Context, wave review.PlanWave) (loop
 	for _, state := range rows {
 		// Accept the default branch too, since a stacked row's base is often deleted once it has
 		// landed.
-		landing, bases := state.history.Last(loop.Land), []gitops.OID{state.Origin.Tip(state.base), state.Origin.Tip(state.Origin.DefaultBranch())}
+		landing := state.history.Last(loop.Land)
+		bases := []gitops.OID{state.Origin.Tip(state.base), state.Origin.Tip(state.Origin.DefaultBranch())}
 		switch {
 		case !landing.Exists():
 			unmet = append(unmet, fmt.Sprintf(`Row %s hasn't landed. Merge it, and run "wavegate land %[1]s COMMIT".`, state.ID))
@@ -99,9 +101,11 @@ func (r *run) checkpoint(ctx context.Context, state *rowState) error {
 		return nil
 	}
 	checkpoint := loop.NewReceipt(loop.Checkpoint, state.Branch, "")
-	if checkpoint.Head = state.now.Head; state.now.Head == "" && r.upstream != nil && r.upstream.Tip(state.Branch) != "" && !state.history.Last(loop.Rollback).Exists() {
+	checkpoint.Head = state.now.Head
+	if state.now.Head == "" && r.upstream != nil && r.upstream.Tip(state.Branch) != "" && !state.history.Last(loop.Rollback).Exists() {
 		pin := &gitops.Pin{Branch: state.Branch, Name: state.ID}
-		if r.upstream.Pin(ctx, pin); pin.Err != nil {
+		r.upstream.Pin(ctx, pin)
+		if pin.Err != nil {
 			return fmt.Errorf("fetch %s: %w", state.Branch, pin.Err)
 		}
 		if err := r.Repo.MoveBranch(ctx, state.Branch, "", pin.Tip); err != nil {

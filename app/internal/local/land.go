@@ -26,7 +26,8 @@ func (c *Clone) Land(ctx context.Context, name, rev string) (*Decided, error) {
 		} else if commit == "" || !c.isOnAny(ctx, commit, tips) {
 			return inputError("merge the row first, and name the commit that it became", "%q is no commit on %s", rev, base)
 		}
-		if made.Receipt, err = c.landing(ctx, loaded, commit); err == nil && !append(slices.Clone(loaded.History), made.Receipt).PassedAtLanding() {
+		made.Receipt, err = c.landing(ctx, loaded, commit)
+		if err == nil && !append(slices.Clone(loaded.History), made.Receipt).PassedAtLanding() {
 			made.Notes = []string{fmt.Sprintf("What landed for row %s hadn't passed, so its wave will need reconciliation.", loaded.ID)}
 		}
 		return err
@@ -37,7 +38,8 @@ func (c *Clone) Land(ctx context.Context, name, rev string) (*Decided, error) {
 // was last reviewed, or if the issue had been edited.
 func (c *Clone) landing(ctx context.Context, loaded loadedRow, commit gitops.OID) (loop.Receipt, error) {
 	r, reviewed := loop.NewReceipt(loop.Land, loaded.Branch, ""), loaded.History.LastChange()
-	if r.Content, r.Head = string(commit), loaded.head; !reviewed.Exists() || reviewed.Review.Anchor == "" {
+	r.Content, r.Head = string(commit), loaded.head
+	if !reviewed.Exists() || reviewed.Review.Anchor == "" {
 		return r, nil
 	}
 	switch same, err := c.isReviewedChange(ctx, loaded, reviewed, commit); {

@@ -65,7 +65,8 @@ func (c *Clone) fetchUpstream(ctx context.Context) error {
 		return err
 	}
 	pin := &gitops.Pin{Branch: origin.DefaultBranch(), Name: upstreamPin}
-	if origin.Pin(ctx, pin); pin.Err == nil {
+	origin.Pin(ctx, pin)
+	if pin.Err == nil {
 		c.upstream = origin
 	}
 	return pin.Err
@@ -75,7 +76,8 @@ func (c *Clone) fetchUpstream(ctx context.Context) error {
 // remote's, as it was last fetched. Plan may be nil.
 func (c *Clone) Open(ctx context.Context, plan *loop.LockedPlan) (s loop.Subject, err error) {
 	s.Key = c.key
-	if s.Origin, err = c.Repo.Local(ctx); err != nil {
+	s.Origin, err = c.Repo.Local(ctx)
+	if err != nil {
 		return s, err
 	}
 	branch := cmp.Or(c.upstream, s.Origin).DefaultBranch()

@@ -105,7 +105,8 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 	planned := plannedRows(plan, plan.Waves...)
 	issues := make([]loop.Issue, len(planned))
 	for i, s := range planned {
-		if issues[i], err = c.readIssue(ctx, sourceOf(plan, s.PlanRow)); err != nil {
+		issues[i], err = c.readIssue(ctx, sourceOf(plan, s.PlanRow))
+		if err != nil {
 			return nil, fmt.Errorf("row %s: %w", s.ID, err)
 		}
 	}
@@ -115,7 +116,8 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		return nil, err
 	}
 	lock := loop.Receipt{Plan: plan, Decision: review.Decision{Verb: loop.LockPlan, Subject: plan.Name}}
-	if lock.By, err = c.maintainer(ctx, subject); err != nil {
+	lock.By, err = c.maintainer(ctx, subject)
+	if err != nil {
 		return nil, err
 	}
 	planLock, err := c.lockPlanFile(ctx, plan.Name)
@@ -213,7 +215,10 @@ func (c *Clone) AsPlanned(ctx context.Context, request *review.Request) (*loop.L
 		return nil, err
 	}
 	history, err := c.Ledger.History(ctx, c.key, s.ID)
-	request.Row, request.Wave, request.Outputs, request.EarlierReports = s.ID, cmp.Or(request.Wave, s.wave.Name), s.Outputs, reportsOf(history)
+	request.Row = s.ID
+	request.Wave = cmp.Or(request.Wave, s.wave.Name)
+	request.Outputs = s.Outputs
+	request.EarlierReports = reportsOf(history)
 	if err == nil && len(request.Siblings)+len(request.Landed) == 0 {
 		err = c.addWaveSiblings(ctx, *s, request)
 	}
@@ -230,7 +235,8 @@ func (c *Clone) OpenWave(ctx context.Context, request *review.Request) (s loop.S
 	for i := 0; i < len(waves) && err == nil; i++ {
 		err = c.addWaveSiblings(ctx, plannedRow{wave: waves[i]}, request)
 	}
-	if _ = c.fetchUpstream(ctx); err == nil {
+	_ = c.fetchUpstream(ctx)
+	if err == nil {
 		s, err = c.Open(ctx, plan)
 	}
 	return s, true, err

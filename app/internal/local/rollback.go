@@ -47,7 +47,8 @@ func (c *Clone) Rollback(ctx context.Context, name string, ids []string, agree f
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = toRollBack(rows, ids); err != nil {
+	rows, err = toRollBack(rows, ids)
+	if err != nil {
 		return nil, err
 	}
 	undos := []Undo{}
@@ -109,7 +110,8 @@ func (c *Clone) undo(ctx context.Context, s plannedRow, u *Undo, by string) erro
 		return inputError("switch to another branch there", "%s is checked out in %s", u.Branch, at)
 	}
 	if u.From != "" && u.From != u.To {
-		if u.Kept, err = c.Repo.Keep(ctx, "abandoned/"+s.ID, u.From); err != nil {
+		u.Kept, err = c.Repo.Keep(ctx, "abandoned/"+s.ID, u.From)
+		if err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err
 	if err != nil {
 		return loaded, err
 	}
-	if loaded.subject, err = c.Open(ctx, nil); err != nil {
+	loaded.subject, err = c.Open(ctx, nil)
+	if err != nil {
 		return loaded, err
 	}
 	last, id := history.LastReview(), loaded.ID
@@ -64,11 +65,15 @@ func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err
 	// The review may have been of the local or the remote branch. So the row has moved only if
 	// neither is at the reviewed commit.
 	tips := []gitops.OID{cmp.Or(c.upstream, loaded.subject.Origin).Tip(reviewed.Branch), loaded.subject.Origin.Tip(reviewed.Branch)}
-	if loaded.head = cmp.Or(append(tips, last.Head)...); slices.Contains(tips, last.Head) {
+	loaded.head = cmp.Or(append(tips, last.Head)...)
+	if slices.Contains(tips, last.Head) {
 		loaded.head = last.Head
 	}
 	loaded.Row, err = c.Ledger.Row(ctx, history, loop.Now{Head: loaded.head, Inputs: ManualInputs(history)})
-	loaded.ID, loaded.Wave, loaded.Branch, loaded.base = id, last.Wave, reviewed.Branch, reviewed.Base
+	loaded.ID = id
+	loaded.Wave = last.Wave
+	loaded.Branch = reviewed.Branch
+	loaded.base = reviewed.Base
 	return loaded, err
 }
 
@@ -77,10 +82,13 @@ func (c *Clone) loadPlannedRow(ctx context.Context, s plannedRow) (loaded loaded
 	if err != nil {
 		return loaded, err
 	}
-	if loaded.planState, err = c.readRowState(ctx, v, s); err != nil {
+	loaded.planState, err = c.readRowState(ctx, v, s)
+	if err != nil {
 		return loaded, err
 	}
-	loaded.subject, loaded.base, loaded.head = v.Subject, loaded.planState.base, loaded.planState.now.Head
+	loaded.subject = v.Subject
+	loaded.base = loaded.planState.base
+	loaded.head = loaded.planState.now.Head
 	loaded.Row, err = c.boardRow(ctx, loaded.planState)
 	return loaded, err
 }

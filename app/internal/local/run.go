@@ -77,7 +77,8 @@ func (c *Clone) Run(ctx context.Context, name string, options Options) (*Result,
 	r := &run{Clone: c, Options: options, plan: plan, reviews: make(chan struct{}, reviewsAtOnce)}
 	result := &Result{}
 	for _, wave := range waves {
-		if result.Paused, err = r.wave(ctx, wave); err != nil {
+		result.Paused, err = r.wave(ctx, wave)
+		if err != nil {
 			return nil, err
 		}
 		board, err := c.board(ctx, name, plan, wave)

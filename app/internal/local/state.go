@@ -30,10 +30,12 @@ type view struct {
 }
 
 func (c *Clone) view(ctx context.Context, plan *loop.LockedPlan) (v view, err error) {
-	if v.Subject, err = c.Open(ctx, plan); err != nil {
+	v.Subject, err = c.Open(ctx, plan)
+	if err != nil {
 		return v, err
 	}
-	if v.forecast, err = v.Project.Forecast(ctx); err != nil {
+	v.forecast, err = v.Project.Forecast(ctx)
+	if err != nil {
 		return v, err
 	}
 	return v, v.Project.Settings().Err
@@ -77,7 +79,8 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 		return nil, fmt.Errorf("the ledger holds no lock for row %s", s.ID)
 	}
 	state.contract, _ = locked.Contract() // only a readable one is locked
-	state.base, state.now.Head = cmp.Or(state.contract.Base, v.Origin.DefaultBranch()), v.Origin.Tip(s.Branch)
+	state.base = cmp.Or(state.contract.Base, v.Origin.DefaultBranch())
+	state.now.Head = v.Origin.Tip(s.Branch)
 	if last := state.history.Binding().Last(loop.Review); state.inNewerPlan && last.Exists() {
 		state.now = loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
 	}

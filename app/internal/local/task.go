@@ -13,16 +13,19 @@ import (
 // task gathers what a row's next worker is told.
 func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task loop.Task, err error) {
 	task = loop.Task{History: state.history, Branch: state.Branch, Wave: &loop.WaveTask{Outputs: state.Outputs, Planning: phase == planning}}
-	if task.Lessons, err = c.Ledger.All(ctx, c.key, loop.Lesson); err != nil {
+	task.Lessons, err = c.Ledger.All(ctx, c.key, loop.Lesson)
+	if err != nil {
 		return task, err
 	}
 	// Use the review that caused the fix round, even if there have been manual reviews since.
 	current := state.history.After(loop.Rollback)
-	failed, order := current.Binding().LastReview(), current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
+	failed := current.Binding().LastReview()
+	order := current.After(loop.Finish).Last(loop.Brief, loop.HandBack)
 	if at := slices.IndexFunc(current, func(r loop.Receipt) bool { return r.ID == order.Subject }); at >= 0 {
 		failed = current[at]
 	}
-	if task.Record, err = c.Ledger.RecordOf(ctx, failed); err != nil {
+	task.Record, err = c.Ledger.RecordOf(ctx, failed)
+	if err != nil {
 		return task, err
 	}
 
@@ -52,7 +55,8 @@ func (c *Clone) handover(ctx context.Context, state *rowState, failure loop.Rece
 	h := &loop.Handover{}
 	for _, report := range reportsOf(state.history) {
 		account, _ := review.ReadReport(report) // only readable ones are stored
-		if h.Decisions = append(h.Decisions, account.Decisions...); string(report.Content) == failure.Content {
+		h.Decisions = append(h.Decisions, account.Decisions...)
+		if string(report.Content) == failure.Content {
 			h.NextSteps = account.NextSteps
 		}
 	}

@@ -64,12 +64,15 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 		return err
 	}
 	state.now.Head = state.Origin.Tip(d.Branch)
-	if state.history, err = d.Ledger.History(ctx, d.key, d.ID); err != nil {
+	state.history, err = d.Ledger.History(ctx, d.key, d.ID)
+	if err != nil {
 		return err
 	}
 
 	start := loop.NewReceipt(loop.Start, string(phase), "")
-	start.ID, start.Head, start.Round = ledger.NewID(), state.start(), state.history.Rounds()
+	start.ID = ledger.NewID()
+	start.Head = state.start()
+	start.Round = state.history.Rounds()
 	a := attemptDir(d.dir("rows", d.ID, fmt.Sprintf("round%d-%s", start.Round, start.ID)))
 	task, err := d.task(ctx, state, phase)
 	if err != nil {
@@ -128,7 +131,8 @@ func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a att
 func (d *driver) checkOnBranch(ctx context.Context, w *gitops.Worktree) error {
 	head, err := w.Head(ctx)
 	tip, tipErr := d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
-	if err = cmp.Or(err, tipErr); err == nil && !d.isOnAny(ctx, head, []gitops.OID{tip}) {
+	err = cmp.Or(err, tipErr)
+	if err == nil && !d.isOnAny(ctx, head, []gitops.OID{tip}) {
 		return fmt.Errorf("the worker left its work at %s, which isn't on the branch %s", head.Short(), d.Branch)
 	}
 	return err
@@ -163,7 +167,8 @@ func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDi
 	}
 	finish := loop.NewReceipt(loop.Finish, start.ID, report)
 	var err error
-	if finish.Head, err = d.Repo.Resolve(ctx, "refs/heads/"+d.Branch); err != nil {
+	finish.Head, err = d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
+	if err != nil {
 		return err
 	}
 	finish.Round = start.Round

@@ -70,7 +70,8 @@ func (c *Clone) keepLeftovers(ctx context.Context, s plannedRow, w *gitops.Workt
 	held, err := c.Repo.IsOnBranch(ctx, commit)
 	if err == nil && !held {
 		kept := loop.NewReceipt(loop.Keep, "", "")
-		if kept.Subject, err = c.Repo.Keep(ctx, "uncommitted/"+s.ID, commit); err == nil {
+		kept.Subject, err = c.Repo.Keep(ctx, "uncommitted/"+s.ID, commit)
+		if err == nil {
 			kept.ID = "keep-" + string(commit)
 			err = record(ctx, s, kept)
 		}

@@ -76,7 +76,8 @@ func (c *Closing) Receipt() Receipt {
 			last = max(last, receipt.Seq)
 		}
 	}
-	r.ID, r.Content = fmt.Sprint("close-", c.Name, "-", last, "-", Digest(c.Board)[:12]), string(c.Class)
+	r.ID = fmt.Sprint("close-", c.Name, "-", last, "-", Digest(c.Board)[:12])
+	r.Content = string(c.Class)
 	return r
 }
 

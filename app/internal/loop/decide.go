@@ -70,13 +70,16 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 	case record == nil:
 		return r, inputError("decide once it has been", "the row hasn't been reviewed yet")
 	}
-	switch r.Head, r.Content = record.Head, record.Content; ruling.Verb {
+	r.Head, r.Content = record.Head, record.Content
+	switch ruling.Verb {
 	case review.Attest, review.Defer:
 		r.Subject, err = criterionText(record, ruling.Target)
 	case review.Waive, review.Resolve:
 		var finding review.Finding
 		finding, err = findingToSettle(record, ruling)
-		r.Subject, r.Content, r.About = finding.Key, finding.Content, fmt.Sprintf("%.500s", finding.Message)
+		r.Subject = finding.Key
+		r.Content = finding.Content
+		r.About = fmt.Sprintf("%.500s", finding.Message)
 	case Accept:
 		if record.Outcome != review.Approve {
 			err = inputError("settle what blocks it, and have it reviewed again", "only an approved row can be accepted, and this one is `%s`", record.Outcome)

@@ -96,7 +96,10 @@ func (h History) withLatestAdvice(reviewed Receipt) Receipt {
 func (h History) Amended(digest string, record *review.Record) Receipt {
 	earlier := h.lastMatching(func(r Receipt) bool { return r.Review != nil && r.Review.Digest == digest })
 	reviewed := *cmp.Or(earlier.Review, &Reviewed{})
-	earlier.Subject, earlier.ID, earlier.Verb, earlier.Review = cmp.Or(earlier.Subject, earlier.ID), record.ID, Advise, &reviewed
+	earlier.Subject = cmp.Or(earlier.Subject, earlier.ID)
+	earlier.ID = record.ID
+	earlier.Verb = Advise
+	earlier.Review = &reviewed
 	return earlier
 }
 

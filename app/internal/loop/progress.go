@@ -23,7 +23,8 @@ func (p *Progress) Report(activity review.Activity) {
 	if activity.Result == "" {
 		p.running = append(p.running, activity)
 	} else if i := slices.Index(p.running, review.Activity{Name: activity.Name}); i >= 0 {
-		p.running, p.ended = slices.Delete(p.running, i, i+1), append(p.ended[max(len(p.ended)+1-maxEnded, 0):], activity)
+		p.running = slices.Delete(p.running, i, i+1)
+		p.ended = append(p.ended[max(len(p.ended)+1-maxEnded, 0):], activity)
 	}
 }
 

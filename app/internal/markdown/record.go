@@ -38,7 +38,8 @@ func Opening(r *review.Record, title string) string {
 	}
 	trim := func(text string) string { return strings.TrimRight(strings.TrimSpace(text), ".!?:") }
 	sentence := cmp.Or(trim(s.Subject), trim(title), "Changes from "+r.Branch)
-	if title = trim(title); title != "" && !strings.EqualFold(title, sentence) {
+	title = trim(title)
+	if title != "" && !strings.EqualFold(title, sentence) {
 		sentence = title + ": " + sentence
 	}
 	files := fmt.Sprint(len(r.ChangedFiles), " files")

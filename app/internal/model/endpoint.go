@@ -32,7 +32,8 @@ type Endpoint struct {
 // NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It makes no request.
 func NewEndpoint(address, name, key string) *Endpoint {
 	config := openai.DefaultConfig(key)
-	config.BaseURL, config.HTTPClient = strings.TrimSuffix(address, "/chat/completions"), retryingClient{}
+	config.BaseURL = strings.TrimSuffix(address, "/chat/completions")
+	config.HTTPClient = retryingClient{}
 	return &Endpoint{client: openai.NewClientWithConfig(config), name: name, key: key}
 }
 
@@ -54,7 +55,8 @@ func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTo
 	if status := statusOf(err); !plain && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
 		e.plain.Store(true)
 		reply, plainErr := e.Ask(ctx, conversation, maxTokens)
-		if e.plain.Store(plainErr == nil); plainErr == nil {
+		e.plain.Store(plainErr == nil)
+		if plainErr == nil {
 			return reply, nil
 		}
 	}

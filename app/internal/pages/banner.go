@@ -19,12 +19,14 @@ func (req request) chooseReview(p *reviewPage) (err error) {
 	if r.publication != nil && r.publication.Head != "" {
 		present = r.publication.Head
 	}
-	if p.Head = cmp.Or(gitops.OID(req.URL.Query().Get("head")), present); p.Head != present {
+	p.Head = cmp.Or(gitops.OID(req.URL.Query().Get("head")), present)
+	if p.Head != present {
 		if _, err := gitops.ParseOID(string(p.Head)); err != nil {
 			return errNotFound
 		}
 	}
-	if p.Current = id == "" && p.Head == present; p.Current {
+	p.Current = id == "" && p.Head == present
+	if p.Current {
 		if r.publication == nil || r.publication.Head == "" {
 			p.Record = r.Record
 			return nil
@@ -52,7 +54,8 @@ func withResolutions(record *review.Record, history loop.History) *review.Record
 	now.Findings = slices.Clone(record.Findings)
 	for i, f := range now.Findings {
 		if f.Effect == review.Disclosure && f.Disposition == review.Unsettled && !slices.Contains(open, f) {
-			now.Findings[i].Disposition, now.Findings[i].Words = review.Resolved, "A maintainer has settled it since."
+			now.Findings[i].Disposition = review.Resolved
+			now.Findings[i].Words = "A maintainer has settled it since."
 		}
 	}
 	return &now
@@ -78,40 +81,61 @@ func (req request) findBlockingRow(p *reviewPage) error {
 // precedence over the verdict of its review.
 func (p *reviewPage) fillBanner() {
 	r := p.Row
-	if p.Headline, p.Tone, p.Next = "Not reviewed", "idle", "No review of this commit has ended."; p.Record != nil {
-		p.Headline, p.Tone, p.Next = p.Record.Headline, tone(string(p.Record.Outcome)), p.Record.Next()
+	p.Headline = "Not reviewed"
+	p.Tone = "idle"
+	p.Next = "No review of this commit has ended."
+	if p.Record != nil {
+		p.Headline = p.Record.Headline
+		p.Tone = tone(string(p.Record.Outcome))
+		p.Next = p.Record.Next()
 	}
 	switch pub := r.publication; {
 	case !p.Current:
 		p.Next = ""
 	case r.Running != nil || r.IsQueued():
-		if p.Headline, p.Tone, p.Next, p.Record = "Reviewing", "idle", "Nothing yet. This page follows the review as it runs.", nil; r.IsQueued() {
+		p.Headline = "Reviewing"
+		p.Tone = "idle"
+		p.Next = "Nothing yet. This page follows the review as it runs."
+		p.Record = nil
+		if r.IsQueued() {
 			p.Headline = "Waiting for its turn"
 		}
 		if pub == nil {
 			p.Head = ""
 		}
 	case r.HasEnded():
-		p.Headline, p.Tone, p.Next = "Ended. Its last review: "+p.Headline, "idle", "Nothing. Its branch, pull request or merge group is gone."
+		p.Headline = "Ended. Its last review: " + p.Headline
+		p.Tone = "idle"
+		p.Next = "Nothing. Its branch, pull request or merge group is gone."
 	case r.hasLanded():
 		p.Next = "Nothing. " + r.Detail
 	case r.State == loop.Unachievable:
-		p.Headline, p.Tone, p.Next = "Handed back", "bad", r.Detail+" Plan it anew, and have a maintainer `relock` it."
+		p.Headline = "Handed back"
+		p.Tone = "bad"
+		p.Next = r.Detail + " Plan it anew, and have a maintainer `relock` it."
 	case pub != nil && pub.Head != "" && p.Record == nil:
-		p.Headline, p.Tone, p.Next = pub.Title, "warn", "The commit's check on GitHub says why, and what would let it go on."
+		p.Headline = pub.Title
+		p.Tone = "warn"
+		p.Next = "The commit's check on GitHub says why, and what would let it go on."
 	case r.State == loop.Waiting && r.Needs != loop.ToAnswer:
-		p.Headline, p.Tone, p.Next = "Waiting for a person. "+p.Headline, "warn", r.Detail
+		p.Headline = "Waiting for a person. " + p.Headline
+		p.Tone = "warn"
+		p.Next = r.Detail
 		if r.Needs == loop.ToAccept || r.Needs == loop.ToApprovePlan {
 			p.Next += " A maintainer answers with `accept` or `decline`."
 		}
 	case p.Record != nil && p.Record.Outcome == review.Approve && (r.State == loop.InProgress || r.State == loop.Pending):
-		p.Headline, p.Tone, p.Next = "Due for another review", "idle", "The branch, its issue or a decision has changed since the approval below, which no longer counts."
+		p.Headline = "Due for another review"
+		p.Tone = "idle"
+		p.Next = "The branch, its issue or a decision has changed since the approval below, which no longer counts."
 	case p.heldBy != "":
-		p.Tone, p.Next = "warn", "The check waits for row "+p.heldBy+", which is at the same commit and hasn't passed."
+		p.Tone = "warn"
+		p.Next = "The check waits for row " + p.heldBy + ", which is at the same commit and hasn't passed."
 	case pub != nil && r.State == loop.Validated && pub.Target.Group.Head != "":
 		p.Next = "Nothing. The merge queue may go on."
 	case pub != nil && r.State == loop.Validated && pub.Pull+pub.Target.Pull != 0:
-		if p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(pub.Target.Pull, pub.Pull)); len(r.Disclosures) > 0 {
+		p.Next = fmt.Sprintf("Pull request #%d is ready for a person.", cmp.Or(pub.Target.Pull, pub.Pull))
+		if len(r.Disclosures) > 0 {
 			p.Next += " They should look at the disclosures first."
 		}
 	}

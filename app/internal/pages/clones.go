@@ -33,7 +33,9 @@ func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running,
 		if err != nil {
 			return nil, err
 		}
-		known.ID, known.Wave, known.Branch = id, place.wave, place.branch
+		known.ID = id
+		known.Wave = place.wave
+		known.Branch = place.branch
 		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(place.waveID, noWave)})
 	}
 	return rows, nil

@@ -43,7 +43,8 @@ func (req request) overview(w http.ResponseWriter) error {
 	number, _ := strconv.Atoi(req.URL.Query().Get("page"))
 	number = min(max(number, 1), len(repos)/reposPerPage+1)
 	o := overview{Earlier: number - 1}
-	if repos = repos[(number-1)*reposPerPage:]; len(repos) > reposPerPage {
+	repos = repos[(number-1)*reposPerPage:]
+	if len(repos) > reposPerPage {
 		repos, o.More = repos[:reposPerPage], number+1
 	}
 	for _, r := range repos {
@@ -58,7 +59,8 @@ func (req request) overview(w http.ResponseWriter) error {
 	if o.Served {
 		var workersErr error
 		o.Workers, workersErr = req.Ledger.Workers(req.Context())
-		if o.Jobs, err = req.Ledger.Pending(req.Context()); cmp.Or(workersErr, err) != nil {
+		o.Jobs, err = req.Ledger.Pending(req.Context())
+		if cmp.Or(workersErr, err) != nil {
 			return cmp.Or(workersErr, err)
 		}
 	}
@@ -69,7 +71,8 @@ func (o *overview) add(summary repoSummary, rows []*row) {
 	for _, r := range rows {
 		at := slices.IndexFunc(summary.Waves, func(wave waveSummary) bool { return wave.Path == r.waveLink().Path })
 		if at < 0 {
-			at, summary.Waves = len(summary.Waves), append(summary.Waves, waveSummary{link: r.waveLink()})
+			at = len(summary.Waves)
+			summary.Waves = append(summary.Waves, waveSummary{link: r.waveLink()})
 		}
 		summary.Waves[at].Rows = append(summary.Waves[at].Rows, r.Row)
 		if r.Stuck() != "" {

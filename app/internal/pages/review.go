@@ -91,7 +91,9 @@ func (req request) review(w http.ResponseWriter) error {
 	}
 	p.fillBanner()
 	if p.Record != nil {
-		p.Criteria, p.Findings, p.Timeline = criteriaOf(p.Record), findingsOf(p.Record), timelineOf(p.Record)
+		p.Criteria = criteriaOf(p.Record)
+		p.Findings = findingsOf(p.Record)
+		p.Timeline = timelineOf(p.Record)
 	}
 	reviews := r.History.Only(loop.Review)
 	for i, receipt := range slices.Backward(reviews) {

@@ -134,10 +134,12 @@ func (in *signIn) finish(w http.ResponseWriter, r *http.Request) error {
 	}
 	in.attempts.clear(w)
 	s := session{CSRF: rand.Text()}
-	if s.Token, err = in.github.Token(r.Context(), r.URL.Query().Get("code"), a.Verifier); err != nil {
+	s.Token, err = in.github.Token(r.Context(), r.URL.Query().Get("code"), a.Verifier)
+	if err != nil {
 		return err
 	}
-	if s.Login, err = in.github.Person(s.Token).Login(r.Context()); err != nil {
+	s.Login, err = in.github.Person(s.Token).Login(r.Context())
+	if err != nil {
 		return err
 	}
 	writeCookie(in.sessions, w, s)

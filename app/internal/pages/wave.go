@@ -34,12 +34,14 @@ func (req request) wave(w http.ResponseWriter) error {
 	}
 	id := req.PathValue("wave")
 	rows, err := req.rows(req.Context(), r, selection{wave: id})
-	if rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id }); len(rows) == 0 {
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id })
+	if len(rows) == 0 {
 		return cmp.Or(err, error(errNotFound))
 	}
 	body := wave{Board: loop.Board{Name: rows[0].waveLink().Text}, Lines: rows, Unforeseen: "It takes two rows that are still open."}
 	for _, row := range rows {
-		if body.Rows = append(body.Rows, row.Row); len(row.Disclosures) > 0 {
+		body.Rows = append(body.Rows, row.Row)
+		if len(row.Disclosures) > 0 {
 			for _, finding := range row.History.Disclosures(row.Record) {
 				body.Disclosures = append(body.Disclosures, disclosure{row, finding})
 			}
@@ -128,10 +130,12 @@ func draw(m *review.Matrix, rows []*row) forecast {
 	f, pairs, names := forecast{Matrix: m}, map[[2]string]review.Pair{}, []string{m.Base}
 	all := slices.Clone(m.Pairs)
 	for _, r := range m.Rows {
-		all, names = append(all, review.Pair{A: r.Branch, B: m.Base, Status: r.Status, Files: r.Files, Reason: r.Reason}), append(names, r.Branch)
+		all = append(all, review.Pair{A: r.Branch, B: m.Base, Status: r.Status, Files: r.Files, Reason: r.Reason})
+		names = append(names, r.Branch)
 	}
 	for _, pair := range all {
-		if pairs[[2]string{pair.A, pair.B}], pairs[[2]string{pair.B, pair.A}] = pair, pair; pair.Status == review.PredictedConflict {
+		pairs[[2]string{pair.A, pair.B}], pairs[[2]string{pair.B, pair.A}] = pair, pair
+		if pair.Status == review.PredictedConflict {
 			f.Clashes = append(f.Clashes, pair)
 		}
 	}
@@ -151,7 +155,8 @@ func draw(m *review.Matrix, rows []*row) forecast {
 	names = names[:min(len(names), maxDrawn+1)]
 	heads, left, top := make([]string, len(names)), 0, 0
 	for i, name := range names {
-		if heads[i] = name; rowOf(name) != nil {
+		heads[i] = name
+		if rowOf(name) != nil {
 			heads[i] = rowOf(name).ID
 		}
 		left, top = max(left, labelWidth(name)), max(top, labelWidth(heads[i]))

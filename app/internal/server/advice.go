@@ -83,7 +83,8 @@ func (r *repo) advise(ctx context.Context, row string) error {
 	if err != nil {
 		return err
 	}
-	if record, err = r.Project.Refresh(ctx, record, siblings, landed, breaks); err != nil {
+	record, err = r.Project.Refresh(ctx, record, siblings, landed, breaks)
+	if err != nil {
 		return err
 	} else if record != nil {
 		history, err := r.Ledger.History(ctx, r.Key, row)
@@ -111,8 +112,11 @@ func (r *repo) fetchHead(ctx context.Context, pub *ledger.Publication) (has bool
 	pin := &gitops.Pin{Branch: pub.Target.Branch, Name: pub.Row}
 	if pin.Branch != "" {
 		r.Origin.Pin(ctx, pin)
-	} else if pin.Tip, pin.Err = r.Origin.Repo().Resolve(ctx, "refs/review/"+pin.Name); pin.Tip != pub.Head {
-		pin.Tip, pin.Err = r.Origin.PinPull(ctx, pub.Target.Pull, pin.Name)
+	} else {
+		pin.Tip, pin.Err = r.Origin.Repo().Resolve(ctx, "refs/review/"+pin.Name)
+		if pin.Tip != pub.Head {
+			pin.Tip, pin.Err = r.Origin.PinPull(ctx, pub.Target.Pull, pin.Name)
+		}
 	}
 	if errors.Is(pin.Err, gitops.ErrNoBranch) {
 		return false, nil

@@ -30,7 +30,8 @@ type repoQueue struct {
 func (s *workerSession) addJobCount(v repoQueue, change int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.jobCounts[v] += change; s.jobCounts[v] == 0 {
+	s.jobCounts[v] += change
+	if s.jobCounts[v] == 0 {
 		delete(s.jobCounts, v)
 	}
 	return s.jobCounts[v]
@@ -47,7 +48,8 @@ func (s *workerSession) withRepo(ctx context.Context, job *rivertype.JobRow, id 
 	if err != nil {
 		return s.jobResult(ctx, nil, job, err)
 	}
-	if r.releaseAPISlot, err = s.apiSlots.acquire(ctx, id, priority); err != nil {
+	r.releaseAPISlot, err = s.apiSlots.acquire(ctx, id, priority)
+	if err != nil {
 		return s.jobResult(ctx, r, job, err)
 	}
 	defer r.releaseAPISlot()

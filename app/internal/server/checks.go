@@ -51,8 +51,10 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 	if pub.Head != snap.head {
 		pub.Since = time.Now()
 	}
-	if pub.Milestone = snap.milestone(); pub.Head != snap.head || pub.State != snap.state {
-		if fresh = pub.Head != snap.head || pub.Concluding || pub.CheckName != name; fresh {
+	pub.Milestone = snap.milestone()
+	if pub.Head != snap.head || pub.State != snap.state {
+		fresh = pub.Head != snap.head || pub.Concluding || pub.CheckName != name
+		if fresh {
 			leave := r.retire
 			if pub.Head == snap.head {
 				leave = r.detachCheck
@@ -62,8 +64,15 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 			}
 			pub.CheckName, pub.ExternalID = name, externalID(snap.target)
 		}
-		pub.Target, pub.Head, pub.State, pub.Conclusion, pub.Record, pub.Issues = snap.target, snap.head, snap.state, "", "", nil
-		pub.Base, pub.Inputs, pub.Notice = snap.base, snap.inputs, ""
+		pub.Target = snap.target
+		pub.Head = snap.head
+		pub.State = snap.state
+		pub.Conclusion = ""
+		pub.Record = ""
+		pub.Issues = nil
+		pub.Base = snap.base
+		pub.Inputs = snap.inputs
+		pub.Notice = ""
 		for _, issue := range snap.issues {
 			pub.Issues = append(pub.Issues, issue.Number)
 		}
@@ -105,7 +114,8 @@ func (r *repo) findCheck(ctx context.Context, pub *ledger.Publication) (complete
 // retire ends a publication, and gives the others at the same commit new check runs. Their runs may
 // show its outcome, and its run may be the latest at that commit.
 func (r *repo) retire(ctx context.Context, pub *ledger.Publication) error {
-	head, renewal := pub.Head, review.Decision{ID: "renew-" + loop.Digest(pub.ExternalID)[:16], Verb: verbRenew}
+	head := pub.Head
+	renewal := review.Decision{ID: "renew-" + loop.Digest(pub.ExternalID)[:16], Verb: verbRenew}
 	if err := r.detachCheck(ctx, pub); err != nil || head == "" {
 		return err
 	}
@@ -119,7 +129,12 @@ func (r *repo) detachCheck(ctx context.Context, pub *ledger.Publication) error {
 	} else if err := r.cancelCheck(ctx, pub); err != nil {
 		return err
 	}
-	pub.Head, pub.State, pub.CheckID, pub.Concluding, pub.Shown, pub.Conclusion = "", "", 0, false, "", ""
+	pub.Head = ""
+	pub.State = ""
+	pub.CheckID = 0
+	pub.Concluding = false
+	pub.Shown = ""
+	pub.Conclusion = ""
 	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
@@ -196,11 +211,13 @@ func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst le
 	// GitHub appends annotations, so they go only with the request that first completes the run.
 	completed := pub.Shown != ""
 	if !completed && pub.Concluding {
-		if completed, err = r.findCheck(ctx, pub); err != nil {
+		completed, err = r.findCheck(ctx, pub)
+		if err != nil {
 			return err
 		}
 	}
-	if pub.Concluding = true; !completed && record != nil {
+	pub.Concluding = true
+	if !completed && record != nil {
 		change.Output.Annotations = annotations(record)
 	}
 	if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {

@@ -79,7 +79,8 @@ func (c *call) review(ctx context.Context) (string, error) {
 	ask := review.Decision{Words: c.Block}
 	var branch string
 	for i, arg := range c.Args {
-		if arg = strings.Trim(arg, "`"); i == len(c.Args)-1 && (i == 1 || (gitops.IsCommitID(arg) && c.Origin.Tip(arg) == "")) {
+		arg = strings.Trim(arg, "`")
+		if i == len(c.Args)-1 && (i == 1 || (gitops.IsCommitID(arg) && c.Origin.Tip(arg) == "")) {
 			ask.Subject = arg
 		} else {
 			branch = arg
@@ -152,7 +153,9 @@ func (c *call) askForReview(ctx context.Context, ask review.Decision) error {
 	if snap.history.HandedBack().Exists() {
 		return errHandedBack
 	}
-	ask.ID, ask.Verb, ask.By = c.id, verbAsk, c.event.Sender.Login
+	ask.ID = c.id
+	ask.Verb = verbAsk
+	ask.By = c.event.Sender.Login
 	return c.requestReview(ctx, reconcileJob{Target: snap.target, Head: snap.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
 }
 
@@ -211,7 +214,8 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if snap.isFork {
-		if snap.request.Commit, err = c.Origin.PinPull(ctx, snap.pull.Number, snap.request.Row); err != nil {
+		snap.request.Commit, err = c.Origin.PinPull(ctx, snap.pull.Number, snap.request.Row)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -219,7 +223,8 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if snap.request.Siblings, snap.request.Landed, err = c.siblings(ctx, snap.request.Base, milestone); err != nil {
+	snap.request.Siblings, snap.request.Landed, err = c.siblings(ctx, snap.request.Base, milestone)
+	if err != nil {
 		return "", err
 	}
 	siblings, stops, err := c.Project.Siblings(ctx, snap.request)

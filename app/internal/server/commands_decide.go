@@ -135,16 +135,20 @@ func (c *call) relockReceipt(issue loop.Issue) (loop.Receipt, error) {
 func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *forge.Issue) error {
 	wasHandedBack := snap.history.HandedBack().Exists()
 	pub, err := c.Ledger.Publication(ctx, c.Key, snap.contractRow)
-	if err = errors.Join(err, c.loadHistory(ctx, snap)); err != nil || c.Project.Settings().Observe || (!wasHandedBack && !snap.history.HandedBack().Exists()) {
+	err = errors.Join(err, c.loadHistory(ctx, snap))
+	if err != nil || c.Project.Settings().Observe || (!wasHandedBack && !snap.history.HandedBack().Exists()) {
 		return err
 	}
 	v := verdict{title: "Taken up again", remark: "The row waits for a branch."}
 	if snap.history.HandedBack().Exists() {
-		if v, err = c.handedBack(ctx, snap); err != nil {
+		v, err = c.handedBack(ctx, snap)
+		if err != nil {
 			return err
 		}
 	}
-	pub.Title, pub.Remark, pub.Record = v.title, v.remark, ""
+	pub.Title = v.title
+	pub.Remark = v.remark
+	pub.Record = ""
 	return errors.Join(c.syncLabel(ctx, pub, issue, snap.history), c.syncComment(ctx, pub, true))
 }
 

@@ -62,7 +62,8 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	case forge.PullClosed:
 		return r.onPullClosed(ctx, e, job.Target)
 	case forge.Queued, forge.Dequeued:
-		if job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit}); e.Kind == forge.Dequeued {
+		job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit})
+		if e.Kind == forge.Dequeued {
 			if err := r.appendDecision(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
 				return err
 			}
@@ -84,7 +85,8 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 
 // onPush queues a reconcile of the pushed branch, and of the other rows that the push affects.
 func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job reconcileJob) (err error) {
-	if err = r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet); !e.OnDefault {
+	err = r.Ledger.Debounce(ctx, lockOf(job.Target), e.Head, r.Quiet)
+	if !e.OnDefault {
 		err = errors.Join(err, r.queueReconcile(ctx, job))
 	}
 	if e.Forced {
@@ -121,7 +123,10 @@ func (r *repo) onPullClosed(ctx context.Context, e forge.Event, target ledger.Ta
 	} else if e.Merged {
 		row, err := r.landedRow(ctx, e)
 		landing := loop.NewReceipt(loop.Land, e.Branch, "")
-		landing.ID, landing.By, landing.Head, landing.Content = "land-"+string(e.Head), e.Sender.Login, e.Head, string(cmp.Or(e.BaseCommit, e.Head))
+		landing.ID = "land-" + string(e.Head)
+		landing.By = e.Sender.Login
+		landing.Head = e.Head
+		landing.Content = string(cmp.Or(e.BaseCommit, e.Head))
 		if err == nil {
 			err = errors.Join(r.Ledger.Append(ctx, r.Key, row, landing), r.queueCoalesced(ctx, adviceJob{Repo: r.ID}))
 		}
@@ -168,7 +173,8 @@ func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Ta
 			return err
 		}
 		if record != nil && record.Head == e.Head && record.Base == e.Base && record.Content != "" {
-			if decision.Content = record.ProtectedContent(); decision.Content == "" {
+			decision.Content = record.ProtectedContent()
+			if decision.Content == "" {
 				return nil // there is nothing to clear, so no new review is needed
 			}
 		}
@@ -202,7 +208,8 @@ func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 	}
 	role := roleWriter
 	if err := r.fetch(ctx); err == nil {
-		if role, err = r.roleOf(ctx, e.Sender); role < roleBot {
+		role, err = r.roleOf(ctx, e.Sender)
+		if role < roleBot {
 			return err
 		}
 	} else if can, err := r.canWrite(ctx, e.Sender); !can { // git is down; the reconcile job will report that

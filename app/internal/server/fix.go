@@ -43,7 +43,8 @@ func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) 
 		remark: markdown.Text(markdown.Cut(back.Reason(), 2000)) + "\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.\n",
 	}
 	if back.Verb == loop.HandBack {
-		if v.title = "Handed back: the fix rounds ran out"; back.Content == "" {
+		v.title = "Handed back: the fix rounds ran out"
+		if back.Content == "" {
 			v.title = "Handed back: a criterion can't be met as it is written"
 		} else if back.Head == snap.head {
 			v.conclusion = forge.Failure

@@ -59,16 +59,19 @@ func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecas
 	if err != nil {
 		return f, err
 	}
-	request, state := review.MatrixRequest{Base: w.base, Wave: w.name}, []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks)}
+	request := review.MatrixRequest{Base: w.base, Wave: w.name}
+	state := []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks)}
 	slices.SortFunc(w.rows, func(a, b ledger.Publication) int { return loop.CompareIDs(a.Row, b.Row) })
 	for _, s := range w.rows {
-		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(r.Origin.Tip(s.Target.Branch)))
+		request.Branches = append(request.Branches, s.Target.Branch)
+		state = append(state, s.Target.Branch, string(r.Origin.Tip(s.Target.Branch)))
 	}
 	f = ledger.Forecast{Wave: w.name, State: loop.Digest(state)}
 	if at := slices.IndexFunc(earlier, func(was ledger.Forecast) bool { return was.State == f.State }); at >= 0 {
 		return earlier[at], nil
 	}
-	if f.Matrix, err = r.Matrix(ctx, r.Subject, request, nil); err == nil {
+	f.Matrix, err = r.Matrix(ctx, r.Subject, request, nil)
+	if err == nil {
 		f.Matrix.Recall(breaks)
 	}
 	return f, err

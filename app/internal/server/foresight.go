@@ -104,7 +104,8 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		if r.Origin.Tip(s.Target.Branch) != s.Head || state[0] == "" {
 			return errSuperseded
 		}
-		request.Branches, state = append(request.Branches, s.Target.Branch), append(state, s.Target.Branch, string(s.Head))
+		request.Branches = append(request.Branches, s.Target.Branch)
+		state = append(state, s.Target.Branch, string(s.Head))
 	}
 	last, known, err := r.lastBuild(ctx, w.name, w.base)
 	if err != nil {
@@ -118,7 +119,10 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		found, _ := json.Marshal(m.Breaks) // plain data
 		built := loop.NewReceipt(loop.Build, w.base, string(found))
 		built.Head = m.BaseTip
-		built.Wave, built.Content, built.Round, known = w.name, loop.Digest(state), m.VerifyRuns, append(known, m.Breaks...)
+		built.Wave = w.name
+		built.Content = loop.Digest(state)
+		built.Round = m.VerifyRuns
+		known = append(known, m.Breaks...)
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
 			return err
 		}
@@ -134,7 +138,8 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 // if one of the wave's rows has moved in the meantime.
 func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), err error) {
 	r.releaseAPISlot()
-	if release, err = r.reviewSlots.acquire(ctx, r.ID, background); err != nil {
+	release, err = r.reviewSlots.acquire(ctx, r.ID, background)
+	if err != nil {
 		return nil, err
 	}
 	for _, was := range w.rows {

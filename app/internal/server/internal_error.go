@@ -69,7 +69,13 @@ func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication) err
 			return err
 		}
 	}
-	pub.State, pub.CheckID, pub.Concluding, pub.Shown = "", 0, true, ""
-	pub.Conclusion, pub.Title, pub.Remark, pub.Record = forge.ActionRequired, internalErrorTitle, "", ""
+	pub.State = ""
+	pub.CheckID = 0
+	pub.Concluding = true
+	pub.Shown = ""
+	pub.Conclusion = forge.ActionRequired
+	pub.Title = internalErrorTitle
+	pub.Remark = ""
+	pub.Record = ""
 	return rec.Ledger.SavePublication(ctx, rec.Key, pub)
 }

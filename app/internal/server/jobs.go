@@ -166,7 +166,8 @@ func (s *server) queueCoalesced(ctx context.Context, job coalescedJob) error {
 
 // queueReconcile queues a reconcile job, coalesced with others for its target where possible.
 func (r *repo) queueReconcile(ctx context.Context, job reconcileJob) error {
-	if job.Delivery = r.delivery; job.canCoalesce() {
+	job.Delivery = r.delivery
+	if job.canCoalesce() {
 		return r.queueCoalesced(ctx, job)
 	}
 	return r.queue.Add(ctx, job)

@@ -26,7 +26,8 @@ const (
 // publish posts the verdict, and only then opens the pull request. Doing it twice changes nothing.
 func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	err := rec.completeCheck(ctx, pub)
-	if rec.concluded = err == nil; err != nil || !snap.isRow || pub.CheckName == observingName {
+	rec.concluded = err == nil
+	if err != nil || !snap.isRow || pub.CheckName == observingName {
 		return err
 	}
 	record, _, err := rec.render(ctx, pub)
@@ -155,7 +156,8 @@ func (r *repo) syncComment(ctx context.Context, pub *ledger.Publication, mayExis
 		}
 	}
 	if pub.CommentID != 0 && pub.CommentDigest != loop.Digest(body) {
-		if err = r.EditComment(ctx, pub.CommentID, body); forge.HasStatus(err, http.StatusNotFound) {
+		err = r.EditComment(ctx, pub.CommentID, body)
+		if forge.HasStatus(err, http.StatusNotFound) {
 			pub.CommentID, err = 0, r.Ledger.SavePublication(ctx, r.Key, pub) // somebody deleted it
 		}
 	}

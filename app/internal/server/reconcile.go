@@ -114,11 +114,13 @@ func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 		return err
 	}
 	if pub.Conclusion == "" {
-		if snap, err = rec.decideConclusion(ctx, reviewing, pub, snap); err != nil {
+		snap, err = rec.decideConclusion(ctx, reviewing, pub, snap)
+		if err != nil {
 			return err
 		}
 	}
-	if rec.reconciled = []ledger.Target{rec.job.Target, snap.target}; snap.pull != nil {
+	rec.reconciled = []ledger.Target{rec.job.Target, snap.target}
+	if snap.pull != nil {
 		rec.reconciled = append(rec.reconciled, ledger.Target{Repo: rec.ID, Branch: snap.target.Branch, Pull: snap.pull.Number})
 	}
 	return rec.publish(ctx, pub, snap)

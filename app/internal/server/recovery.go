@@ -53,7 +53,8 @@ func (s *workerSession) catchUp(ctx context.Context) error {
 	}
 	since := mark.Add(-listingLag)
 	if horizon := began.Add(-forge.RedeliveryWindow); mark.Before(horizon) {
-		if since = horizon; !mark.IsZero() {
+		since = horizon
+		if !mark.IsZero() {
 			s.Log.Warn("was down for longer than GitHub keeps deliveries; looking at every live row", "since", mark)
 			if err := s.resyncAll(ctx, true); err != nil {
 				return err

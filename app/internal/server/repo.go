@@ -58,14 +58,16 @@ func (s *workerSession) repo(ctx context.Context, id int64) (*repo, error) {
 
 // setDelivery adds a delivery's id to the job's log, and to the reconcile jobs that it queues.
 func (r *repo) setDelivery(delivery string) {
-	if r.delivery = delivery; delivery != "" {
+	r.delivery = delivery
+	if delivery != "" {
 		r.log = r.log.With("delivery", delivery)
 	}
 }
 
 // listBranches reads the remote's branches as they are now.
 func (r *repo) listBranches(ctx context.Context) error {
-	if r.fetched = true; r.Origin != nil {
+	r.fetched = true
+	if r.Origin != nil {
 		return r.Origin.Refresh(ctx)
 	}
 	store, err := gitops.OpenStore(ctx, r.stores.path(r.ID))
@@ -90,7 +92,8 @@ func (r *repo) fetch(ctx context.Context) error {
 func (r *repo) canWrite(ctx context.Context, user forge.User) (can bool, err error) {
 	can, known := r.writers[user.Login]
 	if !known && !user.IsBot() {
-		if can, err = r.CanWrite(ctx, user.Login); err == nil {
+		can, err = r.CanWrite(ctx, user.Login)
+		if err == nil {
 			r.writers[user.Login] = can
 		}
 	}
@@ -184,7 +187,8 @@ func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milest
 func (r *repo) issuesOf(ctx context.Context, milestone forge.Milestone) (issues []*forge.Issue, err error) {
 	issues, known := r.members[milestone.Number]
 	if !known && milestone.Number != 0 {
-		if issues, err = r.IssuesOf(ctx, milestone); err == nil {
+		issues, err = r.IssuesOf(ctx, milestone)
+		if err == nil {
 			r.members[milestone.Number] = issues
 		}
 	}

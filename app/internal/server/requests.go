@@ -78,7 +78,8 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 func (r *repo) recordAndReconcile(ctx context.Context, decision review.Decision, affected func(ledger.Publication) bool) error {
 	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, pub := range live {
-		if decision.Content = string(pub.Head); affected(pub) {
+		decision.Content = string(pub.Head)
+		if affected(pub) {
 			err = errors.Join(err, r.appendDecision(ctx, pub.Row, decision), r.queueReconcile(ctx, reconcileJob{Target: pub.Target}))
 		}
 	}

@@ -19,12 +19,14 @@ import (
 func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (_ *snapshot, err error) {
 	verdict, held := snap.heldVerdict()
 	if !held && !snap.history.HandedBack().Exists() {
-		if snap, verdict, err = rec.review(ctx, reviewing, pub, snap); err != nil {
+		snap, verdict, err = rec.review(ctx, reviewing, pub, snap)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if snap.history.HandedBack().Exists() {
-		if verdict, err = rec.handedBack(ctx, snap); err != nil {
+		verdict, err = rec.handedBack(ctx, snap)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -33,7 +35,10 @@ func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *led
 			return nil, err
 		}
 	}
-	pub.State, pub.Conclusion, pub.Title, pub.Remark = snap.state, verdict.conclusion, verdict.title, verdict.remark
+	pub.State = snap.state
+	pub.Conclusion = verdict.conclusion
+	pub.Title = verdict.title
+	pub.Remark = verdict.remark
 	pub.Buttons, pub.Record = verdict.buttons, verdict.record
 	rec.log.Info("concluded", "head", snap.head.Short(), "conclusion", pub.Conclusion)
 	return snap, rec.Ledger.SavePublication(ctx, rec.Key, pub)
@@ -93,7 +98,8 @@ func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publicatio
 		}
 	}
 	if !request.MergeGroup {
-		if request.Siblings, request.Landed, err = rec.siblings(ctx, request.Base, snap.milestone()); err != nil {
+		request.Siblings, request.Landed, err = rec.siblings(ctx, request.Base, snap.milestone())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -97,7 +97,8 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 		Config: config, intake: newIntake(config.Rate), stores: stores{dir: filepath.Join(config.Home, "stores")},
 		apiSlots: slots{free: maxAPIJobs, maxPerRepo: maxAPIJobsPerRepo}, reviewSlots: slots{free: config.Workers, maxPerRepo: config.Workers},
 	}
-	if s.queue, err = config.Ledger.Queue(ctx, &river.Config{Logger: s.riverLog()}); err != nil {
+	s.queue, err = config.Ledger.Queue(ctx, &river.Config{Logger: s.riverLog()})
+	if err != nil {
 		return err
 	}
 	s.metrics = s.newMetrics()

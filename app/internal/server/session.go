@@ -38,7 +38,8 @@ type workerSession struct {
 func (s *server) startSession(ctx context.Context) (_ *workerSession, err error) {
 	session := &workerSession{server: s, running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
 	session.peers.Store(&ledger.PeerCapacity{})
-	if session.worker, err = s.Ledger.RegisterWorker(ctx, s.Lease); err != nil {
+	session.worker, err = s.Ledger.RegisterWorker(ctx, s.Lease)
+	if err != nil {
 		return nil, err
 	}
 	workers := river.NewWorkers()
@@ -77,7 +78,8 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 
 // work runs one session after another until ctx ends.
 func (s *server) work(ctx context.Context, session *workerSession) {
-	for session.run(ctx); sleep(ctx, time.Second); {
+	session.run(ctx)
+	for sleep(ctx, time.Second) {
 		if next, err := s.startSession(ctx); err != nil {
 			s.Log.Error("can't work", "error", err)
 		} else {

@@ -52,7 +52,8 @@ func (s *slots) acquire(ctx context.Context, repo int64, priority priority) (rel
 	}
 	return sync.OnceFunc(func() {
 		s.change(func() {
-			if s.free, s.held[repo] = s.free+1, s.held[repo]-1; s.held[repo] == 0 {
+			s.free, s.held[repo] = s.free+1, s.held[repo]-1
+			if s.held[repo] == 0 {
 				delete(s.held, repo)
 			}
 		})
@@ -74,7 +75,8 @@ func (s *slots) change(apply func()) {
 	if s.held == nil {
 		s.held, s.served = map[int64]int{}, map[int64]time.Time{}
 	}
-	for apply(); s.closed && len(s.waiting) > 0; {
+	apply()
+	for s.closed && len(s.waiting) > 0 {
 		s.answer(s.waiting[0], false)
 	}
 	for s.free > 0 {
@@ -82,7 +84,9 @@ func (s *slots) change(apply func()) {
 		if w == nil {
 			break
 		}
-		s.free, s.held[w.repo], s.served[w.repo] = s.free-1, s.held[w.repo]+1, time.Now()
+		s.free = s.free - 1
+		s.held[w.repo] = s.held[w.repo] + 1
+		s.served[w.repo] = time.Now()
 		s.answer(w, true)
 	}
 	if len(s.waiting)+len(s.held) == 0 {

@@ -48,7 +48,10 @@ func pullRow(number int) string { return fmt.Sprint("PR-", number) }
 func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, error) {
 	snap := &snapshot{target: target, head: r.Origin.Tip(target.Branch), request: review.Request{Branch: target.Branch}}
 	if group := target.Group; group.Head != "" {
-		snap.request.Row, snap.request.MergeGroup, snap.request.Base, snap.request.BaseCommit = groupRow(group.Head), true, group.Base, group.BaseCommit
+		snap.request.Row = groupRow(group.Head)
+		snap.request.MergeGroup = true
+		snap.request.Base = group.Base
+		snap.request.BaseCommit = group.BaseCommit
 		history, err := r.Ledger.History(ctx, r.Key, snap.request.Row)
 		if snap.head != group.Head || history.Last(verbDequeue).Exists() {
 			snap.head = ""
@@ -65,12 +68,18 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 	if target.Pull == 0 {
 		return nil, nil
 	}
-	if snap.pull, err = r.Pull(ctx, target.Pull); err != nil {
+	snap.pull, err = r.Pull(ctx, target.Pull)
+	if err != nil {
 		return nil, err
 	}
-	snap.request.Row, snap.request.NoRow, snap.request.Base = pullRow(target.Pull), true, snap.pull.Base.Ref
-	if snap.isFork = snap.pull.Branch() == ""; snap.isFork {
-		snap.head, snap.request.Commit, snap.request.Branch = snap.pull.Head.SHA, snap.pull.Head.SHA, fmt.Sprintf("pull/%d/head", target.Pull)
+	snap.request.Row = pullRow(target.Pull)
+	snap.request.NoRow = true
+	snap.request.Base = snap.pull.Base.Ref
+	snap.isFork = snap.pull.Branch() == ""
+	if snap.isFork {
+		snap.head = snap.pull.Head.SHA
+		snap.request.Commit = snap.pull.Head.SHA
+		snap.request.Branch = fmt.Sprintf("pull/%d/head", target.Pull)
 	} else if snap.pull.Branch() != target.Branch { // it was renamed
 		snap.head, snap.request.Branch = r.Origin.Tip(snap.pull.Branch()), snap.pull.Branch()
 	}
@@ -86,10 +95,12 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, tied string) (err error) {
 	snap.request.Row, snap.contractRow = row.ID, row.Issue
 	if tied != "" && tied != snap.target.Branch && (r.Origin.Tip(tied) != "" || snap.head == "") {
-		snap.request.Row, snap.request.Rivals = row.ID+"-"+loop.Digest(snap.target.Branch)[:8], []string{tied}
+		snap.request.Row = row.ID + "-" + loop.Digest(snap.target.Branch)[:8]
+		snap.request.Rivals = []string{tied}
 	}
 	if snap.head != "" || snap.target.Pull != 0 {
-		if snap.pulls, err = r.PullsFrom(ctx, snap.target.Branch); err != nil {
+		snap.pulls, err = r.PullsFrom(ctx, snap.target.Branch)
+		if err != nil {
 			return err
 		}
 	}
@@ -105,10 +116,14 @@ func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, ti
 		snap.pull = snap.pulls[first]
 	}
 	own := slices.IndexFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull })
-	if snap.isRow = own < 0 || snap.pulls[own] == snap.pull; snap.isRow {
+	snap.isRow = own < 0 || snap.pulls[own] == snap.pull
+	if snap.isRow {
 		snap.target.Pull = 0
-	} else if snap.pull, snap.request.Row = snap.pulls[own], pullRow(snap.target.Pull); !snap.pull.IsOpen() {
-		snap.head = ""
+	} else {
+		snap.pull, snap.request.Row = snap.pulls[own], pullRow(snap.target.Pull)
+		if !snap.pull.IsOpen() {
+			snap.head = ""
+		}
 	}
 	if snap.pull != nil {
 		snap.request.Base = snap.pull.Base.Ref
@@ -131,7 +146,8 @@ func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapsho
 	} else if snap.pull != nil && !snap.awaitsOK() {
 		numbers = r.Closes(snap.pull.Body)
 	}
-	if snap.closesTooMany = len(numbers) > forge.MostClosed; snap.closesTooMany {
+	snap.closesTooMany = len(numbers) > forge.MostClosed
+	if snap.closesTooMany {
 		numbers = nil
 	}
 	for _, number := range numbers {
@@ -172,7 +188,8 @@ func (snap *snapshot) milestone() forge.Milestone {
 // loadHistory reads the snapshot's receipts. For a further branch or pull request of an issue, it
 // adds the receipts about that issue's contract.
 func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
-	if snap.history, err = r.Ledger.History(ctx, r.Key, snap.request.Row); err != nil || snap.contractRow == "" || snap.contractRow == snap.request.Row {
+	snap.history, err = r.Ledger.History(ctx, r.Key, snap.request.Row)
+	if err != nil || snap.contractRow == "" || snap.contractRow == snap.request.Row {
 		return err
 	}
 	rows, err := r.Ledger.History(ctx, r.Key, snap.contractRow)
@@ -199,7 +216,10 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 		return err
 	}
 	request, h, head, ask := &snap.request, snap.history, string(snap.head), snap.lastRequest()
-	if request.SHA, request.Report, request.Issues = ask.Subject, nil, nil; ask.Words != "" {
+	request.SHA = ask.Subject
+	request.Report = nil
+	request.Issues = nil
+	if ask.Words != "" {
 		request.Report = &review.File{Name: "the report", Content: []byte(ask.Words)}
 	}
 	if number := snap.milestone().Number; number != 0 {
@@ -216,7 +236,8 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 		task := taskOf(issue)
 		read := task.ForReview()
 		contract, _ := task.Contract() // the review reports an unreadable issue
-		if base = cmp.Or(contract.Base, base); slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
+		base = cmp.Or(contract.Base, base)
+		if slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
 			trusted, err := r.canWrite(ctx, issue.User)
 			if err != nil {
 				return err
@@ -234,9 +255,11 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 				snap.closesHandedBack, terms = issue.Number, append(terms, "handed back")
 			}
 		}
-		request.Issues, terms = append(request.Issues, read), append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
+		request.Issues = append(request.Issues, read)
+		terms = append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
 	}
-	if h.Govern(request); h.Locked() != nil {
+	h.Govern(request)
+	if h.Locked() != nil {
 		terms = append(terms, h.Locked().Terms())
 	}
 	snap.base = cmp.Or(request.Base, base)

@@ -57,7 +57,8 @@ func (s *stores) use(ctx context.Context, repo int64, work func(context.Context)
 	defer stop()
 	admitted := false
 	s.with(repo, func(st *store) {
-		if admitted = !st.closed; admitted {
+		admitted = !st.closed
+		if admitted {
 			st.users[&stop] = true
 		}
 	})
@@ -75,8 +76,11 @@ const trashSuffix = ".doomed"
 func (s *stores) change(repo int64, apply func(*store)) {
 	due := false
 	s.with(repo, func(st *store) {
-		if apply(st); st.evicted && len(st.users) == 0 {
-			due, st.evicted, st.closed = true, false, true
+		apply(st)
+		if st.evicted && len(st.users) == 0 {
+			due = true
+			st.evicted = false
+			st.closed = true
 		}
 	})
 	if due {
@@ -97,7 +101,8 @@ func (s *stores) evict(repo int64) {
 func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 	began, due := time.Now(), false
 	r.stores.with(r.ID, func(st *store) {
-		if due = began.After(st.nextCheck); due {
+		due = began.After(st.nextCheck)
+		if due {
 			st.nextCheck = began.Add(10 * time.Minute)
 		}
 	})
@@ -106,8 +111,12 @@ func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 		damage = gitops.CheckStore(ctx, r.stores.path(r.ID))
 	}
 	r.stores.with(r.ID, func(st *store) {
-		if damaged = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour); damaged {
-			st.evicted, st.closed, st.fault, st.faultAt = true, true, damage.Error(), time.Now()
+		damaged = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour)
+		if damaged {
+			st.evicted = true
+			st.closed = true
+			st.fault = damage.Error()
+			st.faultAt = time.Now()
 			for stop := range st.users {
 				(*stop)()
 			}

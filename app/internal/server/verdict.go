@@ -82,15 +82,18 @@ func (snap *snapshot) verdictOf(record *review.Record) verdict {
 		v.remark = markdown.Record(record, markdown.BodyLimit)
 		return v
 	}
-	switch v.record = evidence.Review.Digest; step {
+	v.record = evidence.Review.Digest
+	switch step {
 	case loop.Pass:
-		if v.conclusion = forge.Success; snap.isRow && len(snap.pulls) == 0 && !snap.mayOpen(record) {
+		v.conclusion = forge.Success
+		if snap.isRow && len(snap.pulls) == 0 && !snap.mayOpen(record) {
 			v.remark = "No pull request was opened, because the row has no criteria or nothing was run. `/wavegate review` opens one."
 		}
 	case loop.ToFix:
 		v.conclusion = forge.Failure
 	case loop.ToAccept, loop.ToApprovePlan, loop.ToPlan:
-		if v.title, v.remark = questions[step][0], "**"+step.Question()+"** "+questions[step][1]; step == loop.ToApprovePlan {
+		v.title, v.remark = questions[step][0], "**"+step.Question()+"** "+questions[step][1]
+		if step == loop.ToApprovePlan {
 			v.remark += "\n\n" + markdown.Block(markdown.Cut(snap.history.WrittenPlan().Words, 20_000))
 		}
 	case loop.ToReview, loop.ToAnswer, loop.ToRelock:

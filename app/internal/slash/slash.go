@@ -36,7 +36,8 @@ func Parse(comment string) (calls []Call) {
 				line := strings.TrimSpace(string(segment.Value(source)))
 				if command.MatchString(line) && !hidden(segment.Start) {
 					words := append(strings.Fields(line)[1:], "")
-					calls, awaitsBlock = append(calls, Call{Name: strings.ToLower(words[0]), Args: words[1:max(len(words)-1, 1)]}), true
+					calls = append(calls, Call{Name: strings.ToLower(words[0]), Args: words[1:max(len(words)-1, 1)]})
+					awaitsBlock = true
 				}
 			}
 		case ast.KindFencedCodeBlock:

@@ -73,7 +73,10 @@ func Run(ctx context.Context, job Job) (_ Exit, err error) {
 	}
 	cmd := exec.CommandContext(running, "/bin/sh", "-c", launcher, "sh", job.Command)
 	cmd.Dir, cmd.Env = job.Dir, append(environment(), job.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = brief, log, log, []*os.File{watched, job.Lock}
+	cmd.Stdin = brief
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.ExtraFiles = []*os.File{watched, job.Lock}
 	if job.Stdout != "" {
 		answer, err := os.OpenFile(job.Stdout, os.O_WRONLY|os.O_CREATE, 0o600)
 		if err != nil {

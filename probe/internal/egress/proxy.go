@@ -78,7 +78,8 @@ func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error
 	if err != nil || !p.rules.AllowsHost(target.Hostname(), uint16(port)) {
 		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, which the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
 	}
-	if way.upstream, err = p.upstream(target); err != nil {
+	way.upstream, err = p.upstream(target)
+	if err != nil {
 		return way, errors.New("the machine's own proxy setting is invalid") // the error would quote its password
 	}
 	addrs, err := p.resolve(ctx, "ip", target.Hostname())
@@ -104,7 +105,8 @@ func (r route) dial(ctx context.Context, _, _ string) (conn net.Conn, err error)
 	}
 	err = errors.New("the host has no address")
 	for _, addr := range r.addrs {
-		if conn, err = dialer.DialContext(ctx, "tcp", addr.String()); err == nil {
+		conn, err = dialer.DialContext(ctx, "tcp", addr.String())
+		if err == nil {
 			break
 		}
 	}
@@ -151,7 +153,8 @@ func (r route) tunnel(ctx context.Context, w http.ResponseWriter, host string) e
 	defer context.AfterFunc(ctx, func() { _ = far.Close() })()
 	stream := io.ReadWriter(far)
 	if r.upstream != nil {
-		if stream, err = r.askUpstream(far, host); err != nil {
+		stream, err = r.askUpstream(far, host)
+		if err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,8 @@ var hostName = lazy.Regexp(`^(\*|(\*\.)?([a-z0-9_-]+\.)*[a-z0-9_-]*[a-z][a-z0-9_
 // default and none.
 func Parse(entries []string) (rules Rules, err error) {
 	for _, entry := range entries {
-		switch entry = strings.ToLower(entry); entry {
+		entry = strings.ToLower(entry)
+		switch entry {
 		case "none":
 		case "default":
 			for _, name := range registries {
@@ -58,13 +59,16 @@ func Parse(entries []string) (rules Rules, err error) {
 func parseRule(entry string) (r rule, ok bool) {
 	if host, port, err := net.SplitHostPort(entry); err == nil {
 		number, err := strconv.ParseUint(port, 10, 16)
-		if entry, r.port = host, uint16(number); err != nil || number == 0 {
+		entry, r.port = host, uint16(number)
+		if err != nil || number == 0 {
 			return r, false
 		}
 	}
 	if addr, err := netip.ParseAddr(entry); err == nil {
 		r.addrs = netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen())
-	} else if r.addrs, err = netip.ParsePrefix(entry); err != nil {
+	} else if prefix, err := netip.ParsePrefix(entry); err == nil {
+		r.addrs = prefix
+	} else {
 		r.name = strings.TrimSuffix(entry, ".")
 		return r, hostName.MatchString(r.name)
 	}
@@ -114,7 +118,8 @@ var special = []string{
 
 func isPublic(addr netip.Addr) bool {
 	in := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) }
-	if addr = addr.Unmap(); in("64:ff9b::/96") { // NAT64 leads to the address in its last four bytes
+	addr = addr.Unmap()
+	if in("64:ff9b::/96") { // NAT64 leads to the address in its last four bytes
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
 	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || in("2000::/3")) && !slices.ContainsFunc(special, in)

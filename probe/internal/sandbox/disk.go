@@ -28,7 +28,8 @@ func (s *diskWatcher) check() error {
 	s.taken, s.free = s.taken+s.free-min(free, s.free), free
 	// Measuring a workspace is costly, so do it only after enough free space has gone.
 	if s.limits.Disk > 0 && s.taken > s.limits.Disk/8 {
-		if s.taken = 0; disk.Use(s.dir) > s.limits.Disk {
+		s.taken = 0
+		if disk.Use(s.dir) > s.limits.Disk {
 			return errFilled
 		}
 	}
@@ -57,7 +58,8 @@ func (s *Sandbox) Watch(ctx context.Context, dir string, work func(context.Conte
 	}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	watcher, limitErr := &diskWatcher{dir: dir, limits: s.options.Limits, free: disk.Free(dir)}, make(chan error, 1)
+	watcher := &diskWatcher{dir: dir, limits: s.options.Limits, free: disk.Free(dir)}
+	limitErr := make(chan error, 1)
 	go func() {
 		limitErr <- watcher.watch(working)
 		stop()

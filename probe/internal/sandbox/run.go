@@ -75,7 +75,9 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 	})
 	exit := Exit{Duration: time.Since(start), Output: output.buffer.String()}
 	cause := context.Cause(running)
-	exit.TimedOut, exit.Flooded, exit.Filled = errors.Is(cause, errTimedOut), output.flooded, errors.Is(diskErr, errFilled)
+	exit.TimedOut = errors.Is(cause, errTimedOut)
+	exit.Flooded = output.flooded
+	exit.Filled = errors.Is(diskErr, errFilled)
 
 	switch {
 	case ctx.Err() != nil:
@@ -105,7 +107,8 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 		command.Proxy = nil
 	}
 	if command.Proxy != nil {
-		if self, err = os.Executable(); err == nil {
+		self, err = os.Executable()
+		if err == nil {
 			door, err = serveProxySocket(ctx, command.Proxy.Serve)
 		}
 	}
@@ -159,7 +162,9 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 	}
 	defer func() { _ = signal.Close() }()
 
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles[0] = printEnd, printEnd, signalEnd
+	cmd.Stdout = printEnd
+	cmd.Stderr = printEnd
+	cmd.ExtraFiles[0] = signalEnd
 	err = cmd.Start()
 	_, _ = printEnd.Close(), signalEnd.Close()
 	if err != nil {

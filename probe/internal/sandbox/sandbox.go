@@ -80,7 +80,8 @@ func Confined(ctx context.Context, options Options, scratch string) (*Sandbox, e
 	}
 	s := &Sandbox{options: options, bwrap: bwrap}
 	if os.Geteuid() == 0 {
-		if s.setpriv, err = exec.LookPath("setpriv"); err != nil {
+		s.setpriv, err = exec.LookPath("setpriv")
+		if err != nil {
 			return nil, errors.New("setpriv (from util-linux) is not installed, and root needs it to give up its powers")
 		}
 	}

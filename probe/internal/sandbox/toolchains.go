@@ -51,14 +51,16 @@ func discover(environ []string, options Options, repoDirs []string) view {
 	f := &finder{home: resolved(v.host["HOME"]), seen: map[string]bool{}}
 	for _, dir := range slices.Concat(options.Hide, repoDirs) {
 		// A checkout at the home folder (a dotfiles repository) mustn't hide every toolchain.
-		if dir = resolved(dir); !within(f.home, dir) {
+		dir = resolved(dir)
+		if !within(f.home, dir) {
 			f.private = append(f.private, dir)
 		}
 	}
 
 	var path []string
 	for _, dir := range filepath.SplitList(v.host["PATH"]) {
-		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && isDir(dir) && !withinAny(resolved(dir), f.private) && !slices.Contains(path, dir) {
+		dir = filepath.Clean(dir)
+		if filepath.IsAbs(dir) && isDir(dir) && !withinAny(resolved(dir), f.private) && !slices.Contains(path, dir) {
 			path = append(path, dir)
 			f.addPrograms(dir)
 		}

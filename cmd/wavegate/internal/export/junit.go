@@ -48,7 +48,9 @@ func (s *suite) add(c testCase, kind, message, text string) {
 // JUnit returns a record as a test report, which fails exactly if the outcome isn't approve. It has
 // a case for the verdict, for each criterion, and for each finding that blocks or discloses.
 func JUnit(record *review.Record) (string, error) {
-	verdict, criteria, findings := suite{Name: "verdict"}, suite{Name: "criteria"}, suite{Name: "findings"}
+	verdict := suite{Name: "verdict"}
+	criteria := suite{Name: "criteria"}
+	findings := suite{Name: "findings"}
 	kind := map[review.Outcome]string{review.ChangesRequested: "failure", review.QuestionsBlocking: "failure", review.Inconclusive: "error"}[record.Outcome]
 	verdict.add(testCase{Name: "verdict", Seconds: float64(record.DurationMs) / 1000}, kind, record.Headline, strings.Join(append([]string{record.Next()}, record.Problems...), "\n"))
 	for i, c := range record.Criteria {

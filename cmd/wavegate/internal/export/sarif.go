@@ -78,7 +78,8 @@ func say(text string) message {
 func SARIF(record *review.Record, version string) Log {
 	levels := map[review.Effect]string{review.Question: "error", review.Change: "error", review.Disclosure: "warning", review.Advice: "note"}
 	r := run{Results: []result{}, Properties: map[string]string{"outcome": string(record.Outcome), "headline": record.Headline, "head": string(record.Head)}}
-	tool, ran := driver{"wavegate", version, []rule{}}, invocation{Successful: record.Outcome != review.Inconclusive}
+	tool := driver{"wavegate", version, []rule{}}
+	ran := invocation{Successful: record.Outcome != review.Inconclusive}
 	for _, problem := range record.Problems {
 		ran.Notifications = append(ran.Notifications, notification{"error", say(problem)})
 	}
@@ -100,6 +101,7 @@ func SARIF(record *review.Record, version string) Log {
 // file, because code scanning rejects a result without a location.
 func locate(record *review.Record, f review.Finding) (at location) {
 	path := cmp.Or(f.Path, cmp.Or(record.ChangedFiles...), review.PolicyPath)
-	at.Physical.Artifact.URI, at.Physical.Region.Line = (&url.URL{Path: path}).String(), max(f.Line, 1)
+	at.Physical.Artifact.URI = (&url.URL{Path: path}).String()
+	at.Physical.Region.Line = max(f.Line, 1)
 	return at
 }

@@ -82,7 +82,8 @@ func (p *Printer) grid(m *review.Matrix) {
 	set := func(a, b, mark string) { cells[[2]string{a, b}], cells[[2]string{b, a}] = mark, mark }
 	for _, row := range m.Rows {
 		width = max(width, min(utf8.RuneCountInString(Clean(row.Branch)), longestName))
-		if set(row.Branch, row.Branch, marks[row.Status]); row.Status == review.PredictedClean {
+		set(row.Branch, row.Branch, marks[row.Status])
+		if row.Status == review.PredictedClean {
 			set(row.Branch, row.Branch, p.paint(Faint, `\`))
 		}
 	}
@@ -104,7 +105,8 @@ func (p *Printer) grid(m *review.Matrix) {
 	}
 	tens, ones := strings.Repeat(" ", width+5), strings.Repeat(" ", width+5)
 	for n := 1; n <= len(m.Rows); n++ {
-		tens, ones = tens+gap+strings.Replace(fmt.Sprint(n/10), "0", " ", 1), ones+gap+fmt.Sprint(n%10)
+		tens = tens + gap + strings.Replace(fmt.Sprint(n/10), "0", " ", 1)
+		ones = ones + gap + fmt.Sprint(n%10)
 	}
 	p.Line(Faint, "\n"+strings.TrimLeft(strings.TrimRight(tens, " ")+"\n"+ones, "\n"))
 	for i, row := range m.Rows {

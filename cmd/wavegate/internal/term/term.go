@@ -38,7 +38,8 @@ func New(out io.Writer) *Printer {
 	p := &Printer{out: out}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		if width, _, err := xterm.GetSize(int(file.Fd())); err == nil {
-			if p.width, p.colour = width, os.Getenv("NO_COLOR") == ""; width < 20 {
+			p.width, p.colour = width, os.Getenv("NO_COLOR") == ""
+			if width < 20 {
 				p.width = 80
 			}
 		}
