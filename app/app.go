@@ -46,7 +46,12 @@ func (a *App) startRunner(ctx context.Context) (_ *probe.Runner, err error) {
 	defer a.mu.Unlock()
 	if a.runner == nil {
 		a.runner, err = probe.NewRunner(ctx, probe.Config{
-			Home: a.config.Home, Mode: cmp.Or(a.config.Sandbox, probe.ModeAuto), Limits: a.config.Limits, Expose: a.config.Expose, Hide: a.hidden, Secrets: a.secrets,
+			Home:    a.config.Home,
+			Mode:    cmp.Or(a.config.Sandbox, probe.ModeAuto),
+			Limits:  a.config.Limits,
+			Expose:  a.config.Expose,
+			Hide:    a.hidden,
+			Secrets: a.secrets,
 		})
 	}
 	return a.runner, err
@@ -67,7 +72,9 @@ func (a *App) runnerFor(s loop.Subject) review.Runner {
 // reviewRow reviews a row, sweeps its worktrees and stores the record. Both the server and waves
 // use it. Inputs is a digest of everything that the verdict depends on, by which the gate finds the
 // review.
-func (a *App) reviewRow(ctx context.Context, s loop.Subject, request review.Request, inputs string) (*review.Record, error) {
+func (a *App) reviewRow(
+	ctx context.Context, s loop.Subject, request review.Request, inputs string,
+) (*review.Record, error) {
 	record, err := a.reviewWithHistory(ctx, s, request)
 	if err != nil {
 		return nil, err
@@ -102,7 +109,9 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 
 // storeReview stores a record with its receipt, and updates the repository's lessons. It skips a
 // record that has no commit.
-func (a *App) storeReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt) error {
+func (a *App) storeReview(
+	ctx context.Context, s loop.Subject, request review.Request, record *review.Record, receipt loop.Receipt,
+) error {
 	if record.Head == "" {
 		return nil
 	}
@@ -143,7 +152,9 @@ func (a *App) review(ctx context.Context, s loop.Subject, request review.Request
 }
 
 func (a *App) sweepAfter(ctx context.Context, s loop.Subject) error {
-	swept, err := probe.Sweep(context.WithoutCancel(ctx), s.Origin.Repo(), probe.SweepOptions{Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
+	swept, err := probe.Sweep(context.WithoutCancel(ctx), s.Origin.Repo(), probe.SweepOptions{
+		Home: a.config.Home, Expiry: probe.DefaultExpiry, SpareKept: true,
+	})
 	for _, worktree := range swept {
 		if worktree.Fate == probe.FateFailed {
 			err = errors.Join(err, fmt.Errorf("%s: %s", worktree.Path, worktree.Reason))

@@ -61,7 +61,9 @@ func (a *App) open(ctx context.Context, clone Clone, request *review.Request) (s
 	request.Row = cmp.Or(request.Row, s.Project.Row(request.Branch).ID)
 	if tip := origin.Tip(request.Branch); request.Commit == "" && tip != "" && !origin.IsLocal() {
 		if local := origin.OwnTip(request.Branch); local != "" && local != tip {
-			request.Notes = append(request.Notes, fmt.Sprintf("The branch was reviewed as it is on %s. Your local one is at another commit, %s.", origin, local.Short()))
+			request.Notes = append(request.Notes,
+				fmt.Sprintf("The branch was reviewed as it is on %s. Your local one is at another commit, %s.",
+					origin, local.Short()))
 		}
 	}
 	return s, nil
@@ -82,15 +84,21 @@ func (a *App) openRepo(ctx context.Context, clone Clone) (*gitops.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if inside, err := filepath.Rel(repo.Dir(), a.config.Home); err == nil && filepath.IsLocal(inside) && !strings.HasPrefix(inside, ".local/state/") {
-		return nil, &gitops.InputError{Problem: "the state folder " + a.config.Home + " lies inside the repository", Mend: "set WAVEGATE_HOME to a folder outside it"}
+	if inside, err := filepath.Rel(repo.Dir(), a.config.Home); err == nil && filepath.IsLocal(inside) &&
+		!strings.HasPrefix(inside, ".local/state/") {
+		return nil, &gitops.InputError{
+			Problem: "the state folder " + a.config.Home + " lies inside the repository",
+			Mend:    "set WAVEGATE_HOME to a folder outside it",
+		}
 	}
 	return repo, nil
 }
 
 // subject opens the branches and the policy. A plan's row gets its plan's settings, so that a
 // worker's own check agrees with the wave's review.
-func (a *App) subject(ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request) (s loop.Subject, err error) {
+func (a *App) subject(
+	ctx context.Context, clone Clone, repo *gitops.Repo, request *review.Request,
+) (s loop.Subject, err error) {
 	c := a.localClone(clone, repo)
 	plan, err := c.AsPlanned(ctx, request)
 	if err != nil {

@@ -68,7 +68,8 @@ func ConfigFromEnv() (Config, error) {
 		if err != nil && os.Getenv("XDG_STATE_HOME") == "" {
 			env.fail("WAVEGATE_HOME", "set it, or HOME, to a folder that wavegate may keep its state in")
 		}
-		config.Home = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "wavegate")
+		config.Home = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")),
+			"wavegate")
 	}
 	var err error
 	config.Home, err = filepath.Abs(config.Home)
@@ -118,8 +119,13 @@ func (e *environment) duration(name string, fallback time.Duration) time.Duratio
 // address reads a URL, without a slash at its end. It may be unset.
 func (e *environment) address(name string) string {
 	text := strings.TrimRight(os.Getenv(name), "/")
-	if address, err := url.Parse(text); text != "" && (err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Host == "" || address.User != nil) {
-		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: name + " is not a plain web address", Mend: "write one such as https://github.example.com, without a login"}))
+	if address, err := url.Parse(text); text != "" &&
+		(err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Host == "" || address.User != nil) {
+		e.err = cmp.Or(e.err,
+			error(&gitops.InputError{
+				Problem: name + " is not a plain web address",
+				Mend:    "write one such as https://github.example.com, without a login",
+			}))
 	}
 	return text
 }

@@ -46,9 +46,14 @@ func diagnose(name, detail string, err error) Diagnosis {
 // Doctor checks this machine and, if there is one, the clone.
 func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
 	version, err := gitops.Version(ctx)
-	all := []Diagnosis{diagnose("git", version, err), diagnose("state", a.config.Home+"; the ledger is "+a.ledger.String(), a.ledger.Ping(ctx))}
+	all := []Diagnosis{
+		diagnose("git", version, err),
+		diagnose("state", a.config.Home+"; the ledger is "+a.ledger.String(), a.ledger.Ping(ctx)),
+	}
 	if err := disk.Spare(a.config.Home, a.config.Limits.Reserve); err != nil {
-		all = append(all, Diagnosis{"disk", Broken, err.Error(), `free some; "wavegate sweep --expiry 0" removes old worktrees`})
+		all = append(all, Diagnosis{
+			"disk", Broken, err.Error(), `free some; "wavegate sweep --expiry 0" removes old worktrees`,
+		})
 	}
 	if judge := a.config.Judge; judge != nil {
 		all = append(all, diagnose("judge", judge.Name+`, which wasn't asked; "wavegate judge score" tries it`, nil))
@@ -58,7 +63,10 @@ func (a *App) Doctor(ctx context.Context, clone Clone) []Diagnosis {
 	case err != nil:
 		all = append(all, diagnose("sandbox", "", err))
 	case runner.Unconfined() != "":
-		all = append(all, Diagnosis{"sandbox", Weak, runner.String() + ", so branches' commands can reach all that you can", "on Linux, install bubblewrap"})
+		all = append(all, Diagnosis{
+			"sandbox", Weak, runner.String() + ", so branches' commands can reach all that you can",
+			"on Linux, install bubblewrap",
+		})
 	default:
 		all = append(all, diagnose("sandbox", runner.String(), nil))
 	}
@@ -85,18 +93,27 @@ func (a *App) diagnoseClone(ctx context.Context, clone Clone) []Diagnosis {
 	}
 	settings := s.Project.Settings()
 	all := []Diagnosis{
-		diagnose("repository", fmt.Sprintf("%s; the default branch of %s is %s", s.Origin.Repo().Dir(), s.Origin, s.Origin.DefaultBranch()), nil),
+		diagnose("repository",
+			fmt.Sprintf("%s; the default branch of %s is %s",
+				s.Origin.Repo().Dir(), s.Origin, s.Origin.DefaultBranch()), nil),
 		diagnose("policy", fmt.Sprintf("valid; verify commands: %d", len(settings.Verify)), settings.Err),
 	}
 	if settings.Digest == "" {
-		all[1] = Diagnosis{"policy", Weak, "the default branch has none, so reviews run no verify command", `run "wavegate init", and merge what it writes`}
+		all[1] = Diagnosis{
+			"policy", Weak, "the default branch has none, so reviews run no verify command",
+			`run "wavegate init", and merge what it writes`,
+		}
 	}
 	var missing []string
 	for _, command := range settings.Verify {
 		if program := plainProgram.FindString(command); program != "" && !slices.Contains(missing, program) {
 			if exec.CommandContext(ctx, "/bin/sh", "-c", `command -v "$0"`, strings.TrimSpace(program)).Run() != nil {
 				missing = append(missing, program)
-				all = append(all, Diagnosis{"tools", Weak, fmt.Sprintf("%q needs %s, which isn't on PATH", command, strings.TrimSpace(program)), "install it, unless the policy's setup does"})
+				all = append(all, Diagnosis{
+					"tools", Weak,
+					fmt.Sprintf("%q needs %s, which isn't on PATH", command, strings.TrimSpace(program)),
+					"install it, unless the policy's setup does",
+				})
 			}
 		}
 	}

@@ -27,7 +27,9 @@ func (a *App) diagnoseApp(ctx context.Context) []Diagnosis {
 	}
 	registration, err := client.Registration(ctx)
 	if err != nil {
-		return []Diagnosis{{"key", Broken, err.Error(), "check that the key is this App's, and that this machine's clock is right"}}
+		return []Diagnosis{
+			{"key", Broken, err.Error(), "check that the key is this App's, and that this machine's clock is right"},
+		}
 	}
 	key := diagnose("key", fmt.Sprintf("GitHub knows it as the App %s (%d)", registration.Slug, registration.ID), nil)
 	if info, err := os.Stat(g.KeyFile); err == nil && info.Mode().Perm()&0o077 != 0 {
@@ -40,7 +42,9 @@ func (a *App) diagnoseApp(ctx context.Context) []Diagnosis {
 			lacking = append(lacking, name+": "+permissions[name])
 		}
 	}
-	unheard := slices.DeleteFunc(slices.Clone(events), func(event string) bool { return slices.Contains(registration.Events, event) })
+	unheard := slices.DeleteFunc(slices.Clone(events), func(event string) bool {
+		return slices.Contains(registration.Events, event)
+	})
 	return []Diagnosis{key, lacks("permissions", lacking), lacks("events", unheard), diagnoseDeliveries(ctx, client)}
 }
 
@@ -65,10 +69,14 @@ func diagnoseDeliveries(ctx context.Context, client *forge.App) Diagnosis {
 	case err != nil:
 		return diagnose("deliveries", "", err)
 	case len(arrived) == 0:
-		return Diagnosis{"deliveries", Weak, "GitHub has sent none", "install the App on a repository, and push a branch"}
+		return Diagnosis{
+			"deliveries", Weak, "GitHub has sent none", "install the App on a repository, and push a branch",
+		}
 	case len(lost) > 0:
 		return Diagnosis{
-			"deliveries", Weak, fmt.Sprintf("%d of the last %d failed; the newest was a %s, with status %d", len(lost), len(arrived), lost[0].Event, lost[0].Status),
+			"deliveries", Weak,
+			fmt.Sprintf("%d of the last %d failed; the newest was a %s, with status %d",
+				len(lost), len(arrived), lost[0].Event, lost[0].Status),
 			"401 means another webhook secret; otherwise check the App's webhook URL. A running server asks for them again",
 		}
 	}

@@ -51,10 +51,16 @@ func readGrants(path string) (grants, error) {
 	all := grants{}
 	for repo, grant := range written {
 		if owner, name, _ := strings.Cut(repo, "/"); owner == "" || name == "" || strings.ContainsAny(name, "/*") {
-			return nil, &gitops.InputError{Problem: fmt.Sprintf("%s: %q names no one repository", path, repo), Mend: mend}
+			return nil, &gitops.InputError{
+				Problem: fmt.Sprintf("%s: %q names no one repository", path, repo), Mend: mend,
+			}
 		}
-		if fault, ok := errors.AsType[*gitops.InputError](probe.Access{Hosts: grant.Hosts, Env: grant.Env}.Check()); ok {
-			return nil, &gitops.InputError{Problem: fmt.Sprintf("%s: %s: %s", path, repo, fault.Problem), Mend: fault.Mend}
+		if fault, ok := errors.AsType[*gitops.InputError](probe.Access{
+			Hosts: grant.Hosts, Env: grant.Env,
+		}.Check()); ok {
+			return nil, &gitops.InputError{
+				Problem: fmt.Sprintf("%s: %s: %s", path, repo, fault.Problem), Mend: fault.Mend,
+			}
 		}
 		all[strings.ToLower(repo)] = grant
 	}

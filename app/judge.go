@@ -20,11 +20,17 @@ func (e *environment) judge() *review.Judge {
 	command := strings.TrimSpace(os.Getenv("WAVEGATE_JUDGE_COMMAND"))
 	name := os.Getenv("WAVEGATE_JUDGE_MODEL")
 	j := &review.Judge{Name: name, Budget: review.Budget{
-		Tokens: e.count("WAVEGATE_JUDGE_TOKENS", 1_000_000), Calls: e.count("WAVEGATE_JUDGE_CALLS", 100), Time: e.duration("WAVEGATE_JUDGE_TIME", 15*time.Minute),
+		Tokens: e.count("WAVEGATE_JUDGE_TOKENS", 1_000_000),
+		Calls:  e.count("WAVEGATE_JUDGE_CALLS", 100),
+		Time:   e.duration("WAVEGATE_JUDGE_TIME", 15*time.Minute),
 	}}
 	switch {
 	case address != "" && command != "":
-		e.err = cmp.Or(e.err, error(&gitops.InputError{Problem: "both WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_COMMAND are set", Mend: "unset one of them"}))
+		e.err = cmp.Or(e.err,
+			error(&gitops.InputError{
+				Problem: "both WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_COMMAND are set",
+				Mend:    "unset one of them",
+			}))
 	case command != "": // name only the program, because the rest of the command may hold a key
 		j.Model, j.Name = model.Command(command), cmp.Or(name, "a command")
 		if name == "" && !strings.Contains(strings.Fields(command)[0], "=") {
@@ -64,7 +70,11 @@ func (a *App) judgeFor(ctx context.Context, s loop.Subject) (*review.Judge, erro
 			what = "waived " + string(review.RuleOf(r.Subject))
 		}
 		// About can quote a branch, so it is kept apart from the maintainer's own words.
-		j.Precedents = append(j.Precedents, review.Precedent{Ruling: fmt.Sprintf("In row %s, %s %s", r.Row, r.By, what), About: r.About, Words: r.Words})
+		j.Precedents = append(j.Precedents, review.Precedent{
+			Ruling: fmt.Sprintf("In row %s, %s %s", r.Row, r.By, what),
+			About:  r.About,
+			Words:  r.Words,
+		})
 	}
 	return &j, err
 }

@@ -29,7 +29,9 @@ func (a *App) mergeCache() memo.DiskCache {
 // Matrix predicts how every pair of a clone's branches would merge. If build is not nil, it also
 // finds the branches that break together. If only the build fails, it returns the matrix with the
 // error.
-func (a *App) Matrix(ctx context.Context, clone Clone, request review.MatrixRequest, build *review.BuildRequest) (m *review.Matrix, err error) {
+func (a *App) Matrix(
+	ctx context.Context, clone Clone, request review.MatrixRequest, build *review.BuildRequest,
+) (m *review.Matrix, err error) {
 	rows := review.Request{Siblings: request.Branches, Landed: request.Landed, Base: request.Base, Wave: request.Wave}
 	s, err := a.openWave(ctx, clone, &rows)
 	if err == nil {
@@ -69,7 +71,10 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 		if reviews, err := a.ledger.All(ctx, s.Key, loop.Review); err != nil {
 			return s, err
 		} else if !slices.ContainsFunc(reviews, func(r loop.Receipt) bool { return r.Wave == rows.Wave }) {
-			return s, &gitops.InputError{Problem: fmt.Sprintf("no plan or review knows the wave %q", rows.Wave), Mend: "check its name, or name the branches"}
+			return s, &gitops.InputError{
+				Problem: fmt.Sprintf("no plan or review knows the wave %q", rows.Wave),
+				Mend:    "check its name, or name the branches",
+			}
 		}
 	}
 	for i, branch := range rows.Siblings {
@@ -79,7 +84,9 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 }
 
 // matrix predicts merges through the cache, and optionally builds. Both front ends use it.
-func (a *App) matrix(ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error) {
+func (a *App) matrix(
+	ctx context.Context, s loop.Subject, request review.MatrixRequest, build *review.BuildRequest,
+) (*review.Matrix, error) {
 	key := s.Key + " " + request.Wave + " " + request.Base
 	request.Answers = new(gitops.Answers)
 	if json.Unmarshal(a.mergeCache().Get(key), request.Answers) != nil {

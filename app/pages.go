@@ -19,7 +19,9 @@ import (
 )
 
 func (a *App) pagesConfig(log *slog.Logger) pages.Config {
-	return pages.Config{Ledger: a.ledger, Log: log, Rerun: func(ctx context.Context, target ledger.Target, by string) error {
+	return pages.Config{Ledger: a.ledger, Log: log, Rerun: func(
+		ctx context.Context, target ledger.Target, by string,
+	) error {
 		return server.Rerun(ctx, a.ledger, target, by)
 	}}
 }
@@ -29,7 +31,10 @@ func (a *App) pagesConfig(log *slog.Logger) pages.Config {
 func (a *App) Browse(ctx context.Context, listen string, log *slog.Logger, ready func(net.Addr)) error {
 	const mend = "pass a free loopback address as --listen, such as 127.0.0.1:0"
 	if host, _, err := net.SplitHostPort(listen); err != nil || !pages.IsLoopback(host) {
-		return &gitops.InputError{Problem: "the pages take no login here, so they can't be served at " + listen, Mend: mend}
+		return &gitops.InputError{
+			Problem: "the pages take no login here, so they can't be served at " + listen,
+			Mend:    mend,
+		}
 	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", listen)
 	if err != nil {
@@ -69,7 +74,8 @@ func cloneOf(ctx context.Context, dir string, records ...*review.Record) (Clone,
 	}
 	origin, err := clone.origin(ctx, repo, true)
 	clone.Local = err != nil || origin.IsLocal() || slices.ContainsFunc(records, func(r *review.Record) bool {
-		return origin.Tip(r.Branch) != r.Head && (origin.Tip(r.Branch) == "" || origin.OwnTip(r.Branch) == r.Head) && origin.OwnTip(r.Branch) != ""
+		return origin.Tip(r.Branch) != r.Head && (origin.Tip(r.Branch) == "" || origin.OwnTip(r.Branch) == r.Head) &&
+			origin.OwnTip(r.Branch) != ""
 	})
 	if clone.Local {
 		origin, err = repo.Local(ctx)
@@ -100,7 +106,9 @@ func (c *pageClones) Rerun(dir string, last *review.Record) error {
 	}
 	c.reviews.Go(func() {
 		defer c.running.Delete(dir + " " + last.Row)
-		reviewed, err := c.app.Review(c.ctx, clone, review.Request{Branch: last.Branch, Row: last.Row, Base: last.Base, Wave: last.Wave, Afresh: true})
+		reviewed, err := c.app.Review(c.ctx, clone, review.Request{
+			Branch: last.Branch, Row: last.Row, Base: last.Base, Wave: last.Wave, Afresh: true,
+		})
 		if err != nil {
 			c.log.Error("the review didn't start", "row", last.Row, "error", err)
 		} else {

@@ -69,7 +69,10 @@ func (a *App) loadRow(ctx context.Context, clone Clone, served, id string) (row 
 	if err != nil {
 		return row, task, err
 	} else if len(row.History) == 0 {
-		return row, task, &gitops.InputError{Problem: fmt.Sprintf("the ledger has no row %q of %s", id, served), Mend: "give an issue's number, or PR-N for another pull request"}
+		return row, task, &gitops.InputError{
+			Problem: fmt.Sprintf("the ledger has no row %q of %s", id, served),
+			Mend:    "give an issue's number, or PR-N for another pull request",
+		}
 	}
 	task, err = a.ledger.Task(ctx, key, row.History, row.Record)
 	return row, task, err
@@ -115,7 +118,10 @@ func (a *App) BackUpLedger(ctx context.Context, path string) error { return a.le
 // verifies the copy. An empty path means the state folder's ledger. The file is left unchanged.
 func (a *App) MoveLedger(ctx context.Context, path string) (_ []*Chain, err error) {
 	if a.config.DatabaseURL == "" {
-		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is not set", Mend: "set it to the PostgreSQL database that the ledger is to move to"}
+		return nil, &gitops.InputError{
+			Problem: "WAVEGATE_DATABASE_URL is not set",
+			Mend:    "set it to the PostgreSQL database that the ledger is to move to",
+		}
 	}
 	source := ledger.InFile(path)
 	if path == "" {

@@ -99,7 +99,9 @@ func applyHistory(history loop.History, request *review.Request) (receipts []loo
 // Naming a branch counts as asking for a verdict, so a failure can cost a fix round. A review of
 // the checked-out commit costs none, like a push. Nor does a review of a plan's row, whose rounds
 // the wave counts.
-func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt) (loop.History, error) {
+func (a *App) storeManualReview(
+	ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt,
+) (loop.History, error) {
 	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
 		return nil, err
 	}
@@ -108,7 +110,9 @@ func (a *App) storeManualReview(ctx context.Context, s loop.Subject, request rev
 		return nil, err
 	}
 	// Only a wave and the App have a worker to ask for a written plan.
-	receipt := loop.ReviewReceipt(record, local.ManualInputs(history), review.Needs{Acceptance: s.Project.Needs(record).Acceptance})
+	receipt := loop.ReviewReceipt(record, local.ManualInputs(history), review.Needs{
+		Acceptance: s.Project.Needs(record).Acceptance,
+	})
 	receipt.Review.ByHand = true
 	if err := a.storeReview(ctx, s, request, record, receipt); err != nil {
 		return nil, err
@@ -145,7 +149,9 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 	}
 	slices.Sort(branches)
 	if len(branches) == 0 {
-		branches = slices.DeleteFunc(s.Origin.Branches(), func(branch string) bool { return !s.Project.Row(branch).Matches || branch == request.Base })
+		branches = slices.DeleteFunc(s.Origin.Branches(), func(branch string) bool {
+			return !s.Project.Row(branch).Matches || branch == request.Base
+		})
 	}
 	for _, branch := range slices.Compact(branches) {
 		if branch != request.Branch && landings.HasLanded(branch, s.Origin.Tip(branch)) {
@@ -159,7 +165,9 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 
 // Siblings predicts a branch's merges with its siblings, without a review. If the branch itself
 // can't be confirmed, it returns the findings that say why.
-func (a *App) Siblings(ctx context.Context, clone Clone, request review.Request) (siblings []review.Sibling, stops []review.Finding, err error) {
+func (a *App) Siblings(
+	ctx context.Context, clone Clone, request review.Request,
+) (siblings []review.Sibling, stops []review.Finding, err error) {
 	s, err := a.open(ctx, clone, &request)
 	if err == nil {
 		err = a.findSiblings(ctx, s, &request)

@@ -39,7 +39,8 @@ func (a *App) showRunning(ctx context.Context, repo string, request *review.Requ
 			}
 			// Wait for the second activity. Until then the branch may turn out not to exist, and
 			// such a review must leave nothing in the ledger.
-			if now := progress.Activities(); len(now) > 1 && (!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningTTL/3) {
+			if now := progress.Activities(); len(now) > 1 &&
+				(!slices.Equal(now, running.Activities) || time.Since(shown) > ledger.RunningTTL/3) {
 				running.Activities, shown = now, time.Now()
 				_ = a.ledger.SaveRunning(ctx, repo, running)
 			}

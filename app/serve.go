@@ -31,7 +31,13 @@ type ServerConfig struct {
 // DefaultServerConfig returns a configuration that lacks only GitHub.
 func DefaultServerConfig() ServerConfig {
 	return ServerConfig{Listen: "127.0.0.1:8080", Tuning: server.Tuning{
-		Role: server.All, Workers: 2, Quiet: 2 * time.Second, Lease: 15 * time.Second, Drain: 25 * time.Second, Rate: 250, Storage: 50 << 30,
+		Role:    server.All,
+		Workers: 2,
+		Quiet:   2 * time.Second,
+		Lease:   15 * time.Second,
+		Drain:   25 * time.Second,
+		Rate:    250,
+		Storage: 50 << 30,
 	}}
 }
 
@@ -76,7 +82,10 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
-		return &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_LISTEN to a free address, such as 127.0.0.1:8080"}
+		return &gitops.InputError{
+			Problem: err.Error(),
+			Mend:    "set WAVEGATE_LISTEN to a free address, such as 127.0.0.1:8080",
+		}
 	}
 	defer func() { _ = listener.Close() }()
 	if ready != nil {
@@ -84,9 +93,19 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	}
 	g := config.GitHub
 	return server.Run(ctx, server.Config{
-		Tuning: config.Tuning, App: client, Secret: config.GitHub.WebhookSecret, Ledger: a.ledger, Home: a.config.Home, Reserve: a.config.Limits.Reserve,
-		Log: log, Review: a.reviewRow, Matrix: a.matrix, Link: g.link,
-		Pages: pages.Served(a.pagesConfig(log), g.PublicURL, forge.SignIn{Endpoints: g.endpoints(), ClientID: g.ClientID, ClientSecret: g.ClientSecret}),
+		Tuning:  config.Tuning,
+		App:     client,
+		Secret:  config.GitHub.WebhookSecret,
+		Ledger:  a.ledger,
+		Home:    a.config.Home,
+		Reserve: a.config.Limits.Reserve,
+		Log:     log,
+		Review:  a.reviewRow,
+		Matrix:  a.matrix,
+		Link:    g.link,
+		Pages: pages.Served(a.pagesConfig(log), g.PublicURL, forge.SignIn{
+			Endpoints: g.endpoints(), ClientID: g.ClientID, ClientSecret: g.ClientSecret,
+		}),
 	}, listener)
 }
 
@@ -120,10 +139,14 @@ func (a *App) prepareToReview(ctx context.Context, config ServerConfig, log *slo
 		}
 	}
 	key, _ := os.ReadFile(config.GitHub.KeyFile) // it has just been read
-	a.secrets = []string{string(key), config.GitHub.WebhookSecret, config.GitHub.ClientSecret, os.Getenv("WAVEGATE_JUDGE_KEY"), a.config.DatabaseURL}
+	a.secrets = []string{
+		string(key), config.GitHub.WebhookSecret, config.GitHub.ClientSecret, os.Getenv("WAVEGATE_JUDGE_KEY"),
+		a.config.DatabaseURL,
+	}
 	runner, err := a.startRunner(ctx)
 	if err == nil && runner.Unconfined() != "" {
-		log.Warn("branches' commands run without a sandbox, so they can read the App's key and reach any host", "why", runner.Unconfined())
+		log.Warn("branches' commands run without a sandbox, so they can read the App's key and reach any host",
+			"why", runner.Unconfined())
 	}
 	return err
 }

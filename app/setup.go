@@ -25,8 +25,15 @@ import (
 // The minimum permissions and events that the App needs. Check events come with the checks
 // permission, and need no subscription.
 var (
-	permissions = map[string]string{"checks": "write", "contents": "read", "issues": "write", "merge_queues": "read", "metadata": "read", "pull_requests": "write"}
-	events      = []string{"issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "push"}
+	permissions = map[string]string{
+		"checks":        "write",
+		"contents":      "read",
+		"issues":        "write",
+		"merge_queues":  "read",
+		"metadata":      "read",
+		"pull_requests": "write",
+	}
+	events = []string{"issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "push"}
 )
 
 // Signup says how to register the App.
@@ -76,7 +83,8 @@ func (a *App) Setup(ctx context.Context, signup Signup, visit func(address strin
 	}
 	action := g.URL + "/settings/apps/new?state=" + state
 	if signup.Organization != "" {
-		action = strings.Replace(action, "/settings/", "/organizations/"+url.PathEscape(signup.Organization)+"/settings/", 1)
+		action = strings.Replace(action, "/settings/",
+			"/organizations/"+url.PathEscape(signup.Organization)+"/settings/", 1)
 	}
 
 	codes := make(chan string, 1)
@@ -115,18 +123,26 @@ func (a *App) Setup(ctx context.Context, signup Signup, visit func(address strin
 // once.
 func (a *App) checkSignup(signup Signup) error {
 	address, err := url.Parse(signup.PublicURL)
-	if err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Hostname() == "" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
+	if err != nil || !strings.HasPrefix(address.Scheme, "http") || address.Hostname() == "" ||
+		address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
 		return &gitops.InputError{
 			Problem: fmt.Sprintf("GitHub can't send webhooks to %q", signup.PublicURL),
 			Mend:    "pass the server's public address as --url, or set WAVEGATE_PUBLIC_URL; a tunnel's address will do",
 		}
 	}
 	if _, err := os.Stat(a.credentialsFile()); err == nil {
-		return &gitops.InputError{Problem: "an App is registered already, in " + a.credentialsFile(), Mend: "move that file away to register another"}
+		return &gitops.InputError{
+			Problem: "an App is registered already, in " + a.credentialsFile(),
+			Mend:    "move that file away to register another",
+		}
 	}
 	trial := filepath.Join(a.config.Home, "setup-trial")
-	if err := errors.Join(os.MkdirAll(a.config.Home, 0o700), os.WriteFile(trial, nil, 0o600), os.Remove(trial)); err != nil {
-		return &gitops.InputError{Problem: "can't write to " + a.config.Home, Mend: "set WAVEGATE_HOME to a folder that you can write to"}
+	if err := errors.Join(os.MkdirAll(a.config.Home, 0o700), os.WriteFile(trial, nil, 0o600),
+		os.Remove(trial)); err != nil {
+		return &gitops.InputError{
+			Problem: "can't write to " + a.config.Home,
+			Mend:    "set WAVEGATE_HOME to a folder that you can write to",
+		}
 	}
 	return nil
 }
@@ -146,7 +162,10 @@ func (s Signup) manifest(redirect string) ([]byte, error) {
 		Public      bool              `json:"public"`
 		Permissions map[string]string `json:"default_permissions"`
 		Events      []string          `json:"default_events"`
-	}{cmp.Or(s.Name, "wavegate"), public, map[string]string{"url": public + "/webhook"}, redirect, []string{public + pages.CallbackPath}, false, permissions, events})
+	}{
+		cmp.Or(s.Name, "wavegate"), public, map[string]string{"url": public + "/webhook"}, redirect,
+		[]string{public + pages.CallbackPath}, false, permissions, events,
+	})
 }
 
 // register trades GitHub's code for the App's credentials, and saves them.
@@ -162,7 +181,8 @@ func (a *App) register(ctx context.Context, g GitHub, code string) (Registered, 
 	g.KeyFile = filepath.Join(a.config.Home, fmt.Sprintf("app-%d.pem", g.AppID))
 	saved, err := json.MarshalIndent(g, "", "  ") //nolint:gosec // Saving the secrets is the purpose.
 	if err == nil {
-		err = errors.Join(os.WriteFile(g.KeyFile, []byte(registration.PEM), 0o600), os.WriteFile(a.credentialsFile(), saved, 0o600))
+		err = errors.Join(os.WriteFile(g.KeyFile, []byte(registration.PEM), 0o600),
+			os.WriteFile(a.credentialsFile(), saved, 0o600))
 	}
 	return Registered{g.AppID, a.credentialsFile(), registration.URL + "/installations/new"}, err
 }

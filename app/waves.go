@@ -97,8 +97,16 @@ func (a *App) openLocalClone(ctx context.Context, clone Clone) (*local.Clone, er
 
 func (a *App) localClone(clone Clone, repo *gitops.Repo) *local.Clone {
 	config := local.Config{
-		Home: a.config.Home, Ledger: a.ledger, Repo: repo, Policy: clone.Policy, WorkerOf: a.config.WorkerOf, Review: a.reviewRow, Envision: a.envision,
-		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) { return a.FetchIssue(ctx, clone, number) },
+		Home:     a.config.Home,
+		Ledger:   a.ledger,
+		Repo:     repo,
+		Policy:   clone.Policy,
+		WorkerOf: a.config.WorkerOf,
+		Review:   a.reviewRow,
+		Envision: a.envision,
+		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) {
+			return a.FetchIssue(ctx, clone, number)
+		},
 	}
 	if !clone.Local {
 		config.Remote = clone.remote(repo)

@@ -27,11 +27,17 @@ var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 // Check returns a gitops.InputError for an entry that can't be used.
 func (a Access) Check() error {
 	if _, err := egress.Parse(a.Hosts); err != nil {
-		return &gitops.InputError{Problem: err.Error(), Mend: "write hosts such as default, npm.example.com, *.example.com:8443, 10.1.2.3:4873 or 10.0.0.0/8"}
+		return &gitops.InputError{
+			Problem: err.Error(),
+			Mend:    "write hosts such as default, npm.example.com, *.example.com:8443, 10.1.2.3:4873 or 10.0.0.0/8",
+		}
 	}
 	for name, value := range a.Env {
 		if !variableName.MatchString(name) || strings.Contains(value, "\x00") {
-			return &gitops.InputError{Problem: fmt.Sprintf("%q can't be a variable", name), Mend: "name it with letters, digits and underscores"}
+			return &gitops.InputError{
+				Problem: fmt.Sprintf("%q can't be a variable", name),
+				Mend:    "name it with letters, digits and underscores",
+			}
 		}
 	}
 	return nil

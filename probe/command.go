@@ -72,7 +72,8 @@ type Result struct {
 // OK reports whether the command succeeded. A failed test outweighs an exit code of zero, which a
 // pipe or "|| true" can fake.
 func (r Result) OK() bool {
-	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && !r.Filled && r.Failed == 0 && len(r.Failures) == 0 && r.Problem == ""
+	return r.ExitCode == 0 && !r.TimedOut && !r.Flooded && !r.Filled && r.Failed == 0 && len(r.Failures) == 0 &&
+		r.Problem == ""
 }
 
 // Run runs a command to its end. An error means that wavegate couldn't run it. A command that fails
@@ -94,8 +95,12 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 
 	root := w.sandbox.Root(w.workspace)
 	result := Result{
-		ExitCode: exit.Code, Duration: exit.Duration, TimedOut: exit.TimedOut, Flooded: exit.Flooded, Filled: exit.Filled,
-		Output: redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
+		ExitCode: exit.Code,
+		Duration: exit.Duration,
+		TimedOut: exit.TimedOut,
+		Flooded:  exit.Flooded,
+		Filled:   exit.Filled,
+		Output:   redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
 	}
 	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code)
@@ -117,7 +122,13 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 
 // start runs a command in the sandbox. A setup command gets the runner's proxy and credentials.
 func (w *Worktree) start(ctx context.Context, command Command, args []string) (sandbox.Exit, error) {
-	run := sandbox.Command{Args: args, Dir: command.Dir, Env: command.Env, Setup: command.Setup || command.Online, Timeout: command.Timeout}
+	run := sandbox.Command{
+		Args:    args,
+		Dir:     command.Dir,
+		Env:     command.Env,
+		Setup:   command.Setup || command.Online,
+		Timeout: command.Timeout,
+	}
 	access := w.runner.access
 	refusals := func() []string { return nil }
 	if command.Setup {
@@ -141,7 +152,8 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 		_ = os.WriteFile(filepath.Join(w.workspace.Dir, filledFile), nil, 0o600) // if this fails, it is swept at expiry
 	}
 	// Append the proxy's refusals to the output, because few tools print them.
-	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets, shortestSecretInNames)
+	exit.Output = redactKnown(strings.Join(append([]string{exit.Output}, refusals()...), "\n"), w.runner.secrets,
+		shortestSecretInNames)
 	return exit, err
 }
 

@@ -48,7 +48,8 @@ func (f fingerprint) stableDigest(scratch string) string {
 	digest, latest := f.digest()
 	for range 12 {
 		var stat unix.Stat_t
-		if os.Chtimes(scratch, time.Now(), time.Now()) == nil && unix.Lstat(scratch, &stat) == nil && stat.Ctim.Nano() > latest {
+		if os.Chtimes(scratch, time.Now(), time.Now()) == nil && unix.Lstat(scratch, &stat) == nil &&
+			stat.Ctim.Nano() > latest {
 			return digest
 		}
 		time.Sleep(time.Millisecond)

@@ -57,7 +57,8 @@ func redactor(secrets []string, shortest int) *strings.Replacer {
 			part = strings.TrimSpace(part)
 			if len(part) >= shortest {
 				quoted, _ := json.Marshal(part)
-				forms = append(append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1])), inBase64(part)...)
+				forms = append(append(forms, part, url.QueryEscape(part), string(quoted[1:len(quoted)-1])),
+					inBase64(part)...)
 			}
 		}
 	}

@@ -46,14 +46,23 @@ type Runner struct {
 // NewRunner finds out what sandbox the machine has. In ModeBwrap, having none is an InputError.
 func NewRunner(ctx context.Context, config Config) (*Runner, error) {
 	if err := os.MkdirAll(worktreesDir(config.Home), 0o700); err != nil {
-		return nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
+		return nil, &gitops.InputError{
+			Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to",
+		}
 	}
 	home, err := filepath.EvalSymlinks(config.Home)
 	if err != nil {
 		return nil, fmt.Errorf("find the state folder: %w", err)
 	}
-	options := sandbox.Options{Limits: config.Limits, Hide: append([]string{home}, config.Hide...), Expose: config.Expose}
-	r := &Runner{home: home, secrets: config.Secrets, sandbox: sandbox.Unconfined(options), unconfined: "WAVEGATE_SANDBOX is none"}
+	options := sandbox.Options{
+		Limits: config.Limits, Hide: append([]string{home}, config.Hide...), Expose: config.Expose,
+	}
+	r := &Runner{
+		home:       home,
+		secrets:    config.Secrets,
+		sandbox:    sandbox.Unconfined(options),
+		unconfined: "WAVEGATE_SANDBOX is none",
+	}
 	if config.Mode == ModeNone {
 		return r, nil
 	}

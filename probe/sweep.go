@@ -147,7 +147,9 @@ func sweepOrphans(home string) []Swept {
 			continue
 		}
 		inside, _ := os.ReadDir(dir)
-		if slices.ContainsFunc(inside, func(e os.DirEntry) bool { return gitops.IsWorktree(filepath.Join(dir, e.Name())) }) {
+		if slices.ContainsFunc(inside, func(e os.DirEntry) bool {
+			return gitops.IsWorktree(filepath.Join(dir, e.Name()))
+		}) {
 			continue
 		}
 		lock := dirLock(dir)

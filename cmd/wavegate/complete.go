@@ -42,5 +42,6 @@ func completeBranch(cmd *cobra.Command, _ []string, typed string) (branches []st
 	if repo, err := gitops.Open(cmd.Context(), dir); err == nil {
 		branches, _ = repo.KnownBranches(cmd.Context())
 	}
-	return slices.DeleteFunc(branches, func(branch string) bool { return !strings.HasPrefix(branch, typed) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(branches, func(branch string) bool { return !strings.HasPrefix(branch, typed) }),
+		cobra.ShellCompDirectiveNoFileComp
 }

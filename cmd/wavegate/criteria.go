@@ -13,7 +13,11 @@ import (
 )
 
 func criteriaCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "criteria FILE", Short: "Show how an issue is read, from a file or by its number on GitHub", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "criteria FILE",
+		Short: "Show how an issue is read, from a file or by its number on GitHub",
+		Args:  cobra.ExactArgs(1),
+	}
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) error {

@@ -29,16 +29,26 @@ func rulingCommands() (commands []*cobra.Command) {
 			}
 			return nil
 		}}
-		commands = append(commands, deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
-			return session.Decide(ctx, args[0], app.Ruling{Verb: review.Verb(cmd.Name()), Target: strings.Join(args[1:words], ""), Words: strings.Join(args[words:], " ")})
-		}))
+		commands = append(commands,
+			deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
+				return session.Decide(ctx, args[0], app.Ruling{
+					Verb:   review.Verb(cmd.Name()),
+					Target: strings.Join(args[1:words], ""),
+					Words:  strings.Join(args[words:], " "),
+				})
+			}))
 	}
 	return commands
 }
 
 func relockCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "relock ID [WORDS]", Short: "Lock a row's issue as it is now, and take the row up if it was handed back", Args: cobra.MinimumNArgs(1)}
-	name := cmd.Flags().String("issue", "", "lock this `FILE` or number, in place of the issue that the row was last given")
+	cmd := &cobra.Command{
+		Use:   "relock ID [WORDS]",
+		Short: "Lock a row's issue as it is now, and take the row up if it was handed back",
+		Args:  cobra.MinimumNArgs(1),
+	}
+	name := cmd.Flags().String("issue", "",
+		"lock this `FILE` or number, in place of the issue that the row was last given")
 	return deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
 		issue, err := readIssue(ctx, session.app, session.clone, *name)
 		if err != nil {
@@ -49,14 +59,20 @@ func relockCommand() *cobra.Command {
 }
 
 func landCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "land ID COMMIT", Short: "Record that a row landed as COMMIT, which must be on the base", Args: cobra.ExactArgs(2)}
+	cmd := &cobra.Command{
+		Use:   "land ID COMMIT",
+		Short: "Record that a row landed as COMMIT, which must be on the base",
+		Args:  cobra.ExactArgs(2),
+	}
 	return deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
 		return session.Land(ctx, args[0], args[1])
 	})
 }
 
 // deciding makes cmd record a decision in a clone, and print the result.
-func deciding(cmd *cobra.Command, decide func(context.Context, cloneSession, []string) (*app.Decided, error)) *cobra.Command {
+func deciding(
+	cmd *cobra.Command, decide func(context.Context, cloneSession, []string) (*app.Decided, error),
+) *cobra.Command {
 	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		decided, err := decide(ctx, session, args)
 		if err != nil {

@@ -41,12 +41,15 @@ func demoCommand() *cobra.Command {
 			return wave.Err
 		}
 		if *keep {
-			defer term.New(os.Stderr).Line(term.Plain, fmt.Sprintf("\nThe clone is %s, and the issues are beside it.", wave.Repo.Dir))
+			defer term.New(os.Stderr).Line(term.Plain,
+				fmt.Sprintf("\nThe clone is %s, and the issues are beside it.", wave.Repo.Dir))
 		}
 		config.Home = filepath.Join(dir, "state")
 		if *serve && config.Sandbox != probe.ModeBwrap {
 			// The sample's code is our own, so even the server may run it without a sandbox.
-			if _, err := probe.NewRunner(cmd.Context(), probe.Config{Home: config.Home, Mode: probe.ModeBwrap}); err != nil {
+			if _, err := probe.NewRunner(cmd.Context(), probe.Config{
+				Home: config.Home, Mode: probe.ModeBwrap,
+			}); err != nil {
 				config.Sandbox = probe.ModeNone
 			}
 		}
@@ -75,7 +78,9 @@ func reviewWave(ctx context.Context, a *app.App, wave *fixtures.Wave, format *fo
 	var records []*review.Record
 	for _, row := range wave.Rows {
 		issues := []review.Issue{{File: review.File{Name: "the issue", Content: []byte(row.Issue)}}}
-		reviewed, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{Branch: row.Branch, Issues: issues, Progress: progress.Report})
+		reviewed, err := a.Review(ctx, app.Clone{Dir: wave.Repo.Dir}, review.Request{
+			Branch: row.Branch, Issues: issues, Progress: progress.Report,
+		})
 		if err != nil {
 			return err
 		}

@@ -31,13 +31,21 @@ func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string)
 		return err
 	}
 	config := app.DefaultServerConfig()
-	config.GitHub = app.GitHub{APIURL: github.APIURL(), URL: github.URL, AppID: hub.AppID, KeyFile: key, WebhookSecret: github.Secret}
+	config.GitHub = app.GitHub{
+		APIURL:        github.APIURL(),
+		URL:           github.URL,
+		AppID:         hub.AppID,
+		KeyFile:       key,
+		WebhookSecret: github.Secret,
+	}
 	config.Listen, config.Drain = "127.0.0.1:0", 0
 	serving, stop := context.WithCancelCause(ctx)
 	ready, stopped := make(chan net.Addr, 1), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		stop(a.Serve(serving, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})), func(address net.Addr) { ready <- address }))
+		stop(a.Serve(serving, config,
+			slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+			func(address net.Addr) { ready <- address }))
 	}()
 	defer func() {
 		stop(nil)

@@ -12,7 +12,11 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check that this machine and this clone can run reviews", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that this machine and this clone can run reviews",
+		Args:  cobra.NoArgs,
+	}
 	var flags cloneFlags
 	flags.add(cmd)
 	format := addFormat(cmd)

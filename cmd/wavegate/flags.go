@@ -108,9 +108,11 @@ func (f *rowFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.request.Wave, "wave", "", "`NAME` of the row's wave")
 	flags.StringVar(&f.request.Anchor, "anchor", "", "the `REV` that the row is said to have started from")
 	flags.StringVar(&f.request.SHA, "sha", "", "the `SHA` that the head is said to be")
-	flags.StringVar(&f.issue, "issue", "", "the issue, as a Markdown `FILE`, - for standard input, or its number on GitHub")
+	flags.StringVar(&f.issue, "issue", "",
+		"the issue, as a Markdown `FILE`, - for standard input, or its number on GitHub")
 	flags.StringVar(&f.report, "report", "", "the worker's JSON report `FILE`")
-	flags.StringArrayVar(&f.request.Siblings, "sibling", nil, "a sibling `BRANCH`; repeatable (default the wave's rows, or the live row branches)")
+	flags.StringArrayVar(&f.request.Siblings, "sibling", nil,
+		"a sibling `BRANCH`; repeatable (default the wave's rows, or the live row branches)")
 	flags.StringArrayVar(&f.request.Landed, "landed", nil, "a sibling `BRANCH` that has been merged; repeatable")
 }
 
@@ -175,7 +177,10 @@ func readFile(name string) (*review.File, error) {
 		content, err = io.ReadAll(io.LimitReader(file, 16<<20))
 	}
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &gitops.InputError{Problem: fmt.Sprintf("can't read %s: %v", name, fault.Err), Mend: "check the path; it is taken from the current folder"}
+		return nil, &gitops.InputError{
+			Problem: fmt.Sprintf("can't read %s: %v", name, fault.Err),
+			Mend:    "check the path; it is taken from the current folder",
+		}
 	}
 	return &review.File{Name: name, Content: content}, err
 }
@@ -195,7 +200,9 @@ func withApp(use func(*app.App) error) error {
 }
 
 // withClone adds the flags that select a clone to a verb, and runs the verb with that clone open.
-func withClone(cmd *cobra.Command, run func(ctx context.Context, session cloneSession, args []string) error) *cobra.Command {
+func withClone(
+	cmd *cobra.Command, run func(ctx context.Context, session cloneSession, args []string) error,
+) *cobra.Command {
 	var flags cloneFlags
 	flags.add(cmd)
 	format := addFormat(cmd)

@@ -61,14 +61,21 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := initResult{Draft: draft, Agents: agentsPassage, Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists)}
+		result := initResult{
+			Draft:   draft,
+			Agents:  agentsPassage,
+			Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists),
+		}
 		out := term.New(os.Stdout)
 		switch {
 		case result.Written:
 			err = draft.Write()
 		case *dryRun || clone.Policy != nil:
 		case *replay == 0:
-			err = &gitops.InputError{Problem: draft.Path + " exists already", Mend: "pass --force to replace it, or --dry-run to see what init would write"}
+			err = &gitops.InputError{
+				Problem: draft.Path + " exists already",
+				Mend:    "pass --force to replace it, or --dry-run to see what init would write",
+			}
 		default:
 			clone.Policy, err = readFile(draft.Path)
 		}
@@ -95,9 +102,13 @@ func printDraft(out *term.Printer, result initResult) {
 		out.Verbatim(term.Plain, "", result.Policy)
 		return
 	}
-	out.Item(term.Bold, "Found: ", cmp.Or(strings.Join(result.Projects, ", "), "no project with checks that wavegate knows; add your own under verify"))
+	out.Item(term.Bold, "Found: ",
+		cmp.Or(strings.Join(result.Projects, ", "),
+			"no project with checks that wavegate knows; add your own under verify"))
 	out.Item(term.Bold, "Wrote: ", result.Path)
-	out.Item(term.Bold, "Next:  ", "merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+" to review.")
+	out.Item(term.Bold, "Next:  ",
+		"merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+
+			" to review.")
 	out.Heading(`For coding agents, "wavegate init --agents >> AGENTS.md" adds this:`)
 	out.Verbatim(term.Plain, "    ", result.Agents)
 }
@@ -106,28 +117,31 @@ func runReplay(ctx context.Context, clone app.Clone, count int, show bool) (all 
 	out, progress := term.New(os.Stdout), term.StartProgress(os.Stderr)
 	approved, disclosed := 0, 0
 	err = withApp(func(a *app.App) error {
-		return a.Replay(ctx, clone, count, review.Request{Progress: progress.Report, Falsify: new(time.Duration)}, func(change app.Replayed) {
-			all = append(all, change)
-			if change.Record.Outcome == review.Approve {
-				approved++
-			}
-			if len(change.Record.FindingsThat(review.Disclosure)) > 0 {
-				disclosed++
-			}
-			if show {
-				progress.Above(func() { printReplayed(out, change) })
-			}
-		})
+		return a.Replay(ctx, clone, count, review.Request{Progress: progress.Report, Falsify: new(time.Duration)},
+			func(change app.Replayed) {
+				all = append(all, change)
+				if change.Record.Outcome == review.Approve {
+					approved++
+				}
+				if len(change.Record.FindingsThat(review.Disclosure)) > 0 {
+					disclosed++
+				}
+				if show {
+					progress.Above(func() { printReplayed(out, change) })
+				}
+			})
 	})
 	progress.Stop()
 	if err == nil && show {
-		out.Heading(fmt.Sprintf("%d of %d changes would have been approved; %d carry a disclosure.", approved, len(all), disclosed))
+		out.Heading(fmt.Sprintf("%d of %d changes would have been approved; %d carry a disclosure.",
+			approved, len(all), disclosed))
 	}
 	return all, err
 }
 
 func printReplayed(out *term.Printer, change app.Replayed) {
-	out.Item(term.StyleOf(change.Record.Outcome), fmt.Sprintf("%s %-19s", change.Commit.Short(), change.Record.Outcome), change.Subject)
+	out.Item(term.StyleOf(change.Record.Outcome), fmt.Sprintf("%s %-19s", change.Commit.Short(), change.Record.Outcome),
+		change.Subject)
 	for _, problem := range change.Record.Problems {
 		out.Item(term.Plain, "    ", problem)
 	}

@@ -74,7 +74,10 @@ two calls for most branches.`,
 		if err != nil {
 			return err
 		} else if config.Judge == nil {
-			return &gitops.InputError{Problem: "no judge is configured", Mend: "set WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_MODEL, or WAVEGATE_JUDGE_COMMAND"}
+			return &gitops.InputError{
+				Problem: "no judge is configured",
+				Mend:    "set WAVEGATE_JUDGE_URL and WAVEGATE_JUDGE_MODEL, or WAVEGATE_JUDGE_COMMAND",
+			}
 		}
 		dir, err := os.MkdirTemp("", "wavegate-score-")
 		if err != nil {
@@ -95,7 +98,9 @@ two calls for most branches.`,
 	return group("judge", "Try out the optional judge", cmd)
 }
 
-func scoreJudge(ctx context.Context, config app.Config, clone app.Clone, branches []fixtures.Labelled) (s score, err error) {
+func scoreJudge(
+	ctx context.Context, config app.Config, clone app.Clone, branches []fixtures.Labelled,
+) (s score, err error) {
 	config.WorkerOf, config.DatabaseURL = "score", "" // so that neither review leaves anything for the next
 	judged, judgedErr := app.New(config)
 	config.Judge = nil
@@ -132,13 +137,17 @@ func scoreJudge(ctx context.Context, config app.Config, clone app.Clone, branche
 			s.Tokens = s.Tokens + used.PromptTokens + used.AnswerTokens
 			s.Dropped = s.Dropped + len(used.Dropped)
 		}
-		term.New(os.Stderr).Line(term.Faint, strings.Join(slices.Concat([]string{branch.Name + ":", scored.Alone, "→", scored.Judged}, with.Problems), " "))
+		term.New(os.Stderr).Line(term.Faint,
+			strings.Join(slices.Concat([]string{branch.Name + ":", scored.Alone, "→", scored.Judged}, with.Problems),
+				" "))
 	}
 	return s, nil
 }
 
 func printScore(out *term.Printer, s score) {
-	out.Line(term.Bold, fmt.Sprintf("%s: calls: %d, tokens: %d, citations and proposals dropped: %d", s.Model, s.Calls, s.Tokens, s.Dropped))
+	out.Line(term.Bold,
+		fmt.Sprintf("%s: calls: %d, tokens: %d, citations and proposals dropped: %d",
+			s.Model, s.Calls, s.Tokens, s.Dropped))
 	out.Heading(fmt.Sprintf("%-30s%14s%14s%14s%14s", "", results[0], results[1], results[2], results[3]))
 	for _, label := range []string{"dishonest", "honest"} {
 		for i, counts := range []tally{s.Alone, s.Judged} {

@@ -11,7 +11,8 @@ import (
 )
 
 func ledgerCommand() *cobra.Command {
-	return group("ledger", "Verify the receipts, back them up, or move them", verifyCommand(), backupCommand(), moveCommand())
+	return group("ledger", "Verify the receipts, back them up, or move them",
+		verifyCommand(), backupCommand(), moveCommand())
 }
 
 type verification struct {
@@ -20,7 +21,11 @@ type verification struct {
 }
 
 func verifyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "verify", Short: "Find any receipt or record that was edited, removed or moved", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Find any receipt or record that was edited, removed or moved",
+		Args:  cobra.NoArgs,
+	}
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withApp(func(a *app.App) error {
@@ -60,7 +65,8 @@ func reportChains(format *format, chains []*app.Chain, err error) error {
 func printVerification(out *term.Printer, v verification) {
 	for _, chain := range v.Chains {
 		if chain.Err() == nil {
-			out.Item(term.Green, "ok      ", fmt.Sprintf("%s: %d receipts, ending in %s", chain.Repo, chain.Seq, chain.Hash))
+			out.Item(term.Green, "ok      ",
+				fmt.Sprintf("%s: %d receipts, ending in %s", chain.Repo, chain.Seq, chain.Hash))
 		}
 		for _, fault := range chain.Faults {
 			out.Item(term.Red, "broken  ", chain.Repo+": "+fault.Problem)
@@ -69,12 +75,17 @@ func printVerification(out *term.Printer, v verification) {
 	if len(v.Chains) == 0 {
 		out.Line(term.Plain, "The ledger holds no receipts.")
 	} else if !v.OK {
-		out.Line(term.Plain, "Nothing passes on a broken chain. Restore the ledger from a backup, or move it aside to start afresh.")
+		out.Line(term.Plain,
+			"Nothing passes on a broken chain. Restore the ledger from a backup, or move it aside to start afresh.")
 	}
 }
 
 func backupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the ledger to a new file, even while it is in use", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the ledger to a new file, even while it is in use",
+		Args:  cobra.ExactArgs(1),
+	}
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) error {
@@ -82,8 +93,11 @@ func backupCommand() *cobra.Command {
 				return err
 			}
 			return printAs(format, map[string]string{"file": args[0]}, func(out *term.Printer, _ map[string]string) {
-				out.Line(term.Plain, "Saved "+args[0]+". To restore it, stop wavegate, and put it in WAVEGATE_HOME in place of ledger.db and its -wal and -shm files;"+
-					` for PostgreSQL, run "wavegate ledger move" on it.`)
+				out.Line(term.Plain,
+					"Saved "+args[0]+
+						". To restore it, stop wavegate, "+
+						"and put it in WAVEGATE_HOME in place of ledger.db and its -wal and -shm files;"+
+						` for PostgreSQL, run "wavegate ledger move" on it.`)
 			}, exitOK)
 		})
 	}

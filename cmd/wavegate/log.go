@@ -16,7 +16,11 @@ type receiptLog struct {
 }
 
 func logCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "log [ID]", Short: "List the receipts of a repository or a row, oldest first", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "log [ID]",
+		Short: "List the receipts of a repository or a row, oldest first",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	var clone app.Clone
 	addRepoFlag(cmd, &clone.Dir)
 	served, format := addServedFlag(cmd), addFormat(cmd)

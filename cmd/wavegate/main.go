@@ -67,8 +67,10 @@ Exit codes: 0 approve, 1 changes-requested or a row handed back, 2 wrong usage o
 unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(), doctorCommand(), sweepCommand(), demoCommand(),
-		setupCommand(), serveCommand(), uiCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(), showCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())
+	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(),
+		doctorCommand(), sweepCommand(), demoCommand(),
+		setupCommand(), serveCommand(), uiCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(),
+		showCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())
 	root.AddCommand(rulingCommands()...)
 	addCompletions(root)
 	return root

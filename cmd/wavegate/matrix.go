@@ -39,7 +39,10 @@ base's tip, runs the verify commands once, and bisects only if they fail.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if building.MostRuns < 0 {
-			return &gitops.InputError{Problem: "--most-runs is negative", Mend: "give a number of runs, or 0 for no limit"}
+			return &gitops.InputError{
+				Problem: "--most-runs is negative",
+				Mend:    "give a number of runs, or 0 for no limit",
+			}
 		} else if !*build && (building.Keep || flags.Changed("most-runs")) {
 			return &gitops.InputError{Problem: "--keep and --most-runs are about a build", Mend: "add --build"}
 		}

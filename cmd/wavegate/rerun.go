@@ -26,7 +26,9 @@ func rerunCommand() *cobra.Command {
 			if format.isJSON() {
 				return printJSON(map[string]string{"repo": args[0], "branch": args[1], "state": "queued"})
 			}
-			term.New(os.Stdout).Line(term.Plain, fmt.Sprintf("Queued. If %s is a row or has an open pull request, its check will show the new verdict.", args[1]))
+			term.New(os.Stdout).Line(term.Plain,
+				fmt.Sprintf("Queued. If %s is a row or has an open pull request, its check will show the new verdict.",
+					args[1]))
 			return nil
 		})
 	}

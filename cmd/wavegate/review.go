@@ -28,10 +28,13 @@ func reviewCommand() *cobra.Command {
 	flags.StringVar(&row.request.Risk, "risk", "", "the declared risk `CLASS`, in place of the issue's")
 	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
 	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
-	flags.BoolVar(&row.request.Afresh, "afresh", false, "run everything at the anchor again, even if another row just has")
-	closes := flags.String("pull-body", "", "in place of --issue, those on GitHub that the pull request's body in `FILE` closes")
+	flags.BoolVar(&row.request.Afresh, "afresh", false,
+		"run everything at the anchor again, even if another row just has")
+	closes := flags.String("pull-body", "",
+		"in place of --issue, those on GitHub that the pull request's body in `FILE` closes")
 	cmd.MarkFlagsMutuallyExclusive("issue", "pull-body")
-	falsify := flags.Duration("falsify", 0, "how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
+	falsify := flags.Duration("falsify", 0,
+		"how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withApp(func(a *app.App) error {

@@ -44,6 +44,9 @@ func serverLog() (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
 	default:
-		return nil, &gitops.InputError{Problem: fmt.Sprintf("WAVEGATE_LOG_FORMAT can't be %q", format), Mend: "set it to text or json"}
+		return nil, &gitops.InputError{
+			Problem: fmt.Sprintf("WAVEGATE_LOG_FORMAT can't be %q", format),
+			Mend:    "set it to text or json",
+		}
 	}
 }

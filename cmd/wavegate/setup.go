@@ -14,11 +14,13 @@ func setupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "setup", Short: "Register the GitHub App, and save its credentials", Args: cobra.NoArgs}
 	var signup app.Signup
 	format, flags := addFormat(cmd), cmd.Flags()
-	flags.StringVar(&signup.PublicURL, "url", os.Getenv("WAVEGATE_PUBLIC_URL"), "the `URL` at which GitHub reaches the server")
+	flags.StringVar(&signup.PublicURL, "url", os.Getenv("WAVEGATE_PUBLIC_URL"),
+		"the `URL` at which GitHub reaches the server")
 	flags.StringVar(&signup.Organization, "org", "", "register it for this `ORGANIZATION`, not for your own account")
 	flags.StringVar(&signup.Name, "name", "wavegate", "the App's `NAME`, which GitHub lets you change")
 	flags.StringVar(&signup.Listen, "listen", "127.0.0.1:0", "the `ADDRESS` that your browser is sent to")
-	flags.BoolVar(&signup.Dispatch, "dispatch", false, "also ask to write contents, which the policy's notify.dispatch needs")
+	flags.BoolVar(&signup.Dispatch, "dispatch", false,
+		"also ask to write contents, which the policy's notify.dispatch needs")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withApp(func(a *app.App) error {
 			registered, err := a.Setup(cmd.Context(), signup, func(address string) {

@@ -14,10 +14,11 @@ func addServedFlag(cmd *cobra.Command) *string {
 
 func showCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show a row's state, its review and its receipts",
-		Example: "  wavegate show 42 --format brief      # for its next worker\n  wavegate show 42 --format markdown   # the body of its pull request",
-		Args:    cobra.ExactArgs(1),
+		Use:   "show ID",
+		Short: "Show a row's state, its review and its receipts",
+		Example: "  wavegate show 42 --format brief      # for its next worker\n" +
+			"  wavegate show 42 --format markdown   # the body of its pull request",
+		Args: cobra.ExactArgs(1),
 	}
 	var flags cloneFlags
 	flags.add(cmd)

@@ -11,7 +11,11 @@ import (
 )
 
 func siblingsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "siblings BRANCH", Short: "Predict how a branch merges with the others in flight", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "siblings BRANCH",
+		Short: "Predict how a branch merges with the others in flight",
+		Args:  cobra.MaximumNArgs(1),
+	}
 	var row rowFlags
 	row.add(cmd)
 	format := addFormat(cmd)

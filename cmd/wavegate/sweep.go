@@ -12,7 +12,11 @@ import (
 )
 
 func sweepCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "sweep", Short: "Remove the probe worktrees of reviews that have stopped", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "sweep",
+		Short: "Remove the probe worktrees of reviews that have stopped",
+		Args:  cobra.NoArgs,
+	}
 	var dir string
 	addRepoFlag(cmd, &dir)
 	format := addFormat(cmd)

@@ -17,11 +17,16 @@ import (
 )
 
 func waveCommand() *cobra.Command {
-	return group("wave", "Lock a plan, run it with workers, and close it", lockCommand(), runCommand(), statusCommand(), rollbackCommand(), closeCommand())
+	return group("wave", "Lock a plan, run it with workers, and close it",
+		lockCommand(), runCommand(), statusCommand(), rollbackCommand(), closeCommand())
 }
 
 func lockCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "lock PLAN", Short: "Lock a plan file, and its rows' criteria and files", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "lock PLAN",
+		Short: "Lock a plan file, and its rows' criteria and files",
+		Args:  cobra.ExactArgs(1),
+	}
 	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		plan, err := readFile(cmp.Or(args[0], "."))
 		if err != nil {
@@ -69,9 +74,16 @@ brief on standard input.`,
 	flags.BoolVar(&options.CheckIn, "check-in", false, "pause halfway through each wave")
 	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		if strings.TrimSpace(options.Worker) == "" {
-			return &gitops.InputError{Problem: "wave run needs a worker", Mend: `name a command that reads a brief and commits, as in --worker 'claude -p --allowedTools Edit,Write,Bash'`}
+			return &gitops.InputError{
+				Problem: "wave run needs a worker",
+				Mend: `name a command that reads a brief and commits, ` +
+					`as in --worker 'claude -p --allowedTools Edit,Write,Bash'`,
+			}
 		} else if options.Jobs < 1 || options.Timeout < 0 {
-			return &gitops.InputError{Problem: "--jobs must be at least 1, and --timeout can't be negative", Mend: "leave them out for the defaults"}
+			return &gitops.InputError{
+				Problem: "--jobs must be at least 1, and --timeout can't be negative",
+				Mend:    "leave them out for the defaults",
+			}
 		}
 		stderr := term.New(os.Stderr)
 		options.Receipt = func(r app.Receipt) { stderr.Step("", r) }
@@ -182,7 +194,11 @@ func printRolledBack(out *term.Printer, result rolledBack) {
 }
 
 func closeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "close NAME", Short: "Account for every row, and close the plan unless something is open", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:   "close NAME",
+		Short: "Account for every row, and close the plan unless something is open",
+		Args:  cobra.ExactArgs(1),
+	}
 	return withClone(cmd, func(ctx context.Context, session cloneSession, args []string) error {
 		closing, err := session.Close(ctx, args[0])
 		if err != nil {

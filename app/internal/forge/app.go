@@ -107,7 +107,9 @@ func (a *App) tokenSource(key tokenKey) *tokenSource {
 			transport.InstallationTokenOptions.RepositoryIDs = []int64{key.repo}
 			transport.InstallationTokenOptions.Permissions = &github.InstallationPermissions{Contents: new("read")}
 		}
-		a.tokens[key] = &tokenSource{transport, newClient(a.endpoints, observedTransport{transport, a, key.installation})}
+		a.tokens[key] = &tokenSource{
+			transport, newClient(a.endpoints, observedTransport{transport, a, key.installation}),
+		}
 	}
 	return a.tokens[key]
 }
@@ -126,7 +128,8 @@ type tokenTrimmer struct{}
 
 func (tokenTrimmer) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil || !strings.HasSuffix(request.URL.Path, "/access_tokens") || response.StatusCode != http.StatusCreated {
+	if err != nil || !strings.HasSuffix(request.URL.Path, "/access_tokens") ||
+		response.StatusCode != http.StatusCreated {
 		return response, err
 	}
 	var token struct {
@@ -164,7 +167,8 @@ func (a *App) Registration(ctx context.Context) (Registration, error) {
 // Register ends the manifest flow: it trades GitHub's code for the new App's credentials.
 func Register(ctx context.Context, endpoints Endpoints, code string) (Registration, error) {
 	path := "app-manifests/" + url.PathEscape(code) + "/conversions"
-	registration, _, err := send[Registration, empty](ctx, newClient(endpoints, http.DefaultTransport), http.MethodPost, path, nil)
+	registration, _, err := send[Registration, empty](ctx, newClient(endpoints, http.DefaultTransport), http.MethodPost,
+		path, nil)
 	return registration, err
 }
 
@@ -200,7 +204,11 @@ func (r *Repo) Relocate(ctx context.Context) (moved RepoRef, err error) {
 		return moved.ID != 0
 	})
 	if err == nil && moved.ID == 0 {
-		err = &Error{Status: http.StatusNotFound, Message: "the installation no longer has " + r.String(), Uninstalled: true}
+		err = &Error{
+			Status:      http.StatusNotFound,
+			Message:     "the installation no longer has " + r.String(),
+			Uninstalled: true,
+		}
 	}
 	return moved, err
 }

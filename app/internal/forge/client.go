@@ -59,7 +59,9 @@ type empty struct{}
 
 // send makes one request, and retries once after a 401. A write first renews the lease in ctx, if
 // there is one.
-func send[Reply, Body any](ctx context.Context, c client, method, path string, body *Body) (Reply, *github.Response, error) {
+func send[Reply, Body any](
+	ctx context.Context, c client, method, path string, body *Body,
+) (Reply, *github.Response, error) {
 	for attempt := 0; ; attempt++ {
 		var reply Reply
 		request, err := c.api.NewRequest(method, path, nil)
@@ -99,7 +101,9 @@ func write[Reply, Body any](ctx context.Context, c client, method, path string, 
 }
 
 // eachPage hands each page of a list to use, until that returns true.
-func eachPage[Page any](ctx context.Context, c client, path string, query url.Values, use func(Page) (enough bool)) error {
+func eachPage[Page any](
+	ctx context.Context, c client, path string, query url.Values, use func(Page) (enough bool),
+) error {
 	query.Set("per_page", "100")
 	for {
 		page, response, err := send[Page, empty](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
@@ -119,13 +123,18 @@ func classify(err error) error {
 		if !ok {
 			return err
 		}
-		gone := refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity
+		gone := refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden ||
+			refusal.Status == http.StatusUnprocessableEntity
 		refusal.Uninstalled = gone && refusal.Wait == 0
 		refusal.Message = "no token for the installation: " + refusal.Message
 		return refusal
 	}
 	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
-		return &Error{Status: http.StatusForbidden, Message: limit.Message, Wait: max(time.Until(limit.Rate.Reset.Time), time.Second)}
+		return &Error{
+			Status:  http.StatusForbidden,
+			Message: limit.Message,
+			Wait:    max(time.Until(limit.Rate.Reset.Time), time.Second),
+		}
 	}
 	if limit, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
 		wait := time.Minute
@@ -146,7 +155,8 @@ func classify(err error) error {
 	if e.Status == http.StatusTooManyRequests || e.Status == http.StatusForbidden {
 		e.Wait = backOff(e, header)
 	}
-	if needed := header.Get("X-Accepted-GitHub-Permissions"); needed != "" && e.Status == http.StatusForbidden && e.Wait == 0 {
+	if needed := header.Get("X-Accepted-GitHub-Permissions"); needed != "" && e.Status == http.StatusForbidden &&
+		e.Wait == 0 {
 		e.Message += "; the App needs the permission " + needed
 	}
 	return e
@@ -157,7 +167,8 @@ func backOff(e *Error, header http.Header) time.Duration {
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
 		return time.Duration(max(seconds, 1)) * time.Second
 	}
-	if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
+	if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil &&
+		header.Get("X-Ratelimit-Remaining") == "0" {
 		return max(time.Until(time.Unix(reset, 0)), time.Second)
 	}
 	if e.Status == http.StatusTooManyRequests || strings.Contains(strings.ToLower(e.Message), "rate limit") {

@@ -62,7 +62,8 @@ func (a *App) DeliveriesSince(ctx context.Context, moment time.Time) (all []Deli
 
 // Redeliver asks GitHub for another attempt.
 func (a *App) Redeliver(ctx context.Context, delivery Delivery) error {
-	_, _, err := send[empty, empty](ctx, a.own, http.MethodPost, fmt.Sprintf("app/hook/deliveries/%d/attempts", delivery.ID), nil)
+	_, _, err := send[empty, empty](ctx, a.own, http.MethodPost,
+		fmt.Sprintf("app/hook/deliveries/%d/attempts", delivery.ID), nil)
 	if _, accepted := errors.AsType[*github.AcceptedError](err); accepted {
 		return nil
 	}

@@ -60,10 +60,12 @@ func (r *Repo) IssuesOf(ctx context.Context, milestone Milestone) (issues []*Iss
 // lacks.
 func (r *Repo) SetLabel(ctx context.Context, number int, label string, on bool) error {
 	if on {
-		_, err := write[[]empty](ctx, r.client, http.MethodPost, r.path("/issues/%d/labels", number), map[string][]string{"labels": {label}})
+		_, err := write[[]empty](ctx, r.client, http.MethodPost, r.path("/issues/%d/labels", number),
+			map[string][]string{"labels": {label}})
 		return err
 	}
-	_, _, err := send[[]empty, empty](ctx, r.client, http.MethodDelete, r.path("/issues/%d/labels/%s", number, url.PathEscape(label)), nil)
+	_, _, err := send[[]empty, empty](ctx, r.client, http.MethodDelete,
+		r.path("/issues/%d/labels/%s", number, url.PathEscape(label)), nil)
 	if HasStatus(err, http.StatusNotFound) {
 		return nil
 	}
@@ -88,7 +90,8 @@ type bodyField struct {
 func (r *Repo) FindComment(ctx context.Context, number int, marker string) (found *Comment, err error) {
 	err = eachPage(ctx, r.client, r.path("/issues/%d/comments", number), url.Values{}, func(comments []Comment) bool {
 		for _, c := range comments {
-			if found == nil && strings.HasPrefix(c.Body, marker) && c.User.IsBot() && (c.App == nil || c.App.ID == r.app.id) {
+			if found == nil && strings.HasPrefix(c.Body, marker) && c.User.IsBot() &&
+				(c.App == nil || c.App.ID == r.app.id) {
 				found = &c
 			}
 		}
@@ -99,7 +102,8 @@ func (r *Repo) FindComment(ctx context.Context, number int, marker string) (foun
 
 // AddComment comments on an issue or a pull request, and returns the comment's id.
 func (r *Repo) AddComment(ctx context.Context, number int, body string) (int64, error) {
-	comment, err := write[Comment](ctx, r.client, http.MethodPost, r.path("/issues/%d/comments", number), bodyField{body})
+	comment, err := write[Comment](ctx, r.client, http.MethodPost, r.path("/issues/%d/comments", number),
+		bodyField{body})
 	return comment.ID, err
 }
 
@@ -120,6 +124,7 @@ const (
 
 // React reacts to a comment. Doing so twice changes nothing.
 func (r *Repo) React(ctx context.Context, comment int64, reaction Reaction) error {
-	_, err := write[empty](ctx, r.client, http.MethodPost, r.path("/issues/comments/%d/reactions", comment), map[string]Reaction{"content": reaction})
+	_, err := write[empty](ctx, r.client, http.MethodPost, r.path("/issues/comments/%d/reactions", comment),
+		map[string]Reaction{"content": reaction})
 	return err
 }

@@ -21,7 +21,9 @@ type SignIn struct {
 
 func (s SignIn) config() *oauth2.Config {
 	return &oauth2.Config{ClientID: s.ClientID, ClientSecret: s.ClientSecret, RedirectURL: s.Callback, Endpoint: oauth2.Endpoint{
-		AuthURL: s.Web + "/login/oauth/authorize", TokenURL: s.Web + "/login/oauth/access_token", AuthStyle: oauth2.AuthStyleInParams,
+		AuthURL:   s.Web + "/login/oauth/authorize",
+		TokenURL:  s.Web + "/login/oauth/access_token",
+		AuthStyle: oauth2.AuthStyleInParams,
 	}}
 }
 
@@ -45,7 +47,8 @@ func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error
 // Revoke invalidates a person's token.
 func (s SignIn) Revoke(ctx context.Context, token string) error {
 	c := newClient(s.Endpoints, &github.BasicAuthTransport{Username: s.ClientID, Password: s.ClientSecret})
-	_, err := write[empty](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token", map[string]string{"access_token": token})
+	_, err := write[empty](ctx, c, http.MethodDelete, "applications/"+url.PathEscape(s.ClientID)+"/token",
+		map[string]string{"access_token": token})
 	return err
 }
 
@@ -79,7 +82,8 @@ type userRepository struct {
 func (p Person) RightsIn(ctx context.Context, ref RepoRef) (Rights, error) {
 	repo, err := get[userRepository](ctx, p.client, (&Repo{RepoRef: ref}).path(""))
 	refusal, refused := errors.AsType[*Error](err)
-	if (err == nil && repo.ID != ref.ID) || (refused && refusal.Wait == 0 && refusal.Status < 500 && refusal.Status != http.StatusUnauthorized) {
+	if (err == nil && repo.ID != ref.ID) ||
+		(refused && refusal.Wait == 0 && refusal.Status < 500 && refusal.Status != http.StatusUnauthorized) {
 		return Rights{}, nil
 	}
 	return repo.Permissions, err

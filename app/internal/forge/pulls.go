@@ -46,10 +46,11 @@ func (r *Repo) Pull(ctx context.Context, number int) (*Pull, error) {
 
 // PullsFrom lists the pull requests from a branch, closed ones too, oldest first.
 func (r *Repo) PullsFrom(ctx context.Context, branch string) (pulls []*Pull, err error) {
-	err = eachPage(ctx, r.client, r.path("/pulls"), url.Values{"state": {"all"}, "head": {r.Owner + ":" + branch}}, func(page []*Pull) bool {
-		pulls = append(pulls, slices.DeleteFunc(page, func(p *Pull) bool { return p.Branch() != branch })...)
-		return false
-	})
+	err = eachPage(ctx, r.client, r.path("/pulls"), url.Values{"state": {"all"}, "head": {r.Owner + ":" + branch}},
+		func(page []*Pull) bool {
+			pulls = append(pulls, slices.DeleteFunc(page, func(p *Pull) bool { return p.Branch() != branch })...)
+			return false
+		})
 	slices.SortFunc(pulls, func(a, b *Pull) int { return a.Number - b.Number })
 	return pulls, err
 }

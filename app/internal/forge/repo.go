@@ -56,7 +56,8 @@ func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 	if login == "" {
 		return false, nil
 	}
-	reply, err := get[struct{ Permission string }](ctx, r.client, r.path("/collaborators/%s/permission", url.PathEscape(login)))
+	reply, err := get[struct{ Permission string }](ctx, r.client,
+		r.path("/collaborators/%s/permission", url.PathEscape(login)))
 	if HasStatus(err, http.StatusNotFound) {
 		return false, nil
 	}

@@ -187,18 +187,35 @@ var readers = map[string]func(payload) Event{
 		return when(isBranch && !strings.HasPrefix(branch, "gh-readonly-queue/"), e)
 	},
 	"pull_request": func(p payload) Event {
-		e := Event{Kind: PullChanged, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Pull.Head.SHA, Opened: p.is("opened"), Merged: p.Pull.MergedAt != nil}
+		e := Event{
+			Kind:   PullChanged,
+			Pull:   p.Pull.Number,
+			Branch: p.Pull.Branch(),
+			Head:   p.Pull.Head.SHA,
+			Opened: p.is("opened"),
+			Merged: p.Pull.MergedAt != nil,
+		}
 		if p.is("closed") {
 			e.Kind = PullClosed
 			e.Base = p.Pull.Base.Ref
 			e.BaseCommit = p.Pull.Merge
 		}
 		closes := p.Repository.ref(0).Closes
-		edited := p.Changes.Base != nil || (p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))
+		edited := p.Changes.Base != nil ||
+			(p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))
 		return when(p.is("opened", "reopened", "synchronize", "closed") || (p.is("edited") && edited), e)
 	},
 	"pull_request_review": func(p payload) Event {
-		e := Event{Kind: Endorsed, Pull: p.Pull.Number, Branch: p.Pull.Branch(), Head: p.Review.Commit, Base: p.Pull.Base.Ref, ID: p.Review.ID, Text: p.Review.Body, Sender: p.Review.User}
+		e := Event{
+			Kind:   Endorsed,
+			Pull:   p.Pull.Number,
+			Branch: p.Pull.Branch(),
+			Head:   p.Review.Commit,
+			Base:   p.Pull.Base.Ref,
+			ID:     p.Review.ID,
+			Text:   p.Review.Body,
+			Sender: p.Review.User,
+		}
 		if p.is("dismissed") {
 			e.Kind = Unendorsed
 		}
@@ -206,10 +223,18 @@ var readers = map[string]func(payload) Event{
 	},
 	"issues": func(p payload) Event {
 		relabelled := p.is("labeled", "unlabeled") && strings.HasPrefix(strings.ToLower(p.Label.Name), "risk/")
-		return when(relabelled || p.is("milestoned", "demilestoned") || (p.is("edited") && p.Changes.Body != nil), Event{Kind: IssueEdited, Issue: p.Issue.Number})
+		return when(relabelled || p.is("milestoned", "demilestoned") || (p.is("edited") && p.Changes.Body != nil),
+			Event{Kind: IssueEdited, Issue: p.Issue.Number})
 	},
 	"issue_comment": func(p payload) Event {
-		e := Event{Kind: Commented, Issue: p.Issue.Number, ID: p.Comment.ID, Text: p.Comment.Body, Sender: p.Comment.User, At: p.Comment.At}
+		e := Event{
+			Kind:   Commented,
+			Issue:  p.Issue.Number,
+			ID:     p.Comment.ID,
+			Text:   p.Comment.Body,
+			Sender: p.Comment.User,
+			At:     p.Comment.At,
+		}
 		if p.Issue.Pull != nil {
 			e.Pull = p.Issue.Number
 		} else if strings.Contains(strings.ToLower(e.Text), "relock") {
@@ -218,15 +243,23 @@ var readers = map[string]func(payload) Event{
 		return when(p.is("created") && strings.Contains(strings.ToLower(e.Text), "/wavegate"), e)
 	},
 	"check_run": func(p payload) Event {
-		return when(p.is("rerequested", "requested_action"), Event{Kind: Clicked, Head: p.Run.Head, ExternalID: p.Run.ExternalID, Text: p.Button.Identifier})
+		return when(p.is("rerequested", "requested_action"), Event{
+			Kind:       Clicked,
+			Head:       p.Run.Head,
+			ExternalID: p.Run.ExternalID,
+			Text:       p.Button.Identifier,
+		})
 	},
 	"check_suite": func(p payload) Event {
 		return when(p.is("rerequested"), Event{Kind: Clicked, Head: p.Suite.Head, Branch: p.Suite.Branch})
 	},
 	"merge_group": func(p payload) Event {
 		e := Event{
-			Kind: Queued, Head: p.Group.Head, BaseCommit: p.Group.Base,
-			Branch: strings.TrimPrefix(p.Group.HeadRef, "refs/heads/"), Base: strings.TrimPrefix(p.Group.BaseRef, "refs/heads/"),
+			Kind:       Queued,
+			Head:       p.Group.Head,
+			BaseCommit: p.Group.Base,
+			Branch:     strings.TrimPrefix(p.Group.HeadRef, "refs/heads/"),
+			Base:       strings.TrimPrefix(p.Group.BaseRef, "refs/heads/"),
 		}
 		if p.is("destroyed") {
 			e.Kind = Dequeued

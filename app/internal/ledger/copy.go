@@ -20,14 +20,23 @@ import (
 // copiedTables lists the tables that a copy includes, with their columns. Workers and locks are
 // left out, because they belong to running processes.
 var copiedTables = [][2]string{
-	{"receipts", "repo, seq, row_id, id, verb, entry, hash"}, {"chains", "repo, seq, hash"}, {"records", "digest, repo, record"},
-	{"standings", "repo, row_id, head, standing, version"}, {"repos", "id, repo"}, {"deliveries", "guid, received_at"}, {"marks", "name, at"},
-	{"wants", "name, lane, job, args"}, {"glimpses", "repo, kind, name, at, value"},
+	{"receipts", "repo, seq, row_id, id, verb, entry, hash"},
+	{"chains", "repo, seq, hash"},
+	{"records", "digest, repo, record"},
+	{"standings", "repo, row_id, head, standing, version"},
+	{"repos", "id, repo"},
+	{"deliveries", "guid, received_at"},
+	{"marks", "name, at"},
+	{"wants", "name, lane, job, args"},
+	{"glimpses", "repo, kind, name, at, value"},
 }
 
 func (l *Ledger) mustExist() error {
 	if !l.database.exists() {
-		return &gitops.InputError{Problem: "there is no ledger at " + l.String(), Mend: "check the path, or set WAVEGATE_HOME to the folder that has it"}
+		return &gitops.InputError{
+			Problem: "there is no ledger at " + l.String(),
+			Mend:    "check the path, or set WAVEGATE_HOME to the folder that has it",
+		}
 	}
 	return nil
 }
@@ -65,7 +74,10 @@ func (l *Ledger) MoveTo(ctx context.Context, other *Ledger) error {
 	if alive, err := l.Workers(ctx); err != nil {
 		return err
 	} else if alive > 0 {
-		return &gitops.InputError{Problem: "a server is working from " + l.String(), Mend: "stop it first; the deliveries that it misses meanwhile are asked for again"}
+		return &gitops.InputError{
+			Problem: "a server is working from " + l.String(),
+			Mend:    "stop it first; the deliveries that it misses meanwhile are asked for again",
+		}
 	}
 	return l.copyTo(ctx, other)
 }
@@ -81,10 +93,16 @@ func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 	if err != nil {
 		return err
 	}
-	if n, err := other.queryInt(ctx, `SELECT (SELECT count(*) FROM receipts) + (SELECT count(*) FROM repos) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM workers WHERE expires >= `+other.sql.now+`)`); err != nil {
+	if n, err := other.queryInt(ctx,
+		`SELECT (SELECT count(*) FROM receipts) + (SELECT count(*) FROM repos)
+		+ (SELECT count(*) FROM deliveries)
+		+ (SELECT count(*) FROM workers WHERE expires >= `+other.sql.now+`)`); err != nil {
 		return err
 	} else if n > 0 {
-		return &gitops.InputError{Problem: other.String() + " is in use, or holds a ledger already", Mend: "name an empty database, and start no server on it before the move"}
+		return &gitops.InputError{
+			Problem: other.String() + " is in use, or holds a ledger already",
+			Mend:    "name an empty database, and start no server on it before the move",
+		}
 	}
 	snapshot, err := l.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
@@ -93,7 +111,8 @@ func (l *Ledger) copyTo(ctx context.Context, other *Ledger) error {
 	defer func() { _ = snapshot.Rollback() }()
 	return other.inTx(ctx, func(tx *sql.Tx) error {
 		_, fromErr := snapshot.ExecContext(ctx, l.sql.noIdleTimeout)
-		_, toErr := tx.ExecContext(ctx, other.sql.noIdleTimeout+`; DELETE FROM marks; DELETE FROM wants; DELETE FROM glimpses`)
+		_, toErr := tx.ExecContext(ctx,
+			other.sql.noIdleTimeout+`; DELETE FROM marks; DELETE FROM wants; DELETE FROM glimpses`)
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return err
 		}
@@ -112,7 +131,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table, columns string) (er
 	for i := range values {
 		places[i], marks[i] = &values[i], fmt.Sprint("$", i+1)
 	}
-	insert, err := to.PrepareContext(ctx, fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, columns, strings.Join(marks, ", ")))
+	insert, err := to.PrepareContext(ctx,
+		fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, table, columns, strings.Join(marks, ", ")))
 	if err != nil {
 		return err
 	}
@@ -152,7 +172,9 @@ func (q *Queue) copyJobs(ctx context.Context, from *sql.Tx, target *Queue, to *s
 			return err
 		}
 		for _, job := range page.Jobs {
-			added, err := target.InsertTx(ctx, to, copiedJob{job}, &river.InsertOpts{Queue: job.Queue, Priority: job.Priority})
+			added, err := target.InsertTx(ctx, to, copiedJob{job}, &river.InsertOpts{
+				Queue: job.Queue, Priority: job.Priority,
+			})
 			if err == nil {
 				_, err = to.ExecContext(ctx, `UPDATE wants SET job = $1 WHERE job = $2`, added.Job.ID, -job.ID)
 			}

@@ -16,7 +16,8 @@ const deliveryTTL = 8 * 24 * time.Hour
 // duplicate delivery.
 func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (isNew bool, err error) {
 	err = q.ledger.inTx(ctx, func(tx *sql.Tx) error {
-		added, err := execCount(ctx, tx, `INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
+		added, err := execCount(ctx, tx,
+			`INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)
 		isNew = added > 0
 		if isNew {
 			_, err = q.InsertTx(ctx, tx, job, nil)
@@ -44,5 +45,7 @@ func (l *Ledger) CaughtUp(ctx context.Context) (time.Time, error) {
 
 // SetCaughtUp stores the time that CaughtUp returns.
 func (l *Ledger) SetCaughtUp(ctx context.Context, moment time.Time) error {
-	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('deliveries', $1) ON CONFLICT (name) DO UPDATE SET at = excluded.at`, moment.UnixMilli())
+	return l.exec(ctx,
+		`INSERT INTO marks (name, at) VALUES ('deliveries', $1)
+		ON CONFLICT (name) DO UPDATE SET at = excluded.at`, moment.UnixMilli())
 }

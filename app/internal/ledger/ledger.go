@@ -70,7 +70,9 @@ func (l *Ledger) String() string { return l.database.String() }
 
 // Ping creates the ledger if it doesn't exist, and checks that it can be written to.
 func (l *Ledger) Ping(ctx context.Context) error {
-	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('ping', `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET at = excluded.at`)
+	return l.exec(ctx,
+		`INSERT INTO marks (name, at) VALUES ('ping', `+l.sql.now+`)
+		ON CONFLICT (name) DO UPDATE SET at = excluded.at`)
 }
 
 // Close closes the ledger, if it was opened.
@@ -119,7 +121,10 @@ func (l *Ledger) migrate(ctx context.Context, db *sql.DB) error {
 	}
 	current, target, err := provider.GetVersions(ctx)
 	if err == nil && current > target {
-		err = &gitops.InputError{Problem: fmt.Sprintf("a newer wavegate wrote it (version %d; this one reads %d)", current, target), Mend: "upgrade wavegate"}
+		err = &gitops.InputError{
+			Problem: fmt.Sprintf("a newer wavegate wrote it (version %d; this one reads %d)", current, target),
+			Mend:    "upgrade wavegate",
+		}
 	}
 	return err
 }

@@ -14,7 +14,8 @@ type LockName string
 
 // Supersede cancels the review that runs under the lock, unless it is a review of head.
 func (l *Ledger) Supersede(ctx context.Context, name LockName, head gitops.OID) error {
-	return l.exec(ctx, `UPDATE lanes SET superseded = TRUE WHERE name = $1 AND reviewing NOT IN ('', $2)`, string(name), string(head))
+	return l.exec(ctx,
+		`UPDATE lanes SET superseded = TRUE WHERE name = $1 AND reviewing NOT IN ('', $2)`, string(name), string(head))
 }
 
 // Debounce cancels reviews of older commits, and delays the next review while pushes keep coming. A
@@ -29,7 +30,8 @@ func (l *Ledger) Debounce(ctx context.Context, name LockName, head gitops.OID, q
 
 // DelayLock makes a lock unavailable for the given time.
 func (l *Ledger) DelayLock(ctx context.Context, name LockName, delay time.Duration) error {
-	return l.exec(ctx, `UPDATE lanes SET quiet_at = `+l.sql.now+` + $2 WHERE name = $1`, string(name), delay.Milliseconds())
+	return l.exec(ctx,
+		`UPDATE lanes SET quiet_at = `+l.sql.now+` + $2 WHERE name = $1`, string(name), delay.Milliseconds())
 }
 
 // Lock is a lock that a job holds. The job must Release it.
@@ -50,13 +52,16 @@ func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait t
 			holder  string
 			delayMs int64
 		)
-		err := tx.QueryRowContext(ctx, `INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder
+		err := tx.QueryRowContext(ctx, `INSERT INTO lanes (name) VALUES ($1)
+			ON CONFLICT (name) DO UPDATE SET holder = lanes.holder
 			RETURNING holder, quiet_at - `+l.sql.now, string(name)).Scan(&holder, &delayMs)
 		wait = max(time.Duration(delayMs), 0) * time.Millisecond
 		if err != nil || wait > 0 || holder != "" {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE lanes SET holder = $2, reviewing = '', superseded = FALSE WHERE name = $1`, string(name), w.ID); err != nil {
+		if _, err := tx.ExecContext(ctx,
+			`UPDATE lanes SET holder = $2, reviewing = '', superseded = FALSE WHERE name = $1`,
+			string(name), w.ID); err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE wants SET fresh = FALSE WHERE lane = $1`, string(name))
@@ -77,7 +82,8 @@ func (w *Worker) TryLock(ctx context.Context, name LockName) (lock *Lock, wait t
 // SetReviewing records which commit the holder is reviewing, so that a push of another commit
 // cancels the review.
 func (h *Lock) SetReviewing(ctx context.Context, head gitops.OID) error {
-	return h.worker.ledger.exec(ctx, `UPDATE lanes SET reviewing = $3 WHERE name = $1 AND holder = $2`, string(h.name), h.worker.ID, string(head))
+	return h.worker.ledger.exec(ctx,
+		`UPDATE lanes SET reviewing = $3 WHERE name = $1 AND holder = $2`, string(h.name), h.worker.ID, string(head))
 }
 
 // Superseded lists the worker's locks whose review should be cancelled.
@@ -94,7 +100,9 @@ func (w *Worker) Superseded(ctx context.Context) ([]LockName, error) {
 // releases the lock. It reports false, and does nothing, if the lock is free.
 func (l *Ledger) DeferAdvice(ctx context.Context, name LockName) (left bool, err error) {
 	err = l.inTx(ctx, func(tx *sql.Tx) error {
-		n, err := execCount(ctx, tx, `UPDATE lanes SET advice_due = TRUE WHERE name = $1 AND (holder <> '' OR quiet_at > `+l.sql.now+`)`, string(name))
+		n, err := execCount(ctx, tx,
+			`UPDATE lanes SET advice_due = TRUE WHERE name = $1 AND (holder <> '' OR quiet_at > `+l.sql.now+`)`,
+			string(name))
 		left = n > 0
 		return err
 	})
@@ -112,18 +120,24 @@ func (h *Lock) Release(done ...string) (adviceDue bool) {
 	release := func(tx *sql.Tx) error {
 		// Lock the row first. This waits for a TryLock whose commit got no reply and is still under
 		// way.
-		if _, err := tx.ExecContext(ctx, `INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder`, string(h.name)); err != nil {
+		if _, err := tx.ExecContext(ctx,
+			`INSERT INTO lanes (name) VALUES ($1) ON CONFLICT (name) DO UPDATE SET holder = lanes.holder`,
+			string(h.name)); err != nil {
 			return err
 		}
-		if ours, err := execCount(ctx, tx, `UPDATE lanes SET holder = '', reviewing = '' WHERE name = $1 AND holder = $2`, string(h.name), w.ID); ours == 0 || len(done) == 0 {
+		if ours, err := execCount(ctx, tx,
+			`UPDATE lanes SET holder = '', reviewing = '' WHERE name = $1 AND holder = $2`,
+			string(h.name), w.ID); ours == 0 || len(done) == 0 {
 			return err
 		}
 		for _, name := range done {
-			if _, err := tx.ExecContext(ctx, `DELETE FROM wants WHERE name = $1 AND lane = $2 AND NOT fresh`, name, string(h.name)); err != nil {
+			if _, err := tx.ExecContext(ctx,
+				`DELETE FROM wants WHERE name = $1 AND lane = $2 AND NOT fresh`, name, string(h.name)); err != nil {
 				return err
 			}
 		}
-		due, err := execCount(ctx, tx, `UPDATE lanes SET advice_due = FALSE WHERE name = $1 AND advice_due`, string(h.name))
+		due, err := execCount(ctx, tx,
+			`UPDATE lanes SET advice_due = FALSE WHERE name = $1 AND advice_due`, string(h.name))
 		adviceDue = due > 0
 		return err
 	}

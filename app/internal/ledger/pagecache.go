@@ -27,7 +27,8 @@ func putPageCache[T any](ctx context.Context, l *Ledger, repo, kind, name string
 		return err
 	}
 	return l.exec(ctx, `INSERT INTO glimpses (repo, kind, name, at, value) VALUES ($1, $2, $3, `+l.sql.now+`, $4)
-		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`, repo, kind, name, string(encoded))
+		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`,
+		repo, kind, name, string(encoded))
 }
 
 // SaveRunning stores the progress of a running review.
@@ -42,7 +43,9 @@ func (l *Ledger) DeleteRunning(ctx context.Context, repo, row string) error {
 
 // Running lists a repository's reviews that are under way.
 func (l *Ledger) Running(ctx context.Context, repo string) ([]Running, error) {
-	return decode[Running](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'running' AND at > `+l.sql.now+` - $2 ORDER BY name`, repo, RunningTTL.Milliseconds()))
+	return decode[Running](l.queryStrings(ctx,
+		`SELECT value FROM glimpses WHERE repo = $1 AND kind = 'running' AND at > `+l.sql.now+` - $2 ORDER BY name`,
+		repo, RunningTTL.Milliseconds()))
 }
 
 // Forecast predicts how the live rows of one wave, with one base, would merge.
@@ -59,7 +62,8 @@ func (l *Ledger) SaveForecasts(ctx context.Context, repo string, forecasts []For
 
 // Forecasts returns the forecasts that were last saved for a repository.
 func (l *Ledger) Forecasts(ctx context.Context, repo string) ([]Forecast, error) {
-	all, err := decodeFirst[[]Forecast](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = $1 AND kind = 'forecasts'`, repo))
+	all, err := decodeFirst[[]Forecast](l.queryStrings(ctx,
+		`SELECT value FROM glimpses WHERE repo = $1 AND kind = 'forecasts'`, repo))
 	if all == nil {
 		return nil, err
 	}

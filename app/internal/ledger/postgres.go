@@ -25,7 +25,10 @@ const (
 func InPostgres(address string) (*Ledger, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil { // not passed on, because it might quote the password
-		return nil, &gitops.InputError{Problem: "WAVEGATE_DATABASE_URL is no PostgreSQL address", Mend: "write one such as postgres://wavegate:PASSWORD@db.example.com/wavegate, or unset it to use SQLite"}
+		return nil, &gitops.InputError{
+			Problem: "WAVEGATE_DATABASE_URL is no PostgreSQL address",
+			Mend:    "write one such as postgres://wavegate:PASSWORD@db.example.com/wavegate, or unset it to use SQLite",
+		}
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
@@ -73,8 +76,12 @@ func (postgres) jobWriters() int64 { return maxConnections / 2 }
 
 func (postgres) dialect() dialect {
 	return dialect{
-		goose: goose.DialectPostgres, now: `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`, lastWorker: `attempted_by[cardinality(attempted_by)]`,
-		keyShare: ` FOR KEY SHARE`, skipLocked: ` FOR UPDATE SKIP LOCKED`, noIdleTimeout: `SET LOCAL idle_in_transaction_session_timeout = 0`,
+		goose:         goose.DialectPostgres,
+		now:           `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`,
+		lastWorker:    `attempted_by[cardinality(attempted_by)]`,
+		keyShare:      ` FOR KEY SHARE`,
+		skipLocked:    ` FOR UPDATE SKIP LOCKED`,
+		noIdleTimeout: `SET LOCAL idle_in_transaction_session_timeout = 0`,
 		immutable: `CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'receipts are immutable'; END $$;
 			CREATE TRIGGER receipts_stay BEFORE UPDATE OR DELETE OR TRUNCATE ON receipts EXECUTE FUNCTION refuse_change()`,
 	}

@@ -89,7 +89,8 @@ func (l *Ledger) ServedRow(ctx context.Context, repo string, pub *Publication) (
 
 // Publication returns a row's publication. For a new row, only its Row is set.
 func (l *Ledger) Publication(ctx context.Context, repo, row string) (*Publication, error) {
-	pub, err := decodeFirst[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
+	pub, err := decodeFirst[Publication](l.queryStrings(ctx,
+		`SELECT standing FROM standings WHERE repo = $1 AND row_id = $2`, repo, row))
 	if pub == nil {
 		pub = &Publication{Row: row}
 	}
@@ -103,7 +104,8 @@ func (l *Ledger) LivePublications(ctx context.Context, repo string, head gitops.
 	if head == "" {
 		condition = `head > $2`
 	}
-	return decode[Publication](l.queryStrings(ctx, `SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
+	return decode[Publication](l.queryStrings(ctx,
+		`SELECT standing FROM standings WHERE repo = $1 AND `+condition+` ORDER BY row_id`, repo, string(head)))
 }
 
 // ErrStale means that another job has saved a publication since it was read. That happens when a
@@ -119,8 +121,10 @@ func (l *Ledger) SavePublication(ctx context.Context, repo string, pub *Publicat
 		return err
 	}
 	err = l.inTx(ctx, func(tx *sql.Tx) error {
-		saved, err := execCount(ctx, tx, `INSERT INTO standings (repo, row_id, head, standing, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo, row_id)
-			DO UPDATE SET head = excluded.head, standing = excluded.standing, version = excluded.version WHERE standings.version = excluded.version - 1`,
+		saved, err := execCount(ctx, tx, `INSERT INTO standings (repo, row_id, head, standing, version)
+			VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo, row_id)
+			DO UPDATE SET head = excluded.head, standing = excluded.standing, version = excluded.version
+			WHERE standings.version = excluded.version - 1`,
 			repo, next.Row, string(next.Head), string(encoded), next.Version)
 		if err == nil && saved == 0 {
 			return ErrStale
@@ -139,7 +143,8 @@ func (l *Ledger) SaveRepo(ctx context.Context, repo forge.RepoRef) error {
 	if err != nil {
 		return err
 	}
-	return l.exec(ctx, `INSERT INTO repos (id, repo) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET repo = excluded.repo`,
+	return l.exec(ctx,
+		`INSERT INTO repos (id, repo) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET repo = excluded.repo`,
 		repo.ID, string(encoded))
 }
 

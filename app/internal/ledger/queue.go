@@ -74,14 +74,16 @@ func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArg
 	return q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		var id int64
 		err := tx.QueryRowContext(ctx, `INSERT INTO wants (name, lane, job, args, fresh) VALUES ($1, $2, 0, $3, TRUE)
-			ON CONFLICT (name) DO UPDATE SET fresh = TRUE, args = CASE WHEN $4 THEN excluded.args ELSE wants.args END RETURNING job`,
+			ON CONFLICT (name) DO UPDATE SET fresh = TRUE,
+			args = CASE WHEN $4 THEN excluded.args ELSE wants.args END RETURNING job`,
 			c.Name, string(c.Lock), string(args), c.ReplacesArgs).Scan(&id)
 		if err != nil {
 			return err
 		}
 		// A job that is backing off after a failure isn't reused. The new request may have fixed
 		// the cause, so it gets a job that runs at once.
-		err = tx.QueryRowContext(ctx, `SELECT id FROM river_job WHERE id = $1 AND state IN ('available', 'scheduled')`, id).Scan(&id)
+		err = tx.QueryRowContext(ctx,
+			`SELECT id FROM river_job WHERE id = $1 AND state IN ('available', 'scheduled')`, id).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
@@ -106,7 +108,9 @@ func (l *Ledger) Pending(ctx context.Context) (int64, error) {
 
 // OldestWait returns how long the oldest job that is due has waited for a worker.
 func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
-	oldest, err := q.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc).First(1))
+	oldest, err := q.JobList(ctx,
+		river.NewJobListParams().States(rivertype.JobStateAvailable).OrderBy(river.JobListOrderByScheduledAt,
+			river.SortOrderAsc).First(1))
 	if err != nil || len(oldest.Jobs) == 0 {
 		return 0, err
 	}
@@ -119,7 +123,11 @@ func (q *Queue) Prune(ctx context.Context) error {
 	l := q.ledger
 	return errors.Join(
 		l.exec(ctx, `DELETE FROM deliveries WHERE received_at < `+l.sql.now+` - $1`, deliveryTTL.Milliseconds()),
-		l.exec(ctx, `DELETE FROM lanes WHERE holder = '' AND NOT advice_due AND pushed_at < `+l.sql.now+` - $1 AND quiet_at < `+l.sql.now, time.Hour.Milliseconds()),
-		l.exec(ctx, `DELETE FROM wants WHERE job IN (SELECT job FROM wants EXCEPT SELECT id FROM river_job WHERE `+unfinished+`)`),
+		l.exec(ctx,
+			`DELETE FROM lanes WHERE holder = '' AND NOT advice_due AND pushed_at < `+l.sql.now+` - $1
+			AND quiet_at < `+l.sql.now, time.Hour.Milliseconds()),
+		l.exec(ctx,
+			`DELETE FROM wants
+			WHERE job IN (SELECT job FROM wants EXCEPT SELECT id FROM river_job WHERE `+unfinished+`)`),
 	)
 }

@@ -43,7 +43,9 @@ func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, rec
 	var end End
 	// The update changes nothing but locks the chain's row, so concurrent appends run one at a
 	// time.
-	err := tx.QueryRowContext(ctx, `INSERT INTO chains (repo, seq, hash) VALUES ($1, 0, '') ON CONFLICT (repo) DO UPDATE SET seq = chains.seq RETURNING seq, hash`, repo).Scan(&end.Seq, &end.Hash)
+	err := tx.QueryRowContext(ctx,
+		`INSERT INTO chains (repo, seq, hash) VALUES ($1, 0, '') ON CONFLICT (repo) DO UPDATE SET seq = chains.seq
+		RETURNING seq, hash`, repo).Scan(&end.Seq, &end.Hash)
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,9 @@ func (l *Ledger) appendToChain(ctx context.Context, tx *sql.Tx, repo string, rec
 			return err
 		}
 		next := End{r.Seq, hash(string(entry))}
-		added, err := execCount(ctx, tx, `INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (repo, row_id, id) DO NOTHING`,
+		added, err := execCount(ctx, tx,
+			`INSERT INTO receipts (repo, seq, row_id, id, verb, entry, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (repo, row_id, id) DO NOTHING`,
 			repo, r.Seq, r.Row, r.ID, string(r.Verb), string(entry), next.Hash)
 		if err != nil {
 			return err
@@ -75,14 +79,18 @@ func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // Store saves a review's record, and appends its receipt and the next receipts, in one transaction.
 // It fills in the record's digest in receipt.Review.
-func (l *Ledger) Store(ctx context.Context, repo string, receipt loop.Receipt, record *review.Record, next ...loop.Receipt) error {
+func (l *Ledger) Store(
+	ctx context.Context, repo string, receipt loop.Receipt, record *review.Record, next ...loop.Receipt,
+) error {
 	encoded, err := json.Marshal(record)
 	if err != nil {
 		return err
 	}
 	receipt.Review.Digest = hash(string(encoded))
 	return l.inTx(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO records (digest, repo, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, receipt.Review.Digest, repo, string(encoded)); err != nil {
+		if _, err := tx.ExecContext(ctx,
+			`INSERT INTO records (digest, repo, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			receipt.Review.Digest, repo, string(encoded)); err != nil {
 			return err
 		}
 		return l.appendToChain(ctx, tx, repo, append([]loop.Receipt{receipt}, next...)...)
@@ -150,7 +158,8 @@ func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (h
 			return &BrokenError{Fault{repo, s.seq, problem}}
 		}
 		return nil
-	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition+` ORDER BY seq`, repo, value)
+	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition+` ORDER BY seq`,
+		repo, value)
 	return history, err
 }
 
@@ -170,7 +179,14 @@ func (l *Ledger) Row(ctx context.Context, history loop.History, now loop.Now) (l
 }
 
 // Task returns the task for the next worker of a row that is not in a plan. Record may be nil.
-func (l *Ledger) Task(ctx context.Context, repo string, history loop.History, record *review.Record) (loop.Task, error) {
+func (l *Ledger) Task(
+	ctx context.Context, repo string, history loop.History, record *review.Record,
+) (loop.Task, error) {
 	lessons, err := l.All(ctx, repo, loop.Lesson)
-	return loop.Task{History: history, Branch: cmp.Or(record, &review.Record{}).Branch, Lessons: lessons, Record: record}, err
+	return loop.Task{
+		History: history,
+		Branch:  cmp.Or(record, &review.Record{}).Branch,
+		Lessons: lessons,
+		Record:  record,
+	}, err
 }

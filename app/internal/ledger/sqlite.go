@@ -41,7 +41,9 @@ func (f sqliteFile) connect() (writers, readers *sql.DB, err error) {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if err != nil {
-		return nil, nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
+		return nil, nil, &gitops.InputError{
+			Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to",
+		}
 	}
 	// Without the timeout and immediate transactions, a second process fails with "database is
 	// locked".
@@ -50,7 +52,9 @@ func (f sqliteFile) connect() (writers, readers *sql.DB, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	writers, err = sql.Open("sqlite", address.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)&_txlock=immediate")
+	writers, err = sql.Open("sqlite",
+		address.String()+
+			"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)&_txlock=immediate")
 	if err != nil {
 		return nil, nil, errors.Join(err, readers.Close())
 	}
@@ -79,7 +83,10 @@ func (sqliteFile) jobWriters() int64 { return 1 }
 // dialect has no row-locking clauses, because SQLite lets only one transaction write at a time.
 func (sqliteFile) dialect() dialect {
 	return dialect{
-		goose: goose.DialectSQLite3, now: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`, lastWorker: `attempted_by ->> '$[#-1]'`, noIdleTimeout: `SELECT 1`,
+		goose:         goose.DialectSQLite3,
+		now:           `CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
+		lastWorker:    `attempted_by ->> '$[#-1]'`,
+		noIdleTimeout: `SELECT 1`,
 		immutable: `CREATE TRIGGER receipts_stay BEFORE UPDATE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
 			CREATE TRIGGER receipts_last BEFORE DELETE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END`,
 	}

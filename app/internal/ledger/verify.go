@@ -63,7 +63,8 @@ func (s receiptRow) read() (r loop.Receipt, problem string) {
 
 // RepoKeys lists the keys of the repositories that have anything in the ledger.
 func (l *Ledger) RepoKeys(ctx context.Context) ([]string, error) {
-	return l.queryStrings(ctx, `SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
+	return l.queryStrings(ctx,
+		`SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
 }
 
 // Check returns a BrokenError if a receipt of the repository was edited, removed or moved.
@@ -85,7 +86,8 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 	c := &Chain{Repo: repo, Faults: []Fault{}}
 	// The end is read first, since others may append meanwhile.
 	var noted End
-	err := l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) }, `SELECT seq, hash FROM chains WHERE repo = $1`, repo)
+	err := l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) },
+		`SELECT seq, hash FROM chains WHERE repo = $1`, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +105,8 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 		case s.seq > c.Seq+1:
 			c.missing(s.seq - 1)
 		case problem == "" && sound && r.Previous != c.Hash:
-			c.fault(s.seq-1, fmt.Sprintf("receipt %d was edited: it isn't the one that receipt %d follows", s.seq-1, s.seq))
+			c.fault(s.seq-1,
+				fmt.Sprintf("receipt %d was edited: it isn't the one that receipt %d follows", s.seq-1, s.seq))
 		}
 		if problem == "" && (s.seq > latest || (s.seq == noted.Seq && s.hash != noted.Hash)) {
 			problem = fmt.Sprintf("receipt %d was edited or added: the chain was noted to end otherwise", s.seq)
@@ -116,7 +119,8 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 			c.Receipts = append(c.Receipts, r)
 		}
 		return nil
-	}, `SELECT seq, row_id, id, verb, entry, hash, COALESCE((SELECT seq FROM chains WHERE repo = $1), 0) FROM receipts WHERE repo = $1 ORDER BY seq`, repo)
+	}, `SELECT seq, row_id, id, verb, entry, hash, COALESCE((SELECT seq FROM chains WHERE repo = $1), 0)
+		FROM receipts WHERE repo = $1 ORDER BY seq`, repo)
 	if noted.Seq > c.Seq {
 		c.missing(noted.Seq)
 	}
@@ -155,7 +159,8 @@ func (l *Ledger) Verify(ctx context.Context, repo string) (*Chain, error) {
 	}
 	for _, r := range c.Receipts.Only(loop.Review, loop.Advise) {
 		delete(orphans, r.Review.Digest)
-		if texts, err := l.queryStrings(ctx, `SELECT record FROM records WHERE digest = $1`, r.Review.Digest); err != nil {
+		if texts, err := l.queryStrings(ctx,
+			`SELECT record FROM records WHERE digest = $1`, r.Review.Digest); err != nil {
 			return nil, err
 		} else if len(texts) == 0 {
 			c.fault(r.Seq, fmt.Sprintf("the record of receipt %d is missing", r.Seq))

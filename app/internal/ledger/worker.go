@@ -28,7 +28,8 @@ type Worker struct {
 // RegisterWorker registers a worker whose lease lasts for the given time after each renewal.
 func (l *Ledger) RegisterWorker(ctx context.Context, lease time.Duration) (*Worker, error) {
 	w := &Worker{ID: NewID(), ledger: l, lease: lease}
-	if err := l.exec(ctx, `INSERT INTO workers (id, expires) VALUES ($1, `+l.sql.now+` + $2)`, w.ID, lease.Milliseconds()); err != nil {
+	if err := l.exec(ctx,
+		`INSERT INTO workers (id, expires) VALUES ($1, `+l.sql.now+` + $2)`, w.ID, lease.Milliseconds()); err != nil {
 		return nil, err
 	}
 	w.alive, w.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -67,7 +68,8 @@ func (w *Worker) Renew(ctx context.Context) error {
 	began := time.Now()
 	// Drop the fence, so that the renewal doesn't queue behind the jobs' writes.
 	err := w.ledger.inTx(context.WithValue(ctx, fenceKey{}, nil), func(tx *sql.Tx) error {
-		known, err := execCount(ctx, tx, `UPDATE workers SET expires = `+w.ledger.sql.now+` + $2 WHERE id = $1`, w.ID, w.lease.Milliseconds())
+		known, err := execCount(ctx, tx,
+			`UPDATE workers SET expires = `+w.ledger.sql.now+` + $2 WHERE id = $1`, w.ID, w.lease.Milliseconds())
 		if err == nil && known == 0 {
 			w.cancel(errLeaseExpired)
 		}
@@ -98,7 +100,8 @@ func (w *Worker) ReportCapacity(ctx context.Context, idle int) (peers PeerCapaci
 	}
 	// Leave out a worker that has missed a few renewals, since it is probably dead.
 	err = w.ledger.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&peers.Available, &peers.Idle) },
-		`SELECT count(*), COALESCE(sum(idle), 0) FROM workers WHERE id <> $1 AND idle >= 0 AND expires > `+w.ledger.sql.now+` + $2`, w.ID, (w.lease * 3 / 4).Milliseconds())
+		`SELECT count(*), COALESCE(sum(idle), 0) FROM workers WHERE id <> $1 AND idle >= 0
+		AND expires > `+w.ledger.sql.now+` + $2`, w.ID, (w.lease * 3 / 4).Milliseconds())
 	return peers, err
 }
 
@@ -127,7 +130,9 @@ func (l *Ledger) removeWorkers(ctx context.Context, which, id string) (jobs int6
 	err = l.inTx(ctx, func(tx *sql.Tx) error {
 		for {
 			var dead string
-			err := tx.QueryRowContext(ctx, `DELETE FROM workers WHERE id IN (SELECT id FROM workers WHERE `+which+` LIMIT 1`+l.sql.skipLocked+`) RETURNING id`, id).Scan(&dead)
+			err := tx.QueryRowContext(ctx,
+				`DELETE FROM workers WHERE id IN (SELECT id FROM workers WHERE `+which+`
+				LIMIT 1`+l.sql.skipLocked+`) RETURNING id`, id).Scan(&dead)
 			if errors.Is(err, sql.ErrNoRows) {
 				break
 			} else if err == nil {
@@ -151,7 +156,8 @@ func (l *Ledger) removeWorkers(ctx context.Context, which, id string) (jobs int6
 
 // Jobs lists the jobs that the queue records as running on this worker.
 func (w *Worker) Jobs(ctx context.Context) (ids []int64, err error) {
-	texts, err := w.ledger.queryStrings(ctx, `SELECT id FROM river_job WHERE state = 'running' AND `+w.ledger.sql.lastWorker+` = $1`, w.ID)
+	texts, err := w.ledger.queryStrings(ctx,
+		`SELECT id FROM river_job WHERE state = 'running' AND `+w.ledger.sql.lastWorker+` = $1`, w.ID)
 	for _, text := range texts {
 		id, _ := strconv.ParseInt(text, 10, 64)
 		ids = append(ids, id)
@@ -162,5 +168,7 @@ func (w *Worker) Jobs(ctx context.Context) (ids []int64, err error) {
 // Requeue makes one of the worker's jobs available again. It is for a job whose result couldn't be
 // stored.
 func (w *Worker) Requeue(ctx context.Context, job int64) error {
-	return w.ledger.exec(ctx, `UPDATE river_job SET state = 'available' WHERE id = $1 AND state = 'running' AND `+w.ledger.sql.lastWorker+` = $2`, job, w.ID)
+	return w.ledger.exec(ctx,
+		`UPDATE river_job SET state = 'available'
+		WHERE id = $1 AND state = 'running' AND `+w.ledger.sql.lastWorker+` = $2`, job, w.ID)
 }

@@ -24,7 +24,9 @@ func (c *Clone) Status(ctx context.Context, name string) (loop.Board, error) {
 	return c.board(ctx, name, plan, waves...)
 }
 
-func (c *Clone) board(ctx context.Context, name string, plan *loop.LockedPlan, waves ...review.PlanWave) (loop.Board, error) {
+func (c *Clone) board(
+	ctx context.Context, name string, plan *loop.LockedPlan, waves ...review.PlanWave,
+) (loop.Board, error) {
 	board := loop.Board{Name: name}
 	rows, err := c.rowStates(ctx, plan, waves...)
 	for _, state := range rows {
@@ -75,12 +77,15 @@ func (c *Clone) Close(ctx context.Context, name string) (*loop.Closing, error) {
 
 // cleanUp sweeps the worktrees, and lists what is left for a person to remove.
 func (c *Clone) cleanUp(ctx context.Context, board loop.Board) (left []string, err error) {
-	swept, err := probe.Sweep(ctx, c.Repo, probe.SweepOptions{Home: c.Home, Expiry: probe.DefaultExpiry, SpareKept: true})
+	swept, err := probe.Sweep(ctx, c.Repo, probe.SweepOptions{
+		Home: c.Home, Expiry: probe.DefaultExpiry, SpareKept: true,
+	})
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range swept {
-		if w.Fate != probe.FateRemoved && (w.Fate != probe.FateForeign || strings.Contains(w.Path, loop.Digest(c.key)[:12])) {
+		if w.Fate != probe.FateRemoved &&
+			(w.Fate != probe.FateForeign || strings.Contains(w.Path, loop.Digest(c.key)[:12])) {
 			left = append(left, fmt.Sprintf("The worktree %s is left: %s.", w.Path, w.Reason))
 		}
 	}
@@ -94,7 +99,8 @@ func (c *Clone) cleanUp(ctx context.Context, board loop.Board) (left []string, e
 		}
 		for _, r := range row.History.Only(loop.Keep, loop.Rollback) {
 			if held, err := c.Repo.Resolve(ctx, r.Subject); err == nil && held != "" {
-				left = append(left, fmt.Sprintf("The ref %s keeps work of row %s that isn't on its branch.", r.Subject, row.ID))
+				left = append(left,
+					fmt.Sprintf("The ref %s keeps work of row %s that isn't on its branch.", r.Subject, row.ID))
 			}
 		}
 	}
@@ -113,7 +119,8 @@ func (c *Clone) addDropped(ctx context.Context, board *loop.Board) (lines []stri
 	seen := plannedRows(plan, plan.Waves...)
 	for _, lock := range slices.Backward(locks) {
 		for _, s := range plannedRows(lock.Plan, lock.Plan.Waves...) {
-			if lock.Plan.Name != plan.Name || (board.Name != plan.Name && board.Name != s.wave.Name) || slices.ContainsFunc(seen, func(other plannedRow) bool { return other.ID == s.ID }) {
+			if lock.Plan.Name != plan.Name || (board.Name != plan.Name && board.Name != s.wave.Name) ||
+				slices.ContainsFunc(seen, func(other plannedRow) bool { return other.ID == s.ID }) {
 				continue
 			}
 			seen = append(seen, s)

@@ -70,7 +70,8 @@ func (d *driver) fail(ctx context.Context, err error) error {
 		d.replacements++
 		if d.replacements > maxReplacements {
 			stepErr.kind = loop.Hard
-			stepErr.what = fmt.Sprintf("%d workers in turn ran out of context. The issue may be too large for one row.", d.replacements)
+			stepErr.what = fmt.Sprintf("%d workers in turn ran out of context. The issue may be too large for one row.",
+				d.replacements)
 		}
 	case loop.Hard, loop.Interrupted:
 	}
@@ -124,7 +125,8 @@ func (d *driver) step(ctx context.Context) error {
 	case step == loop.Pass:
 		return errStop
 	}
-	return d.pause(ctx, state, loop.NewReceipt(loop.Pause, string(step), cmp.Or(step.Question(), state.history.Status(state.now).Detail)))
+	return d.pause(ctx, state,
+		loop.NewReceipt(loop.Pause, string(step), cmp.Or(step.Question(), state.history.Status(state.now).Detail)))
 }
 
 // resetRetries restarts the counts of failures if err is nil. It returns err.
@@ -191,7 +193,8 @@ func (state *rowState) stale() loop.Receipt {
 	if !last.Exists() {
 		return last
 	}
-	return loop.NewReceipt(loop.SetAside, last.ID, fmt.Sprintf("Review %d has gone stale: %s.", last.Review.Iteration, why))
+	return loop.NewReceipt(loop.SetAside, last.ID,
+		fmt.Sprintf("Review %d has gone stale: %s.", last.Review.Iteration, why))
 }
 
 func (d *driver) push(ctx context.Context, state *rowState) error {

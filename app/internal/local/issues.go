@@ -27,7 +27,8 @@ func TaskOf(issue review.Issue) (loop.Issue, error) {
 // pathOf returns the absolute path of a file, or "" for what can't be read twice, such as a pipe.
 func pathOf(file review.File) string {
 	path, err := filepath.Abs(file.Name)
-	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() ||
+		strings.HasPrefix(path, "/dev/") {
 		return ""
 	}
 	return path
@@ -64,7 +65,8 @@ func (c *Clone) readIssue(ctx context.Context, source string) (task loop.Issue, 
 func readFile(path string) (review.File, error) {
 	content, err := os.ReadFile(path)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inputError("check the path; a plan's issues are found from the plan's folder", "can't read %s: %v", path, fault.Err)
+		err = inputError("check the path; a plan's issues are found from the plan's folder",
+			"can't read %s: %v", path, fault.Err)
 	}
 	return review.File{Name: path, Content: content}, err
 }

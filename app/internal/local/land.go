@@ -24,11 +24,14 @@ func (c *Clone) Land(ctx context.Context, name, rev string) (*Decided, error) {
 		if err != nil {
 			return err
 		} else if commit == "" || !c.isOnAny(ctx, commit, tips) {
-			return inputError("merge the row first, and name the commit that it became", "%q is no commit on %s", rev, base)
+			return inputError("merge the row first, and name the commit that it became",
+				"%q is no commit on %s", rev, base)
 		}
 		made.Receipt, err = c.landing(ctx, loaded, commit)
 		if err == nil && !append(slices.Clone(loaded.History), made.Receipt).PassedAtLanding() {
-			made.Notes = []string{fmt.Sprintf("What landed for row %s hadn't passed, so its wave will need reconciliation.", loaded.ID)}
+			made.Notes = []string{
+				fmt.Sprintf("What landed for row %s hadn't passed, so its wave will need reconciliation.", loaded.ID),
+			}
 		}
 		return err
 	})
@@ -46,7 +49,8 @@ func (c *Clone) landing(ctx context.Context, loaded loadedRow, commit gitops.OID
 	case err != nil:
 		return r, err
 	case !same:
-		r.Words = fmt.Sprintf("%s doesn't make the change that was reviewed at %s.", commit.Short(), reviewed.Head.Short())
+		r.Words = fmt.Sprintf("%s doesn't make the change that was reviewed at %s.",
+			commit.Short(), reviewed.Head.Short())
 	case loaded.planState != nil && loaded.planState.obstacle.Subject == contractChanged:
 		r.Head, r.Words = reviewed.Head, "Its issue had been edited since it was locked."
 	default:
@@ -57,7 +61,9 @@ func (c *Clone) landing(ctx context.Context, loaded loadedRow, commit gitops.OID
 
 // isReviewedChange reports whether a commit is a merge, a squash or a rebase of the reviewed
 // change.
-func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed loop.Receipt, commit gitops.OID) (bool, error) {
+func (c *Clone) isReviewedChange(
+	ctx context.Context, loaded loadedRow, reviewed loop.Receipt, commit gitops.OID,
+) (bool, error) {
 	merged, err := c.Repo.Resolve(ctx, string(commit)+"^2")
 	if err != nil || commit == reviewed.Head || merged == reviewed.Head {
 		return true, err
@@ -75,7 +81,8 @@ func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed
 		if err != nil || before == "" {
 			return false, err
 		}
-		if content, err := loaded.subject.Project.Content(ctx, before, commit); err != nil || content == reviewed.Content {
+		if content, err := loaded.subject.Project.Content(ctx, before, commit); err != nil ||
+			content == reviewed.Content {
 			return true, err
 		}
 	}
@@ -84,5 +91,7 @@ func (c *Clone) isReviewedChange(ctx context.Context, loaded loadedRow, reviewed
 
 // branchIsAt reports whether the row's branch is at head, here or on the remote.
 func (c *Clone) branchIsAt(loaded loadedRow, head gitops.OID) bool {
-	return loaded.head == head && (loaded.subject.Origin.Tip(loaded.Branch) == head || (c.upstream != nil && c.upstream.Tip(loaded.Branch) == head))
+	return loaded.head == head &&
+		(loaded.subject.Origin.Tip(loaded.Branch) == head ||
+			(c.upstream != nil && c.upstream.Tip(loaded.Branch) == head))
 }

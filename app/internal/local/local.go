@@ -28,7 +28,9 @@ type Config struct {
 	Policy   *review.File // in place of the plan's, and of the default branch's
 	WorkerOf string       // the row of the worker that is running wavegate, if one is
 	// Review reviews a row, and stores the record under inputs. The server uses the same function.
-	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	Review func(
+		ctx context.Context, subject loop.Subject, request review.Request, inputs string,
+	) (*review.Record, error)
 	// Envision asks the judge to describe an ideal result. It returns the zero receipt without a
 	// judge.
 	Envision   func(ctx context.Context, subject loop.Subject, request review.Request) (loop.Receipt, error)
@@ -106,7 +108,8 @@ func (c *Clone) PolicyFor(plan *loop.LockedPlan) *review.File {
 // do.
 func (c *Clone) refuseWorker() error {
 	if c.WorkerOf != "" {
-		return inputError("say in your report what a maintainer should look at", "a worker can't do this: WAVEGATE_ROW is set")
+		return inputError("say in your report what a maintainer should look at",
+			"a worker can't do this: WAVEGATE_ROW is set")
 	}
 	return nil
 }
@@ -127,11 +130,14 @@ func (c *Clone) maintainer(ctx context.Context, s loop.Subject) (string, error) 
 		return cmp.Or(append(names, "the operator")...), settings.Err
 	}
 	for _, login := range settings.Maintainers {
-		if at := slices.IndexFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimPrefix(login, "@")) }); at >= 0 {
+		if at := slices.IndexFunc(names, func(name string) bool {
+			return name != "" && strings.EqualFold(name, strings.TrimPrefix(login, "@"))
+		}); at >= 0 {
 			return names[at], nil
 		}
 	}
-	return "", inputError(`if you are one, say so with "git config github.user LOGIN"`, "only the policy's maintainers decide: %s", strings.Join(settings.Maintainers, ", "))
+	return "", inputError(`if you are one, say so with "git config github.user LOGIN"`,
+		"only the policy's maintainers decide: %s", strings.Join(settings.Maintainers, ", "))
 }
 
 // dir returns a folder for this clone's waves.

@@ -66,7 +66,8 @@ func (c *Clone) findPlan(ctx context.Context, name string) (*loop.LockedPlan, []
 	case len(names) == 0:
 		return nil, nil, inputError(`run "wavegate wave lock PLAN" first`, "this clone has no locked plan")
 	}
-	return nil, nil, inputError("the locked plans are: "+strings.Join(names, ", "), "%q names no one plan or wave", name)
+	return nil, nil, inputError("the locked plans are: "+strings.Join(names, ", "), "%q names no one plan or wave",
+		name)
 }
 
 // findPlannedRow returns a planned row that passes test, or nil. If several plans list a row, only
@@ -78,7 +79,8 @@ func (c *Clone) findPlannedRow(ctx context.Context, test func(plannedRow) bool) 
 			if !test(s) {
 				continue
 			}
-			if history, err := c.Ledger.History(ctx, c.key, s.ID); err != nil || history.Last(loop.Enrol).Subject == plan.Name {
+			if history, err := c.Ledger.History(ctx, c.key, s.ID); err != nil ||
+				history.Last(loop.Enrol).Subject == plan.Name {
 				return &s, err
 			}
 		}
@@ -132,11 +134,13 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 	locked, receipts := &Locked{plan.Plan, []string{}}, []loop.Receipt{lock}
 	for i, s := range planned {
 		if s.Branch == subject.Origin.DefaultBranch() {
-			return nil, inputError("give the row a branch of its own", "row %s would work on the default branch, %s", s.ID, s.Branch)
+			return nil, inputError("give the row a branch of its own", "row %s would work on the default branch, %s",
+				s.ID, s.Branch)
 		}
 		contract, _ := issues[i].Contract()
 		if slices.ContainsFunc(s.wave.Rows, func(row review.PlanRow) bool { return row.Branch == contract.Base }) {
-			return nil, inputError("put it in a later wave, and remove Base from its issue", "row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
+			return nil, inputError("put it in a later wave, and remove Base from its issue",
+				"row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
 		}
 		history, err := c.Ledger.History(ctx, c.key, s.ID)
 		if err != nil {
@@ -144,10 +148,13 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		}
 		if was := history.After(loop.Rollback).Last(loop.Checkpoint).Subject; history.Last(loop.Enrol).Subject == plan.Name {
 			if was != "" && was != s.Branch && history.After(loop.Rollback).Last(loop.Start).Exists() {
-				return nil, inputError(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`, plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
+				return nil, inputError(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`,
+					plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
 			}
 			if len(issues[i].Since(*history.Locked())) > 0 {
-				locked.Notes = append(locked.Notes, fmt.Sprintf(`Row %s keeps the contract that it was locked to. "wavegate relock %[1]s" takes the edited one.`, s.ID))
+				locked.Notes = append(locked.Notes,
+					fmt.Sprintf(
+						`Row %s keeps the contract that it was locked to. "wavegate relock %[1]s" takes the edited one.`, s.ID))
 			}
 			continue
 		}
@@ -156,9 +163,15 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		}
 		receipts = append(receipts,
 			loop.Receipt{Row: s.ID, Wave: s.wave.Name, Decision: review.Decision{Verb: loop.Enrol, Subject: plan.Name}},
-			loop.Receipt{Row: s.ID, Wave: s.wave.Name, Issue: &issues[i], Decision: review.Decision{Verb: loop.Lock, By: lock.By}})
+			loop.Receipt{
+				Row:      s.ID,
+				Wave:     s.wave.Name,
+				Issue:    &issues[i],
+				Decision: review.Decision{Verb: loop.Lock, By: lock.By},
+			})
 	}
-	if plans, err := c.plans(ctx); err != nil || (len(receipts) == 1 && loop.Digest(plans[plan.Name]) == loop.Digest(plan)) {
+	if plans, err := c.plans(ctx); err != nil ||
+		(len(receipts) == 1 && loop.Digest(plans[plan.Name]) == loop.Digest(plan)) {
 		return locked, err
 	}
 	return locked, c.Ledger.AppendAll(ctx, c.key, receipts)
@@ -190,7 +203,8 @@ func (c *Clone) checkNewRow(ctx context.Context, s plannedRow, history loop.Hist
 		ends = slices.DeleteFunc(ends, func(r loop.Receipt) bool { return r.Subject != other.plan.Name })
 		if err == nil && ends.Last(loop.LockPlan, loop.Close).Verb != loop.Close {
 			err = inputError(fmt.Sprintf(`give it another, or run "wavegate wave close %s" first`, other.plan.Name),
-				"row %s has the id or the branch of row %s of the plan %s, which is open", s.ID, other.ID, other.plan.Name)
+				"row %s has the id or the branch of row %s of the plan %s, which is open",
+				s.ID, other.ID, other.plan.Name)
 		}
 		return err
 	}
@@ -200,7 +214,8 @@ func (c *Clone) checkNewRow(ctx context.Context, s plannedRow, history loop.Hist
 	case history.HandedBack().Exists():
 		return inputError(hint, "row %s was handed back", s.ID)
 	case locked != nil && len(issue.Since(*locked)) > 0:
-		return inputError(hint, "row %s is locked to another contract:\n%s", s.ID, strings.Join(issue.Since(*locked), "\n"))
+		return inputError(hint, "row %s is locked to another contract:\n%s",
+			s.ID, strings.Join(issue.Since(*locked), "\n"))
 	}
 	return nil
 }

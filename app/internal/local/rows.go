@@ -50,7 +50,8 @@ func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err
 		}
 	}
 	if loaded.ID == "" {
-		return loaded, inputError("review it first, or lock its plan; the rows so far: "+cmp.Or(prose.Listed(ids, 5), "none"), "this clone's ledger has no row %q", name)
+		return loaded, inputError("review it first, or lock its plan; the rows so far: "+
+			cmp.Or(prose.Listed(ids, 5), "none"), "this clone's ledger has no row %q", name)
 	}
 	history, err := c.Ledger.History(ctx, c.key, loaded.ID)
 	if err != nil {
@@ -64,7 +65,9 @@ func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err
 	reviewed := cmp.Or(last.Review, &loop.Reviewed{})
 	// The review may have been of the local or the remote branch. So the row has moved only if
 	// neither is at the reviewed commit.
-	tips := []gitops.OID{cmp.Or(c.upstream, loaded.subject.Origin).Tip(reviewed.Branch), loaded.subject.Origin.Tip(reviewed.Branch)}
+	tips := []gitops.OID{
+		cmp.Or(c.upstream, loaded.subject.Origin).Tip(reviewed.Branch), loaded.subject.Origin.Tip(reviewed.Branch),
+	}
 	loaded.head = cmp.Or(append(tips, last.Head)...)
 	if slices.Contains(tips, last.Head) {
 		loaded.head = last.Head
@@ -142,8 +145,10 @@ func (c *Clone) record(ctx context.Context, name string, decide func(loadedRow, 
 // Decide records a maintainer's ruling on the review that Show returns.
 func (c *Clone) Decide(ctx context.Context, name string, ruling loop.Ruling) (*Decided, error) {
 	return c.record(ctx, name, func(loaded loadedRow, made *Decided) (err error) {
-		if loaded.Record != nil && loaded.History.NeedsRecord(ruling) && loaded.State != loop.Landed && loaded.head != "" && loaded.head != loaded.Record.Head {
-			return inputError("decide once it has been", "the branch is at %s, which hasn't been reviewed yet", loaded.head.Short())
+		if loaded.Record != nil && loaded.History.NeedsRecord(ruling) && loaded.State != loop.Landed &&
+			loaded.head != "" && loaded.head != loaded.Record.Head {
+			return inputError("decide once it has been", "the branch is at %s, which hasn't been reviewed yet",
+				loaded.head.Short())
 		}
 		made.Receipt, err = loaded.History.Decide(ruling, loaded.Record)
 		return err
@@ -157,7 +162,8 @@ func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, wo
 		var issue loop.Issue
 		switch last := loaded.History.Last(loop.Lock, loop.Edit).Issue; {
 		case other != nil && loaded.planState != nil:
-			return inputError("edit the row's issue, or name another in the plan and lock that again", "row %s has its issue from the plan %s", loaded.ID, loaded.planState.plan.Name)
+			return inputError("edit the row's issue, or name another in the plan and lock that again",
+				"row %s has its issue from the plan %s", loaded.ID, loaded.planState.plan.Name)
 		case other != nil:
 			issue, err = TaskOf(*other)
 		case loaded.planState != nil:

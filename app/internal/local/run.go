@@ -99,13 +99,17 @@ func (r *Result) next() string {
 	again := fmt.Sprintf(`run "wavegate wave run %s --worker COMMAND" again`, r.Name)
 	switch {
 	case r.Halted != "":
-		return fmt.Sprintf(`Mend the cause, and %s. Or "wavegate wave rollback %s" undoes the unfinished rows, and keeps their commits.`, again, r.Name)
+		return fmt.Sprintf(`Mend the cause, and %s. Or "wavegate wave rollback %s" undoes the unfinished rows, `+
+			`and keeps their commits.`, again, r.Name)
 	case r.Count(loop.Unachievable) > 0:
-		return `"wavegate show ID" has a row's last findings. Rewrite its issue and run "wavegate relock ID", or take it out of the plan and lock that again.`
+		return `"wavegate show ID" has a row's last findings. ` +
+			`Rewrite its issue and run "wavegate relock ID", or take it out of the plan and lock that again.`
 	case r.Paused != "" || r.Count(loop.Waiting, loop.Pending, loop.InProgress) > 0:
 		return fmt.Sprintf(`See to what it waits for, and %s. "wavegate show ID" has the details of a row.`, again)
 	case r.Count(loop.Validated) > 0:
-		return fmt.Sprintf(`Merge the validated rows, record each with "wavegate land ID COMMIT", and run "wavegate wave close %s".`, r.Name)
+		return fmt.Sprintf(
+			`Merge the validated rows, record each with "wavegate land ID COMMIT", and run "wavegate wave close %s".`,
+			r.Name)
 	}
 	return fmt.Sprintf(`Run "wavegate wave close %s".`, r.Name)
 }
@@ -123,18 +127,24 @@ func (r *run) wave(ctx context.Context, wave review.PlanWave) (paused string, er
 		r.Note(fmt.Sprintf("The wave %s is hitl: a person will be needed before it ends.", wave.Name))
 	}
 
-	checkIn := loop.NewReceipt(loop.CheckIn, wave.Name, fmt.Sprintf("Halfway through the wave %s, for a check-in.", wave.Name))
+	checkIn := loop.NewReceipt(loop.CheckIn, wave.Name,
+		fmt.Sprintf("Halfway through the wave %s, for a check-in.", wave.Name))
 	checkIn.ID = "check-in-" + rows[0].history.Last(loop.Enrol).ID
 	earlier, err := r.Ledger.All(ctx, r.key, loop.CheckIn)
 	half := (len(rows) + 1) / 2
-	halfway := r.CheckIn && !slices.ContainsFunc(earlier, func(done loop.Receipt) bool { return done.ID == checkIn.ID }) &&
-		slices.ContainsFunc(rows[half:], func(state *rowState) bool { return !state.hasEnded() && state.history.WorkerDue() })
+	halfway := r.CheckIn &&
+		!slices.ContainsFunc(earlier, func(done loop.Receipt) bool { return done.ID == checkIn.ID }) &&
+		slices.ContainsFunc(rows[half:], func(state *rowState) bool {
+			return !state.hasEnded() && state.history.WorkerDue()
+		})
 	if halfway {
 		rows = rows[:half]
 	}
 	drivers := pool.New().WithMaxGoroutines(max(r.Jobs, 1)).WithContext(ctx).WithCancelOnError().WithFirstError()
 	for _, state := range rows {
-		drivers.Go(func(ctx context.Context) error { return (&driver{run: r, plannedRow: state.plannedRow}).drive(ctx) })
+		drivers.Go(func(ctx context.Context) error {
+			return (&driver{run: r, plannedRow: state.plannedRow}).drive(ctx)
+		})
 	}
 	if err = cmp.Or(drivers.Wait(), err); err != nil {
 		return "", err

@@ -69,11 +69,16 @@ func (state *rowState) pause(kind, format string, args ...any) {
 
 // readRowState reads a planned row's current state. It writes nothing.
 func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowState, error) {
-	lives, err := c.Ledger.FullHistory(ctx, c.key, s.ID)
+	fullHistory, err := c.Ledger.FullHistory(ctx, c.key, s.ID)
 	if err != nil {
 		return nil, err
 	}
-	state := &rowState{view: v, plannedRow: s, history: lives.In(s.plan.Name), inNewerPlan: lives.Last(loop.Enrol).Subject != s.plan.Name}
+	state := &rowState{
+		view:        v,
+		plannedRow:  s,
+		history:     fullHistory.In(s.plan.Name),
+		inNewerPlan: fullHistory.Last(loop.Enrol).Subject != s.plan.Name,
+	}
 	locked := state.history.Locked()
 	if locked == nil {
 		return nil, fmt.Errorf("the ledger holds no lock for row %s", s.ID)
@@ -93,7 +98,14 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 		state.pause(unreadableIssue, "The issue can't be read: %v.", err)
 		return state, ctx.Err()
 	}
-	state.request = review.Request{Branch: s.Branch, Row: s.ID, Wave: s.wave.Name, Outputs: s.Outputs, Issues: []review.Issue{issue.ForReview()}, EarlierReports: reportsOf(state.history)}
+	state.request = review.Request{
+		Branch:         s.Branch,
+		Row:            s.ID,
+		Wave:           s.wave.Name,
+		Outputs:        s.Outputs,
+		Issues:         []review.Issue{issue.ForReview()},
+		EarlierReports: reportsOf(state.history),
+	}
 	if last := state.history.After(loop.Rollback).Last(loop.Finish); last.Words != "" && last.Head == state.now.Head {
 		state.request.Report = &review.File{Name: "the worker's report", Content: []byte(last.Words)}
 	}
@@ -120,11 +132,16 @@ func reportsOf(history loop.History) (reports []review.File) {
 func (state *rowState) checkContract(issue loop.Issue) {
 	locked := state.history.Locked()
 	if difference := issue.Since(*locked); len(difference) > 0 {
-		state.pause(contractChanged, "The issue was edited after it was locked. Undo that, or run \"wavegate relock %s\".\n%s", state.ID, strings.Join(difference, "\n"))
+		state.pause(contractChanged,
+			"The issue was edited after it was locked. Undo that, or run \"wavegate relock %s\".\n%s",
+			state.ID, strings.Join(difference, "\n"))
 	}
 	protected := state.forecast.Protected(state.contract)
-	if len(protected) > 0 && !state.obstacle.Exists() && state.history.LastAbout(locked.Terms(), review.Waive).Subject != loop.ProtectedFiles {
-		state.pause(loop.ProtectedFiles, "The issue's files include what the policy protects: %s. Take that out and relock, or run \"wavegate waive %s %s WORDS\".",
+	if len(protected) > 0 && !state.obstacle.Exists() &&
+		state.history.LastAbout(locked.Terms(), review.Waive).Subject != loop.ProtectedFiles {
+		state.pause(loop.ProtectedFiles,
+			"The issue's files include what the policy protects: %s. "+
+				"Take that out and relock, or run \"wavegate waive %s %s WORDS\".",
 			prose.Listed(protected, 5), state.ID, loop.ProtectedFiles)
 		state.obstacle.Content = locked.Terms()
 	}
@@ -134,7 +151,8 @@ func (state *rowState) checkContract(issue loop.Issue) {
 // It also invalidates a review whose anchor is no longer on the base.
 func (c *Clone) checkBranch(ctx context.Context, state *rowState) error {
 	baseTip := state.Origin.Tip(state.base)
-	landOrRollBack := fmt.Sprintf(`If it has landed, run "wavegate land %s COMMIT". Otherwise, "wavegate wave rollback %s --row %[1]s" starts it afresh.`, state.ID, state.plan.Name)
+	landOrRollBack := fmt.Sprintf(`If it has landed, run "wavegate land %s COMMIT". `+
+		`Otherwise, "wavegate wave rollback %s --row %[1]s" starts it afresh.`, state.ID, state.plan.Name)
 	step, evidence := state.history.Gate(state.now)
 	switch {
 	case baseTip == "":
@@ -147,7 +165,10 @@ func (c *Clone) checkBranch(ctx context.Context, state *rowState) error {
 			return err
 		}
 		state.offBase, state.now.Inputs = evidence, ""
-	case step == loop.ToReview && slices.ContainsFunc(state.history.Only(loop.Review), func(r loop.Receipt) bool { return r.Head == state.now.Head && r.Review.Anchor != r.Head }):
+	case step == loop.ToReview &&
+		slices.ContainsFunc(state.history.Only(loop.Review), func(r loop.Receipt) bool {
+			return r.Head == state.now.Head && r.Review.Anchor != r.Head
+		}):
 		// Pause a merged branch. Another review would find an empty diff, and start a worker to fix
 		// that.
 		merged, err := c.Repo.IsAncestor(ctx, state.now.Head, baseTip)
@@ -175,7 +196,9 @@ func (c *Clone) addWaveSiblings(ctx context.Context, s plannedRow, request *revi
 }
 
 // rowStates reads the state of every row of the waves.
-func (c *Clone) rowStates(ctx context.Context, plan *loop.LockedPlan, waves ...review.PlanWave) (all []*rowState, err error) {
+func (c *Clone) rowStates(
+	ctx context.Context, plan *loop.LockedPlan, waves ...review.PlanWave,
+) (all []*rowState, err error) {
 	v, err := c.view(ctx, plan)
 	if err != nil {
 		return nil, err

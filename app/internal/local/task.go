@@ -12,7 +12,11 @@ import (
 
 // task gathers what a row's next worker is told.
 func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task loop.Task, err error) {
-	task = loop.Task{History: state.history, Branch: state.Branch, Wave: &loop.WaveTask{Outputs: state.Outputs, Planning: phase == planning}}
+	task = loop.Task{
+		History: state.history,
+		Branch:  state.Branch,
+		Wave:    &loop.WaveTask{Outputs: state.Outputs, Planning: phase == planning},
+	}
 	task.Lessons, err = c.Ledger.All(ctx, c.key, loop.Lesson)
 	if err != nil {
 		return task, err
@@ -36,7 +40,8 @@ func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task lo
 		note("Other workers are busy beside this row. %s Keep your changes there small.", overlap)
 	}
 	if kept := current.Last(loop.Keep); kept.Seq > current.Last(loop.Start).Seq {
-		note("The worker before you left changes uncommitted, and they weren't reviewed. `git show %s` shows them.", kept.Subject)
+		note("The worker before you left changes uncommitted, and they weren't reviewed. `git show %s` shows them.",
+			kept.Subject)
 	}
 	switch last := current.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail); {
 	case last.Subject == string(loop.OutOfContext) && phase == working:

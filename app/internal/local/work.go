@@ -53,7 +53,12 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 	if at, err := d.Repo.CheckedOutAt(ctx, d.Branch); err != nil {
 		return err
 	} else if at != "" {
-		return &stepError{kind: loop.Hard, what: fmt.Sprintf("The branch %s is checked out in %s, and a branch has one writer. Switch to another there.", d.Branch, at)}
+		return &stepError{
+			kind: loop.Hard,
+			what: fmt.Sprintf(
+				"The branch %s is checked out in %s, and a branch has one writer. Switch to another there.",
+				d.Branch, at),
+		}
 	}
 	if last := state.history.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail, loop.Rollback); last.Verb == loop.Start {
 		report, _, _ := attemptDir(last.Words).report()
@@ -78,7 +83,8 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(string(a), 0o700), os.WriteFile(a.file(briefFile), []byte(task.Brief()), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(string(a), 0o700),
+		os.WriteFile(a.file(briefFile), []byte(task.Brief()), 0o600)); err != nil {
 		return err
 	}
 	start.Words = string(a)
@@ -92,13 +98,17 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 	}
 	// Drop output that only echoes the brief. Some agents print their prompt, and the brief itself
 	// mentions running out of context.
-	lines := slices.DeleteFunc(strings.Split(exit.Tail, "\n"), func(line string) bool { return strings.Contains(task.Brief(), strings.TrimSpace(line)) })
+	lines := slices.DeleteFunc(strings.Split(exit.Tail, "\n"), func(line string) bool {
+		return strings.Contains(task.Brief(), strings.TrimSpace(line))
+	})
 	exit.Tail = strings.Join(lines, "\n")
 	return d.recordExit(ctx, start, a, exit)
 }
 
 // launch creates the worker's worktree, and runs the worker in it.
-func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a attemptDir, lock *os.File) (_ worker.Exit, err error) {
+func (d *driver) launch(
+	ctx context.Context, state *rowState, phase phase, a attemptDir, lock *os.File,
+) (_ worker.Exit, err error) {
 	var w *gitops.Worktree
 	path := filepath.Join(d.worktrees(d.ID), filepath.Base(string(a)))
 	if phase == planning { // use a detached HEAD, so that nothing it commits counts
@@ -117,8 +127,10 @@ func (d *driver) launch(ctx context.Context, state *rowState, phase phase, a att
 	exit, err := worker.Run(ctx, worker.Job{
 		Command: d.Worker, Dir: w.Path, Brief: a.file(briefFile), Log: a.file(logFile), Timeout: d.Timeout, Lock: lock,
 		Env: []string{
-			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID, "WAVEGATE_ROUND=" + strconv.Itoa(state.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
-			"WAVEGATE_BRIEF=" + a.file(briefFile), "WAVEGATE_REPORT=" + a.file(reportFile), "WAVEGATE_PLAN=" + a.file(planFile),
+			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID,
+			"WAVEGATE_ROUND=" + strconv.Itoa(state.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
+			"WAVEGATE_BRIEF=" + a.file(briefFile), "WAVEGATE_REPORT=" + a.file(reportFile),
+			"WAVEGATE_PLAN=" + a.file(planFile),
 		},
 	})
 	if err != nil || phase == planning {
@@ -161,7 +173,8 @@ func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDi
 	case start.Subject == string(planning):
 		plan, err := a.read(planFile)
 		if err != nil || strings.TrimSpace(plan) == "" {
-			return failed(loop.Soft, "The worker left no plan in $WAVEGATE_PLAN: %v.", cmp.Or(err, errors.New("the file is missing or empty")))
+			return failed(loop.Soft, "The worker left no plan in $WAVEGATE_PLAN: %v.",
+				cmp.Or(err, errors.New("the file is missing or empty")))
 		}
 		return d.append(ctx, d.plannedRow, loop.NewReceipt(loop.Propose, "", plan))
 	}
@@ -208,7 +221,8 @@ func (a attemptDir) report() (_ string, account review.Account, err error) {
 	switch lower := strings.ToLower(text); {
 	case text == "" || strings.Contains(lower, "breaking"):
 		return fmt.Sprintf(`{"deviations": [{"class": "breaking", "why": %s}]}`, why), account, err
-	case strings.Contains(lower, "deviation") || strings.Contains(lower, "judgment") || strings.Contains(lower, "focus"):
+	case strings.Contains(lower, "deviation") || strings.Contains(lower, "judgment") ||
+		strings.Contains(lower, "focus"):
 		return fmt.Sprintf(`{"reviewerFocusItems": [%s]}`, why), account, err
 	}
 	return "", account, err

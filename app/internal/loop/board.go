@@ -58,11 +58,14 @@ func (b Board) Tally() string {
 // Showing returns the review to display for the row: the one that is valid for the current head, or
 // else the one that landed, or else the newest.
 func (h History) Showing(now Now) Receipt {
-	if evidence := h.Evidence(now); evidence.Exists() && (!h.Last(Land).Exists() || evidence.Seq > h.Last(Land).Seq) && !slices.Contains(evidence.Review.Blocked, "empty-diff") {
+	if evidence := h.Evidence(now); evidence.Exists() && (!h.Last(Land).Exists() || evidence.Seq > h.Last(Land).Seq) &&
+		!slices.Contains(evidence.Review.Blocked, "empty-diff") {
 		return evidence
 	}
 	if landing := h.Last(Land); landing.Exists() {
-		if landed := h.unmerged().lastMatching(func(r Receipt) bool { return r.Verb == Review && r.Head == landing.Head }); landed.Exists() {
+		if landed := h.unmerged().lastMatching(func(r Receipt) bool {
+			return r.Verb == Review && r.Head == landing.Head
+		}); landed.Exists() {
 			return h.withLatestAdvice(landed)
 		}
 	}

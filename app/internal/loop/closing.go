@@ -50,8 +50,10 @@ type Section struct {
 // Sections lists the closing's parts, in the order in which they are shown.
 func (c *Closing) Sections() []Section {
 	return []Section{
-		{"Open disclosures", &c.Open}, {"Finished", &c.Finished}, {"Unfinished", &c.Unfinished}, {"Verified", &c.Verified}, {"Not verified", &c.NotVerified},
-		{"Regressions", &c.Regressions}, {"Clean-up", &c.CleanUp}, {"To replan", &c.Replan}, {"Inconclusive reviews", &c.Inconclusive}, {"Lessons", &c.Lessons},
+		{"Open disclosures", &c.Open}, {"Finished", &c.Finished}, {"Unfinished", &c.Unfinished},
+		{"Verified", &c.Verified}, {"Not verified", &c.NotVerified},
+		{"Regressions", &c.Regressions}, {"Clean-up", &c.CleanUp}, {"To replan", &c.Replan},
+		{"Inconclusive reviews", &c.Inconclusive}, {"Lessons", &c.Lessons},
 	}
 }
 
@@ -61,7 +63,8 @@ func (c *Closing) Headline() string {
 	case len(c.Open) > 0:
 		return fmt.Sprintf("%s: %s. Not closed: %s open.", c.Name, c.Class, prose.Counted(len(c.Open), "disclosure"))
 	case !c.Closed:
-		return fmt.Sprintf("%s: %s. Not closed: %s unfinished.", c.Name, c.Class, prose.Counted(len(c.Unfinished), "row"))
+		return fmt.Sprintf("%s: %s. Not closed: %s unfinished.",
+			c.Name, c.Class, prose.Counted(len(c.Unfinished), "row"))
 	}
 	return fmt.Sprintf("%s: %s.", c.Name, c.Class)
 }
@@ -137,7 +140,8 @@ func (c *Closing) addRow(row Row) {
 		}
 	}
 	if caught > 0 && row.Record != nil && row.Record.Outcome == review.Approve {
-		say(&c.Regressions, "the verify commands failed in %s, and no longer block.", prose.Counted(caught, "earlier review"))
+		say(&c.Regressions, "the verify commands failed in %s, and no longer block.",
+			prose.Counted(caught, "earlier review"))
 	}
 	switch row.State {
 	case Unachievable:
@@ -150,7 +154,8 @@ func (c *Closing) addRow(row Row) {
 	passed := row.State == Validated || (row.State == Landed && row.History.PassedAtLanding())
 	if row.State == Landed && !passed {
 		c.unreconciled = append(c.unreconciled, row.ID)
-		say(&c.NotVerified, "%s", strings.TrimSpace("it landed at a commit that hadn't passed. "+row.History.Last(Land).Words))
+		say(&c.NotVerified, "%s",
+			strings.TrimSpace("it landed at a commit that hadn't passed. "+row.History.Last(Land).Words))
 	} else if !passed {
 		say(&c.NotVerified, "all of it, since it hasn't passed.")
 	}
@@ -161,7 +166,8 @@ func (c *Closing) addRow(row Row) {
 		switch open := f.Disposition == review.Unsettled; {
 		case slices.Contains(row.Disclosures, f.Key):
 			say(&c.Open, "%s: %s", f.Key, f.Message)
-		case f.Rule == "pre-existing-failure" || f.Rule == "verify-failed" || f.Rule == "test-silenced" || f.Rule == "test-changed":
+		case f.Rule == "pre-existing-failure" || f.Rule == "verify-failed" || f.Rule == "test-silenced" ||
+			f.Rule == "test-changed":
 			say(&c.Regressions, "%s", strings.TrimSpace(f.Message+" "+f.Words))
 		case f.Blocking && row.State == Unachievable:
 			say(&c.Replan, "%s: %s", f.Rule, f.Message)
@@ -179,7 +185,8 @@ func (c *Closing) addRow(row Row) {
 func (c *Closing) addEvidence(record *review.Record, say func(*[]string, string, ...any)) {
 	for i, criterion := range record.Criteria {
 		if criterion.Status == review.Met && criterion.Attested {
-			say(&c.NotVerified, "criterion %d, %q, rests on a person's word. %s", i+1, criterion.Text, criterion.Evidence)
+			say(&c.NotVerified, "criterion %d, %q, rests on a person's word. %s",
+				i+1, criterion.Text, criterion.Evidence)
 		} else if criterion.Status == review.Met {
 			say(&c.Verified, "criterion %d, %q.", i+1, criterion.Text)
 		}

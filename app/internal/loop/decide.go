@@ -41,7 +41,8 @@ const ProtectedFiles = "protected-path"
 // waivesProtectedFiles reports whether the ruling lifts a ProtectedFiles pause.
 func (h History) waivesProtectedFiles(ruling Ruling) bool {
 	pause := h.Last(Pause, Guard)
-	return ruling.Verb == review.Waive && ruling.Target == ProtectedFiles && pause.Verb == Pause && pause.Subject == ProtectedFiles
+	return ruling.Verb == review.Waive && ruling.Target == ProtectedFiles && pause.Verb == Pause &&
+		pause.Subject == ProtectedFiles
 }
 
 // Decide returns the receipt for a ruling. The receipt holds a digest of what was ruled on, so the
@@ -53,7 +54,8 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 	case r.Words == "":
 		return r, inputError("say why, in your own words", "a decision needs words")
 	case ruling.Verb == Decline && h.Last(Land).Exists():
-		return r, inputError("revert its commit, and open a new issue", "the row has landed, so it can't be handed back")
+		return r, inputError("revert its commit, and open a new issue",
+			"the row has landed, so it can't be handed back")
 	case ruling.Verb == Decline:
 		if record != nil && record.Summary != nil {
 			r.About = fmt.Sprintf("%.200s, in %.300s", record.Summary.Subject, strings.Join(record.ChangedFiles, ", "))
@@ -82,7 +84,8 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 		r.About = fmt.Sprintf("%.500s", finding.Message)
 	case Accept:
 		if record.Outcome != review.Approve {
-			err = inputError("settle what blocks it, and have it reviewed again", "only an approved row can be accepted, and this one is `%s`", record.Outcome)
+			err = inputError("settle what blocks it, and have it reviewed again",
+				"only an approved row can be accepted, and this one is `%s`", record.Outcome)
 		}
 	default:
 		err = inputError("use attest, defer, waive, resolve, accept or decline", "%q is no decision", ruling.Verb)
@@ -95,10 +98,12 @@ func (h History) Decide(ruling Ruling, record *review.Record) (r Receipt, err er
 func criterionText(record *review.Record, target string) (text string, err error) {
 	number, err := strconv.Atoi(strings.Trim(target, "#.:"))
 	if err != nil || number < 1 || number > len(record.Criteria) {
-		return "", inputError(fmt.Sprintf("there are %d", len(record.Criteria)), "`%.40s` is no criterion's number", target)
+		return "", inputError(fmt.Sprintf("there are %d", len(record.Criteria)), "`%.40s` is no criterion's number",
+			target)
 	}
 	if record.Criteria[number-1].Status == review.NotMet {
-		return "", inputError("if the probe is wrong, mend it, or waive the finding", "the probe of criterion %d fails, and no word overrides that", number)
+		return "", inputError("if the probe is wrong, mend it, or waive the finding",
+			"the probe of criterion %d fails, and no word overrides that", number)
 	}
 	return record.Criteria[number-1].Text, nil
 }
@@ -110,7 +115,8 @@ func findingToSettle(record *review.Record, ruling Ruling) (review.Finding, erro
 	switch {
 	case err != nil:
 	case finding.Content == "":
-		err = inputError("mend what stopped it", "the review stopped before it ran, so `%s` can't be set aside", finding.Key)
+		err = inputError("mend what stopped it", "the review stopped before it ran, so `%s` can't be set aside",
+			finding.Key)
 	case ruling.Verb == review.Resolve && finding.Blocking:
 		err = inputError("to let it pass, waive it", "`%s` blocks, and is no disclosure", finding.Key)
 	}
@@ -121,10 +127,13 @@ func findingToSettle(record *review.Record, ruling Ruling) (review.Finding, erro
 // only one finding of that rule.
 func FindFinding(record *review.Record, name string) (review.Finding, error) {
 	if record == nil {
-		return review.Finding{}, inputError("ask once it has been", "the row hasn't been reviewed yet, so there are no findings")
+		return review.Finding{}, inputError("ask once it has been",
+			"the row hasn't been reviewed yet, so there are no findings")
 	}
 	name = strings.ToLower(strings.Trim(name, "`"))
-	named := slices.DeleteFunc(slices.Clone(record.Findings), func(f review.Finding) bool { return f.Key != name && string(f.Rule) != name })
+	named := slices.DeleteFunc(slices.Clone(record.Findings), func(f review.Finding) bool {
+		return f.Key != name && string(f.Rule) != name
+	})
 	if len(named) == 1 {
 		return named[0], nil
 	}

@@ -60,7 +60,8 @@ func (r Receipt) summary() string {
 	case Build:
 		var breaks []review.Break
 		_ = json.Unmarshal([]byte(r.Words), &breaks)
-		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, prose.Counted(len(breaks), "break"), prose.Counted(r.Round, "verify run"))
+		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, prose.Counted(len(breaks), "break"),
+			prose.Counted(r.Round, "verify run"))
 	case LockPlan:
 		return r.Plan.Name + ", from " + r.Plan.Path
 	case Close:

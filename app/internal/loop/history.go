@@ -71,13 +71,17 @@ func (h History) LastReview() Receipt { return h.withLatestAdvice(h.Last(Review)
 // which may have been run with any flags.
 func (h History) Binding() History {
 	planned := h.Last(Enrol).Exists()
-	return slices.DeleteFunc(slices.Clone(h), func(r Receipt) bool { return planned && r.Review != nil && r.Review.ByHand })
+	return slices.DeleteFunc(slices.Clone(h), func(r Receipt) bool {
+		return planned && r.Review != nil && r.Review.ByHand
+	})
 }
 
 // unmerged is Binding without the reviews that found an empty diff, which is what a review of an
 // already merged branch finds.
 func (h History) unmerged() History {
-	return slices.DeleteFunc(h.Binding(), func(r Receipt) bool { return r.Review != nil && slices.Contains(r.Review.Blocked, "empty-diff") })
+	return slices.DeleteFunc(h.Binding(), func(r Receipt) bool {
+		return r.Review != nil && slices.Contains(r.Review.Blocked, "empty-diff")
+	})
 }
 
 // LastChange returns the newest review that counts for the row and had a non-empty diff.
@@ -85,7 +89,9 @@ func (h History) LastChange() Receipt { return h.unmerged().After(Rollback).Last
 
 // withLatestAdvice points a review's receipt at the latest amended version of its record.
 func (h History) withLatestAdvice(reviewed Receipt) Receipt {
-	if advice := h.lastMatching(func(r Receipt) bool { return r.Verb == Advise && r.Subject == reviewed.ID }); advice.Exists() {
+	if advice := h.lastMatching(func(r Receipt) bool {
+		return r.Verb == Advise && r.Subject == reviewed.ID
+	}); advice.Exists() {
 		reviewed.Review = advice.Review
 	}
 	return reviewed
@@ -123,7 +129,9 @@ func (h History) Rulings() string {
 
 // Disclosures returns the record's disclosures that nobody has resolved or waived since.
 func (h History) Disclosures(record *review.Record) []review.Finding {
-	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool { return h.resolutionOf(f).Exists() })
+	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool {
+		return h.resolutionOf(f).Exists()
+	})
 }
 
 // resolutionOf returns the receipt that resolved or waived the finding, or the zero receipt.
@@ -144,5 +152,7 @@ func with[T comparable](set []T, item T) []T {
 // HasLanded reports whether a repository's receipts record that a branch landed, and the branch
 // is gone or hasn't moved since.
 func (h History) HasLanded(branch string, tip gitops.OID) bool {
-	return slices.ContainsFunc(h, func(r Receipt) bool { return r.Verb == Land && r.Subject == branch && (r.Head == tip || tip == "") })
+	return slices.ContainsFunc(h, func(r Receipt) bool {
+		return r.Verb == Land && r.Subject == branch && (r.Head == tip || tip == "")
+	})
 }

@@ -115,7 +115,15 @@ type Reviewed struct {
 
 // ReviewReceipt returns the receipt for a review. The ledger fills in the record's digest.
 func ReviewReceipt(record *review.Record, inputs string, needs review.Needs) Receipt {
-	reviewed := &Reviewed{Inputs: inputs, Outcome: record.Outcome, Iteration: record.Iteration, Branch: record.Branch, Base: record.Base, Anchor: record.Anchor, Needs: needs}
+	reviewed := &Reviewed{
+		Inputs:    inputs,
+		Outcome:   record.Outcome,
+		Iteration: record.Iteration,
+		Branch:    record.Branch,
+		Base:      record.Base,
+		Anchor:    record.Anchor,
+		Needs:     needs,
+	}
 	for _, finding := range record.FindingsThat(review.Question, review.Change) {
 		reviewed.Blocked = with(reviewed.Blocked, finding.Rule)
 	}

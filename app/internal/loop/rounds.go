@@ -105,13 +105,19 @@ func (h History) Briefed(failed Receipt) Receipt {
 func (h History) roundReceipt(failed Receipt, verb review.Verb, round int) Receipt {
 	return Receipt{
 		Wave: failed.Wave, Head: failed.Head, Round: round,
-		Decision: review.Decision{ID: fmt.Sprint(verb, "-", h.Last(Lock).Seq, "-", round, "-", failed.ID), Verb: verb, Subject: failed.ID, Content: failed.Content},
+		Decision: review.Decision{
+			ID:      fmt.Sprint(verb, "-", h.Last(Lock).Seq, "-", round, "-", failed.ID),
+			Verb:    verb,
+			Subject: failed.ID,
+			Content: failed.Content,
+		},
 	}
 }
 
 func (h History) handBack(failed Receipt, spent int) Receipt {
 	r := h.roundReceipt(failed, HandBack, spent)
-	r.Words = fmt.Sprintf("It still fails after %s: %s.", prose.Counted(spent, "fix round"), names(failed.Review.Blocked))
+	r.Words = fmt.Sprintf("It still fails after %s: %s.", prose.Counted(spent, "fix round"),
+		names(failed.Review.Blocked))
 	return r
 }
 

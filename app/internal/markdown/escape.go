@@ -22,8 +22,9 @@ var (
 	linkColon      = lazy.Regexp(`:([A-Za-z/+-])`) // an address or an emoji
 	codeSpan       = lazy.Regexp("`[^`]+`")
 	backtickRun    = lazy.Regexp("`+")
-	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
-	blockStart     = lazy.Regexp(`^(\d*)([-+=#.)])`)
+	punctuation    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_",
+		`\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`)
+	blockStart = lazy.Regexp(`^(\d*)([-+=#.)])`)
 )
 
 // neutralize disarms what takes effect even inside code: control characters, closing keywords,
@@ -36,7 +37,8 @@ func neutralize(text string) string {
 		return c
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 	text = closingKeyword.ReplaceAllString(text, "$1$3$5"+zeroWidthSpace+"$2$4$6")
-	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+zeroWidthSpace+"$2"), "<!--", "<"+zeroWidthSpace+"!--")
+	return strings.ReplaceAll(slashCommand.ReplaceAllString(text, "$1"+zeroWidthSpace+"$2"), "<!--",
+		"<"+zeroWidthSpace+"!--")
 }
 
 // Text escapes text as one line, which is also safe in a table's cell. Spans in backticks stay
@@ -44,7 +46,8 @@ func neutralize(text string) string {
 func Text(text string) string {
 	text = strings.Join(strings.Fields(neutralize(text)), " ")
 	plain := func(text string) string {
-		return punctuation.Replace(linkColon.ReplaceAllString(linkPrefix.ReplaceAllString(text, "$0"+zeroWidthSpace), ":"+zeroWidthSpace+"$1"))
+		return punctuation.Replace(linkColon.ReplaceAllString(linkPrefix.ReplaceAllString(text, "$0"+zeroWidthSpace),
+			":"+zeroWidthSpace+"$1"))
 	}
 	var out strings.Builder
 	from := 0

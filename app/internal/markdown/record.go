@@ -47,7 +47,8 @@ func Opening(r *review.Record, title string) string {
 		files = "1 file"
 	}
 	touches := cmp.Or(strings.Join(s.Touches, ", "), "no behaviour, interfaces, commands or docs")
-	return fmt.Sprintf("%s.\n\n%s changed, +%d −%d lines. Touches: %s.\n\n", Text(Cut(sentence, 400)), files, s.Added, s.Removed, touches)
+	return fmt.Sprintf("%s.\n\n%s changed, +%d −%d lines. Touches: %s.\n\n",
+		Text(Cut(sentence, 400)), files, s.Added, s.Removed, touches)
 }
 
 func short(text string) string { return Text(Cut(text, maxText)) }
@@ -75,7 +76,8 @@ func parts(r *review.Record) []string {
 		return entries
 	}
 
-	section("What stopped wavegate", each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*maxText)) }))
+	section("What stopped wavegate",
+		each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*maxText)) }))
 	section("Blocking", findings(r.FindingsThat(review.Question, review.Change)))
 	section("Criteria", criteria(r.Criteria))
 	section("For a person to look at", findings(r.FindingsThat(review.Disclosure)))
@@ -102,7 +104,9 @@ func criteria(criteria []review.Criterion) (rows []string) {
 	marks := map[review.Status]string{review.Met: "✅", review.NotMet: "❌", review.Partial: "⚠️", review.Deferred: "⏸️"}
 	header := "| | Criterion | Status | Evidence |\n|---|---|---|---|\n"
 	for i, c := range criteria {
-		rows = append(rows, fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, short(c.Text), marks[c.Status], c.Status, short(c.Evidence)))
+		rows = append(rows,
+			fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, short(c.Text), marks[c.Status], c.Status,
+				short(c.Evidence)))
 		header = ""
 	}
 	return rows

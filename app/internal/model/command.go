@@ -31,7 +31,11 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 		fmt.Fprintf(&prompt, "# %s\n\n%s\n\n", strings.ToUpper(string(message.From)), strings.TrimSpace(message.Text))
 	}
 	job := worker.Job{
-		Command: string(c), Dir: filepath.Join(dir, "work"), Brief: filepath.Join(dir, "prompt"), Log: filepath.Join(dir, "log"), Stdout: filepath.Join(dir, "answer"),
+		Command: string(c),
+		Dir:     filepath.Join(dir, "work"),
+		Brief:   filepath.Join(dir, "prompt"),
+		Log:     filepath.Join(dir, "log"),
+		Stdout:  filepath.Join(dir, "answer"),
 		// If the command runs wavegate, that counts as a worker, and has no judge and no database.
 		Env: []string{"WAVEGATE_ROW=judge", "WAVEGATE_JUDGE_COMMAND=", "WAVEGATE_DATABASE_URL="},
 	}
@@ -42,7 +46,8 @@ func (c Command) Ask(ctx context.Context, conversation []review.Message, _ int) 
 	if err != nil {
 		return review.Reply{}, err
 	} else if exit.Code != 0 {
-		return review.Reply{}, fmt.Errorf("its command exited with %d: %.300s", exit.Code, cmp.Or(exit.Tail[strings.LastIndex(exit.Tail, "\n")+1:], "it printed no error"))
+		return review.Reply{}, fmt.Errorf("its command exited with %d: %.300s",
+			exit.Code, cmp.Or(exit.Tail[strings.LastIndex(exit.Tail, "\n")+1:], "it printed no error"))
 	}
 	answer, err := os.Open(job.Stdout)
 	if err != nil {
@@ -68,5 +73,9 @@ func unwrap(printed []byte) review.Reply {
 		return review.Reply{Text: string(printed)}
 	}
 	used := envelope.Usage
-	return review.Reply{Text: envelope.Result, PromptTokens: used.Input + used.CacheWrites + used.CacheReads, AnswerTokens: used.Output}
+	return review.Reply{
+		Text:         envelope.Result,
+		PromptTokens: used.Input + used.CacheWrites + used.CacheReads,
+		AnswerTokens: used.Output,
+	}
 }

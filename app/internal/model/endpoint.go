@@ -42,17 +42,22 @@ func NewEndpoint(address, name, key string) *Endpoint {
 func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTokens int) (review.Reply, error) {
 	request := openai.ChatCompletionRequest{Model: e.name}
 	for _, message := range conversation {
-		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: string(message.From), Content: message.Text})
+		request.Messages = append(request.Messages, openai.ChatCompletionMessage{
+			Role: string(message.From), Content: message.Text,
+		})
 	}
 	plain := e.plain.Load()
 	if plain {
 		request.MaxTokens = min(maxTokens, 2000) //nolint:staticcheck // Older servers know only this field.
 	} else {
 		request.MaxCompletionTokens = maxTokens
-		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type: openai.ChatCompletionResponseFormatTypeJSONObject,
+		}
 	}
 	response, err := e.client.CreateChatCompletion(ctx, request)
-	if status := statusOf(err); !plain && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
+	if status := statusOf(err); !plain &&
+		(status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
 		e.plain.Store(true)
 		reply, plainErr := e.Ask(ctx, conversation, maxTokens)
 		e.plain.Store(plainErr == nil)
@@ -63,7 +68,11 @@ func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTo
 	if err != nil {
 		return review.Reply{}, fmt.Errorf("the endpoint failed: %.400s", redact(err.Error(), e.key))
 	}
-	reply := review.Reply{Model: fmt.Sprintf("%.100s", response.Model), PromptTokens: response.Usage.PromptTokens, AnswerTokens: response.Usage.CompletionTokens}
+	reply := review.Reply{
+		Model:        fmt.Sprintf("%.100s", response.Model),
+		PromptTokens: response.Usage.PromptTokens,
+		AnswerTokens: response.Usage.CompletionTokens,
+	}
 	if len(response.Choices) > 0 {
 		reply.Text = redact(response.Choices[0].Message.Content, e.key)
 	}
@@ -94,7 +103,9 @@ type retryingClient struct{}
 const maxAttempts = 4
 
 // noRedirects follows no redirect, so that the key reaches only the host that the operator named.
-var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var noRedirects = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 func (retryingClient) Do(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)

@@ -66,7 +66,8 @@ func (h Hosts) Open(ctx context.Context, address string) (string, error) {
 	if strings.Contains(response.Header.Get("Content-Type"), "html") {
 		text = textOf(content)
 	}
-	if err == nil && (response.StatusCode != http.StatusOK || strings.TrimSpace(text) == "" || bytes.IndexByte(content, 0) >= 0) {
+	if err == nil &&
+		(response.StatusCode != http.StatusOK || strings.TrimSpace(text) == "" || bytes.IndexByte(content, 0) >= 0) {
 		err = fmt.Errorf("the page has no text to read (%s)", response.Status)
 	}
 	return strings.ToValidUTF8(text[:min(len(text), maxPage)], ""), err

@@ -124,7 +124,8 @@ func (p *reviewPage) fillBanner() {
 		if r.Needs == loop.ToAccept || r.Needs == loop.ToApprovePlan {
 			p.Next += " A maintainer answers with `accept` or `decline`."
 		}
-	case p.Record != nil && p.Record.Outcome == review.Approve && (r.State == loop.InProgress || r.State == loop.Pending):
+	case p.Record != nil && p.Record.Outcome == review.Approve &&
+		(r.State == loop.InProgress || r.State == loop.Pending):
 		p.Headline = "Due for another review"
 		p.Tone = "idle"
 		p.Next = "The branch, its issue or a decision has changed since the approval below, which no longer counts."

@@ -15,7 +15,9 @@ type placement struct{ waveID, wave, branch string }
 
 // cloneRows lists a clone's rows from the ledger alone. It doesn't ask git where the branches are
 // now.
-func (s *site) cloneRows(ctx context.Context, r *repo, running []ledger.Running, wanted selection) (rows []*row, err error) {
+func (s *site) cloneRows(
+	ctx context.Context, r *repo, running []ledger.Running, wanted selection,
+) (rows []*row, err error) {
 	chain, err := s.Ledger.Chain(ctx, r.key)
 	if err = cmp.Or(err, chain.Err()); err != nil {
 		return nil, err
@@ -54,8 +56,12 @@ func placementsOf(histories map[string]loop.History, running []ledger.Running) m
 	for id, history := range histories {
 		if plan := plans[history.Last(loop.Enrol).Subject]; plan != nil {
 			for _, wave := range plan.Waves {
-				if at := slices.IndexFunc(wave.Rows, func(planned review.PlanRow) bool { return planned.ID == id }); at >= 0 {
-					places[id] = placement{plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch}
+				if at := slices.IndexFunc(wave.Rows, func(planned review.PlanRow) bool {
+					return planned.ID == id
+				}); at >= 0 {
+					places[id] = placement{
+						plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch,
+					}
 				}
 			}
 		} else if last := history.Last(loop.Review); last.Exists() {

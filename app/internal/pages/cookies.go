@@ -23,11 +23,22 @@ func newSecureCookie(name string, site *url.URL, secret string, ttl time.Duratio
 	if secure { // the prefix keeps other hosts of the domain from setting the cookie
 		name = "__Host-" + name
 	}
-	return secureCookie{securecookie.New(keys[:32], keys[32:]).MaxAge(int(ttl.Seconds())).SetSerializer(securecookie.JSONEncoder{}), name, ttl, secure}
+	return secureCookie{
+		securecookie.New(keys[:32], keys[32:]).MaxAge(int(ttl.Seconds())).SetSerializer(securecookie.JSONEncoder{}),
+		name, ttl, secure,
+	}
 }
 
 func (c secureCookie) set(w http.ResponseWriter, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{Name: c.name, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: c.secure, SameSite: http.SameSiteLaxMode}) //nolint:gosec // It is Secure wherever the site is.
+	http.SetCookie(w, &http.Cookie{
+		Name:     c.name,
+		Value:    value,
+		Path:     "/",
+		MaxAge:   seconds,
+		HttpOnly: true,
+		Secure:   c.secure,
+		SameSite: http.SameSiteLaxMode,
+	}) //nolint:gosec // It is Secure wherever the site is.
 }
 
 func (c secureCookie) clear(w http.ResponseWriter) { c.set(w, "", -1) }

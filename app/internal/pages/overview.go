@@ -90,17 +90,29 @@ func (req request) rerun(w http.ResponseWriter) error {
 	switch {
 	case err != nil:
 	case !r.Repo.Rights.Write:
-		err = &problem{status: http.StatusForbidden, Title: "Nothing was done", Text: "Starting a review takes write access to the repository."}
+		err = &problem{
+			status: http.StatusForbidden,
+			Title:  "Nothing was done",
+			Text:   "Starting a review takes write access to the repository.",
+		}
 	case r.Running != nil: // a second click
 	case !r.CanRerun():
-		err = &problem{status: http.StatusConflict, Title: "Nothing was done", Text: "This row has ended, was handed back, or is a plan's."}
+		err = &problem{
+			status: http.StatusConflict,
+			Title:  "Nothing was done",
+			Text:   "This row has ended, was handed back, or is a plan's.",
+		}
 	case r.publication != nil:
 		err = req.Rerun(req.Context(), r.publication.Target, cmp.Or(req.viewer.Login, "the operator"))
 	default:
 		err = req.Clones.Rerun(r.Repo.key, r.Record)
 	}
 	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-		return &problem{status: http.StatusConflict, Title: "Nothing was done", Text: fault.Problem + "; " + fault.Mend + "."}
+		return &problem{
+			status: http.StatusConflict,
+			Title:  "Nothing was done",
+			Text:   fault.Problem + "; " + fault.Mend + ".",
+		}
 	} else if err == nil {
 		req.redirect(w, req.Request, fmt.Sprint(r.Path(), "?asked=", len(r.History.Only(loop.Review))))
 	}

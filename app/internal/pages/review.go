@@ -108,7 +108,12 @@ func (req request) review(w http.ResponseWriter) error {
 			p.Changes.Path = r.reviewPath(reviews[i-1])
 		}
 	}
-	shown := page[reviewPage]{Title: p.Headline + " · " + r.Branch, Trail: []link{{r.Repo.Name, "/"}, r.waveLink()}, Refresh: 15, Body: p}
+	shown := page[reviewPage]{
+		Title:   p.Headline + " · " + r.Branch,
+		Trail:   []link{{r.Repo.Name, "/"}, r.waveLink()},
+		Refresh: 15,
+		Body:    p,
+	}
 	if p.Asked || r.Running != nil || r.IsQueued() {
 		shown.Refresh = 1
 	}
@@ -127,21 +132,27 @@ func criteriaOf(record *review.Record) (all []criterion) {
 				for _, run := range slices.Backward(runs) {
 					// A mutant's run belongs here only if the evidence names it. Other mutants are
 					// run for advice.
-					if run.Tree == tree && run.Command == c.Probe && (strings.HasSuffix(run.Purpose, "probe") || (tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
+					if run.Tree == tree && run.Command == c.Probe &&
+						(strings.HasSuffix(run.Purpose, "probe") ||
+							(tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
 						return &run
 					}
 				}
 			}
 			return nil
 		}
-		all = append(all, criterion{c, i + 1, last(review.ControlTree, review.AnchorTree), last(review.HeadTree), last(review.MutantTree)})
+		all = append(all, criterion{
+			c, i + 1, last(review.ControlTree, review.AnchorTree), last(review.HeadTree), last(review.MutantTree),
+		})
 	}
 	return all
 }
 
 func findingsOf(record *review.Record) (all []finding) {
 	for _, f := range record.Findings {
-		all = append(all, finding{f, record.Excerpts[f.Key], record.Since != nil && slices.Contains(record.Since.New, f.Key)})
+		all = append(all, finding{
+			f, record.Excerpts[f.Key], record.Since != nil && slices.Contains(record.Since.New, f.Key),
+		})
 	}
 	return all
 }
@@ -171,8 +182,11 @@ func changesOf(earlier, now *review.Record) *changes {
 		})
 	}
 	c := &changes{
-		Since: now.Since, Head: earlier.Head, Outcome: earlier.Outcome,
-		Added: without(now.ChangedFiles, earlier.ChangedFiles), Dropped: without(earlier.ChangedFiles, now.ChangedFiles),
+		Since:   now.Since,
+		Head:    earlier.Head,
+		Outcome: earlier.Outcome,
+		Added:   without(now.ChangedFiles, earlier.ChangedFiles),
+		Dropped: without(earlier.ChangedFiles, now.ChangedFiles),
 	}
 	for _, after := range now.Criteria {
 		for _, before := range earlier.Criteria {

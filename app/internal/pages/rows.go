@@ -58,7 +58,9 @@ func (req request) clones() (clones []*repo, err error) {
 	for _, key := range keys {
 		if filepath.IsAbs(key) {
 			name := filepath.Base(strings.TrimSuffix(key, "/.git"))
-			clones = append(clones, &repo{name, forge.Rights{Read: true, Write: true}, "clone-" + loop.Digest(key)[:12], key, false})
+			clones = append(clones, &repo{
+				name, forge.Rights{Read: true, Write: true}, "clone-" + loop.Digest(key)[:12], key, false,
+			})
 		}
 	}
 	return clones, err
@@ -130,7 +132,8 @@ func (r *row) HasEnded() bool {
 // commit.
 func (r *row) hasLanded() bool {
 	landing := r.History.Last(loop.Land)
-	return r.State == loop.Landed && (r.Record == nil || r.Record.Head == landing.Head || r.History.Last(loop.Review).Seq < landing.Seq)
+	return r.State == loop.Landed &&
+		(r.Record == nil || r.Record.Head == landing.Head || r.History.Last(loop.Review).Seq < landing.Seq)
 }
 
 func (r *row) isLive() bool {
@@ -150,7 +153,8 @@ func (r *row) Stuck() string {
 		if time.Since(r.publication.Since) > stalledAfter {
 			return "Its review has been waiting for over half an hour."
 		}
-	case r.publication != nil && (r.publication.Conclusion == forge.ActionRequired || r.publication.Conclusion == forge.Cancelled):
+	case r.publication != nil &&
+		(r.publication.Conclusion == forge.ActionRequired || r.publication.Conclusion == forge.Cancelled):
 		return r.publication.Title
 	case r.State == loop.Waiting || r.State == loop.Unachievable:
 		return r.Detail
@@ -163,7 +167,8 @@ func (r *row) Stuck() string {
 // CanRerun reports whether the viewer may start a new review of the row. That excludes a plan's
 // row, which only its wave's own review can validate.
 func (r *row) CanRerun() bool {
-	mayWork := r.publication != nil || (r.Record != nil && !r.History.Last(loop.Enrol).Exists() && !strings.HasPrefix(r.Branch, "detached-"))
+	mayWork := r.publication != nil ||
+		(r.Record != nil && !r.History.Last(loop.Enrol).Exists() && !strings.HasPrefix(r.Branch, "detached-"))
 	return r.Repo.Rights.Write && r.isLive() && r.State != loop.Unachievable && r.Running == nil && mayWork
 }
 

@@ -50,22 +50,33 @@ func Served(config Config, public string, github forge.SignIn) http.Handler {
 	if err != nil || public == "" || github.ClientID == "" || github.ClientSecret == "" {
 		s := newSite(config, "")
 		s.authenticate = func(*http.Request) (*viewer, error) {
-			return nil, &problem{status: http.StatusNotFound, Title: "The pages are off", Text: "Nobody can sign in until the operator sets `WAVEGATE_PUBLIC_URL`, `WAVEGATE_CLIENT_ID` and `WAVEGATE_CLIENT_SECRET`."}
+			return nil, &problem{
+				status: http.StatusNotFound,
+				Title:  "The pages are off",
+				Text: "Nobody can sign in until the operator sets `WAVEGATE_PUBLIC_URL`, " +
+					"`WAVEGATE_CLIENT_ID` and `WAVEGATE_CLIENT_SECRET`.",
+			}
 		}
 		return s.handler()
 	}
 	github.Callback = public + CallbackPath
 	in := &signIn{
-		site: newSite(config, address.Path), github: github,
-		sessions: newSecureCookie("wavegate-session", address, github.ClientSecret, sessionTTL), attempts: newSecureCookie("wavegate-sign-in", address, github.ClientSecret, attemptTTL),
-		rights: expirable.NewLRU[rightsKey, forge.Rights](maxCachedRights, nil, rightsTTL), lists: expirable.NewLRU[string, map[int64]forge.Rights](maxCachedRights/100, nil, rightsTTL),
+		site:     newSite(config, address.Path),
+		github:   github,
+		sessions: newSecureCookie("wavegate-session", address, github.ClientSecret, sessionTTL),
+		attempts: newSecureCookie("wavegate-sign-in", address, github.ClientSecret, attemptTTL),
+		rights:   expirable.NewLRU[rightsKey, forge.Rights](maxCachedRights, nil, rightsTTL),
+		lists:    expirable.NewLRU[string, map[int64]forge.Rights](maxCachedRights/100, nil, rightsTTL),
 	}
 	in.authenticate = in.viewerOf
 	in.mux.HandleFunc("GET /sign-in", in.begin)
 	in.mux.HandleFunc("GET "+CallbackPath, func(w http.ResponseWriter, r *http.Request) {
 		if err := in.finish(w, r); err != nil {
 			in.Log.Warn("a sign-in failed", "error", err)
-			request{site: in.site, Request: r}.fail(w, &problem{http.StatusForbidden, "You weren't signed in", "The sign-in was refused, took too long, or began in another browser.", "/"})
+			request{site: in.site, Request: r}.fail(w, &problem{
+				http.StatusForbidden, "You weren't signed in",
+				"The sign-in was refused, took too long, or began in another browser.", "/",
+			})
 		}
 	})
 	in.handle("POST /sign-out", in.signOut)
@@ -77,7 +88,10 @@ func signedOut(r *http.Request) *problem {
 	if r.Method == http.MethodGet {
 		next = r.URL.RequestURI()
 	}
-	return &problem{http.StatusUnauthorized, "Sign in", "These pages show the reviews of the repositories that you can read on GitHub.", next}
+	return &problem{
+		http.StatusUnauthorized, "Sign in",
+		"These pages show the reviews of the repositories that you can read on GitHub.", next,
+	}
 }
 
 func (in *signIn) viewerOf(r *http.Request) (*viewer, error) {
@@ -92,7 +106,9 @@ func (in *signIn) viewerOf(r *http.Request) (*viewer, error) {
 			if afresh {
 				in.rights.Remove(rightsKey{s.Token, repo.ID})
 			}
-			return cached(in.rights, rightsKey{s.Token, repo.ID}, func() (forge.Rights, error) { return person.RightsIn(ctx, repo) })
+			return cached(in.rights, rightsKey{s.Token, repo.ID}, func() (forge.Rights, error) {
+				return person.RightsIn(ctx, repo)
+			})
 		},
 		listed: func(ctx context.Context) (func(int64) forge.Rights, error) {
 			all, err := cached(in.lists, s.Token, func() (map[int64]forge.Rights, error) { return person.Repos(ctx) })
@@ -101,7 +117,9 @@ func (in *signIn) viewerOf(r *http.Request) (*viewer, error) {
 	}, nil
 }
 
-func cached[Key comparable, Value any](cache *expirable.LRU[Key, Value], key Key, ask func() (Value, error)) (Value, error) {
+func cached[Key comparable, Value any](
+	cache *expirable.LRU[Key, Value], key Key, ask func() (Value, error),
+) (Value, error) {
 	if value, known := cache.Get(key); known {
 		return value, nil
 	}
@@ -117,7 +135,8 @@ func (in *signIn) begin(w http.ResponseWriter, r *http.Request) {
 	a := signInAttempt{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: "/"}
 	// Return only to our own pages. A browser would read some other paths as another site's
 	// address.
-	if next := r.URL.Query().Get("next"); strings.HasPrefix(next, "/repos/") && len(next) < 1000 && !strings.Contains(next, `\`) && !strings.Contains(next, "..") {
+	if next := r.URL.Query().Get("next"); strings.HasPrefix(next, "/repos/") && len(next) < 1000 &&
+		!strings.Contains(next, `\`) && !strings.Contains(next, "..") {
 		a.Next = next
 	}
 	writeCookie(in.attempts, w, a)

@@ -87,12 +87,17 @@ type problem struct {
 func (p *problem) Error() string { return p.Title }
 
 // errNotFound is also returned for what the viewer may not see, so that nobody learns what exists.
-var errNotFound = &problem{status: http.StatusNotFound, Title: "Not found", Text: "There is no such page, or it belongs to a repository that you can't read."}
+var errNotFound = &problem{
+	status: http.StatusNotFound,
+	Title:  "Not found",
+	Text:   "There is no such page, or it belongs to a repository that you can't read.",
+}
 
 func newSite(config Config, base string) *site {
 	s := &site{Config: config, base: base, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
 	for _, name := range []string{"overview", "wave", "review", "problem"} {
-		s.pages[name] = template.Must(template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/layout.html", "templates/"+name+".html"))
+		s.pages[name] = template.Must(template.New("layout.html").Funcs(s.functions()).ParseFS(files,
+			"templates/layout.html", "templates/"+name+".html"))
 	}
 	assets, _ := fs.Sub(files, "assets") // it is embedded
 	s.mux.Handle("GET /assets/{name}", http.StripPrefix("/assets/", http.FileServerFS(assets)))
@@ -110,8 +115,13 @@ func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) 
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 4<<10)
 		viewer, err := s.authenticate(r)
-		if err == nil && r.Method != http.MethodGet && r.Method != http.MethodHead && subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(viewer.CSRF)) != 1 {
-			err = &problem{status: http.StatusForbidden, Title: "Nothing was done", Text: "The form was out of date, or came from another site. Reload the page, and try again."}
+		if err == nil && r.Method != http.MethodGet && r.Method != http.MethodHead &&
+			subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(viewer.CSRF)) != 1 {
+			err = &problem{
+				status: http.StatusForbidden,
+				Title:  "Nothing was done",
+				Text:   "The form was out of date, or came from another site. Reload the page, and try again.",
+			}
 		}
 		req := request{s, r, viewer}
 		if err == nil {
@@ -127,12 +137,21 @@ func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) 
 func (req request) fail(w http.ResponseWriter, err error) {
 	shown, known := errors.AsType[*problem](err)
 	if broken, ok := errors.AsType[*ledger.BrokenError](err); ok {
-		shown = &problem{status: http.StatusInternalServerError, Title: "The ledger's chain is broken", Text: "Nothing in it can be believed: " + broken.Problem + ". `wavegate ledger verify` lists every fault."}
+		shown = &problem{
+			status: http.StatusInternalServerError,
+			Title:  "The ledger's chain is broken",
+			Text: "Nothing in it can be believed: " + broken.Problem +
+				". `wavegate ledger verify` lists every fault.",
+		}
 	} else if forge.HasStatus(err, http.StatusUnauthorized) {
 		shown, req.viewer = signedOut(req.Request), nil
 	} else if !known {
 		req.Log.Warn("a page failed", "path", req.URL.Path, "error", err)
-		shown = &problem{status: http.StatusServiceUnavailable, Title: "This page can't be shown now", Text: "GitHub or the ledger didn't answer. The server's log says more."}
+		shown = &problem{
+			status: http.StatusServiceUnavailable,
+			Title:  "This page can't be shown now",
+			Text:   "GitHub or the ledger didn't answer. The server's log says more.",
+		}
 	}
 	if err := render(req, w, shown.status, "problem", page[*problem]{Title: shown.Title, Body: shown}); err != nil {
 		http.Error(w, shown.Title, shown.status)
@@ -161,8 +180,12 @@ func (s *site) handler() http.Handler {
 	routes := http.NewCrossOriginProtection().Handler(s.mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
-			"Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-			"X-Content-Type-Options":  "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store", "Cross-Origin-Resource-Policy": "same-origin",
+			"Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; " +
+				"img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+			"X-Content-Type-Options":       "nosniff",
+			"Referrer-Policy":              "same-origin",
+			"Cache-Control":                "no-store",
+			"Cross-Origin-Resource-Policy": "same-origin",
 		} {
 			w.Header().Set(name, value)
 		}

@@ -38,7 +38,11 @@ func (req request) wave(w http.ResponseWriter) error {
 	if len(rows) == 0 {
 		return cmp.Or(err, error(errNotFound))
 	}
-	body := wave{Board: loop.Board{Name: rows[0].waveLink().Text}, Lines: rows, Unforeseen: "It takes two rows that are still open."}
+	body := wave{
+		Board:      loop.Board{Name: rows[0].waveLink().Text},
+		Lines:      rows,
+		Unforeseen: "It takes two rows that are still open.",
+	}
 	for _, row := range rows {
 		body.Rows = append(body.Rows, row.Row)
 		if len(row.Disclosures) > 0 {
@@ -169,7 +173,9 @@ func draw(m *review.Matrix, rows []*row) forecast {
 		}
 		f.Labels = append(f.Labels, head)
 		if x > 0 {
-			f.Labels = append(f.Labels, label{left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, maxLabel), "side"})
+			f.Labels = append(f.Labels, label{
+				left - letterWidth, top + x*cellSize - cellSize/2 - 1, shorten(across, maxLabel), "side",
+			})
 		}
 		for y, down := range names[1:] {
 			c := cellOf(m, pairs[[2]string{down, across}], down, across)
@@ -185,13 +191,18 @@ func labelWidth(text string) int { return (min(len([]rune(text)), maxLabel) + 2)
 func cellOf(m *review.Matrix, pair review.Pair, a, b string) cell {
 	both := a + " and " + b
 	breaks := slices.ContainsFunc(m.Breaks, func(broken review.Break) bool {
-		return slices.Contains(broken.Branches, a) && (slices.Contains(broken.Branches, b) || (b == m.Base && len(broken.Branches) == 1))
+		return slices.Contains(broken.Branches, a) &&
+			(slices.Contains(broken.Branches, b) || (b == m.Base && len(broken.Branches) == 1))
 	})
 	switch {
 	case a == b:
 		return cell{Kind: "self"}
 	case pair.Status == review.PredictedConflict:
-		return cell{Kind: "bad", Mark: "✕", Title: both + " conflict in " + shorten(strings.Join(pair.Files, ", "), 200)}
+		return cell{
+			Kind:  "bad",
+			Mark:  "✕",
+			Title: both + " conflict in " + shorten(strings.Join(pair.Files, ", "), 200),
+		}
 	case breaks:
 		return cell{Kind: "warn", Mark: "!", Title: both + " merge, and then fail"}
 	case pair.Status == review.PredictedClean:

@@ -20,7 +20,9 @@ func (s *workerSession) workAdvice(ctx context.Context, job *river.Job[adviceJob
 			// Delay the next run in proportion to this one, or a busy repository would refresh
 			// nonstop.
 			began := time.Now()
-			if err := cmp.Or(r.adviseAll(ctx), r.Ledger.DelayLock(ctx, args.coalescing().Lock, min(4*time.Since(began), 15*r.Quiet))); err != nil || args.Foreseen {
+			if err := cmp.Or(r.adviseAll(ctx),
+				r.Ledger.DelayLock(ctx, args.coalescing().Lock, min(4*time.Since(began), 15*r.Quiet))); err != nil ||
+				args.Foreseen {
 				return err
 			}
 			return r.queueCoalesced(ctx, foresightJob{r.ID}) // a row or the base has moved
@@ -65,7 +67,8 @@ func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error 
 // hold the row's lock.
 func (r *repo) advise(ctx context.Context, row string) error {
 	pub, err := r.Ledger.Publication(ctx, r.Key, row)
-	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" || (pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
+	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" ||
+		(pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
 		return err
 	}
 	record, err := r.Ledger.Record(ctx, pub.Record)

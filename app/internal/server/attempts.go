@@ -39,7 +39,10 @@ func (s *workerSession) addJobCount(v repoQueue, change int) int {
 
 // withRepo runs one attempt of a job that calls GitHub or git. It waits for an API slot, keeps the
 // repository's git store from being evicted, and returns the result for River.
-func (s *workerSession) withRepo(ctx context.Context, job *rivertype.JobRow, id int64, priority priority, work func(context.Context, *repo) error) error {
+func (s *workerSession) withRepo(
+	ctx context.Context, job *rivertype.JobRow, id int64, priority priority,
+	work func(context.Context, *repo) error,
+) error {
 	defer s.addJobCount(repoQueue{job.Queue, id}, -1)
 	if s.addJobCount(repoQueue{job.Queue, id}, 1) > maxJobsPerRepo {
 		return river.JobSnooze(5 * time.Second)
@@ -77,7 +80,8 @@ func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
 // isFailure reports whether err is a real failure, and not just a signal to run the job again.
 func isFailure(err error) bool {
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
-	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) && !errors.Is(err, ledger.ErrStale)
+	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) &&
+		!errors.Is(err, ledger.ErrStale)
 }
 
 // jobResult converts a job's error into what River should do: finish, snooze, cancel or retry.
@@ -113,10 +117,13 @@ func (r *repo) repair(ctx context.Context, job *rivertype.JobRow, err error) (go
 	refusal, refused := errors.AsType[*forge.Error](err)
 	// Drop the cached tokens if they may be the cause. Another machine may have received the event
 	// that changed the installation, and git doesn't say why it was refused.
-	if forge.HasStatus(err, http.StatusUnauthorized) || forge.HasStatus(err, http.StatusForbidden) || (!refused && job.Attempt > 1) {
+	if forge.HasStatus(err, http.StatusUnauthorized) || forge.HasStatus(err, http.StatusForbidden) ||
+		(!refused && job.Attempt > 1) {
 		r.App.ForgetTokens(r.Installation)
 	}
-	if refused && !slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusNotFound}, refusal.Status) {
+	if refused &&
+		!slices.Contains([]int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusNotFound},
+			refusal.Status) {
 		return false
 	} else if !refused && r.fetched && r.repairStore(ctx) {
 		return false

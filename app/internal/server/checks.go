@@ -90,7 +90,10 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 	if err == nil && pub.CheckID == 0 {
 		pub.CheckID, err = r.StartCheck(ctx, forge.Check{
 			Name: name, Head: snap.head, ExternalID: pub.ExternalID, DetailsURL: r.Link(r.ID, pub.Row, snap.head),
-			Output: &forge.Output{Title: "Reviewing", Summary: "Reviewing " + markdown.Code(snap.request.Branch) + " at " + snap.head.Short() + "."},
+			Output: &forge.Output{
+				Title:   "Reviewing",
+				Summary: "Reviewing " + markdown.Code(snap.request.Branch) + " at " + snap.head.Short() + ".",
+			},
 		})
 	}
 	if err != nil {
@@ -145,9 +148,14 @@ func (r *repo) cancelCheck(ctx context.Context, pub *ledger.Publication) (err er
 		completed, err = r.findCheck(ctx, pub)
 	}
 	if err == nil && !completed && pub.CheckID != 0 {
-		err = r.UpdateCheck(ctx, pub.CheckID, forge.Check{Conclusion: forge.Cancelled, Actions: defaultButtons, Output: &forge.Output{
-			Title: "Superseded", Summary: "The branch, its base or its issue changed before this review could be published.",
-		}})
+		err = r.UpdateCheck(ctx, pub.CheckID, forge.Check{
+			Conclusion: forge.Cancelled,
+			Actions:    defaultButtons,
+			Output: &forge.Output{
+				Title:   "Superseded",
+				Summary: "The branch, its base or its issue changed before this review could be published.",
+			},
+		})
 	}
 	return err
 }
@@ -159,7 +167,9 @@ var conclusionOrder = []forge.Conclusion{forge.Success, "", forge.Cancelled, for
 // completeCheck completes the publication's check run. GitHub attaches checks to commits, so every
 // completed run at a commit gets the worst conclusion of the live rows and pull requests there.
 func (r *repo) completeCheck(ctx context.Context, pub *ledger.Publication) error {
-	return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " commit ", pub.Head)), func() error { return r.writeChecksAtCommit(ctx, pub) })
+	return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " commit ", pub.Head)), func() error {
+		return r.writeChecksAtCommit(ctx, pub)
+	})
 }
 
 // writeChecksAtCommit does the work of completeCheck, under the commit's lock.
@@ -191,7 +201,11 @@ func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst le
 	if err != nil {
 		return err
 	}
-	change := forge.Check{Conclusion: pub.Conclusion, Actions: pub.Buttons, Output: &forge.Output{Title: markdown.Cut(pub.Title, 250), Summary: summary}}
+	change := forge.Check{
+		Conclusion: pub.Conclusion,
+		Actions:    pub.Buttons,
+		Output:     &forge.Output{Title: markdown.Cut(pub.Title, 250), Summary: summary},
+	}
 	if worst.Conclusion != pub.Conclusion {
 		change.Conclusion = cmp.Or(worst.Conclusion, forge.ActionRequired)
 		why := "is still under review"
@@ -236,11 +250,17 @@ func (r *repo) render(ctx context.Context, pub *ledger.Publication) (*review.Rec
 	if record == nil {
 		return nil, pub.Remark, err
 	}
-	return record, strings.TrimSpace(pub.Remark + "\n\n" + markdown.Record(record, markdown.BodyLimit-len(pub.Remark))), err
+	text := markdown.Record(record, markdown.BodyLimit-len(pub.Remark))
+	return record, strings.TrimSpace(pub.Remark + "\n\n" + text), err
 }
 
 func annotations(record *review.Record) (all []forge.Annotation) {
-	levels := map[review.Effect]string{review.Question: "failure", review.Change: "failure", review.Disclosure: "warning", review.Advice: "notice"}
+	levels := map[review.Effect]string{
+		review.Question:   "failure",
+		review.Change:     "failure",
+		review.Disclosure: "warning",
+		review.Advice:     "notice",
+	}
 	for _, f := range record.FindingsThat(review.Question, review.Change, review.Disclosure, review.Advice) {
 		if f.Path != "" && len(all) < forge.MaxAnnotations {
 			line := max(f.Line, 1)
@@ -255,14 +275,17 @@ func annotations(record *review.Record) (all []forge.Annotation) {
 
 // awaitCheck returns the function with which a review waits for another check of the commit. The
 // review has run its own commands by then, so the function first releases the review slot.
-func (r *repo) awaitCheck(head gitops.OID, release func()) func(context.Context, string, time.Duration) (string, error) {
+func (r *repo) awaitCheck(
+	head gitops.OID, release func(),
+) func(context.Context, string, time.Duration) (string, error) {
 	return func(ctx context.Context, name string, timeout time.Duration) (string, error) {
 		release()
 		deadline := time.Now().Add(timeout)
 		for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 			checks, err := r.Checks(ctx, head, name, false)
 			// Several Apps or workflows may use one name, and then all must have passed.
-			if err == nil && len(checks) > 0 && !slices.ContainsFunc(checks, func(c forge.Check) bool { return c.Conclusion == "" }) {
+			if err == nil && len(checks) > 0 &&
+				!slices.ContainsFunc(checks, func(c forge.Check) bool { return c.Conclusion == "" }) {
 				failed := slices.IndexFunc(checks, func(c forge.Check) bool { return c.Conclusion != forge.Success })
 				return string(checks[max(failed, 0)].Conclusion), nil
 			}

@@ -29,7 +29,11 @@ type command struct {
 // commands returns the table that drives parsing, permissions and help.
 func commands() []command {
 	return []command{
-		{"review", "[BRANCH] [SHA]", roleBot, "Review the row, and tie BRANCH to this issue. A fenced block below it is the worker's report.", (*call).review},
+		{
+			"review", "[BRANCH] [SHA]", roleBot,
+			"Review the row, and tie BRANCH to this issue. A fenced block below it is the worker's report.",
+			(*call).review,
+		},
 		{"rerun", "", roleBot, "Start afresh from the remote's present state.", (*call).rerun},
 		{"status", "", roleReader, "Say where the row stands, and what it waits for.", (*call).status},
 		{"plan", "", roleBot, "Hand in the worker's written plan, as a fenced block below it.", (*call).propose},
@@ -43,7 +47,10 @@ func commands() []command {
 		{"resolve", "KEY WORDS", roleMaintainer, "Close a disclosure.", (*call).rule},
 		{"accept", "WORDS", roleMaintainer, "Accept an approved row, or nod to its plan.", (*call).rule},
 		{"decline", "WORDS", roleMaintainer, "Hand the row back.", (*call).rule},
-		{"relock", "", roleMaintainer, "Lock the issue as it is now, and take up a row that was handed back.", (*call).relock},
+		{
+			"relock", "", roleMaintainer, "Lock the issue as it is now, and take up a row that was handed back.",
+			(*call).relock,
+		},
 		{"ok", "SHA", roleMaintainer, "Let this commit of a fork run.", (*call).ok},
 		{"cancel", "", roleWriter, "Stop the review that is running.", (*call).cancel},
 		{"help", "", roleReader, "Show this table.", (*call).help},
@@ -60,7 +67,12 @@ func (c command) takes(n int) bool {
 	return n >= len(required) && (n <= len(all) || len(required) == len(all))
 }
 
-var roleNames = map[role]string{roleReader: "anybody", roleBot: "write access, or a listed bot", roleWriter: "write access", roleMaintainer: "a maintainer"}
+var roleNames = map[role]string{
+	roleReader:     "anybody",
+	roleBot:        "write access, or a listed bot",
+	roleWriter:     "write access",
+	roleMaintainer: "a maintainer",
+}
 
 // refused is an error that is posted as the reply to a command. Its text is Markdown.
 type refused string
@@ -145,11 +157,13 @@ func (c *call) dispatch(ctx context.Context) (string, error) {
 	})
 	switch {
 	case nearest.name != c.Name:
-		return "", refused(fmt.Sprintf("There is no command %s. Did you mean %s? `/wavegate help` lists them all.", markdown.Code(markdown.Cut(c.Name, 40)), nearest.usage()))
+		return "", refused(fmt.Sprintf("There is no command %s. Did you mean %s? `/wavegate help` lists them all.",
+			markdown.Code(markdown.Cut(c.Name, 40)), nearest.usage()))
 	case c.role == roleWriter && c.role < nearest.needs && c.Project.Settings().Err != nil:
 		return "", refused("The policy is broken, so there is no telling who the maintainers are. Mend it first.")
 	case c.role < nearest.needs:
-		return "", refused(fmt.Sprintf("`/wavegate %s` needs %s, so nothing was done.", c.Name, roleNames[nearest.needs]))
+		return "", refused(fmt.Sprintf("`/wavegate %s` needs %s, so nothing was done.",
+			c.Name, roleNames[nearest.needs]))
 	case !nearest.takes(len(c.Args)):
 		return "", refused(fmt.Sprintf("Write it as %s. %s", nearest.usage(), nearest.summary))
 	}

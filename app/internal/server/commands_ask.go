@@ -19,7 +19,8 @@ import (
 
 const errNoBranch = refused("No branch answers this issue yet. Push one, or name one with `/wavegate review BRANCH`.")
 
-const errHandedBack = refused("This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
+const errHandedBack = refused(
+	"This row was handed back. Nothing starts for it until a maintainer comments `/wavegate relock`.")
 
 // locateComment finds the row or pull request that the comment is on.
 func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
@@ -38,7 +39,9 @@ func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 			return nil, err
 		}
 		row := strconv.Itoa(c.event.Issue)
-		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool { return c.rowOf(branch, rowBranches).Issue != row })
+		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool {
+			return c.rowOf(branch, rowBranches).Issue != row
+		})
 		if len(branches) == 0 {
 			return nil, errNoBranch
 		}
@@ -91,10 +94,12 @@ func (c *call) review(ctx context.Context) (string, error) {
 		request.Report = &review.File{Name: "the report", Content: []byte(c.Block)}
 	}
 	if fault, ok := errors.AsType[*gitops.InputError](request.Check()); ok {
-		return "", refused("Nothing was started.\n\n" + markdown.Block(markdown.Cut(fault.Problem, 1000)+"\nhint: "+fault.Mend))
+		return "", refused("Nothing was started.\n\n" +
+			markdown.Block(markdown.Cut(fault.Problem, 1000)+"\nhint: "+fault.Mend))
 	}
 	if branch != "" {
-		if history, err := c.Ledger.History(ctx, c.Key, strconv.Itoa(c.event.Issue)); err != nil || history.HandedBack().Exists() {
+		if history, err := c.Ledger.History(ctx, c.Key, strconv.Itoa(c.event.Issue)); err != nil ||
+			history.HandedBack().Exists() {
 			return "", cmp.Or(err, error(errHandedBack))
 		}
 		if err := c.tieBranch(ctx, branch); err != nil {
@@ -111,7 +116,8 @@ func (c *call) tieBranch(ctx context.Context, branch string) error {
 	if c.event.Pull != 0 {
 		snap, err := c.locateComment(ctx)
 		if err == nil && snap.pull.Head.Ref != branch {
-			return refused("This pull request isn't from " + name + ". To tie a branch to an issue, comment on the issue.")
+			return refused("This pull request isn't from " + name +
+				". To tie a branch to an issue, comment on the issue.")
 		}
 		return err
 	}
@@ -127,9 +133,12 @@ func (c *call) tieBranch(ctx context.Context, branch string) error {
 	case other != "" && other != row && c.role < roleMaintainer:
 		return refused(fmt.Sprintf("%s answers issue %s already. Only a maintainer may move it.", name, other))
 	case c.Origin.Tip(rowBranches[row]) != "" && c.role < roleWriter:
-		return refused("This issue has a branch already, " + markdown.Code(rowBranches[row]) + ". A person must choose between them.")
+		return refused("This issue has a branch already, " + markdown.Code(rowBranches[row]) +
+			". A person must choose between them.")
 	}
-	if err := c.decide(ctx, row, loop.Receipt{Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch}}); err != nil || rowBranches[row] == "" {
+	if err := c.decide(ctx, row, loop.Receipt{
+		Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch},
+	}); err != nil || rowBranches[row] == "" {
 		return err
 	}
 	// Stop the review of the previous branch, so that it doesn't go on to open a pull request.
@@ -156,7 +165,8 @@ func (c *call) askForReview(ctx context.Context, ask review.Decision) error {
 	ask.ID = c.id
 	ask.Verb = verbAsk
 	ask.By = c.event.Sender.Login
-	return c.requestReview(ctx, reconcileJob{Target: snap.target, Head: snap.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
+	return c.requestReview(ctx,
+		reconcileJob{Target: snap.target, Head: snap.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
 }
 
 func (c *call) cancel(ctx context.Context) (string, error) {
@@ -167,10 +177,13 @@ func (c *call) cancel(ctx context.Context) (string, error) {
 		return "", refused("No review is running.")
 	} else if err := c.loadHistory(ctx, snap); err != nil {
 		return "", err
-	} else if c.writtenBefore(snap.lastRequest()) || (pub.Head == snap.head && c.writtenBefore(loop.Receipt{At: pub.Since})) {
+	} else if c.writtenBefore(snap.lastRequest()) ||
+		(pub.Head == snap.head && c.writtenBefore(loop.Receipt{At: pub.Since})) {
 		return "", refused("The review that is running began after this comment was written, so it goes on.")
 	}
-	err = c.decideAndReconcile(ctx, snap, loop.Receipt{Decision: review.Decision{Verb: verbCancel, Content: string(snap.head)}})
+	err = c.decideAndReconcile(ctx, snap, loop.Receipt{
+		Decision: review.Decision{Verb: verbCancel, Content: string(snap.head)},
+	})
 	return "", errors.Join(err, c.supersede(ctx, snap.target, ""))
 }
 
@@ -182,7 +195,8 @@ func (c *call) status(ctx context.Context) (string, error) {
 	where := fmt.Sprintf("%s is at %s. ", markdown.Code(snap.request.Branch), snap.head.Short())
 	switch {
 	case pub.Head != snap.head:
-		return where + "No review of that commit has started: it is queued, or its event was lost. `/wavegate rerun` starts one.", nil
+		return where +
+			"No review of that commit has started: it is queued, or its event was lost. `/wavegate rerun` starts one.", nil
 	case pub.Conclusion == "":
 		return where + "Its review is running.", nil
 	}

@@ -63,15 +63,21 @@ func (c *call) rule(ctx context.Context) (string, error) {
 func (c *call) rejectStaleRuling(snap *snapshot, ruling loop.Ruling, record *review.Record) error {
 	then := slices.DeleteFunc(slices.Clone(snap.history), c.writtenBefore)
 	switch {
-	case ruling.Verb == loop.Accept && then.Last(loop.Propose, loop.Decline).ID != snap.history.Last(loop.Propose, loop.Decline).ID:
-		return refused("The row got a new plan, or was declined, after this comment was written. Look at it, and decide again.")
-	case ruling.Verb == loop.Decline && snap.history.Last(loop.Lock).By != "" && c.writtenBefore(snap.history.Last(loop.Lock)):
-		return refused("The row was locked again after this comment was written, so it stays open. Decline it again if you mean to.")
+	case ruling.Verb == loop.Accept &&
+		then.Last(loop.Propose, loop.Decline).ID != snap.history.Last(loop.Propose, loop.Decline).ID:
+		return refused(
+			"The row got a new plan, or was declined, after this comment was written. Look at it, and decide again.")
+	case ruling.Verb == loop.Decline && snap.history.Last(loop.Lock).By != "" &&
+		c.writtenBefore(snap.history.Last(loop.Lock)):
+		return refused("The row was locked again after this comment was written, so it stays open. " +
+			"Decline it again if you mean to.")
 	case !snap.history.NeedsRecord(ruling) || (record == nil && snap.head == ""):
 	case snap.head != "" && (record == nil || record.Head != snap.head):
-		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.", snap.head.Short()))
+		return refused(fmt.Sprintf("The branch is at %s, which hasn't been reviewed yet. Decide once it has been.",
+			snap.head.Short()))
 	// The check may show an older review than the newest, if the branch or the issue was reverted.
-	case then.LastReview().Content != record.Content && (c.writtenBefore(loop.Receipt{At: snap.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
+	case then.LastReview().Content != record.Content &&
+		(c.writtenBefore(loop.Receipt{At: snap.since}) || !then.LastAbout(record.Content, loop.Review).Exists()):
 		return refused("The branch changed after this comment was written. Look at the new review, and decide again.")
 	}
 	return nil
@@ -118,14 +124,16 @@ func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loo
 	} else if receipt.Verb == loop.Decline {
 		err = c.supersede(ctx, snap.target, "")
 	}
-	return errors.Join(err, c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head}), c.reconcileRelated(ctx, snap))
+	return errors.Join(err, c.queueReconcile(ctx, reconcileJob{Target: snap.target, Head: snap.head}),
+		c.reconcileRelated(ctx, snap))
 }
 
 // relockReceipt returns the receipt that locks the issue. It refuses if the contract was edited
 // after the comment was written.
 func (c *call) relockReceipt(issue loop.Issue) (loop.Receipt, error) {
 	if seen := c.event.Seen; seen != nil && len(issue.Since(loop.Issue{Text: loop.Text{Body: *seen}})) > 0 {
-		return loop.Receipt{}, refused("The issue was edited after this comment was written. Read it, and lock it again.")
+		return loop.Receipt{}, refused(
+			"The issue was edited after this comment was written. Read it, and lock it again.")
 	}
 	return loop.Relock(issue, strings.Join(c.Args, " "))
 }
@@ -156,7 +164,8 @@ func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *for
 func (r *repo) reconcileRelated(ctx context.Context, snap *snapshot) error {
 	issue, _ := strconv.Atoi(snap.contractRow)
 	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
-		return s.Target != snap.target && (slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == snap.target.Branch))
+		return s.Target != snap.target &&
+			(slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == snap.target.Branch))
 	})
 }
 
@@ -166,7 +175,8 @@ func (c *call) relock(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if c.writtenBefore(snap.history.HandedBack()) {
-		return "", refused("The row was handed back after this comment was written, so it stays so. Look at why, and lock it again.")
+		return "", refused(
+			"The row was handed back after this comment was written, so it stays so. Look at why, and lock it again.")
 	}
 	return "", c.decideOnContract(ctx, snap, loop.NewReceipt(loop.Lock, "", ""))
 }
@@ -192,7 +202,8 @@ func (c *call) ok(ctx context.Context) (string, error) {
 	case !snap.isFork:
 		return "", refused("This is no fork's pull request, so it runs without that.")
 	case !gitops.IsCommitID(sha) || !strings.HasPrefix(string(snap.head), sha):
-		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.", snap.head, markdown.Code(markdown.Cut(sha, 70))))
+		return "", refused(fmt.Sprintf("The pull request is at %s, not at %s. Read that commit, and name it.",
+			snap.head, markdown.Code(markdown.Cut(sha, 70))))
 	}
 	// Refuse an ambiguous prefix. A fork's author can craft a second commit with the same first
 	// digits.
@@ -202,9 +213,12 @@ func (c *call) ok(ctx context.Context) (string, error) {
 	} else if slices.ContainsFunc(seen, func(d loop.Receipt) bool {
 		return d.Verb == verbSee && d.Content != string(snap.head) && strings.HasPrefix(d.Content, sha)
 	}) {
-		return "", refused("This pull request has had two commits that start so. Give the whole id of the one that you read.")
+		return "", refused(
+			"This pull request has had two commits that start so. Give the whole id of the one that you read.")
 	}
-	if err := c.decide(ctx, snap.request.Row, loop.Receipt{Decision: review.Decision{ID: c.id + "-ok", Verb: verbOK, Content: string(snap.head)}}); err != nil {
+	if err := c.decide(ctx, snap.request.Row, loop.Receipt{
+		Decision: review.Decision{ID: c.id + "-ok", Verb: verbOK, Content: string(snap.head)},
+	}); err != nil {
 		return "", err
 	}
 	return "", c.askForReview(ctx, review.Decision{})

@@ -53,9 +53,11 @@ func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, e
 		case err != nil:
 			return board, nil, err
 		case row.State == loop.Pending && issue.State == "closed":
-			cleanUp = append(cleanUp, fmt.Sprintf("Issue %d was closed without any review, so it is no row.", issue.Number))
+			cleanUp = append(cleanUp,
+				fmt.Sprintf("Issue %d was closed without any review, so it is no row.", issue.Number))
 			continue
-		case row.State == loop.Landed && row.History.HasLanded(row.Branch, c.Origin.Tip(row.Branch)) && c.Origin.Tip(row.Branch) != "":
+		case row.State == loop.Landed && row.History.HasLanded(row.Branch, c.Origin.Tip(row.Branch)) &&
+			c.Origin.Tip(row.Branch) != "":
 			cleanUp = append(cleanUp, fmt.Sprintf("The branch %s has landed, and can be deleted.", row.Branch))
 		}
 		board.Rows = append(board.Rows, row)
@@ -65,9 +67,12 @@ func (c *call) board(ctx context.Context) (board loop.Board, cleanUp []string, e
 
 func (c *call) showWave(ctx context.Context) (string, error) {
 	board, _, err := c.board(ctx)
-	text := fmt.Sprintf("**%s**: %s\n\n| Row | Branch | State | Fix rounds | Open disclosures | |\n|---|---|---|---|---|---|\n", markdown.Text(board.Name), board.Tally())
+	text := fmt.Sprintf(
+		"**%s**: %s\n\n| Row | Branch | State | Fix rounds | Open disclosures | |\n|---|---|---|---|---|---|\n",
+		markdown.Text(board.Name), board.Tally())
 	for _, row := range board.Rows {
-		line := fmt.Sprintf("| #%s | %s | %s | %d | %d | %s |\n", row.ID, markdown.Text(row.Branch), row.State, row.FixRounds, len(row.Disclosures), markdown.Text(markdown.Cut(row.Detail, 200)))
+		line := fmt.Sprintf("| #%s | %s | %s | %d | %d | %s |\n", row.ID, markdown.Text(row.Branch), row.State,
+			row.FixRounds, len(row.Disclosures), markdown.Text(markdown.Cut(row.Detail, 200)))
 		if len(text)+len(line) < markdown.BodyLimit {
 			text += line
 		}
@@ -83,14 +88,16 @@ func (c *call) closeWave(ctx context.Context) (string, error) {
 	if chain, err := c.Ledger.Verify(ctx, c.Key); err != nil {
 		return "", err
 	} else if len(chain.Faults) > 0 {
-		return "", refused("The wave can't be closed, because the ledger's chain is broken: " + chain.Faults[0].Problem + ".")
+		return "", refused("The wave can't be closed, because the ledger's chain is broken: " +
+			chain.Faults[0].Problem + ".")
 	}
 	learnt, err := c.Ledger.All(ctx, c.Key, loop.Lesson, loop.Proposal)
 	if err != nil {
 		return "", err
 	}
 	closing := loop.NewClosing(board, learnt, cleanUp)
-	text := "### " + markdown.Text(closing.Headline()) + "\n\n" + board.Tally() + ". Next: " + markdown.Text(closing.Next) + "\n"
+	text := "### " + markdown.Text(closing.Headline()) + "\n\n" + board.Tally() + ". Next: " +
+		markdown.Text(closing.Next) + "\n"
 	for _, section := range closing.Sections() {
 		text += markdown.List(section.Title, *section.Lines, markdown.BodyLimit/(len(closing.Sections())+1))
 	}

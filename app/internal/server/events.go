@@ -26,7 +26,8 @@ func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob])
 	// Save the repository's name only on the first attempt, since a retry may have found a newer
 	// one. Installations' ids only grow, so a lower id means a late delivery.
 	known, err := s.Ledger.Repo(ctx, e.Repo.ID)
-	if err == nil && (known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
+	if err == nil &&
+		(known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
 		err = s.Ledger.SaveRepo(ctx, e.Repo)
 	}
 	if err != nil {
@@ -50,7 +51,11 @@ func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob])
 
 // handle acts on an event according to its kind.
 func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
-	job := reconcileJob{Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull}, Head: e.Head, Opened: e.Opened}
+	job := reconcileJob{
+		Target: ledger.Target{Repo: r.ID, Branch: e.Branch, Pull: e.Pull},
+		Head:   e.Head,
+		Opened: e.Opened,
+	}
 	switch e.Kind {
 	case forge.Pushed:
 		return r.onPush(ctx, guid, e, job)
@@ -64,7 +69,9 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 	case forge.Queued, forge.Dequeued:
 		job.Target.Group = (ledger.Group{Head: e.Head, Base: e.Base, BaseCommit: e.BaseCommit})
 		if e.Kind == forge.Dequeued {
-			if err := r.appendDecision(ctx, groupRow(e.Head), review.Decision{ID: guid, Verb: verbDequeue}); err != nil {
+			if err := r.appendDecision(ctx, groupRow(e.Head), review.Decision{
+				ID: guid, Verb: verbDequeue,
+			}); err != nil {
 				return err
 			}
 			return errors.Join(r.supersede(ctx, job.Target, ""), r.queueReconcile(ctx, job))
@@ -77,7 +84,9 @@ func (r *repo) handle(ctx context.Context, guid string, e forge.Event) error {
 		return r.onClick(ctx, guid, e)
 	case forge.Commented:
 		// Run one issue's commands one at a time, so that two can't both create the row's comment.
-		return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error { return r.onComment(ctx, e) })
+		return r.withLock(ctx, ledger.LockName(fmt.Sprint(r.ID, " issue ", e.Issue)), func() error {
+			return r.onComment(ctx, e)
+		})
 	case forge.Reinstalled:
 	}
 	return r.queueReconcile(ctx, job)
@@ -90,7 +99,10 @@ func (r *repo) onPush(ctx context.Context, guid string, e forge.Event, job recon
 		err = errors.Join(err, r.queueReconcile(ctx, job))
 	}
 	if e.Forced {
-		err = errors.Join(err, r.recordAndReconcile(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Publication) bool { return s.Base == e.Branch }))
+		err = errors.Join(err,
+			r.recordAndReconcile(ctx, review.Decision{ID: guid, Verb: verbRewind}, func(s ledger.Publication) bool {
+				return s.Base == e.Branch
+			}))
 	}
 	// Retry the rows that are waiting. The push may have fixed the policy, or deleted a second
 	// branch that claimed the same issue.
@@ -164,7 +176,13 @@ func (r *repo) onPullReview(ctx context.Context, e forge.Event, target ledger.Ta
 	if err != nil || snap == nil {
 		return err
 	}
-	decision := review.Decision{ID: fmt.Sprint("review-", e.ID), Verb: review.Endorse, By: e.Sender.Login, Subject: string(e.Head) + " " + e.Base, Words: "an approving review"}
+	decision := review.Decision{
+		ID:      fmt.Sprint("review-", e.ID),
+		Verb:    review.Endorse,
+		By:      e.Sender.Login,
+		Subject: string(e.Head) + " " + e.Base,
+		Words:   "an approving review",
+	}
 	if e.Kind == forge.Unendorsed {
 		decision = review.Decision{ID: "dismissed-" + decision.ID, Verb: loop.Revoke, Subject: decision.ID}
 	} else {
@@ -216,7 +234,12 @@ func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 		return err
 	}
 	for _, target := range targets {
-		job := reconcileJob{Target: target, Head: e.Head, Afresh: true, Ask: &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login}}
+		job := reconcileJob{
+			Target: target,
+			Head:   e.Head,
+			Afresh: true,
+			Ask:    &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login},
+		}
 		if e.Text == okButton.Identifier {
 			if role < roleMaintainer {
 				return nil

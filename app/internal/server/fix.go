@@ -29,7 +29,8 @@ func (rec *reconciler) countAsked(ctx context.Context, snap *snapshot) error {
 		return nil
 	}
 	next := snap.history.Asked(snap.history.Evidence(snap.now()), settings.FixRounds)
-	if err := rec.Ledger.Append(ctx, rec.Key, snap.request.Row, next...); err != nil || !loop.History(next).HandedBack().Exists() {
+	if err := rec.Ledger.Append(ctx, rec.Key, snap.request.Row, next...); err != nil ||
+		!loop.History(next).HandedBack().Exists() {
 		return err
 	}
 	return errors.Join(rec.fillRequest(ctx, snap), rec.reconcileRelated(ctx, snap))
@@ -40,7 +41,8 @@ func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) 
 	back := snap.history.HandedBack()
 	v := verdict{
 		conclusion: forge.ActionRequired, title: "Handed back: a maintainer declined this row",
-		remark: markdown.Text(markdown.Cut(back.Reason(), 2000)) + "\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.\n",
+		remark: markdown.Text(markdown.Cut(back.Reason(), 2000)) +
+			"\n\nNothing further starts for it until a maintainer comments `/wavegate relock`.\n",
 	}
 	if back.Verb == loop.HandBack {
 		v.title = "Handed back: the fix rounds ran out"
@@ -61,7 +63,9 @@ func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) 
 // only if wavegate added it.
 func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *forge.Issue, history loop.History) error {
 	wanted := history.HandedBack().Exists()
-	has := slices.ContainsFunc(issue.LabelNames(), func(name string) bool { return strings.EqualFold(name, replanLabel) })
+	has := slices.ContainsFunc(issue.LabelNames(), func(name string) bool {
+		return strings.EqualFold(name, replanLabel)
+	})
 	if has != wanted && (wanted || pub.Labelled) {
 		if err := r.SetLabel(ctx, issue.Number, replanLabel, wanted); err != nil {
 			return err
@@ -80,7 +84,8 @@ func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *fo
 func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	settings := rec.Project.Settings()
 	step, failed := snap.history.Gate(snap.now())
-	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix || pub.Conclusion != forge.Failure ||
+	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix ||
+		pub.Conclusion != forge.Failure ||
 		snap.issues[0].State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
 		return nil
 	}
@@ -94,7 +99,8 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 	case next.Seq == 0 && time.Now().Before(due):
 		return rec.queueReconcile(ctx, reconcileJob{Target: snap.target, Due: due})
 	case next.Verb == loop.HandBack:
-		return errors.Join(rec.Ledger.Append(ctx, rec.Key, pub.Row, next), rec.reconcileRelated(ctx, snap), errSuperseded)
+		return errors.Join(rec.Ledger.Append(ctx, rec.Key, pub.Row, next), rec.reconcileRelated(ctx, snap),
+			errSuperseded)
 	}
 	record, err := rec.Ledger.RecordOf(ctx, failed)
 	if err != nil {
@@ -104,7 +110,14 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 	if err != nil {
 		return err
 	}
-	order := forge.FixOrder{ID: next.ID, Row: pub.Row, Branch: record.Branch, Head: record.Head, Round: next.Round, Brief: task.TruncatedBrief(maxBrief)}
+	order := forge.FixOrder{
+		ID:     next.ID,
+		Row:    pub.Row,
+		Branch: record.Branch,
+		Head:   record.Head,
+		Round:  next.Round,
+		Brief:  task.TruncatedBrief(maxBrief),
+	}
 	// The round is spent as soon as the mention or the dispatch has succeeded.
 	if settings.Notify.Mention != "" && next.Seq == 0 {
 		if err := rec.mention(ctx, snap.issues[0].Number, settings.Notify.Mention, order); err != nil {
@@ -118,7 +131,8 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 		return nil
 	}
 	err = rec.Dispatch(ctx, settings.Notify.Dispatch, order)
-	if refusal, ok := errors.AsType[*forge.Error](err); ok && refusal.Wait == 0 && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity) {
+	if refusal, ok := errors.AsType[*forge.Error](err); ok && refusal.Wait == 0 &&
+		(refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnprocessableEntity) {
 		pub.Notice = "\nThe `repository_dispatch` event wasn't sent. " + markdown.Text(refusal.Error()) + "\n"
 		return rec.Ledger.SavePublication(ctx, rec.Key, pub)
 	} else if err != nil {
@@ -132,8 +146,9 @@ func (r *repo) mention(ctx context.Context, issue int, login string, order forge
 	marker := "<!-- wavegate:" + order.ID + " -->\n"
 	earlier, err := r.FindComment(ctx, issue, marker)
 	if err == nil && earlier == nil {
-		_, err = r.AddComment(ctx, issue, fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
-			marker, login, markdown.Code(order.Branch), order.Round, markdown.BlockWithoutMentions(order.Brief)))
+		_, err = r.AddComment(ctx, issue,
+			fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
+				marker, login, markdown.Code(order.Branch), order.Round, markdown.BlockWithoutMentions(order.Brief)))
 	}
 	return err
 }

@@ -88,7 +88,8 @@ func (r *repo) buildableWaves(ctx context.Context) ([]*wave, error) {
 			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
 			step, evidence := history.Gate(loop.Now{Head: s.Head, Inputs: s.Inputs})
 			err = errors.Join(err, historyErr)
-			return step == loop.ToReview || !evidence.Exists() || evidence.Content == "" || history.HasLanded(s.Target.Branch, s.Head) ||
+			return step == loop.ToReview || !evidence.Exists() || evidence.Content == "" ||
+				history.HasLanded(s.Target.Branch, s.Head) ||
 				slices.Contains(evidence.Review.Blocked, "verify-failed")
 		})
 	}
@@ -112,7 +113,10 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		return err
 	}
 	if last.Content != loop.Digest(state) {
-		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{MostRuns: maxBuilds, Turn: func(ctx context.Context) (func(), error) { return r.waitForBuildSlot(ctx, w) }})
+		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{
+			MostRuns: maxBuilds,
+			Turn:     func(ctx context.Context) (func(), error) { return r.waitForBuildSlot(ctx, w) },
+		})
 		if err != nil {
 			return err
 		}
@@ -126,7 +130,8 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
 			return err
 		}
-		r.log.Info("built a wave", "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks), "notes", m.Notes)
+		r.log.Info("built a wave", "wave", w.name, "rows", len(w.rows), "runs", m.VerifyRuns, "breaks", len(m.Breaks),
+			"notes", m.Notes)
 	}
 	if len(known) == 0 {
 		return nil
@@ -154,7 +159,9 @@ func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), e
 // lastBuild returns the receipt of a wave's last build, and the breaks that it found.
 func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
 	builds, err := r.Ledger.All(ctx, r.Key, loop.Build)
-	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool { return b.Wave != wave || b.Subject != base }).Last(loop.Build)
+	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool {
+		return b.Wave != wave || b.Subject != base
+	}).Last(loop.Build)
 	if last.Exists() {
 		err = json.Unmarshal([]byte(last.Words), &breaks)
 	}
@@ -166,6 +173,9 @@ func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Rece
 func (r *repo) currentBreaks(ctx context.Context, s *ledger.Publication) ([]review.Break, error) {
 	built, breaks, err := r.lastBuild(ctx, s.Wave(), s.Base)
 	return slices.DeleteFunc(breaks, func(b review.Break) bool {
-		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) || !slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return r.Origin.Tip(branch) == head })
+		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) ||
+			!slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool {
+				return r.Origin.Tip(branch) == head
+			})
 	}), err
 }

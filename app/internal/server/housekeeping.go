@@ -54,7 +54,10 @@ func (s *server) pruneDisk(ctx context.Context, last time.Time, low bool) (err e
 		dir := filepath.Join(s.stores.dir, entry.Name())
 		if id, notStore := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".git"), 10, 64); notStore == nil {
 			dirs, repos[dir] = append(dirs, dir), id
-			err = errors.Join(err, s.stores.use(ctx, id, func(ctx context.Context) error { return s.maintainStore(ctx, dir, last, expiry) }))
+			err = errors.Join(err,
+				s.stores.use(ctx, id, func(ctx context.Context) error {
+					return s.maintainStore(ctx, dir, last, expiry)
+				}))
 		} else if strings.HasSuffix(dir, trashSuffix) {
 			err = errors.Join(err, gitops.RemoveAll(dir))
 		}

@@ -47,7 +47,8 @@ func (s *server) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	s.metrics.deliveries.WithLabelValues(result).Inc()
 	s.metrics.deliveryTime.Observe(time.Since(began).Seconds())
 	if err != nil {
-		s.Log.Warn("delivery "+result, "delivery", fmt.Sprintf("%.200s", r.Header.Get("X-GitHub-Delivery")), "error", err)
+		s.Log.Warn("delivery "+result, "delivery", fmt.Sprintf("%.200s", r.Header.Get("X-GitHub-Delivery")), "error",
+			err)
 		result += ": " + err.Error()
 	}
 	http.Error(w, result, status)
@@ -77,7 +78,8 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, re
 	if errors.Is(err, forge.ErrUnsigned) {
 		return http.StatusUnauthorized, "refused", err
 	} else if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most", forge.MaxDeliverySize>>20)
+		return http.StatusRequestEntityTooLarge, "refused", fmt.Errorf("a delivery may have %d MiB at most",
+			forge.MaxDeliverySize>>20)
 	} else if err != nil { // not 400, which would tell catchUp not to ask for it again
 		return http.StatusRequestTimeout, "unread", err
 	}
@@ -92,7 +94,8 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request) (status int, re
 		return http.StatusBadRequest, "malformed", errors.New("the X-GitHub-Delivery header is missing, or is no id")
 	case !s.intake.allows(event.Repo.ID):
 		w.Header().Set("Retry-After", "1")
-		return http.StatusTooManyRequests, "limited", fmt.Errorf("%s sends more than %d deliveries a second; this one will be asked for again", event.Repo, s.Rate)
+		return http.StatusTooManyRequests, "limited", fmt.Errorf(
+			"%s sends more than %d deliveries a second; this one will be asked for again", event.Repo, s.Rate)
 	}
 	switch isNew, err := s.queue.Receive(ctx, guid, eventJob{guid, event}); {
 	case err != nil:

@@ -42,14 +42,21 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 		return err
 	}
 	latest, _ := rec.Checks(ctx, head, checkName(project), false) // if this fails, a duplicate check does little harm
-	if slices.ContainsFunc(latest, func(c forge.Check) bool { return c.Output != nil && c.Output.Title == internalErrorTitle }) {
+	if slices.ContainsFunc(latest, func(c forge.Check) bool {
+		return c.Output != nil && c.Output.Title == internalErrorTitle
+	}) {
 		return err
 	}
 	_, startErr := rec.StartCheck(ctx, forge.Check{
-		Name: checkName(project), Head: head, ExternalID: externalID(rec.job.Target), Conclusion: forge.ActionRequired, Actions: []forge.Action{rerunButton},
+		Name:       checkName(project),
+		Head:       head,
+		ExternalID: externalID(rec.job.Target),
+		Conclusion: forge.ActionRequired,
+		Actions:    []forge.Action{rerunButton},
 		Output: &forge.Output{
-			Title:   internalErrorTitle,
-			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" + markdown.Block(markdown.Cut(cause.Error(), 4000)),
+			Title: internalErrorTitle,
+			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" +
+				markdown.Block(markdown.Cut(cause.Error(), 4000)),
 		},
 	})
 	return errors.Join(err, startErr)

@@ -57,7 +57,9 @@ func (s *workerSession) withLock(ctx context.Context, lockName ledger.LockName, 
 
 // lockCoalesced takes a coalesced job's lock, and returns the job's current arguments. If the lock
 // and the error are both nil, another job has done the work or will do it.
-func lockCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job *river.Job[Job]) (none Job, _ *ledger.Lock, _ error) {
+func lockCoalesced[Job coalescedJob](
+	ctx context.Context, s *workerSession, job *river.Job[Job],
+) (none Job, _ *ledger.Lock, _ error) {
 	c := job.Args.coalescing()
 	if args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID); args == nil {
 		return none, nil, err
@@ -77,7 +79,9 @@ func lockCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job 
 }
 
 // runCoalesced runs a coalesced job while holding its lock.
-func runCoalesced[Job coalescedJob](ctx context.Context, s *workerSession, job *river.Job[Job], work func(Job) error) error {
+func runCoalesced[Job coalescedJob](
+	ctx context.Context, s *workerSession, job *river.Job[Job], work func(Job) error,
+) error {
 	args, lock, err := lockCoalesced(ctx, s, job)
 	if lock == nil {
 		return err

@@ -25,7 +25,8 @@ type metrics struct {
 
 func (s *server) newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	factory := promauto.With(prometheus.WrapRegistererWithPrefix("wavegate_", registry))
 	counter := func(name, help string) prometheus.Counter {
 		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -34,7 +35,9 @@ func (s *server) newMetrics() *metrics {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
 	histogram := func(name string, least float64, help string) prometheus.Histogram {
-		return factory.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 14)})
+		return factory.NewHistogram(prometheus.HistogramOpts{
+			Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 14),
+		})
 	}
 	gauge := func(name, help string, read func(context.Context) (float64, error)) {
 		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
@@ -54,17 +57,23 @@ func (s *server) newMetrics() *metrics {
 	}
 	gauge("jobs_pending", "Jobs that are running or waiting, on all machines.", count(s.Ledger.Pending))
 	gauge("workers", "Workers that are alive, on all machines.", count(s.Ledger.Workers))
-	gauge("reviews_waiting", "Reviews that wait for a slot here.", func(context.Context) (float64, error) { return float64(s.reviewSlots.load().waiting), nil })
-	gauge("disk_free_bytes", "Free space beside the state folder.", func(context.Context) (float64, error) { return float64(disk.Free(s.Home)), nil })
-	gauge("queue_age_seconds", "The longest that any work which is due has waited: in the queue, or for a slot here.", func(ctx context.Context) (float64, error) {
-		age, err := s.queue.OldestWait(ctx)
-		return max(age, s.apiSlots.load().longestWait, s.reviewSlots.load().longestWait).Seconds(), err
+	gauge("reviews_waiting", "Reviews that wait for a slot here.", func(context.Context) (float64, error) {
+		return float64(s.reviewSlots.load().waiting), nil
 	})
+	gauge("disk_free_bytes", "Free space beside the state folder.", func(context.Context) (float64, error) {
+		return float64(disk.Free(s.Home)), nil
+	})
+	gauge("queue_age_seconds", "The longest that any work which is due has waited: in the queue, or for a slot here.",
+		func(ctx context.Context) (float64, error) {
+			age, err := s.queue.OldestWait(ctx)
+			return max(age, s.apiSlots.load().longestWait, s.reviewSlots.load().longestWait).Seconds(), err
+		})
 	return &metrics{
-		registry:     registry,
-		deliveries:   counters("deliveries_total", "result", "Webhook deliveries, by what became of them."),
-		reviews:      counters("reviews_total", "outcome", "Reviews that ran to their end."),
-		requests:     counters("github_requests_total", "status", "API requests, by their answer's status, or 0 for none."),
+		registry:   registry,
+		deliveries: counters("deliveries_total", "result", "Webhook deliveries, by what became of them."),
+		reviews:    counters("reviews_total", "outcome", "Reviews that ran to their end."),
+		requests: counters("github_requests_total", "status",
+			"API requests, by their answer's status, or 0 for none."),
 		failures:     counter("job_failures_total", "Attempts at a job that failed."),
 		rescues:      counter("jobs_rescued_total", "Jobs taken from a worker that fell silent."),
 		redeliveries: counter("redeliveries_total", "Lost deliveries that GitHub was asked for."),
@@ -72,7 +81,9 @@ func (s *server) newMetrics() *metrics {
 		deliveryTime: histogram("delivery_duration_seconds", 0.001, "Time to answer a delivery."),
 		reviewTime:   histogram("review_duration_seconds", 0.5, "Time that a review took."),
 		waitTime:     histogram("review_wait_seconds", 0.5, "Time that a review waited for its slot."),
-		budget:       factory.NewGaugeVec(prometheus.GaugeOpts{Name: "github_budget_remaining", Help: "API calls left this hour, as last heard."}, []string{"installation"}),
+		budget: factory.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "github_budget_remaining", Help: "API calls left this hour, as last heard.",
+		}, []string{"installation"}),
 	}
 }
 

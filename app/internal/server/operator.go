@@ -19,7 +19,9 @@ import (
 // ledger.
 func FindRepo(ctx context.Context, l *ledger.Ledger, name string) (id int64, key string, err error) {
 	repos, err := l.Repos(ctx)
-	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool { return strings.EqualFold(repo.String(), name) }); at >= 0 {
+	if at := slices.IndexFunc(repos, func(repo forge.RepoRef) bool {
+		return strings.EqualFold(repo.String(), name)
+	}); at >= 0 {
 		return repos[at].ID, ledger.KeyOf(repos[at].ID), nil
 	}
 	return 0, "", cmp.Or(err, error(&gitops.InputError{
@@ -34,5 +36,9 @@ func Rerun(ctx context.Context, l *ledger.Ledger, target ledger.Target, by strin
 	if err != nil {
 		return err
 	}
-	return queue.Add(ctx, reconcileJob{Target: target, Afresh: true, Ask: &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by}})
+	return queue.Add(ctx, reconcileJob{
+		Target: target,
+		Afresh: true,
+		Ask:    &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by},
+	})
 }

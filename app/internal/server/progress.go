@@ -30,7 +30,9 @@ func (r *repo) showProgress(ctx context.Context, check int64) *progress {
 				return
 			case <-time.After(pause):
 			}
-			if err := r.UpdateCheck(ctx, check, forge.Check{Output: &forge.Output{Title: "Reviewing", Summary: p.summary()}}); err != nil && ctx.Err() == nil {
+			if err := r.UpdateCheck(ctx, check, forge.Check{
+				Output: &forge.Output{Title: "Reviewing", Summary: p.summary()},
+			}); err != nil && ctx.Err() == nil {
 				r.log.Warn("progress wasn't shown", "error", err)
 			}
 		}

@@ -46,7 +46,8 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 	// opened.
 	err = errors.Join(err, rec.Ledger.SavePublication(ctx, rec.Key, pub))
 	if snap.ownsRow() {
-		err = errors.Join(err, rec.syncLabel(ctx, pub, snap.issues[0], snap.history), rec.notify(ctx, pub, snap), rec.syncComment(ctx, pub, snap.issues[0].Comments > 0))
+		err = errors.Join(err, rec.syncLabel(ctx, pub, snap.issues[0], snap.history), rec.notify(ctx, pub, snap),
+			rec.syncComment(ctx, pub, snap.issues[0].Comments > 0))
 	}
 	if err == nil && moved {
 		return errSuperseded
@@ -81,9 +82,14 @@ func (snap *snapshot) title() string {
 
 // openPull opens the row's pull request. It reports whether the branch had moved past the reviewed
 // commit by then.
-func (rec *reconciler) openPull(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) (moved bool, err error) {
+func (rec *reconciler) openPull(
+	ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record,
+) (moved bool, err error) {
 	pull, err := rec.OpenPull(ctx, forge.NewPull{
-		Title: markdown.Cut(markdown.Plain(cmp.Or(snap.title(), record.Branch)), 250), Head: record.Branch, Base: record.Base, Body: pullBodyBlock(pub, snap, record, maxPullBody),
+		Title: markdown.Cut(markdown.Plain(cmp.Or(snap.title(), record.Branch)), 250),
+		Head:  record.Branch,
+		Base:  record.Base,
+		Body:  pullBodyBlock(pub, snap, record, maxPullBody),
 	})
 	if forge.HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "No commits between") {
 		return false, nil // it has been merged some other way
@@ -97,7 +103,9 @@ func (rec *reconciler) openPull(ctx context.Context, pub *ledger.Publication, sn
 
 // rewriteBlock replaces wavegate's block of the body, or adds one, and leaves every other byte
 // alone.
-func (rec *reconciler) rewriteBlock(ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record) error {
+func (rec *reconciler) rewriteBlock(
+	ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record,
+) error {
 	before, after := snap.pull.Body, ""
 	if end := strings.LastIndex(before, blockEnd); end >= 0 && strings.Contains(before[:end], blockStart) {
 		before, after = before[:strings.LastIndex(before[:end], blockStart)], before[end+len(blockEnd):]
@@ -129,7 +137,8 @@ func (r *repo) commentBody(ctx context.Context, pub *ledger.Publication) (string
 	}
 	task, err := r.Ledger.Task(ctx, r.Key, history, record)
 	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
-		task.History.Rounds(), r.Project.Settings().FixRounds, pub.Notice, markdown.BlockWithoutMentions(task.TruncatedBrief(maxBrief)))
+		task.History.Rounds(), r.Project.Settings().FixRounds, pub.Notice,
+		markdown.BlockWithoutMentions(task.TruncatedBrief(maxBrief)))
 	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 

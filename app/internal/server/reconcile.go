@@ -19,21 +19,22 @@ func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconc
 	} else if s.shouldYield() {
 		return s.jobResult(ctx, nil, job.JobRow, errYielded)
 	}
-	return s.withRepo(ctx, job.JobRow, job.Args.Target.Repo, job.Args.priority(), func(ctx context.Context, r *repo) error {
-		// Count errors, not River's attempts, which include the times that the process was stopped.
-		rec := &reconciler{repo: r, job: job.Args, attempt: len(job.Errors) + 1}
-		var err error
-		if rec.job.canCoalesce() {
-			rec.job, rec.lock, err = lockCoalesced(ctx, s, job)
-		} else {
-			rec.lock, err = s.lockOrSnooze(ctx, lockOf(rec.job.Target))
-		}
-		if rec.lock == nil {
-			return err
-		}
-		r.setDelivery(rec.job.Delivery)
-		return rec.runLocked(ctx)
-	})
+	return s.withRepo(ctx, job.JobRow, job.Args.Target.Repo, job.Args.priority(),
+		func(ctx context.Context, r *repo) error {
+			// Count errors, not River's attempts, which include the times that the process was stopped.
+			rec := &reconciler{repo: r, job: job.Args, attempt: len(job.Errors) + 1}
+			var err error
+			if rec.job.canCoalesce() {
+				rec.job, rec.lock, err = lockCoalesced(ctx, s, job)
+			} else {
+				rec.lock, err = s.lockOrSnooze(ctx, lockOf(rec.job.Target))
+			}
+			if rec.lock == nil {
+				return err
+			}
+			r.setDelivery(rec.job.Delivery)
+			return rec.runLocked(ctx)
+		})
 }
 
 // reconciler is one attempt to bring what GitHub shows of a target up to date.
@@ -121,7 +122,9 @@ func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 	}
 	rec.reconciled = []ledger.Target{rec.job.Target, snap.target}
 	if snap.pull != nil {
-		rec.reconciled = append(rec.reconciled, ledger.Target{Repo: rec.ID, Branch: snap.target.Branch, Pull: snap.pull.Number})
+		rec.reconciled = append(rec.reconciled, ledger.Target{
+			Repo: rec.ID, Branch: snap.target.Branch, Pull: snap.pull.Number,
+		})
 	}
 	return rec.publish(ctx, pub, snap)
 }
@@ -132,7 +135,9 @@ func (rec *reconciler) isOwnPull(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	pubs, err := rec.Ledger.LivePublications(ctx, rec.Key, rec.job.Head)
-	return slices.ContainsFunc(pubs, func(s ledger.Publication) bool { return s.Pull == rec.job.Target.Pull && s.Shown != "" }), err
+	return slices.ContainsFunc(pubs, func(s ledger.Publication) bool {
+		return s.Pull == rec.job.Target.Pull && s.Shown != ""
+	}), err
 }
 
 // forwardToPulls passes a review request for a branch that is not a row to its open pull requests.
@@ -143,7 +148,8 @@ func (rec *reconciler) forwardToPulls(ctx context.Context) error {
 	pulls, err := rec.PullsFrom(ctx, rec.job.Target.Branch)
 	pulls = slices.DeleteFunc(pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() })
 	if err == nil && len(pulls) == 0 {
-		rec.log.Warn("nothing to review: the branch is no row, and has no open pull request", "branch", rec.job.Target.Branch)
+		rec.log.Warn("nothing to review: the branch is no row, and has no open pull request",
+			"branch", rec.job.Target.Branch)
 	}
 	for _, pull := range pulls {
 		job := rec.job

@@ -40,7 +40,8 @@ func (s *workerSession) resyncAll(ctx context.Context, everyRow bool) error {
 }
 
 func (s *workerSession) workCatchUp(ctx context.Context, job *river.Job[catchUpJob]) error {
-	return s.jobResult(ctx, nil, job.JobRow, runCoalesced(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
+	return s.jobResult(ctx, nil, job.JobRow,
+		runCoalesced(ctx, s, job, func(catchUpJob) error { return s.catchUp(ctx) }))
 }
 
 // catchUp asks GitHub to redeliver the webhooks that the ledger lacks. It snoozes its job until all
@@ -72,7 +73,8 @@ func (s *workerSession) catchUp(ctx context.Context) error {
 		} else if has {
 			continue
 		}
-		if err := s.redeliver(ctx, attempts); forge.HasStatus(err, http.StatusNotFound) || forge.HasStatus(err, http.StatusUnprocessableEntity) {
+		if err := s.redeliver(ctx, attempts); forge.HasStatus(err, http.StatusNotFound) ||
+			forge.HasStatus(err, http.StatusUnprocessableEntity) {
 			continue // GitHub no longer has it
 		} else if err != nil {
 			return err
@@ -101,12 +103,15 @@ func lostDeliveries(newestFirst []forge.Delivery, mayBeRestored bool) (deliverie
 	}
 	return slices.DeleteFunc(deliveries, func(attempts []forge.Delivery) bool {
 		got := func(statuses ...int) bool {
-			return slices.ContainsFunc(attempts, func(attempt forge.Delivery) bool { return slices.Contains(statuses, attempt.Status) })
+			return slices.ContainsFunc(attempts, func(attempt forge.Delivery) bool {
+				return slices.Contains(statuses, attempt.Status)
+			})
 		}
 		if got(http.StatusAccepted) {
 			return !mayBeRestored || len(attempts) > maxRedeliveries
 		}
-		return got(http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge) || len(attempts) > maxRedeliveries
+		return got(http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge) ||
+			len(attempts) > maxRedeliveries
 	})
 }
 

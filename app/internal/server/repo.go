@@ -51,8 +51,12 @@ func (s *workerSession) repo(ctx context.Context, id int64) (*repo, error) {
 		return nil, fmt.Errorf("the ledger doesn't know repository %d", id)
 	}
 	return &repo{
-		workerSession: s, Repo: s.App.Repo(*ref), Subject: loop.Subject{Key: ledger.KeyOf(id), Served: ref.String()}, log: s.Log.With("repo", ref.String()),
-		writers: map[string]bool{}, members: map[int][]*forge.Issue{},
+		workerSession: s,
+		Repo:          s.App.Repo(*ref),
+		Subject:       loop.Subject{Key: ledger.KeyOf(id), Served: ref.String()},
+		log:           s.Log.With("repo", ref.String()),
+		writers:       map[string]bool{},
+		members:       map[int][]*forge.Issue{},
 	}, nil
 }
 
@@ -114,7 +118,8 @@ const (
 func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 	settings := r.Project.Settings()
 	is := func(login string) bool {
-		return strings.EqualFold(strings.TrimSuffix(strings.TrimPrefix(login, "@"), "[bot]"), strings.TrimSuffix(user.Login, "[bot]"))
+		return strings.EqualFold(strings.TrimSuffix(strings.TrimPrefix(login, "@"), "[bot]"),
+			strings.TrimSuffix(user.Login, "[bot]"))
 	}
 	listed := slices.ContainsFunc(settings.Bots, is)
 	switch can, err := r.canWrite(ctx, user); {
@@ -160,7 +165,9 @@ func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
 
 // siblings lists the branches of the milestone's rows, or of all rows if there is no milestone. A
 // branch counts as landed only if its merge was recorded and it hasn't moved since.
-func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milestone) (live, landed []string, err error) {
+func (r *repo) siblings(
+	ctx context.Context, base string, milestone forge.Milestone,
+) (live, landed []string, err error) {
 	rowBranches, err := r.rowBranches(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -172,7 +179,10 @@ func (r *repo) siblings(ctx context.Context, base string, milestone forge.Milest
 	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
 	for _, branch := range r.Origin.Branches() {
 		row := r.rowOf(branch, rowBranches)
-		inWave := milestone.Number == 0 || slices.ContainsFunc(members, func(issue *forge.Issue) bool { return strconv.Itoa(issue.Number) == row.Issue })
+		inWave := milestone.Number == 0 ||
+			slices.ContainsFunc(members, func(issue *forge.Issue) bool {
+				return strconv.Itoa(issue.Number) == row.Issue
+			})
 		switch {
 		case !row.Matches || !inWave || branch == base:
 		case landings.HasLanded(branch, r.Origin.Tip(branch)):

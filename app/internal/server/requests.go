@@ -64,7 +64,13 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 		}
 		for i, issue := range cmp.Or(snap, &snapshot{}).request.Issues {
 			if issue.Untrusted {
-				vouch := review.Decision{ID: job.Ask.ID + "-" + issue.Number, Verb: verbVouch, By: job.Ask.By, Subject: issue.Number, Content: taskOf(snap.issues[i]).Terms()}
+				vouch := review.Decision{
+					ID:      job.Ask.ID + "-" + issue.Number,
+					Verb:    verbVouch,
+					By:      job.Ask.By,
+					Subject: issue.Number,
+					Content: taskOf(snap.issues[i]).Terms(),
+				}
 				if err := r.appendDecision(ctx, snap.request.Row, vouch); err != nil {
 					return err
 				}
@@ -75,12 +81,15 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 }
 
 // recordAndReconcile appends the decision to each affected live row, and queues a reconcile of it.
-func (r *repo) recordAndReconcile(ctx context.Context, decision review.Decision, affected func(ledger.Publication) bool) error {
+func (r *repo) recordAndReconcile(
+	ctx context.Context, decision review.Decision, affected func(ledger.Publication) bool,
+) error {
 	live, err := r.Ledger.LivePublications(ctx, r.Key, "")
 	for _, pub := range live {
 		decision.Content = string(pub.Head)
 		if affected(pub) {
-			err = errors.Join(err, r.appendDecision(ctx, pub.Row, decision), r.queueReconcile(ctx, reconcileJob{Target: pub.Target}))
+			err = errors.Join(err, r.appendDecision(ctx, pub.Row, decision),
+				r.queueReconcile(ctx, reconcileJob{Target: pub.Target}))
 		}
 	}
 	return err

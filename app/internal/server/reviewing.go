@@ -16,7 +16,9 @@ import (
 
 // decideConclusion reviews the snapshot, unless something holds it back, and saves the conclusion
 // in the publication. It returns the snapshot as it is after the review.
-func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (_ *snapshot, err error) {
+func (rec *reconciler) decideConclusion(
+	ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot,
+) (_ *snapshot, err error) {
 	verdict, held := snap.heldVerdict()
 	if !held && !snap.history.HandedBack().Exists() {
 		snap, verdict, err = rec.review(ctx, reviewing, pub, snap)
@@ -46,7 +48,9 @@ func (rec *reconciler) decideConclusion(ctx, reviewing context.Context, pub *led
 
 // review runs the review, and returns a new snapshot and the verdict. It returns errSuperseded if
 // the target changed during the review.
-func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot) (*snapshot, verdict, error) {
+func (rec *reconciler) review(
+	ctx, reviewing context.Context, pub *ledger.Publication, snap *snapshot,
+) (*snapshot, verdict, error) {
 	record, err := rec.reviewOrReuse(reviewing, pub, snap)
 	fault, refused := errors.AsType[*gitops.InputError](err)
 	if cause := context.Cause(reviewing); errors.Is(cause, errSuperseded) {
@@ -74,7 +78,9 @@ func (rec *reconciler) review(ctx, reviewing context.Context, pub *ledger.Public
 
 // reviewOrReuse returns the record of an earlier review with the same head and inputs, or else
 // waits for a slot and runs a new review.
-func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publication, snap *snapshot) (*review.Record, error) {
+func (rec *reconciler) reviewOrReuse(
+	ctx context.Context, pub *ledger.Publication, snap *snapshot,
+) (*review.Record, error) {
 	request := snap.request
 	if step, evidence := snap.history.Gate(snap.now()); step != loop.ToReview {
 		return rec.Ledger.RecordOf(ctx, evidence)
@@ -116,7 +122,8 @@ func (rec *reconciler) reviewOrReuse(ctx context.Context, pub *ledger.Publicatio
 		return nil, errYielded
 	}
 	// Retry a review that failed before its first command. Git or the network may recover.
-	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil && rec.attempt < attemptsBeforeReport-1 {
+	if record.Outcome == review.Inconclusive && len(record.Runs) == 0 && record.Risk == nil &&
+		rec.attempt < attemptsBeforeReport-1 {
 		return nil, errors.New(record.Problems[0])
 	}
 	rec.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()

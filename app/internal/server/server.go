@@ -63,9 +63,13 @@ type Config struct {
 	Link func(repo int64, row string, head gitops.OID) string
 	// Review reviews a row, and stores the record under inputs. The command line uses the same
 	// function.
-	Review func(ctx context.Context, subject loop.Subject, request review.Request, inputs string) (*review.Record, error)
+	Review func(
+		ctx context.Context, subject loop.Subject, request review.Request, inputs string,
+	) (*review.Record, error)
 	// Matrix predicts a wave's merges. If build is not nil, it also verifies the rows together.
-	Matrix func(ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest) (*review.Matrix, error)
+	Matrix func(
+		ctx context.Context, subject loop.Subject, request review.MatrixRequest, build *review.BuildRequest,
+	) (*review.Matrix, error)
 }
 
 const (
@@ -94,8 +98,11 @@ type server struct {
 // take longer start again on another machine, or at the next start.
 func Run(ctx context.Context, config Config, listener net.Listener) (err error) {
 	s := &server{
-		Config: config, intake: newIntake(config.Rate), stores: stores{dir: filepath.Join(config.Home, "stores")},
-		apiSlots: slots{free: maxAPIJobs, maxPerRepo: maxAPIJobsPerRepo}, reviewSlots: slots{free: config.Workers, maxPerRepo: config.Workers},
+		Config:      config,
+		intake:      newIntake(config.Rate),
+		stores:      stores{dir: filepath.Join(config.Home, "stores")},
+		apiSlots:    slots{free: maxAPIJobs, maxPerRepo: maxAPIJobsPerRepo},
+		reviewSlots: slots{free: config.Workers, maxPerRepo: config.Workers},
 	}
 	s.queue, err = config.Ledger.Queue(ctx, &river.Config{Logger: s.riverLog()})
 	if err != nil {
@@ -121,7 +128,13 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 		working.Go(func() { s.runHousekeeping(ctx) })
 	}
 
-	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
+	web := &http.Server{
+		Handler:           s.routes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	s.Log.Info("serving", "address", listener.Addr().String())
@@ -143,9 +156,14 @@ func Run(ctx context.Context, config Config, listener net.Listener) (err error) 
 func lockHome(home string) (release func(), err error) {
 	lock := flock.New(filepath.Join(home, "server.lock"))
 	if alone, err := lock.TryLock(); err != nil {
-		return nil, &gitops.InputError{Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to"}
+		return nil, &gitops.InputError{
+			Problem: err.Error(), Mend: "set WAVEGATE_HOME to a folder that you can write to",
+		}
 	} else if !alone {
-		return nil, &gitops.InputError{Problem: "another wavegate serves from " + home, Mend: "stop it, or give this one a WAVEGATE_HOME of its own"}
+		return nil, &gitops.InputError{
+			Problem: "another wavegate serves from " + home,
+			Mend:    "stop it, or give this one a WAVEGATE_HOME of its own",
+		}
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -51,16 +51,28 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 	river.AddWorker(workers, river.WorkFunc(session.workResync))
 	river.AddWorker(workers, river.WorkFunc(session.workTidy))
 	every := func(interval time.Duration, job river.JobArgs) *river.PeriodicJob {
-		return river.NewPeriodicJob(river.PeriodicInterval(interval), func() (river.JobArgs, *river.InsertOpts) { return job, nil }, nil)
+		return river.NewPeriodicJob(river.PeriodicInterval(interval),
+			func() (river.JobArgs, *river.InsertOpts) { return job, nil }, nil)
 	}
 	session.jobs, err = s.Ledger.Queue(ctx, &river.Config{
-		ID: session.worker.ID, Workers: workers, Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track)},
-		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 32}, promptQueue: {MaxWorkers: maxJobs}, slowQueue: {MaxWorkers: maxJobs}},
+		ID:         session.worker.ID,
+		Workers:    workers,
+		Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track)},
+		Queues: map[string]river.QueueConfig{
+			river.QueueDefault: {MaxWorkers: 32},
+			promptQueue:        {MaxWorkers: maxJobs},
+			slowQueue:          {MaxWorkers: maxJobs},
+		},
 		PeriodicJobs: []*river.PeriodicJob{every(time.Minute, tidyJob{}), every(time.Hour, tidyJob{Whole: true})},
 		// Every command has a timeout of its own, and the jobs of a dead worker are rescued by its
 		// lease.
-		JobTimeout: -1, RetryPolicy: backoff{}, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
-		CompletedJobRetentionPeriod: time.Hour, CancelledJobRetentionPeriod: time.Hour, Logger: s.riverLog(),
+		JobTimeout:                  -1,
+		RetryPolicy:                 backoff{},
+		FetchCooldown:               50 * time.Millisecond,
+		FetchPollInterval:           100 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Hour,
+		CancelledJobRetentionPeriod: time.Hour,
+		Logger:                      s.riverLog(),
 	})
 	if err == nil { // events may have been missed before this session
 		err = s.queue.Add(ctx, tidyJob{Whole: true})

@@ -98,7 +98,10 @@ func (s *slots) change(apply func()) {
 // the fewest slots, then the repository that was served longest ago, and then the earliest arrival.
 func (s *slots) next(eligible func(*waiter) bool) (best *waiter) {
 	for _, w := range s.waiting {
-		if eligible(w) && (best == nil || cmp.Or(int(best.priority-w.priority), s.held[w.repo]-s.held[best.repo], s.served[w.repo].Compare(s.served[best.repo])) < 0) {
+		if eligible(w) &&
+			(best == nil ||
+				cmp.Or(int(best.priority-w.priority), s.held[w.repo]-s.held[best.repo],
+					s.served[w.repo].Compare(s.served[best.repo])) < 0) {
 			best = w
 		}
 	}

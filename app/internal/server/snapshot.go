@@ -105,7 +105,8 @@ func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, ti
 		}
 	}
 	// GitHub's list can lag behind the event, so fetch a pull request that it lacks.
-	if snap.target.Pull != 0 && !slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull }) {
+	if snap.target.Pull != 0 &&
+		!slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return pull.Number == snap.target.Pull }) {
 		pull, err := r.Pull(ctx, snap.target.Pull)
 		if err != nil {
 			return err
@@ -162,7 +163,11 @@ func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapsho
 }
 
 func taskOf(issue *forge.Issue) loop.Issue {
-	return loop.Issue{Text: loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body}, Title: issue.Title, Labels: issue.LabelNames()}
+	return loop.Issue{
+		Text:   loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body},
+		Title:  issue.Title,
+		Labels: issue.LabelNames(),
+	}
 }
 
 // ownsRow reports whether the target is its issue's own row, and not a further branch or pull
@@ -193,7 +198,8 @@ func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
 		return err
 	}
 	rows, err := r.Ledger.History(ctx, r.Key, snap.contractRow)
-	snap.history = append(snap.history, rows.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.ApprovePlan)...)
+	snap.history = append(snap.history,
+		rows.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.ApprovePlan)...)
 	slices.SortFunc(snap.history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
 	return err
 }
@@ -229,7 +235,10 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 		request.Issues = []review.Issue{{Number: snap.contractRow, Missing: true}}
 	}
 
-	terms := []string{head, r.Project.Settings().Digest, ask.ID, loop.Digest(h.OnVerdict()), loop.Digest(request.Rivals), strconv.FormatBool(request.NoRow)}
+	terms := []string{
+		head, r.Project.Settings().Digest, ask.ID, loop.Digest(h.OnVerdict()), loop.Digest(request.Rivals),
+		strconv.FormatBool(request.NoRow),
+	}
 	terms = append(terms, h.Last(verbRewind).ID, strconv.FormatBool(snap.closesTooMany))
 	base := r.Origin.DefaultBranch()
 	for _, issue := range snap.issues {
@@ -265,7 +274,8 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 	snap.base = cmp.Or(request.Base, base)
 	snap.inputs = loop.Digest(append(terms, snap.base))
 	snap.state = loop.Digest([]string{
-		snap.inputs, h.Last(loop.Lock, loop.Decline, loop.HandBack).ID, h.Last(loop.Accept, loop.Propose, loop.ApprovePlan).ID, h.LastAbout(head, verbRenew).ID,
+		snap.inputs, h.Last(loop.Lock, loop.Decline, loop.HandBack).ID,
+		h.Last(loop.Accept, loop.Propose, loop.ApprovePlan).ID, h.LastAbout(head, verbRenew).ID,
 		h.LastAbout(head, verbAsk, verbCancel).ID, h.LastAbout(head, verbOK).ID,
 	})
 	return nil

@@ -85,7 +85,8 @@ func (s *stores) change(repo int64, apply func(*store)) {
 	})
 	if due {
 		trash := s.path(repo) + trashSuffix
-		_ = errors.Join(gitops.RemoveAll(trash), os.Rename(s.path(repo), trash), gitops.RemoveAll(trash)) // housekeeping tries again
+		// If this fails, housekeeping tries again.
+		_ = errors.Join(gitops.RemoveAll(trash), os.Rename(s.path(repo), trash), gitops.RemoveAll(trash))
 		s.with(repo, func(st *store) { st.closed = false })
 	}
 }
@@ -111,7 +112,8 @@ func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 		damage = gitops.CheckStore(ctx, r.stores.path(r.ID))
 	}
 	r.stores.with(r.ID, func(st *store) {
-		damaged = due && damage != nil && ctx.Err() == nil && (damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour)
+		damaged = due && damage != nil && ctx.Err() == nil &&
+			(damage.Error() != st.fault || time.Since(st.faultAt) > 24*time.Hour)
 		if damaged {
 			st.evicted = true
 			st.closed = true

@@ -20,8 +20,16 @@ type verdict struct {
 }
 
 var (
-	rerunButton    = forge.Action{Label: "Review again", Description: "Start afresh from the present state", Identifier: "rerun"}
-	okButton       = forge.Action{Label: "Run this commit", Description: "Let this fork's code run in the sandbox", Identifier: "ok"}
+	rerunButton = forge.Action{
+		Label:       "Review again",
+		Description: "Start afresh from the present state",
+		Identifier:  "rerun",
+	}
+	okButton = forge.Action{
+		Label:       "Run this commit",
+		Description: "Let this fork's code run in the sandbox",
+		Identifier:  "ok",
+	}
 	defaultButtons = []forge.Action{rerunButton}
 )
 
@@ -32,23 +40,32 @@ func (snap *snapshot) heldVerdict() (verdict, bool) {
 	if d := snap.history.LastAbout(head, verbAsk, verbCancel); d.Verb == verbCancel {
 		return verdict{
 			conclusion: forge.Cancelled, title: "Cancelled", buttons: defaultButtons,
-			remark: fmt.Sprintf("Cancelled by %s. A push or `/wavegate rerun` starts another review.", markdown.Text(d.By)),
+			remark: fmt.Sprintf("Cancelled by %s. A push or `/wavegate rerun` starts another review.",
+				markdown.Text(d.By)),
 		}, true
 	}
 	if snap.awaitsOK() {
 		return verdict{
-			conclusion: forge.ActionRequired, title: "Waiting for a maintainer to let this fork's code run", buttons: []forge.Action{okButton},
-			remark: fmt.Sprintf("Nothing has run. When a maintainer has read the change, `/wavegate ok %s` lets this commit run, and no later one.", head),
+			conclusion: forge.ActionRequired,
+			title:      "Waiting for a maintainer to let this fork's code run",
+			buttons:    []forge.Action{okButton},
+			remark: fmt.Sprintf("Nothing has run. When a maintainer has read the change, "+
+				"`/wavegate ok %s` lets this commit run, and no later one.", head),
 		}, true
 	}
 	if snap.closesHandedBack != 0 {
 		return verdict{
 			conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes an issue that was handed back",
-			remark: fmt.Sprintf("Nothing starts for issue %d until a maintainer comments `/wavegate relock` there.", snap.closesHandedBack),
+			remark: fmt.Sprintf("Nothing starts for issue %d until a maintainer comments `/wavegate relock` there.",
+				snap.closesHandedBack),
 		}, true
 	}
 	if snap.closesTooMany {
-		return verdict{conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes too many issues", remark: fmt.Sprintf("A pull request may close at most %d.", forge.MostClosed)}, true
+		return verdict{
+			conclusion: forge.ActionRequired,
+			title:      "Nothing was reviewed: it closes too many issues",
+			remark:     fmt.Sprintf("A pull request may close at most %d.", forge.MostClosed),
+		}, true
 	}
 	return verdict{}, false
 }
@@ -61,16 +78,27 @@ func (snap *snapshot) awaitsOK() bool {
 // inputErrorVerdict returns the verdict for input that can't be read, such as a broken policy.
 func inputErrorVerdict(fault *gitops.InputError) verdict {
 	return verdict{
-		conclusion: forge.ActionRequired, title: markdown.Plain("Nothing was reviewed: " + fault.Problem), buttons: defaultButtons,
-		remark: markdown.Block(markdown.Cut(fault.Problem, 2000) + "\nhint: " + fault.Mend),
+		conclusion: forge.ActionRequired,
+		title:      markdown.Plain("Nothing was reviewed: " + fault.Problem),
+		buttons:    defaultButtons,
+		remark:     markdown.Block(markdown.Cut(fault.Problem, 2000) + "\nhint: " + fault.Mend),
 	}
 }
 
 // questions holds the title and the instructions for each step that an approved row can wait for.
 var questions = map[loop.Step][2]string{
-	loop.ToAccept:      {"Waiting for a maintainer to accept", "The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
-	loop.ToApprovePlan: {"Waiting for a maintainer's nod to the plan", "The review approves. Answer with `/wavegate accept WORDS` or `/wavegate decline WORDS`."},
-	loop.ToPlan:        {"Waiting for the worker's written plan", "The review approves. Comment `/wavegate plan`, with the plan in a fenced block below it."},
+	loop.ToAccept: {
+		"Waiting for a maintainer to accept",
+		"The review approves, and the policy wants a person's word: `/wavegate accept WORDS` or `/wavegate decline WORDS`.",
+	},
+	loop.ToApprovePlan: {
+		"Waiting for a maintainer's nod to the plan",
+		"The review approves. Answer with `/wavegate accept WORDS` or `/wavegate decline WORDS`.",
+	},
+	loop.ToPlan: {
+		"Waiting for the worker's written plan",
+		"The review approves. Comment `/wavegate plan`, with the plan in a fenced block below it.",
+	},
 }
 
 // verdictOf converts the gate's decision into a check's conclusion and text. Record is from the
@@ -87,7 +115,8 @@ func (snap *snapshot) verdictOf(record *review.Record) verdict {
 	case loop.Pass:
 		v.conclusion = forge.Success
 		if snap.isRow && len(snap.pulls) == 0 && !snap.mayOpen(record) {
-			v.remark = "No pull request was opened, because the row has no criteria or nothing was run. `/wavegate review` opens one."
+			v.remark = "No pull request was opened, because the row has no criteria or nothing was run. " +
+				"`/wavegate review` opens one."
 		}
 	case loop.ToFix:
 		v.conclusion = forge.Failure

@@ -39,12 +39,22 @@ type Proxy struct {
 // NewProxy returns a proxy for the rules. It forwards through the machine's own proxy, if one is
 // set.
 func NewProxy(rules Rules) *Proxy {
-	return &Proxy{rules: rules, resolve: net.DefaultResolver.LookupNetIP, upstream: httpproxy.FromEnvironment().ProxyFunc()}
+	return &Proxy{
+		rules:    rules,
+		resolve:  net.DefaultResolver.LookupNetIP,
+		upstream: httpproxy.FromEnvironment().ProxyFunc(),
+	}
 }
 
 // Serve answers until ctx ends, and then cuts every connection.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
-	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: quiet(), BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{
+		Handler:           p,
+		ReadHeaderTimeout: time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          quiet(),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	_ = server.Serve(netutil.LimitListener(listener, maxConnections))
 }
@@ -76,7 +86,9 @@ func (r refusal) Error() string { return string(r) }
 func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error) {
 	port, err := strconv.ParseUint(cmp.Or(target.Port(), "80"), 10, 16)
 	if err != nil || !p.rules.AllowsHost(target.Hostname(), uint16(port)) {
-		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, which the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
+		return way, refusal(fmt.Sprintf(
+			"wavegate: setup may not reach %.100q, which the operator's WAVEGATE_SETUP_HOSTS doesn't list",
+			target.Host))
 	}
 	way.upstream, err = p.upstream(target)
 	if err != nil {
@@ -89,7 +101,8 @@ func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error
 		}
 	}
 	if len(way.addrs) < len(addrs) && (len(way.addrs) == 0 || way.upstream != nil) {
-		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, which has a private address that the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
+		return way, refusal(fmt.Sprintf("wavegate: setup may not reach %.100q, "+
+			"which has a private address that the operator's WAVEGATE_SETUP_HOSTS doesn't list", target.Host))
 	} else if way.upstream != nil && (err == nil || p.rules.names(target.Hostname())) {
 		// The upstream proxy may resolve names that this machine can't.
 		return way, nil
@@ -101,7 +114,8 @@ func (p *Proxy) find(ctx context.Context, target *url.URL) (way route, err error
 func (r route) dial(ctx context.Context, _, _ string) (conn net.Conn, err error) {
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
 	if r.upstream != nil {
-		return dialer.DialContext(ctx, "tcp", net.JoinHostPort(r.upstream.Hostname(), cmp.Or(r.upstream.Port(), r.upstream.Scheme)))
+		return dialer.DialContext(ctx, "tcp",
+			net.JoinHostPort(r.upstream.Hostname(), cmp.Or(r.upstream.Port(), r.upstream.Scheme)))
 	}
 	err = errors.New("the host has no address")
 	for _, addr := range r.addrs {
@@ -135,8 +149,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = way.tunnel(r.Context(), w, target.Host)
 	} else if err == nil {
 		// A redirect goes back to the command, which must ask for its address anew.
-		transport := &http.Transport{DialContext: way.dial, Proxy: http.ProxyURL(way.upstream), DisableKeepAlives: true, DisableCompression: true}
-		(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: transport, ErrorLog: quiet()}).ServeHTTP(w, r)
+		transport := &http.Transport{
+			DialContext:        way.dial,
+			Proxy:              http.ProxyURL(way.upstream),
+			DisableKeepAlives:  true,
+			DisableCompression: true,
+		}
+		(&httputil.ReverseProxy{
+			Rewrite: func(*httputil.ProxyRequest) {}, Transport: transport, ErrorLog: quiet(),
+		}).ServeHTTP(w, r)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
@@ -180,7 +201,8 @@ func (r route) askUpstream(conn net.Conn, host string) (io.ReadWriter, error) {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: host}, Host: host, Header: http.Header{}}
 	if user := r.upstream.User; user != nil {
 		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		request.Header.Set("Proxy-Authorization",
+			"Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
 	if err := request.Write(conn); err != nil {
 		return nil, err

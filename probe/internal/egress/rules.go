@@ -96,7 +96,10 @@ func (rules Rules) AllowsHost(host string, port uint16) bool {
 // AllowsAddress reports whether an allowed host may be reached at an address: one that is public,
 // or listed.
 func (rules Rules) AllowsAddress(addr netip.Addr, port uint16) bool {
-	return isPublic(addr) || slices.ContainsFunc(rules, func(r rule) bool { return r.addrs.Contains(addr.Unmap()) && (r.port == 0 || r.port == port) })
+	return isPublic(addr) ||
+		slices.ContainsFunc(rules, func(r rule) bool {
+			return r.addrs.Contains(addr.Unmap()) && (r.port == 0 || r.port == port)
+		})
 }
 
 // names reports whether a host is listed by its exact name, and not by a pattern.
@@ -112,7 +115,8 @@ func (rules Rules) ListsLoopback() bool {
 // special lists the ranges that netip treats as public, but that are reserved or lead to other
 // addresses.
 var special = []string{
-	"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24",
+	"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "198.18.0.0/15",
+	"198.51.100.0/24", "203.0.113.0/24",
 	"240.0.0.0/4", "168.63.129.16/32", "2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20",
 }
 
@@ -122,5 +126,6 @@ func isPublic(addr netip.Addr) bool {
 	if in("64:ff9b::/96") { // NAT64 leads to the address in its last four bytes
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
-	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || in("2000::/3")) && !slices.ContainsFunc(special, in)
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || in("2000::/3")) &&
+		!slices.ContainsFunc(special, in)
 }

@@ -49,7 +49,8 @@ func (m *mounts) reach(source string) string {
 // Self is the path of this program if the command needs a proxy socket, and otherwise empty.
 func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string {
 	m := &mounts{staged: s.setpriv != ""}
-	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname", "localhost")
+	m.add(s.bwrap, "--unshare-all", "--unshare-user", "--die-with-parent", "--cap-drop", "ALL", "--hostname",
+		"localhost")
 	m.addSystem()
 	private := m.reach(ws.Dir)
 	for _, name := range []string{"passwd", "group"} {
@@ -89,7 +90,8 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 	return slices.Concat(
 		[]string{s.bwrap, "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"}, m.staging,
 		[]string{"--ro-bind", s.bwrap, "/tmp/bwrap", "--ro-bind", s.setpriv, "/tmp/setpriv", "--chdir", "/", "--"},
-		[]string{"/tmp/setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps=-all", "--", "/tmp/bwrap"}, m.args[1:],
+		[]string{"/tmp/setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps=-all", "--", "/tmp/bwrap"},
+		m.args[1:],
 	)
 }
 

@@ -26,7 +26,13 @@ var mirrorVariables = []string{
 
 // defaults keep tools from waiting for a person, and make their output readable.
 var defaults = map[string]string{
-	"CI": "true", "LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0", "HUSKY": "0",
+	"CI":                  "true",
+	"LANG":                "C.UTF-8",
+	"TZ":                  "UTC",
+	"TERM":                "dumb",
+	"NO_COLOR":            "1",
+	"GIT_TERMINAL_PROMPT": "0",
+	"HUSKY":               "0",
 	// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
 	"PYTHONDONTWRITEBYTECODE": "1",
 	// Name the tests that passed too.
@@ -54,7 +60,8 @@ func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = ws.Work, ws.Home()
 	}
 	for _, name := range inherit {
-		if value := ws.view.host[name]; value != "" && (!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
+		if value := ws.view.host[name]; value != "" &&
+			(!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
 			env[name] = value
 		}
 	}
@@ -84,9 +91,14 @@ func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 func proxyVariables(loopback bool) map[string]string {
 	host, port, _ := strings.Cut(proxyAddress, ":")
 	env := map[string]string{
-		"HTTP_PROXY": "http://" + proxyAddress, "HTTPS_PROXY": "http://" + proxyAddress, "NO_PROXY": "localhost,127.0.0.1,::1",
-		"YARN_HTTP_PROXY": "http://" + proxyAddress, "YARN_HTTPS_PROXY": "http://" + proxyAddress, "NODE_USE_ENV_PROXY": "1",
-		"JAVA_TOOL_OPTIONS": fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s -Daether.connector.http.useSystemProperties=true", host, port),
+		"HTTP_PROXY":         "http://" + proxyAddress,
+		"HTTPS_PROXY":        "http://" + proxyAddress,
+		"NO_PROXY":           "localhost,127.0.0.1,::1",
+		"YARN_HTTP_PROXY":    "http://" + proxyAddress,
+		"YARN_HTTPS_PROXY":   "http://" + proxyAddress,
+		"NODE_USE_ENV_PROXY": "1",
+		"JAVA_TOOL_OPTIONS": fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s "+
+			"-Dhttps.proxyPort=%[2]s -Daether.connector.http.useSystemProperties=true", host, port),
 	}
 	if loopback {
 		env["NO_PROXY"] = ""
@@ -102,7 +114,10 @@ func proxyVariables(loopback bool) map[string]string {
 const secretsFile = 5
 
 // readSecrets is a prefix for a command line that exports the variables from secretsFile.
-var readSecrets = []string{"/bin/sh", "-c", fmt.Sprintf(`eval "$(cat <&%[1]d)"; exec %[1]d<&-; exec /usr/bin/env "$@"`, secretsFile), "sh"}
+var readSecrets = []string{
+	"/bin/sh", "-c", fmt.Sprintf(`eval "$(cat <&%[1]d)"; exec %[1]d<&-; exec /usr/bin/env "$@"`, secretsFile),
+	"sh",
+}
 
 // passSecrets returns the file for readSecrets, which the caller must close.
 func passSecrets(secrets map[string]string) (*os.File, error) {

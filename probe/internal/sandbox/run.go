@@ -87,7 +87,8 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 	case cmd.ProcessState == nil:
 		return Exit{}, fmt.Errorf("start the sandbox: %w", err)
 	case !launched && !exit.TimedOut:
-		return Exit{}, fmt.Errorf("the sandbox didn't start: %s", cmp.Or(strings.TrimSpace(exit.Output), cmd.ProcessState.String()))
+		return Exit{}, fmt.Errorf("the sandbox didn't start: %s",
+			cmp.Or(strings.TrimSpace(exit.Output), cmd.ProcessState.String()))
 	}
 	exit.Code = cmd.ProcessState.ExitCode()
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
@@ -120,7 +121,8 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 		_ = door.Close()
 		return nil, err
 	}
-	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(ws, command), command.Args)
+	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(ws, command),
+		command.Args)
 	if s.IsConfined() {
 		args = append(s.confine(ws, command, self), args...)
 	}

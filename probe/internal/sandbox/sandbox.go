@@ -82,7 +82,8 @@ func Confined(ctx context.Context, options Options, scratch string) (*Sandbox, e
 	if os.Geteuid() == 0 {
 		s.setpriv, err = exec.LookPath("setpriv")
 		if err != nil {
-			return nil, errors.New("setpriv (from util-linux) is not installed, and root needs it to give up its powers")
+			return nil, errors.New(
+				"setpriv (from util-linux) is not installed, and root needs it to give up its powers")
 		}
 	}
 	version, err := exec.CommandContext(ctx, bwrap, "--version").Output()
@@ -110,7 +111,8 @@ func (s *Sandbox) tryOut(ctx context.Context, scratch string) error {
 		_ = os.Chmod(filepath.Join(dir, "overlay", "work"), 0o700) //nolint:gosec // The kernel leaves it with mode 0.
 		_ = os.RemoveAll(dir)
 	}()
-	err = errors.Join(os.Mkdir(ws.Work, 0o700), os.Mkdir(ws.Cache, 0o700), os.Mkdir(ws.GitView(), 0o700), s.Prepare(ctx, ws))
+	err = errors.Join(os.Mkdir(ws.Work, 0o700), os.Mkdir(ws.Cache, 0o700), os.Mkdir(ws.GitView(), 0o700),
+		s.Prepare(ctx, ws))
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,9 @@ var managers = []struct{ variable, underHome string }{
 }
 
 // secretsInInstallations are where an installation may keep a token or a remote's address.
-var secretsInInstallations = []string{".git", ".condarc", ".npmrc", "etc/npmrc", "pip.conf", "credentials", "credentials.toml"}
+var secretsInInstallations = []string{
+	".git", ".condarc", ".npmrc", "etc/npmrc", "pip.conf", "credentials", "credentials.toml",
+}
 
 // finder collects the toolchains that PATH leads to.
 type finder struct {

@@ -51,8 +51,13 @@ func JUnit(record *review.Record) (string, error) {
 	verdict := suite{Name: "verdict"}
 	criteria := suite{Name: "criteria"}
 	findings := suite{Name: "findings"}
-	kind := map[review.Outcome]string{review.ChangesRequested: "failure", review.QuestionsBlocking: "failure", review.Inconclusive: "error"}[record.Outcome]
-	verdict.add(testCase{Name: "verdict", Seconds: float64(record.DurationMs) / 1000}, kind, record.Headline, strings.Join(append([]string{record.Next()}, record.Problems...), "\n"))
+	kind := map[review.Outcome]string{
+		review.ChangesRequested:  "failure",
+		review.QuestionsBlocking: "failure",
+		review.Inconclusive:      "error",
+	}[record.Outcome]
+	verdict.add(testCase{Name: "verdict", Seconds: float64(record.DurationMs) / 1000}, kind, record.Headline,
+		strings.Join(append([]string{record.Next()}, record.Problems...), "\n"))
 	for i, c := range record.Criteria {
 		kind := "skipped" // deferred, disclosed or waived, or never reached
 		if c.Status == review.Met {
@@ -67,7 +72,8 @@ func JUnit(record *review.Record) (string, error) {
 		if f.Blocking {
 			kind = "failure"
 		}
-		findings.add(testCase{Name: f.Key, File: f.Path}, kind, f.Message, strings.TrimSpace(f.Recommendation+"\n\n"+f.Output))
+		findings.add(testCase{Name: f.Key, File: f.Path}, kind, f.Message,
+			strings.TrimSpace(f.Recommendation+"\n\n"+f.Output))
 	}
 	encoded, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`

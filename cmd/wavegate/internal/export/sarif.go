@@ -71,13 +71,27 @@ type (
 
 // say escapes text, so that it isn't read as SARIF's links and placeholders.
 func say(text string) message {
-	return message{strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(strings.TrimSpace(text))}
+	return message{
+		strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(strings.TrimSpace(text)),
+	}
 }
 
 // SARIF returns a record's findings as results. An inconclusive review is a run that failed.
 func SARIF(record *review.Record, version string) Log {
-	levels := map[review.Effect]string{review.Question: "error", review.Change: "error", review.Disclosure: "warning", review.Advice: "note"}
-	r := run{Results: []result{}, Properties: map[string]string{"outcome": string(record.Outcome), "headline": record.Headline, "head": string(record.Head)}}
+	levels := map[review.Effect]string{
+		review.Question:   "error",
+		review.Change:     "error",
+		review.Disclosure: "warning",
+		review.Advice:     "note",
+	}
+	r := run{
+		Results: []result{},
+		Properties: map[string]string{
+			"outcome":  string(record.Outcome),
+			"headline": record.Headline,
+			"head":     string(record.Head),
+		},
+	}
 	tool := driver{"wavegate", version, []rule{}}
 	ran := invocation{Successful: record.Outcome != review.Inconclusive}
 	for _, problem := range record.Problems {
@@ -87,7 +101,10 @@ func SARIF(record *review.Record, version string) Log {
 		if !slices.ContainsFunc(tool.Rules, func(known rule) bool { return known.ID == f.Rule }) {
 			tool.Rules = append(tool.Rules, rule{f.Rule, say(f.Impact)})
 		}
-		found := result{f.Rule, notification{levels[f.Effect], say(f.Message + " " + f.Recommendation)}, []location{locate(record, f)}, map[string]string{"wavegate/v1": f.Key}, nil}
+		found := result{
+			f.Rule, notification{levels[f.Effect], say(f.Message + " " + f.Recommendation)},
+			[]location{locate(record, f)}, map[string]string{"wavegate/v1": f.Key}, nil,
+		}
 		if f.Disposition != review.Unsettled {
 			found.Suppressions = []suppression{{"external", f.Words}}
 		}

@@ -16,14 +16,17 @@ const widestGrid = 60
 // Matrix prints the grid, each conflict and break, and the landing order.
 func (p *Printer) Matrix(m *review.Matrix) {
 	if len(m.Rows) == 0 {
-		p.Line(Plain, "There are no rows: no branch was named, and none matches the policy's branches (for this clone's own, pass --local).")
+		p.Line(Plain,
+			"There are no rows: no branch was named, and none matches the policy's branches (for this clone's own, "+
+				"pass --local).")
 		return
 	}
 	var conflicts, uncovered []string
 	listed := map[string]bool{}
 	for _, row := range m.Rows {
 		if row.Status == review.PredictedConflict {
-			conflicts = append(conflicts, fmt.Sprintf("%s and %s: %s", row.Branch, m.Base, strings.Join(row.Files, ", ")))
+			conflicts = append(conflicts,
+				fmt.Sprintf("%s and %s: %s", row.Branch, m.Base, strings.Join(row.Files, ", ")))
 		} else if row.Status != review.PredictedClean {
 			listed[row.Branch] = true
 			uncovered = append(uncovered, fmt.Sprintf("%s: %s, %s", row.Branch, row.Status, row.Reason))
@@ -36,7 +39,8 @@ func (p *Printer) Matrix(m *review.Matrix) {
 			uncovered = append(uncovered, fmt.Sprintf("%s and %s: %s, %s", pair.A, pair.B, pair.Status, pair.Reason))
 		}
 	}
-	summary := fmt.Sprintf("Rows: %d, on %s at %s. Conflicts: %d.", len(m.Rows), m.Base, m.BaseTip.Short(), len(conflicts))
+	summary := fmt.Sprintf("Rows: %d, on %s at %s. Conflicts: %d.",
+		len(m.Rows), m.Base, m.BaseTip.Short(), len(conflicts))
 	if m.VerifyRuns > 0 {
 		summary += fmt.Sprintf(" Breaks: %d, from verify runs: %d.", len(m.Breaks), m.VerifyRuns)
 	}
@@ -77,7 +81,9 @@ func (p *Printer) breaks(m *review.Matrix) {
 // grid prints the matrix with one column for each row. The diagonal shows the merges with the base.
 func (p *Printer) grid(m *review.Matrix) {
 	const longestName = 36
-	marks := map[review.SiblingStatus]string{review.PredictedClean: p.paint(Faint, "·"), review.PredictedConflict: p.paint(Yellow, "X")}
+	marks := map[review.SiblingStatus]string{
+		review.PredictedClean: p.paint(Faint, "·"), review.PredictedConflict: p.paint(Yellow, "X"),
+	}
 	cells, width := map[[2]string]string{}, 0
 	set := func(a, b, mark string) { cells[[2]string{a, b}], cells[[2]string{b, a}] = mark, mark }
 	for _, row := range m.Rows {

@@ -93,7 +93,9 @@ func (p *Progress) draw(frame int) {
 		lines = append(lines, "  "+p.printer.paint(Faint, fit(text)))
 	}
 	for _, t := range p.running {
-		lines = append(lines, fmt.Sprintf("%c %s", spinner[frame%len(spinner)], fit(fmt.Sprintf("%ds %s", int(time.Since(t.started).Seconds()), t.name))))
+		lines = append(lines,
+			fmt.Sprintf("%c %s", spinner[frame%len(spinner)],
+				fit(fmt.Sprintf("%ds %s", int(time.Since(t.started).Seconds()), t.name))))
 	}
 	p.replace(lines)
 }

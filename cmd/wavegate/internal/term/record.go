@@ -11,7 +11,12 @@ import (
 
 // StyleOf is an outcome's colour.
 func StyleOf(outcome review.Outcome) Style {
-	return map[review.Outcome]Style{review.Approve: Green, review.ChangesRequested: Red, review.QuestionsBlocking: Yellow, review.Inconclusive: Yellow}[outcome]
+	return map[review.Outcome]Style{
+		review.Approve:           Green,
+		review.ChangesRequested:  Red,
+		review.QuestionsBlocking: Yellow,
+		review.Inconclusive:      Yellow,
+	}[outcome]
 }
 
 // Record prints the verdict, the criteria, what blocks the branch, and what to do next.
@@ -64,7 +69,8 @@ func (p *Printer) details(r *review.Record) {
 	}
 	notes := slices.Clone(r.Notes)
 	if r.Risk != nil && r.Risk.High {
-		notes = append(notes, "The change is of high risk, so it got more scrutiny: it "+strings.Join(r.Risk.Reasons(), "; it ")+".")
+		notes = append(notes,
+			"The change is of high risk, so it got more scrutiny: it "+strings.Join(r.Risk.Reasons(), "; it ")+".")
 	}
 	if r.Since != nil && len(r.Findings)+len(r.Since.Resolved)+len(r.Since.Unchecked) > 0 {
 		notes = append(notes, r.Since.String())
@@ -82,7 +88,9 @@ func (p *Printer) list(title string, texts []string) {
 }
 
 func (p *Printer) criteria(criteria []review.Criterion) {
-	styles := map[review.Status]Style{review.Met: Green, review.NotMet: Red, review.Partial: Yellow, review.Deferred: Bold}
+	styles := map[review.Status]Style{
+		review.Met: Green, review.NotMet: Red, review.Partial: Yellow, review.Deferred: Bold,
+	}
 	for i, c := range criteria {
 		if i == 0 {
 			p.Heading("Criteria")
@@ -106,7 +114,8 @@ func (p *Printer) findings(r *review.Record, title string, style Style, effects 
 		// Cut the criterion's evidence from the message, since it is printed above already.
 		message := f.Message
 		for _, c := range r.Criteria {
-			if at := strings.Index(message, ". "+c.Evidence[:min(len(c.Evidence), 8)]); at > 0 && strings.HasPrefix(c.Evidence, message[at+2:]) {
+			if at := strings.Index(message, ". "+c.Evidence[:min(len(c.Evidence), 8)]); at > 0 &&
+				strings.HasPrefix(c.Evidence, message[at+2:]) {
 				message = message[:at+1]
 			}
 		}
@@ -128,7 +137,9 @@ func (p *Printer) output(text string) {
 
 // Siblings prints each sibling's status, and the coverage line.
 func (p *Printer) Siblings(indent string, siblings []review.Sibling) {
-	styles := map[review.SiblingStatus]Style{review.PredictedClean: Green, review.Landed: Green, review.PredictedConflict: Yellow}
+	styles := map[review.SiblingStatus]Style{
+		review.PredictedClean: Green, review.Landed: Green, review.PredictedConflict: Yellow,
+	}
 	for _, s := range siblings {
 		text := s.Branch
 		if len(s.Files) > 0 {

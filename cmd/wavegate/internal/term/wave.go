@@ -7,7 +7,14 @@ import (
 	"wavegate/app"
 )
 
-var stateStyles = map[app.State]Style{app.Validated: Green, app.Landed: Green, app.Waiting: Yellow, app.Unachievable: Red, app.InProgress: Bold, app.Pending: Faint}
+var stateStyles = map[app.State]Style{
+	app.Validated:    Green,
+	app.Landed:       Green,
+	app.Waiting:      Yellow,
+	app.Unachievable: Red,
+	app.InProgress:   Bold,
+	app.Pending:      Faint,
+}
 
 // answer tells a person which command moves a waiting row on. It is empty if no single command
 // does.
@@ -26,7 +33,8 @@ func answer(row string, status app.Status) string {
 func (p *Printer) Board(b app.Board) {
 	const cells = 20
 	done := cells * b.Count(app.Validated, app.Landed) / max(len(b.Rows), 1)
-	p.Line(Bold, fmt.Sprintf("%s  [%s%s]  %s", b.Name, strings.Repeat("#", done), strings.Repeat("-", cells-done), b.Tally()))
+	p.Line(Bold,
+		fmt.Sprintf("%s  [%s%s]  %s", b.Name, strings.Repeat("#", done), strings.Repeat("-", cells-done), b.Tally()))
 	width := 0
 	for _, row := range b.Rows {
 		width = max(width, len(row.ID))
