@@ -76,7 +76,9 @@ func (f sqliteFile) withMigrationLock(ctx context.Context, _ *sql.DB, migrate fu
 	return nil
 }
 
-func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riversqlite.New(db) }
+func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] {
+	return sqliteQueueDriver{riversqlite.New(db), db}
+}
 
 func (sqliteFile) jobWriters() int64 { return 1 }
 
