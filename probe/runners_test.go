@@ -120,9 +120,14 @@ func TestRealRunners(t *testing.T) {
 		t.Run(runner.need[0], func(t *testing.T) {
 			t.Parallel()
 			fixtures.Need(t, runner.need...)
-			w := newRig(t, Config{Mode: ModeAuto, Limits: Limits{Memory: 4 << 30, Processes: 2048}}, suites).checkout()
+			config, env := Config{Mode: ModeAuto, Limits: Limits{Memory: 4 << 30, Processes: 2048}}, map[string]string{}
+			if runner.need[0] == "go" {
+				warm := fixtures.WarmGo(t)
+				config.Expose, env["PATH"] = []string{warm}, warm+":$PATH"
+			}
+			w := newRig(t, config, suites).checkout()
 			for _, example := range runner.examples {
-				got := run(t, w, Command{Line: example.line, Dir: runner.dir, JUnit: example.junit})
+				got := run(t, w, Command{Line: example.line, Dir: runner.dir, JUnit: example.junit, Env: env})
 				if digestOf(got) != example.want {
 					t.Errorf("%s: got %q, want %q\n%+v", example.line, digestOf(got), example.want, got)
 				}

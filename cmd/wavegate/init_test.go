@@ -11,6 +11,7 @@ import (
 
 // Each project has one test, which passes while the file that it checks says 1.
 func TestInitWritesAPolicyThatWorks(t *testing.T) {
+	t.Parallel()
 	const goTest = "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {\n\tif n != 1 {\n\t\tt.Fail()\n\t}\n}\n"
 	const nodeTest = "require('node:test')('a', () => require('node:assert').equal(require('./n.js'), 1))\n"
 	for name, c := range map[string]struct {
@@ -41,6 +42,9 @@ func TestInitWritesAPolicyThatWorks(t *testing.T) {
 			project := files{review.PolicyPath: fixtures.Deleted, c.file: c.content}
 			maps.Copy(project, c.project)
 			u := newUser(t, project)
+			if name == "go" {
+				u.useWarmGo()
+			}
 			u.expect(0, "init", "Found: "+c.found)
 			u.expect(2, "init", "--force")
 			u.Commit("Add the policy", nil)

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -26,10 +28,15 @@ type files = fixtures.Files
 var binary string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if flag.Lookup("test.list").Value.String() != "" { // which runs nothing, and so needs no binary
+		os.Exit(m.Run())
+	}
+	widenParallelism()
 	dir := must(os.MkdirTemp("", "wavegate-test-"))
 	binary = filepath.Join(dir, "wavegate")
-	args := []string{"build", "-o", binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	args := []string{"build", "-o", binary, "-ldflags=-w"} // debugging data takes half of the time to link
+	if hasRaceDetector() {
 		args = append(args, "-race")
 	}
 	code := 1
@@ -40,6 +47,22 @@ func TestMain(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// widenParallelism runs several tests for each core, unless -parallel is given, because a test of the
+// server mostly waits for its job queue. Under the race detector one test keeps a core busy.
+func widenParallelism() {
+	const testsPerCore = 3
+	given := false
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "test.parallel" })
+	if !given && !hasRaceDetector() {
+		must(0, flag.Set("test.parallel", fmt.Sprint(testsPerCore*runtime.GOMAXPROCS(0))))
+	}
 }
 
 func must[T any](value T, err error) T {
@@ -108,7 +131,16 @@ func userOf(t testing.TB, repo *fixtures.Repo) *user {
 		"WAVEGATE_HOME": u.home, "WAVEGATE_SANDBOX": "auto", "WAVEGATE_GITHUB_URL": "unset", "WAVEGATE_GITHUB_API_URL": "unset",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GORACE": "atexit_sleep_ms=0",
 	}
+	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the defaults
+		u.env["GOGC"] = "400" // its heaps are small, so it would collect often
+	}
 	return u
+}
+
+// useWarmGo spares the user's sandboxes from compiling Go's standard library.
+func (u *user) useWarmGo() {
+	u.t.Helper()
+	u.env["PATH"] = fixtures.WarmGo(u.t) + ":" + os.Getenv("PATH")
 }
 
 func (u *user) command(args ...string) *exec.Cmd {
@@ -197,10 +229,16 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// eventually waits for a condition. Its deadline only ends a test that would hang.
+// eventually waits for a condition that is cheap to check.
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+	poll(t, 20*time.Millisecond, what, done)
+}
+
+// poll checks a condition at an interval until it holds. Its deadline only ends a test that would hang.
+func poll(t testing.TB, interval time.Duration, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(4 * time.Minute); !done(); time.Sleep(interval) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAWriteThatGitHubMadeAndDeniedIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	for _, performed := range []bool{true, false} {
 		t.Run(fmt.Sprint("performed=", performed), func(t *testing.T) {
 			s := newSite(t, nil)

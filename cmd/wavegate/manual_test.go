@@ -39,7 +39,7 @@ func examplesOf(page string) (all []example) {
 func (u *user) shell(dir, script string) result {
 	cmd := u.command()
 	cmd.Path, cmd.Args, cmd.Dir = must(exec.LookPath("bash")), []string{"bash", "-eo", "pipefail", "-c", script}, dir
-	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(binary)+":"+u.gate+":"+os.Getenv("PATH"),
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(binary)+":"+u.gate+":"+cmp.Or(u.env["PATH"], os.Getenv("PATH")),
 		"GIT_AUTHOR_NAME=Reader", "GIT_AUTHOR_EMAIL=reader@invalid", "GIT_COMMITTER_NAME=Reader", "GIT_COMMITTER_EMAIL=reader@invalid")
 	printed, _ := cmd.CombinedOutput()
 	return result{code: cmd.ProcessState.ExitCode(), stdout: string(printed)}

@@ -48,6 +48,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	t.Parallel()
 	b, wave := newBrowser(t), fixtures.NewWave(t.TempDir())
 	s := hubFor(userOf(t, wave.Repo))
+	s.useWarmGo()
 	s.openPages("")
 	s.start()
 	s.hub.With(func(state *hub.State) { clear(state.Issues) })

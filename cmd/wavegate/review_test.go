@@ -214,6 +214,7 @@ func TestDoctor(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	u := newUser(t, nil)
+	u.useWarmGo()
 	var demo struct{ Records []review.Record }
 	if err := json.Unmarshal([]byte(u.expect(0, "demo --format json").stdout), &demo); err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +15,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
@@ -58,7 +61,7 @@ func hubFor(u *user) *site {
 	} {
 		s.env["WAVEGATE_"+name] = value
 	}
-	if exec.CommandContext(t.Context(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").Run() != nil {
+	if !hasSandbox() {
 		s.env["WAVEGATE_SANDBOX"] = "none"
 	}
 	front := httptest.NewServer(&httputil.ReverseProxy{
@@ -70,13 +73,19 @@ func hubFor(u *user) *site {
 	return s
 }
 
+var hasSandbox = sync.OnceValue(func() bool {
+	trial := exec.CommandContext(context.Background(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true")
+	return trial.Run() == nil
+})
+
 // onBoth runs a test on each database, with a server that hasn't been started and is soon presumed dead.
 func onBoth(t *testing.T, more files, test func(*testing.T, *site)) {
 	t.Parallel()
 	for _, database := range []string{"sqlite", "postgres"} {
 		t.Run(database, func(t *testing.T) {
 			s := newHub(t, more)
-			if s.env["WAVEGATE_LEASE"] = "4s"; database == "postgres" {
+			s.env["WAVEGATE_LEASE"] = "4s"
+			if database == "postgres" {
 				s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(t)
 			}
 			test(t, s)
@@ -191,14 +200,20 @@ func (s *site) request(method, url, body string, header ...string) (int, string)
 }
 
 func (s *site) metrics() string {
-	_, text := s.request(http.MethodGet, s.address+"/metrics", "")
+	_, text := s.request(http.MethodGet, s.address+"/metrics", "", "Accept-Encoding", "identity")
 	return text
 }
+
+// metricsInterval is the time between two readings of the metrics, each of which costs the server
+// several queries. The queue stores the ends of its jobs only four times a second.
+const metricsInterval = 100 * time.Millisecond
 
 // settled waits until the server has nothing left to do, and returns GitHub's state.
 func (s *site) settled() (state hub.State) {
 	s.t.Helper()
-	eventually(s.t, "the queue is empty", func() bool { return strings.Contains(s.metrics(), "\nwavegate_jobs_pending 0\n") })
+	poll(s.t, metricsInterval, "the queue is empty", func() bool {
+		return strings.Contains(s.metrics(), "\nwavegate_jobs_pending 0\n")
+	})
 	s.hub.With(func(now *hub.State) { state = *now })
 	return state
 }

@@ -129,6 +129,7 @@ func TestAnEditedReceiptHaltsTheWave(t *testing.T) {
 
 // The run prints a line for each receipt, so killing it at its nth line kills it at each step in turn.
 func TestAKillAtEachStepIsResumed(t *testing.T) {
+	t.Parallel()
 	const steps = "checkpoint guard checkpoint guard start finish review push start finish review brief start finish review push"
 	for n, step := range strings.Fields(steps) {
 		t.Run(fmt.Sprint(n+1, "-", step), func(t *testing.T) {
@@ -159,6 +160,7 @@ func TestAKillAtEachStepIsResumed(t *testing.T) {
 }
 
 func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			// The first worker ignores TERM, and has a child that goes on writing.
