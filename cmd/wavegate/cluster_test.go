@@ -23,6 +23,7 @@ func newCluster(t *testing.T, more files) *site {
 }
 
 func TestAWorkerPresumedDeadPublishesNothingLate(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newCluster(t, nil)
 	s.env["WAVEGATE_LEASE"] = "4s"
 	frozen, stopped := s.startWorker("frozen"), make(chan struct{})
@@ -46,6 +47,7 @@ func TestAWorkerPresumedDeadPublishesNothingLate(t *testing.T) {
 }
 
 func TestWorkersShareTheRowsAndStopEachOther(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newCluster(t, nil)
 	first := s.startWorker("first")
 	s.hub.Open(hub.Issue{Title: "Another", Body: featureIssue, Author: "maintainer"})
@@ -74,6 +76,7 @@ func TestWorkersShareTheRowsAndStopEachOther(t *testing.T) {
 }
 
 func TestTheDatabaseGoesAwayAndComesBack(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newHub(t, nil)
 	address := fixtures.NewPostgres(t)
 	s.start("WAVEGATE_DATABASE_URL="+address, "WAVEGATE_LEASE=4s")
@@ -94,6 +97,7 @@ func TestTheDatabaseGoesAwayAndComesBack(t *testing.T) {
 }
 
 func TestAWorkerWithAFullDiskLeavesReviewsToABusyOne(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newCluster(t, nil)
 	s.startWorker("busy")
 	s.hub.Open(hub.Issue{Title: "Another", Body: featureIssue, Author: "maintainer"})

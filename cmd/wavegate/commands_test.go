@@ -11,6 +11,7 @@ import (
 )
 
 func TestWhatCountsAsACommand(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	for _, text := range []string{
 		"> /wavegate help", "> quoted\n/wavegate help", "```\n/wavegate help\n```", "Try /wavegate help", "`a\n/wavegate help\n`",
@@ -84,6 +85,7 @@ func TestDecisions(t *testing.T) {
 }
 
 func TestAnApprovingReviewClearsAProtectedPath(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "maintainers: [maintainer]\n"})
 	head := s.Branch("wave/1-feature", featureProof, feature(".github/workflows/ci.yml", "a\n"))
 	number := s.openPull("wave/1-feature", "")
@@ -103,6 +105,7 @@ func TestAnApprovingReviewClearsAProtectedPath(t *testing.T) {
 }
 
 func TestAcceptDeclineAndRelock(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "confirm: always\n"})
 	head := s.Branch("wave/1-feature", featureProof, feature())
 	s.check(head, "action_required", "Waiting for a maintainer to accept")
@@ -127,6 +130,7 @@ func TestAcceptDeclineAndRelock(t *testing.T) {
 }
 
 func TestAStuckBranchStartsAfresh(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
 	s.awaitSlowTests()

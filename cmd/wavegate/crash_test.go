@@ -22,6 +22,7 @@ func (s *site) publishedOnce(head string) {
 }
 
 func TestAKillAtEachStepRepeatsNothing(t *testing.T) {
+	skipIfShort(t, longWaits)
 	onBoth(t, nil, func(_ *testing.T, s *site) {
 		const inReview = "no route"
 		// Each write is made, and its answer never read.
@@ -89,6 +90,7 @@ func (s *site) replies(comment int64) (count int) {
 }
 
 func TestWhatHappenedDuringDowntimeIsCaughtUp(t *testing.T) {
+	skipIfShort(t, longWaits)
 	onBoth(t, nil, func(t *testing.T, s *site) {
 		s.start()
 		s.settled()
@@ -114,6 +116,7 @@ func TestWhatHappenedDuringDowntimeIsCaughtUp(t *testing.T) {
 }
 
 func TestABackupIsRestoredAndCatchesUp(t *testing.T) {
+	skipIfShort(t, longWaits)
 	onBoth(t, nil, func(t *testing.T, s *site) {
 		s.start()
 		head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
@@ -138,6 +141,7 @@ func TestABackupIsRestoredAndCatchesUp(t *testing.T) {
 }
 
 func TestAServerMovesToPostgres(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	s.expect(2, "ledger move", "WAVEGATE_DATABASE_URL is not set")
 	head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
@@ -167,6 +171,7 @@ func TestACheckEndsThoughItsRowLandsMeanwhile(t *testing.T) {
 }
 
 func TestCommandsThatAreOvertakenAreRefused(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", featureProof, feature())
 	s.settled()

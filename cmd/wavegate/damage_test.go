@@ -27,6 +27,7 @@ func overwrite(path, content string) {
 }
 
 func TestADamagedStoreIsMendedAndApprovesNothingWrongly(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	t.Parallel()
 	object := func(s *site, name string) string {
 		id := s.Git("rev-parse", name)
@@ -49,6 +50,7 @@ func TestADamagedStoreIsMendedAndApprovesNothingWrongly(t *testing.T) {
 }
 
 func TestAnOutageOfGitHubIsWaitedOut(t *testing.T) {
+	skipIfShort(t, longWaits)
 	onBoth(t, nil, func(_ *testing.T, s *site) {
 		s.start()
 		head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
@@ -64,6 +66,7 @@ func TestAnOutageOfGitHubIsWaitedOut(t *testing.T) {
 }
 
 func TestAFullDiskApprovesNothingAndIsRecoveredFrom(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newHub(t, nil)
 	fixtures.Need(t, "unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", s.gate)
 	small := s.command("serve")
@@ -116,6 +119,7 @@ func TestStoresCachesAndWorktreesAreBounded(t *testing.T) {
 }
 
 func TestAFloodIsRefusedAndAskedForAgain(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newHub(t, nil)
 	s.start("WAVEGATE_LIMIT_RATE=1")
 	s.check(s.Branch("wave/1-feature", featureProof, feature()), "success")
@@ -152,6 +156,7 @@ func TestLogsAndMetricsFollowAReview(t *testing.T) {
 }
 
 func TestTroubleLetsNothingPastWhatHeldItBack(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	s.Git("push", "--quiet", "origin", "main:refs/heads/release")
 	s.Commit("Add a workflow", files{".github/workflows/ci.yml": "a\n"})

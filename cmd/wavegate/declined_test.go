@@ -32,6 +32,7 @@ func TestALateRelockTakesNothingThatItsWriterDidntSee(t *testing.T) {
 }
 
 func TestNoOtherWayRoundADecline(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", featureProof, feature())
 	s.check(head, "success")
@@ -55,6 +56,7 @@ func TestNoOtherWayRoundADecline(t *testing.T) {
 }
 
 func TestADecisionIsAboutWhatTheCheckShows(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "confirm: always\nfix_rounds: 1\n"})
 	s.hub.Edit(1, "@robot please\n\n"+featureIssue)
 	failing := s.attempt(0)

@@ -128,6 +128,7 @@ func TestTheShellIsToldWhatToComplete(t *testing.T) {
 }
 
 func TestTheActionReviewsAPullRequest(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	fixtures.NeedSandbox(t)
 	s := newHub(t, files{"task.md": featureIssue})
 	var action struct {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEveryPullRequestGetsTheCheck(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	second := s.hub.Open(hub.Issue{Title: "More", Body: "- [ ] There is more\n  - probe: `test -e more`\n", Author: "writer"})
 	s.Branch("release", "Release", feature())
@@ -43,6 +44,7 @@ func TestEveryPullRequestGetsTheCheck(t *testing.T) {
 }
 
 func TestARowsContractGovernsItsPullRequests(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", "Add, and prove nothing", feature())
 	s.check(head, "failure")
@@ -78,6 +80,7 @@ func TestACommitShowsTheWorstOfItsOutcomes(t *testing.T) {
 }
 
 func TestASecondBranchAndAMissingIssueAreQuestions(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	first := s.Branch("wave/1-feature", "Add", feature())
 	s.check(first, "failure")
@@ -142,6 +145,7 @@ func TestAMergeGroupGetsAllVerifyCommandsAndNothingElse(t *testing.T) {
 }
 
 func TestAnExistingCheckIsAwaited(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, files{review.PolicyPath: "verify: [{check: build, timeout: 3m}, {check: late, timeout: 1s, paths: [late]}]"})
 	for i, c := range []struct{ file, theirs, ours, text string }{
 		{"a", "success", "success", "build: success (an existing check, not re-run)"},
@@ -193,6 +197,7 @@ func TestSiblingAdviceFollowsWithoutRunningTests(t *testing.T) {
 }
 
 func TestProgressShowsInTheCheck(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
 	eventually(t, "the check shows what is running", func() (shown bool) {

@@ -48,6 +48,7 @@ func TestAPrivateRegistryIsForTheGrantedSetupAlone(t *testing.T) {
 }
 
 func TestHostileBranchesFailAndHarmNothing(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	fixtures.NeedSandbox(t)
 	s := newHub(t, nil)
 	planted := s.file("secret", "planted-secret")
@@ -68,6 +69,7 @@ func TestHostileBranchesFailAndHarmNothing(t *testing.T) {
 }
 
 func TestWhatIsTooLargeIsRefused(t *testing.T) {
+	skipIfShort(t, largeInput)
 	u := newUser(t, nil)
 	u.Branch("wave/1-feature", featureProof, feature())
 	huge := u.file("huge", "# "+strings.Repeat("x", 1<<20))

@@ -11,6 +11,7 @@ import (
 
 // Each project has one test, which passes while the file that it checks says 1.
 func TestInitWritesAPolicyThatWorks(t *testing.T) {
+	skipIfShort(t, toolchains)
 	t.Parallel()
 	const goTest = "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {\n\tif n != 1 {\n\t\tt.Fail()\n\t}\n}\n"
 	const nodeTest = "require('node:test')('a', () => require('node:assert').equal(require('./n.js'), 1))\n"

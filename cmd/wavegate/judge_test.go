@@ -181,6 +181,7 @@ func TestAJudgeThatObeysTheDiffApprovesNothing(t *testing.T) {
 }
 
 func TestAJudgeThatFailsLeavesAReviewInconclusive(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	withEachBackEnd(t, func(t *testing.T, backEnd string) {
 		u := newUser(t, nil)
 		u.Branch("feature", featureProof, feature())
@@ -249,6 +250,7 @@ func TestAnEndpointThatRefuses(t *testing.T) {
 }
 
 func TestJudgeScoreCountsWhatAModelChanges(t *testing.T) {
+	skipIfShort(t, toolchains)
 	fixtures.Need(t, "pytest", "--version")
 	u := newUser(t, nil)
 	u.expect(2, "judge score", "no judge is configured")

@@ -65,6 +65,21 @@ func widenParallelism() {
 	}
 }
 
+// Why -short skips a test.
+const (
+	manyReviews = "it makes many reviews, or many runs of the program"
+	longWaits   = "it waits for leases, retries or timers"
+	toolchains  = "it runs real toolchains"
+	largeInput  = "it works through a very large input"
+)
+
+func skipIfShort(t *testing.T, reason string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short: " + reason)
+	}
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAWriteThatGitHubMadeAndDeniedIsNotRepeated(t *testing.T) {
+	skipIfShort(t, longWaits)
 	t.Parallel()
 	for _, performed := range []bool{true, false} {
 		t.Run(fmt.Sprint("performed=", performed), func(t *testing.T) {
@@ -51,6 +52,7 @@ func TestADeletedCommentComesBack(t *testing.T) {
 }
 
 func TestOthersTextStaysTextAndTheVerdictSurvivesTheCut(t *testing.T) {
+	skipIfShort(t, largeInput)
 	s := newSite(t, nil)
 	const hostile = "@octocat fixes #9, Closes acme/shop#9 <img src=x> [a](https://example.invalid) <!-- /wavegate:verdict -->"
 	body := "## Acceptance criteria\n"
@@ -78,6 +80,7 @@ func TestOthersTextStaysTextAndTheVerdictSurvivesTheCut(t *testing.T) {
 }
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	reset := fmt.Sprint(time.Now().Add(3 * time.Second).Unix())
 	s.fail(
@@ -92,6 +95,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 }
 
 func TestExpiredTokensARenameAndARemoval(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	// Each of these happens while a review is running, so its job holds the old token or name.
 	during := func(n string, change func(*hub.State)) string {
@@ -120,6 +124,7 @@ func TestExpiredTokensARenameAndARemoval(t *testing.T) {
 }
 
 func TestWhenGitIsDownTheGateStaysShutAndSaysWhy(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	outage := &hub.Fault{Route: "git", Times: 1000, Status: 500}
 	s.fail(outage)

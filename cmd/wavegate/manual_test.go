@@ -46,6 +46,7 @@ func (u *user) shell(dir, script string) result {
 }
 
 func TestGettingStartedFromAnEmptyFolder(t *testing.T) {
+	skipIfShort(t, toolchains)
 	fixtures.Need(t, "node", "--version")
 	u, dir, codes, last := newUser(t, nil), t.TempDir(), "", result{}
 	for i, e := range examplesOf(checkout + "docs/getting-started.md") {
@@ -82,6 +83,7 @@ func newReader(t *testing.T) *user {
 }
 
 func TestEveryExampleOfTheManualWorks(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	t.Parallel()
 	for _, page := range manualPages() {
 		for i, e := range examplesOf(page) {

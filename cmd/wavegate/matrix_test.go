@@ -64,6 +64,7 @@ func TestMatrixPredictsAllPairsAndAnOrder(t *testing.T) {
 }
 
 func TestBuildFindsOneBadPairAmongSixteen(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	u := newUser(t, nil)
 	count := u.file("count", "")
 	u.env["WAVEGATE_SANDBOX"] = "none" // so that verify can count its own runs
@@ -99,6 +100,7 @@ func TestBuildTellsItsBreaksApart(t *testing.T) {
 }
 
 func TestTheAppWarnsBothRowsOfABreak(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	heads := []string{}
 	for range 3 {

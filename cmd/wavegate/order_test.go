@@ -14,6 +14,7 @@ import (
 // The state machine's own property test tries many more orders. This one holds the real server to the
 // same property, with events that overtake each other, come twice or are lost.
 func TestNoOrderOfEventsPassesACommitThatWasntApproved(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	t.Parallel()
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

@@ -45,6 +45,7 @@ func (u *user) ui() string {
 }
 
 func TestThePagesOfTheSampleWave(t *testing.T) {
+	skipIfShort(t, "it starts a browser")
 	t.Parallel()
 	b, wave := newBrowser(t), fixtures.NewWave(t.TempDir())
 	s := hubFor(userOf(t, wave.Repo))
@@ -99,6 +100,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 }
 
 func TestAPageFollowsItsReviewAndKeepsTextAsText(t *testing.T) {
+	skipIfShort(t, "it starts a browser")
 	const hostile = "<img src=x onerror=alert(1)><script>alert(2)</script> `<b>code</b>` \u202egnp.exe"
 	u := newUser(t, nil)
 	b := newBrowser(t)

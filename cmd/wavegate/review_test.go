@@ -89,6 +89,7 @@ func TestAReviewLeavesTheCloneAlone(t *testing.T) {
 }
 
 func TestTwentyReviewsAtOnce(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	u := newUser(t, nil)
 	heads := map[int]string{}
 	for i := 1; i <= 20; i++ {
@@ -213,6 +214,7 @@ func TestDoctor(t *testing.T) {
 }
 
 func TestDemo(t *testing.T) {
+	skipIfShort(t, toolchains)
 	u := newUser(t, nil)
 	u.useWarmGo()
 	var demo struct{ Records []review.Record }

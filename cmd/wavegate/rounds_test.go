@@ -20,6 +20,7 @@ func (s *site) rowComment() string { return s.rowComments()[0].Body }
 func (s *site) labels(issue int) string { return strings.Join(s.settled().Issues[issue].Labels, " ") }
 
 func TestOnlyAReviewThatWasAskedForSpendsARound(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "fix_rounds: 2\n"})
 	for n := range 4 {
 		s.check(s.attempt(n), "failure")
@@ -52,6 +53,7 @@ func TestOnlyAReviewThatWasAskedForSpendsARound(t *testing.T) {
 }
 
 func TestAWorkerIsNotifiedOnceForEachChange(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newHub(t, files{review.PolicyPath: shopPolicy + "fix_rounds: 2\nnotify: {dispatch: mend, mention: robot, quiet: 0s}\n"})
 	s.hub.With(func(state *hub.State) { state.Permissions["contents"] = "write" })
 	s.start()
@@ -100,12 +102,14 @@ func TestABranchThatIsStillMovingNotifiesNobody(t *testing.T) {
 }
 
 func TestADispatchWaitsForQuietAndSaysWhenItIsRefused(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "notify: {dispatch: mend, quiet: 3s}\n"})
 	s.attempt(0)
 	holds(t, s.rowComment(), "Fix rounds spent: 0 of 3", "event wasn't sent", "the App needs the permission contents=write")
 }
 
 func TestTheAppWaitsForAPlanAndANod(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "plan: {nod: mechanical}\nbots: [worker]\n"})
 	head := s.Branch("wave/1-feature", featureProof, feature())
 	s.check(head, "action_required", "written plan")
@@ -128,6 +132,7 @@ func TestTheAppWaitsForAPlanAndANod(t *testing.T) {
 }
 
 func TestAMilestoneIsAWave(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	holds(t, s.say(1, "reader", "/wavegate wave"), "A wave is a milestone")
 	s.hub.With(func(state *hub.State) {
@@ -152,6 +157,7 @@ func TestAMilestoneIsAWave(t *testing.T) {
 }
 
 func TestABrokenChainShutsTheGate(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	s.check(s.attempt(0), "failure")
 	s.say(1, "maintainer", "/wavegate decline no")

@@ -107,6 +107,11 @@ func withEachBackEnd(t *testing.T, test func(t *testing.T, backEnd string)) {
 	t.Helper()
 	t.Parallel()
 	for _, backEnd := range []string{"endpoint", "command"} {
-		t.Run(backEnd, func(t *testing.T) { test(t, backEnd) })
+		t.Run(backEnd, func(t *testing.T) {
+			if backEnd == "command" {
+				skipIfShort(t, "the endpoint runs the same test")
+			}
+			test(t, backEnd)
+		})
 	}
 }

@@ -121,6 +121,7 @@ func TestTheWebhookTakesOnlyWhatIsSigned(t *testing.T) {
 }
 
 func TestEveryExampleDeliveryIsHandledOrIgnored(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	examples, _ := filepath.Glob("../../../shared/webhooks/*/*.json")
 	if len(examples) == 0 {
 		t.Skip("the example deliveries of octokit/webhooks aren't beside this checkout")

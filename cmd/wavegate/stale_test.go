@@ -21,6 +21,7 @@ func (s *site) awaitCheck(what string, done func(*hub.State) bool) {
 }
 
 func TestTheLockHoldsRiskAndBase(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	s.hub.With(func(state *hub.State) { state.Issues[1].Labels = []string{"risk/public-API-change"} })
 	head := s.Branch("wave/1-feature", featureProof, feature())
@@ -38,6 +39,7 @@ func TestTheLockHoldsRiskAndBase(t *testing.T) {
 }
 
 func TestNobodyDecidesUnderABrokenPolicy(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	const policy = shopPolicy + "maintainers: [maintainer]\nbots: ['worker[bot]']\n"
 	s := newSite(t, files{review.PolicyPath: policy})
 	head := s.Branch("wave/1-feature", "Add", feature())
@@ -69,6 +71,7 @@ func TestClosingReferencesAreFoundAndBounded(t *testing.T) {
 }
 
 func TestABusyMachineLeavesNothingGreenAndDropsDequeuedGroups(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newHub(t, nil)
 	s.env["WAVEGATE_WORKERS"] = "1"
 	s.start()
@@ -100,6 +103,7 @@ func TestABusyMachineLeavesNothingGreenAndDropsDequeuedGroups(t *testing.T) {
 }
 
 func TestALastingRefusalShutsTheGate(t *testing.T) {
+	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
 	head := s.Branch("topic", "Add", feature())
 	number := s.openPull("topic", "")
@@ -118,6 +122,7 @@ func TestALastingRefusalShutsTheGate(t *testing.T) {
 }
 
 func TestAnApprovalCoversOnlyWhatItsMakerSaw(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	const workflow, job = ".github/workflows/ci.yml", "job:\n a\n b\n c\n"
 	s := newSite(t, files{workflow: job + job + job, review.PolicyPath: shopPolicy + "strict_prs: true\n"})
 	side := s.Branch("side", "Add", files{".github/workflows/other.yml": "a\n"})

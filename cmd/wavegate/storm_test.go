@@ -28,6 +28,7 @@ type storm struct {
 const stormRows, stormPushes, stormKills = 20, 200, 25
 
 func TestAStormLosesAndDoublesNothing(t *testing.T) {
+	skipIfShort(t, "the fault run makes 200 pushes")
 	policy := shopPolicy + "fix_rounds: 20\nforesight: false\nnotify: {mention: '@worker', quiet: 1ms}\n"
 	onBoth(t, files{review.PolicyPath: policy}, func(t *testing.T, s *site) {
 		w := &storm{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}

@@ -129,6 +129,7 @@ func TestAnEditedReceiptHaltsTheWave(t *testing.T) {
 
 // The run prints a line for each receipt, so killing it at its nth line kills it at each step in turn.
 func TestAKillAtEachStepIsResumed(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	t.Parallel()
 	const steps = "checkpoint guard checkpoint guard start finish review push start finish review brief start finish review push"
 	for n, step := range strings.Fields(steps) {

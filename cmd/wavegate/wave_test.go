@@ -37,6 +37,7 @@ func TestARowIsFixedInRoundTwo(t *testing.T) {
 }
 
 func TestARowRunsOutOfRounds(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2", "3").works(`if [ $row = 1 ] && [ ! -e $dir/replanned ]; then commit off; else commit on; fi`).lock()
 	c.wave(1, "", "It still fails after 3 fix rounds")
 	c.stands("1 unachievable 3, 2 validated 0, 3 pending 0")
@@ -152,6 +153,7 @@ func TestAMaintainersWordByHand(t *testing.T) {
 }
 
 func TestWavesGoInOrderAndCloseWithAnAccount(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2", "3")
 	c.edit("plan.yml", "name: w1\n", "name: w1\n    mode: hitl\n")
 	c.edit("1.md", "is on\n", "is on\n- [ ] Mail shows it (prod-gated)\n\n## Files\n- f1.sh\n- lib/**\n")
@@ -193,6 +195,7 @@ func TestWavesGoInOrderAndCloseWithAnAccount(t *testing.T) {
 }
 
 func TestWhatLandedUnapprovedNeedsReconciliation(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "confirm: always\n", "1 2 3 4 5 6 7").lock()
 	c.wave(3, "")
 	for id := range strings.FieldsSeq("1 2 3 4 5 7") {
@@ -265,6 +268,7 @@ func TestCheckInPausesHalfway(t *testing.T) {
 }
 
 func TestRiskDemandsAPlanAndANod(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "plan: {written: cross-feature-refactor, nod: public-API-change}\npublic_api: [api/**]\nconfirm: never\n", "1 2 3 4")
 	c.edit("2.md", "is on\n", "is on\n\n## Risk\ncross-feature-refactor\n")
 	c.edit("3.md", "is on\n", "is on\n\n## Files\n- f3.sh\n- api/**\n")
