@@ -16,7 +16,6 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/gitops"
-	"wavegate/internal/lazy"
 	"wavegate/review"
 )
 
@@ -87,8 +86,6 @@ func (g *GitHub) locate(env *environment) {
 		g.APIURL = strings.Replace(web, "://", "://api.", 1)
 	}
 }
-
-var remoteAddress = lazy.Regexp(`^(?:(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/])?(?:.*/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
 
 // userRepo returns the clone's repository on GitHub, to be read with the user's own token.
 func (c Clone) userRepo(ctx context.Context) (*forge.Repo, error) {
@@ -164,8 +161,9 @@ func (c Clone) repoOn(ctx context.Context, host string) (owner, name string, err
 	}
 	remote := c.remote(repo)
 	address, err := repo.RemoteURL(ctx, remote)
-	m := remoteAddress.FindStringSubmatch(address)
-	if err == nil && (m == nil || (m[1] != "" && !strings.Contains(m[1], host))) {
+	remoteHost, owner, name, ok := gitops.SplitAddress(address)
+	// An alias in ssh's configuration often holds the host's name, as in github.com-work.
+	if err == nil && (!ok || (remoteHost != "" && !strings.Contains(remoteHost, host))) {
 		err = &gitops.InputError{
 			Problem: fmt.Sprintf("the clone has no remote %q on %s to read an issue from", remote, host),
 			Mend:    "set GH_REPO to OWNER/REPO, or WAVEGATE_GITHUB_URL for GitHub Enterprise Server, or pass the issue as a file",
@@ -174,5 +172,5 @@ func (c Clone) repoOn(ctx context.Context, host string) (owner, name string, err
 	if err != nil {
 		return "", "", err
 	}
-	return m[2], m[3], nil
+	return owner, name, nil
 }

@@ -1,8 +1,12 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+
+	"wavegate/fixtures"
+	"wavegate/gitops"
 )
 
 // Nothing is contacted here: these are only the addresses that would be.
@@ -23,15 +27,22 @@ func TestGitHubsAddresses(t *testing.T) {
 	}
 }
 
-func TestRemoteAddresses(t *testing.T) {
+func TestTheRemoteMustBeOnGitHubsHost(t *testing.T) {
+	t.Setenv("GH_REPO", "")
+	sample := fixtures.NewRepo(t, nil)
 	for address, want := range map[string]string{
-		"git@ghe.example:acme/shop.git":          "[ghe.example acme shop]",
-		"ssh://git@ghe.example:22/acme/my.shop":  "[ghe.example acme my.shop]",
-		"https://u:p@ghe.example/acme/shop.git/": "[ghe.example acme shop]",
-		"/srv/acme/shop.git":                     "[ acme shop]",
+		"git@ghe.example:acme/shop.git":      "acme shop false",
+		"git@ghe.example-work:acme/shop.git": "acme shop false",
+		"/srv/acme/shop.git":                 "acme shop false",
+		"https://other.example/acme/shop":    "  true",
+		"../acme/shop":                       "  true",
+		"git@ghe.example:shop.git":           "  true",
 	} {
-		if m := remoteAddress.FindStringSubmatch(address); m == nil || fmt.Sprint(m[1:]) != want {
-			t.Errorf("%s: got %q", address, m)
+		sample.Git("remote", "set-url", "origin", address)
+		owner, name, err := Clone{Dir: sample.Dir}.repoOn(t.Context(), "ghe.example")
+		_, refused := errors.AsType[*gitops.InputError](err)
+		if got := fmt.Sprint(owner, " ", name, " ", refused); got != want {
+			t.Errorf("%s: got %q (%v), want %q", address, got, err, want)
 		}
 	}
 }

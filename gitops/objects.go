@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // objects reads one object after another through one git process.
@@ -78,10 +80,17 @@ func (o *objects) confirmAbsent(commit OID, file string) error {
 		return err
 	case kind == "missing" && dir != "":
 		return o.confirmAbsent(commit, path.Dir(file))
-	case kind == "missing" || slices.ContainsFunc([]string{"100644", "100755", "120000", "40000"}, func(mode string) bool {
-		return kind == "tree" && bytes.Contains(folder, []byte(mode+" "+name+"\x00"))
-	}):
+	case kind == "missing" || (kind == "tree" && namesObject(folder, name)):
 		return fmt.Errorf("the content of %s is missing from the repository", file)
 	}
 	return nil
+}
+
+// namesObject reports whether a tree object has an entry of that name, other than a submodule, whose
+// commit is in another repository.
+func namesObject(tree []byte, name string) bool {
+	modes := []filemode.FileMode{filemode.Regular, filemode.Executable, filemode.Symlink, filemode.Dir}
+	return slices.ContainsFunc(modes, func(mode filemode.FileMode) bool {
+		return bytes.Contains(tree, fmt.Appendf(nil, "%o %s\x00", mode, name))
+	})
 }

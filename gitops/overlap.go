@@ -5,14 +5,19 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // treeEntry is an entry of a tree object. Its id is raw bytes. The zero treeEntry is an absent one.
-type treeEntry struct{ mode, id string }
+type treeEntry struct {
+	mode filemode.FileMode
+	id   string
+}
 
-func (e treeEntry) isFolder() bool { return e.mode == "40000" }
+func (e treeEntry) isFolder() bool { return e.mode == filemode.Dir }
 
-func (e treeEntry) isFile() bool { return e.mode == "100644" || e.mode == "100755" }
+func (e treeEntry) isFile() bool { return e.mode == filemode.Regular || e.mode == filemode.Executable }
 
 // clash is a file that both sides of a merge changed, and neither moved. What git makes of it depends
 // on nothing else but the attributes.
@@ -22,11 +27,15 @@ type clash struct {
 }
 
 func (c clash) key() string {
-	return fmt.Sprintf("%s %x %s %x %s %x %s", c.base.mode, c.base.id, c.ours.mode, c.ours.id, c.theirs.mode, c.theirs.id, c.path)
+	return fmt.Sprintf("%o %x %o %x %o %x %s",
+		c.base.mode, c.base.id, c.ours.mode, c.ours.id, c.theirs.mode, c.theirs.id, c.path)
 }
 
 // overlaps compares trees in this process. It reads only the folders that both sides of a pair changed,
 // and compares each side's once.
+//
+// It steps through the raw tree objects, and decodes only the entries that differ. go-git's decoder
+// allocates for every entry, and can't read SHA-256 trees.
 type overlaps struct {
 	objects *objects
 	idSize  int
@@ -90,7 +99,7 @@ func (o *overlaps) compare(base, side string) (map[string][2]treeEntry, error) {
 		mode, rest, _ := bytes.Cut(entry, []byte(" "))
 		name := string(rest[:len(rest)-o.idSize-1])
 		change := changes[name]
-		change[when] = treeEntry{string(mode), string(rest[len(name)+1:])}
+		change[when] = treeEntry{parseMode(string(mode)), string(rest[len(name)+1:])}
 		changes[name] = change
 	}
 	for err == nil && len(before)+len(after) > 0 {
@@ -138,7 +147,7 @@ func (o *overlaps) first(tree []byte) []byte {
 // sortKey is an entry's name as git orders it: a folder's ends in a slash.
 func (o *overlaps) sortKey(entry []byte) []byte {
 	mode, name, _ := bytes.Cut(entry[:len(entry)-o.idSize-1], []byte(" "))
-	if string(mode) == "40000" {
+	if parseMode(string(mode)) == filemode.Dir {
 		return append(bytes.Clone(name), '/')
 	}
 	return name

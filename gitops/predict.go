@@ -126,9 +126,13 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 	_ = g.repo.withObjects(ctx, func(objects *objects) (err error) {
 		history := g.ancestryOf(ctx, commits)
 		o := &overlaps{objects: objects, idSize: len(g.base) / 2, trees: map[string][]byte{}, changes: map[[2]string]map[string][2]treeEntry{}}
+		rawTrees := map[OID]string{} // a commit is in many pairs
 		tree := func(commit OID) string {
-			id, _ := hex.DecodeString(string(history.trees[commit]))
-			return string(id)
+			if rawTrees[commit] == "" {
+				id, _ := hex.DecodeString(string(history.trees[commit]))
+				rawTrees[commit] = string(id)
+			}
+			return rawTrees[commit]
 		}
 		for i := 0; i < len(questions) && err == nil; i++ {
 			q := &questions[i]

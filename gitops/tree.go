@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // Entry is what a tree holds at one path. The zero Entry is an absent file.
@@ -21,8 +23,15 @@ type Entry struct {
 // Tree maps paths to entries.
 type Tree map[string]Entry
 
+// parseMode reads a file mode as git prints it. One that can't be read is filemode.Empty.
+func parseMode(octal string) filemode.FileMode {
+	mode, _ := filemode.New(octal)
+	return mode
+}
+
+// newEntry makes an entry from one side of a raw diff, where an absent file's mode is all zeros.
 func newEntry(mode, id string) Entry {
-	if mode == "000000" {
+	if parseMode(mode) == filemode.Empty {
 		return Entry{}
 	}
 	return Entry{mode, OID(id)}
@@ -32,7 +41,10 @@ func newEntry(mode, id string) Entry {
 func (e Entry) Exists() bool { return e.ID != "" }
 
 // IsFile reports whether the entry is a regular file, not a link or a submodule.
-func (e Entry) IsFile() bool { return strings.HasPrefix(e.Mode, "100") }
+func (e Entry) IsFile() bool {
+	mode := parseMode(e.Mode)
+	return mode.IsRegular() || mode == filemode.Executable
+}
 
 // Tree lists a commit's files: all of them, or those at the given paths.
 func (r *Repo) Tree(ctx context.Context, commit OID, paths ...string) (Tree, error) {
@@ -56,7 +68,7 @@ func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byt
 				if len(parts) != 3 {
 					return fmt.Errorf("git ls-tree printed %q", line)
 				}
-				tree[string(path)] = newEntry(parts[0], parts[2])
+				tree[string(path)] = Entry{parts[0], OID(parts[2])}
 			}
 		}
 		return tooLarge("the commit has", mostFiles, "files")
