@@ -51,20 +51,26 @@ func (a *App) credentialsFile() string { return filepath.Join(a.config.Home, "ap
 // gitHubFromEnv reads the App's variables. Each that is unset is taken from what setup saved.
 func (a *App) gitHubFromEnv() (g GitHub, err error) {
 	if saved, err := os.ReadFile(a.credentialsFile()); !errors.Is(err, fs.ErrNotExist) {
-		if err = cmp.Or(err, json.Unmarshal(saved, &g)); err != nil {
+		err = cmp.Or(err, json.Unmarshal(saved, &g))
+		if err != nil {
 			return g, &gitops.InputError{Problem: fmt.Sprintf("can't read %s: %v", a.credentialsFile(), err), Mend: "mend or remove it"}
 		}
 	}
 	const mend = `run "wavegate setup", or set it from the App's page on GitHub`
 	var env environment
 	g.locate(&env)
-	if g.AppID, _ = strconv.ParseInt(cmp.Or(strings.TrimSpace(os.Getenv("WAVEGATE_APP_ID")), strconv.FormatInt(g.AppID, 10)), 10, 64); g.AppID <= 0 {
+	if id := strings.TrimSpace(os.Getenv("WAVEGATE_APP_ID")); id != "" {
+		g.AppID, _ = strconv.ParseInt(id, 10, 64)
+	}
+	if g.AppID <= 0 {
 		env.fail("WAVEGATE_APP_ID", mend)
 	}
-	if g.KeyFile = cmp.Or(os.Getenv("WAVEGATE_PRIVATE_KEY_FILE"), g.KeyFile); g.KeyFile == "" {
+	g.KeyFile = cmp.Or(os.Getenv("WAVEGATE_PRIVATE_KEY_FILE"), g.KeyFile)
+	if g.KeyFile == "" {
 		env.fail("WAVEGATE_PRIVATE_KEY_FILE", mend)
 	}
-	if g.WebhookSecret = cmp.Or(os.Getenv("WAVEGATE_WEBHOOK_SECRET"), g.WebhookSecret); g.WebhookSecret == "" {
+	g.WebhookSecret = cmp.Or(os.Getenv("WAVEGATE_WEBHOOK_SECRET"), g.WebhookSecret)
+	if g.WebhookSecret == "" {
 		env.fail("WAVEGATE_WEBHOOK_SECRET", mend)
 	}
 	g.PublicURL = cmp.Or(env.address("WAVEGATE_PUBLIC_URL"), g.PublicURL)
@@ -82,7 +88,8 @@ func (g *GitHub) locate(env *environment) {
 	if web == "" {
 		web = strings.Replace(strings.TrimSuffix(api, "/api/v3"), "://api.", "://", 1)
 	}
-	if g.URL, g.APIURL = web, cmp.Or(api, web+"/api/v3"); api == "" && (web == "https://github.com" || strings.HasSuffix(web, ".ghe.com")) {
+	g.URL, g.APIURL = web, cmp.Or(api, web+"/api/v3")
+	if api == "" && (web == "https://github.com" || strings.HasSuffix(web, ".ghe.com")) {
 		g.APIURL = strings.Replace(web, "://", "://api.", 1)
 	}
 }

@@ -32,7 +32,7 @@ func (r *Repo) MoveBranch(ctx context.Context, branch string, from, to OID) erro
 	return r.updateRefs(ctx, fmt.Sprintf("update refs/heads/%s %s %s\n", branch, to, from))
 }
 
-// Keep holds a commit for good, under a folder of refs/wavegate, and returns its ref.
+// Keep makes a permanent ref to a commit, under a folder of refs/wavegate, and returns the ref.
 func (r *Repo) Keep(ctx context.Context, folder string, commit OID) (ref string, err error) {
 	ref = keptRefs + folder + "/" + commit.Short()
 	return ref, r.updateRefs(ctx, fmt.Sprintf("update %s %s\n", ref, commit))
@@ -40,16 +40,18 @@ func (r *Repo) Keep(ctx context.Context, folder string, commit OID) (ref string,
 
 // IsOnBranch reports whether any branch has the commit, be it local, remote-tracking or pinned.
 func (r *Repo) IsOnBranch(ctx context.Context, commit OID) (bool, error) {
-	out, err := r.git(ctx, "for-each-ref", "--count=1", "--contains", string(commit), "refs/heads/", "refs/remotes/", reviewRefs)
+	out, err := r.git(ctx, "for-each-ref", "--count=1", "--contains", string(commit),
+		"refs/heads/", "refs/remotes/", reviewRefs)
 	return out != "", err
 }
 
-// Push sends a commit to a remote's branch, as the user would, with their hooks. It replaces the commit
-// replacing, if that is given and still there, and otherwise only moves the branch forward.
+// Push sends a commit to a remote's branch, as the user would, with their hooks. It forces the push
+// only if replacing is given and the remote's branch is still at that commit.
 func (r *Repo) Push(ctx context.Context, remote, branch string, commit, replacing OID) error {
 	user := &Repo{dir: r.dir, env: r.env}
 	push := func(flags ...string) error {
-		_, err := user.git(ctx, slices.Concat([]string{"push", "--quiet", "--no-follow-tags"}, flags, []string{"--", remote, string(commit) + ":refs/heads/" + branch})...)
+		target := []string{"--", remote, string(commit) + ":refs/heads/" + branch}
+		_, err := user.git(ctx, slices.Concat([]string{"push", "--quiet", "--no-follow-tags"}, flags, target)...)
 		return err
 	}
 	err := push()
@@ -82,6 +84,7 @@ func (w *Worktree) Snapshot(ctx context.Context) (OID, error) {
 	if err != nil || len(status.Modified)+len(status.Untracked) == 0 {
 		return head, err
 	}
-	// The index's own lock may have been left by a git that was killed.
-	return w.repo.commitIndex(ctx, head, "What a worker left uncommitted", w.call("read-tree", string(head)), w.call("add", "--all", "--ignore-errors"))
+	// A scratch index is used, because a git that was killed may have left the worktree's own locked.
+	return w.repo.commitIndex(ctx, head, "What a worker left uncommitted",
+		w.call("read-tree", string(head)), w.call("add", "--all", "--ignore-errors"))
 }

@@ -39,8 +39,9 @@ var neutralSettings = []setting{
 
 var neutralEnv = []string{"LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0"}
 
-// userEnv keeps the user's credentials and configuration, which a fetch needs. It drops the
-// variables by which a calling git (a hook, an alias) would point us at another repository.
+// userEnv is the environment for a user's clone. It keeps their credentials and configuration, which
+// a fetch needs. It drops the variables by which a calling git (a hook, an alias) would select
+// another repository.
 func userEnv() []string {
 	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -54,7 +55,7 @@ func userEnv() []string {
 	}), neutralEnv...)
 }
 
-// storeEnv inherits only what it takes to reach a forge.
+// storeEnv is the environment for a bare store. It inherits only what git needs to reach a forge.
 func storeEnv() []string {
 	env := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}
 	for _, name := range []string{
@@ -86,8 +87,9 @@ func withSettings(env []string, settings []setting) []string {
 
 // configuredKeys lists the user's remotes, filters and merge drivers.
 func (r *Repo) configuredKeys(ctx context.Context) ([]string, error) {
-	out, err := r.git(ctx, "config", "-z", "--name-only", "--get-regexp", `^(filter\..+\.(clean|smudge|process|required)|merge\..+\.driver|remote\..+\.url)$`)
-	if answeredNo(err) {
+	out, err := r.git(ctx, "config", "-z", "--name-only", "--get-regexp",
+		`^(filter\..+\.(clean|smudge|process|required)|merge\..+\.driver|remote\..+\.url)$`)
+	if exitedWithOne(err) {
 		return nil, nil
 	}
 	return fields(out), err

@@ -43,16 +43,17 @@ func (r *Repo) Diff(ctx context.Context, from, to OID) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(changes) > mostChanges {
-		return nil, tooLarge("the change touches", mostChanges, "files")
+	if len(changes) > maxChangedFiles {
+		return nil, tooLarge("the change touches", maxChangedFiles, "files")
 	}
 	byPath := make(map[string]*Change, len(changes))
 	for i := range changes {
 		byPath[changes[i].Path] = &changes[i]
 	}
-	patch := r.withoutAttributes(append(common, "-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")...)
+	patch := r.withoutAttributes(append(common,
+		"-U0", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")...)
 	return changes, r.stream(ctx, patch, func(stdout io.Reader) error {
-		patch := &bounded{stdout, largestPatch, tooLarge("the diff has", largestPatch>>20, "MiB, or over a million lines")}
+		patch := &limitedReader{stdout, maxPatchBytes, tooLarge("the diff has", maxPatchBytes>>20, "MiB, or over a million lines")}
 		files, _, err := gitdiff.Parse(patch)
 		if patch.left < 0 {
 			return patch.err
@@ -115,7 +116,10 @@ func parseRawDiff(output string) ([]Change, error) {
 func (r *Repo) withoutAttributes(args ...string) call {
 	return call{
 		args: args, dir: r.store,
-		env:    []string{"GIT_DIR=" + r.store, "GIT_IMPLICIT_WORK_TREE=0", "GIT_INDEX_FILE=" + r.store + "/wavegate-no-index", "GIT_ATTR_SOURCE=" + string(r.emptyTree())},
+		env: []string{
+			"GIT_DIR=" + r.store, "GIT_IMPLICIT_WORK_TREE=0",
+			"GIT_INDEX_FILE=" + r.store + "/wavegate-no-index", "GIT_ATTR_SOURCE=" + string(r.emptyTree()),
+		},
 		config: []setting{{"core.bare", "true"}},
 	}
 }

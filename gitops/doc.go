@@ -1,4 +1,4 @@
-// Package gitops asks git: refs, fetches, diffs, trial merges and worktrees.
+// Package gitops runs git for refs, fetches, diffs, trial merges and worktrees.
 //
 // It is the only package that starts git. Names are resolved once, at the edge, and commit ids are
 // used from there on. It runs no hook, filter or merge driver, and to a user's clone it adds only

@@ -11,8 +11,8 @@ import (
 // InputError is a fault in what the user supplied, as opposed to one in wavegate or its
 // surroundings. The packages above this one use it too.
 type InputError struct {
-	Problem string
-	Mend    string
+	Problem string // what is wrong
+	Mend    string // how to fix it
 }
 
 func (e *InputError) Error() string { return e.Problem }
@@ -31,15 +31,15 @@ func (e *runError) Error() string {
 	return fmt.Sprintf("git %s: %s", e.verb, e.stderr)
 }
 
-// answeredNo reports whether git exited with 1, which is how its questions say no.
-func answeredNo(err error) bool {
+// exitedWithOne reports whether git exited with 1, which for a query means "no" or "not found".
+func exitedWithOne(err error) bool {
 	failure, ok := errors.AsType[*runError](err)
 	return ok && failure.exit == 1
 }
 
 var urlCredentials = lazy.Regexp(`://[^/@\s]+@`)
 
-// tidyStderr makes git's complaint one short line without credentials.
+// tidyStderr turns git's error output into one short line without credentials.
 func tidyStderr(stderr, token string) string {
 	if token != "" {
 		stderr = strings.ReplaceAll(stderr, token, "[redacted]")

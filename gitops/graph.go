@@ -12,21 +12,21 @@ import (
 type Graph struct {
 	repo    *Repo
 	base    OID
-	own     listing
+	own     commitList
 	changed map[OID]bool
 }
 
-// listing is some commits, children first, and the commits just beyond them.
-type listing struct {
-	order    []OID
-	frontier []OID
-	trees    map[OID]OID   // of both
-	parents  map[OID][]OID // only of those in order
+// commitList is a range of commits, as git rev-list --boundary gives it.
+type commitList struct {
+	order    []OID         // the commits in the range, children first
+	boundary []OID         // their parents outside the range
+	trees    map[OID]OID   // of the commits in both lists
+	parents  map[OID][]OID // of the commits in order
 }
 
 // Graph reads the history of the tips, for merges that take their attributes from base.
 func (r *Repo) Graph(ctx context.Context, base OID, tips []OID) (*Graph, error) {
-	own, err := r.listAbove(ctx, tips, base)
+	own, err := r.listSince(ctx, tips, base)
 	g := &Graph{r, base, own, map[OID]bool{}}
 	for i := 0; i < len(tips) && err == nil; i++ {
 		g.changed[tips[i]], err = g.changes(ctx, tips[i])
@@ -34,10 +34,14 @@ func (r *Repo) Graph(ctx context.Context, base OID, tips []OID) (*Graph, error) 
 	return g, err
 }
 
-func (r *Repo) listAbove(ctx context.Context, tips []OID, floor OID) (listing, error) {
-	l := listing{trees: map[OID]OID{}, parents: map[OID][]OID{}}
+// listSince lists the commits that the tips have and floor doesn't.
+func (r *Repo) listSince(ctx context.Context, tips []OID, floor OID) (commitList, error) {
+	l := commitList{trees: map[OID]OID{}, parents: map[OID][]OID{}}
 	out, err := r.output(ctx, call{
-		args:  []string{"rev-list", "--ignore-missing", "--stdin", "--topo-order", "--boundary", "--no-commit-header", "--format=%m %H %T %P"},
+		args: []string{
+			"rev-list", "--ignore-missing", "--stdin", "--topo-order", "--boundary",
+			"--no-commit-header", "--format=%m %H %T %P",
+		},
 		stdin: revisionLines(tips, []OID{floor}),
 	})
 	if err != nil {
@@ -48,8 +52,9 @@ func (r *Repo) listAbove(ctx context.Context, tips []OID, floor OID) (listing, e
 		if err != nil || len(ids) < 2 {
 			return l, fmt.Errorf("git rev-list printed %q", line)
 		}
-		if l.trees[ids[0]] = ids[1]; line[0] == '-' {
-			l.frontier = append(l.frontier, ids[0])
+		l.trees[ids[0]] = ids[1]
+		if line[0] == '-' {
+			l.boundary = append(l.boundary, ids[0])
 		} else {
 			l.order, l.parents[ids[0]] = append(l.order, ids[0]), ids[2:]
 		}
@@ -61,6 +66,7 @@ func (r *Repo) listAbove(ctx context.Context, tips []OID, floor OID) (listing, e
 // leave the tree as it is at their merge base.
 func (g *Graph) Unchanged(tip OID) bool { return !g.changed[tip] }
 
+// changes reports whether a tip's tree differs from that of its merge base with the base.
 func (g *Graph) changes(ctx context.Context, tip OID) (bool, error) {
 	var forks []OID
 	seen := map[OID]bool{tip: true}
@@ -83,15 +89,15 @@ func (g *Graph) changes(ctx context.Context, tip OID) (bool, error) {
 	return slices.ContainsFunc(bases, differs), err
 }
 
-// ancestry finds merge bases without git, among commits that all descend from one floor.
+// ancestry finds merge bases without git, among commits that have a common ancestor, the floor.
 //
 // Whatever isn't listed is an ancestor of the floor, so it is never the best common ancestor of two
-// commits that reach the floor. A skewed clock can make git list such an ancestor too; it then shows as a
-// second merge base, and the pair is left to git.
+// commits that reach the floor. A skewed clock can make git list such an ancestor too; it then shows
+// as a second merge base, and the pair is left to git.
 type ancestry struct {
-	listing
-	index map[OID]int // in order, whose last is the floor
-	reach map[OID]bitset
+	commitList
+	index map[OID]int    // positions in order, whose last commit is the floor
+	reach map[OID]bitset // results of ancestors
 }
 
 type bitset []uint64
@@ -100,16 +106,18 @@ func (b bitset) has(i int) bool { return b[i/64]&(1<<(i%64)) != 0 }
 
 func (b bitset) add(i int) { b[i/64] |= 1 << (i % 64) }
 
-// ancestryOf returns nil if the commits have no ancestor in common, or git can't say.
+// ancestryOf lists the commits down to their floor. It returns nil if they have no common ancestor,
+// or if git fails.
 func (g *Graph) ancestryOf(ctx context.Context, commits []OID) *ancestry {
-	l, anchors := g.own, slices.Clone(g.own.frontier)
+	l, anchors := g.own, slices.Clone(g.own.boundary)
 	for _, commit := range commits {
 		if _, listed := l.trees[commit]; !listed {
 			anchors = append(anchors, commit)
 		}
 	}
 	slices.Sort(anchors)
-	if anchors = slices.Compact(anchors); len(anchors) == 0 {
+	anchors = slices.Compact(anchors)
+	if len(anchors) == 0 {
 		return nil
 	}
 	floor := anchors[0]
@@ -119,10 +127,12 @@ func (g *Graph) ancestryOf(ctx context.Context, commits []OID) *ancestry {
 			args = append(args, string(anchor))
 		}
 		var err error
-		if floor, err = g.repo.oid(ctx, call{args: args}); err != nil {
+		floor, err = g.repo.oid(ctx, call{args: args})
+		if err != nil {
 			return nil
 		}
-		if l, err = g.repo.listAbove(ctx, commits, floor); err != nil {
+		l, err = g.repo.listSince(ctx, commits, floor)
+		if err != nil {
 			return nil
 		}
 	}
@@ -136,22 +146,25 @@ func (g *Graph) ancestryOf(ctx context.Context, commits []OID) *ancestry {
 
 // ancestors returns the listed commits that one reaches, itself among them.
 func (a *ancestry) ancestors(commit OID) bitset {
-	set, known := a.reach[commit]
-	if from, listed := a.index[commit]; !known {
-		if set = make(bitset, len(a.order)/64+1); listed {
-			set.add(from)
+	if set, known := a.reach[commit]; known {
+		return set
+	}
+	set := make(bitset, len(a.order)/64+1)
+	a.reach[commit] = set
+	from, listed := a.index[commit]
+	if !listed {
+		return set
+	}
+	set.add(from)
+	for i := from; i < len(a.order); i++ {
+		if !set.has(i) {
+			continue
 		}
-		for i := from; listed && i < len(a.order); i++ {
-			if !set.has(i) {
-				continue
-			}
-			for _, parent := range a.parents[a.order[i]] {
-				if at, listed := a.index[parent]; listed {
-					set.add(at)
-				}
+		for _, parent := range a.parents[a.order[i]] {
+			if at, listed := a.index[parent]; listed {
+				set.add(at)
 			}
 		}
-		a.reach[commit] = set
 	}
 	return set
 }

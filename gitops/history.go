@@ -17,7 +17,7 @@ type Commit struct {
 // Resolve returns the commit that rev names, or the zero OID if it names none.
 func (r *Repo) Resolve(ctx context.Context, rev string) (OID, error) {
 	id, err := r.oid(ctx, call{args: []string{"rev-parse", "--quiet", "--verify", "--end-of-options", rev + "^{commit}"}})
-	if answeredNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return id, err
@@ -26,7 +26,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (OID, error) {
 // CurrentBranch names the checked-out branch. It is empty when HEAD is detached.
 func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
 	out, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if answeredNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return strings.TrimPrefix(strings.TrimSpace(out), "refs/heads/"), err
@@ -38,7 +38,7 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit OID) (bool, erro
 		return true, nil
 	}
 	_, err := r.git(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
-	if answeredNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -48,24 +48,25 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit OID) (bool, erro
 // criss-cross merges.
 func (r *Repo) MergeBases(ctx context.Context, a, b OID) ([]OID, error) {
 	out, err := r.git(ctx, "merge-base", "--all", string(a), string(b))
-	if err != nil && !answeredNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return nil, err
 	}
 	return parseOIDs(out)
 }
 
-// Commits lists what head has and none of the others do, newest first.
+// Commits lists the commits that head has and none of the others have, newest first.
 func (r *Repo) Commits(ctx context.Context, head OID, others ...OID) ([]Commit, error) {
 	return r.list(ctx, revisionLines([]OID{head}, others), "--topo-order")
 }
 
-// Mainline lists the newest commits that were made on tip's own line, not merged into it.
+// Mainline lists the newest commits of tip's first-parent history, without the root commit.
 func (r *Repo) Mainline(ctx context.Context, tip OID, count int) ([]Commit, error) {
 	return r.list(ctx, revisionLines([]OID{tip}, nil), "--first-parent", "--min-parents=1", fmt.Sprint("--max-count=", count))
 }
 
 func (r *Repo) list(ctx context.Context, revisions string, flags ...string) ([]Commit, error) {
-	out, err := r.output(ctx, call{args: append([]string{"rev-list", "--stdin", "--no-commit-header", "--format=%H %P%n%B%x00"}, flags...), stdin: revisions})
+	args := append([]string{"rev-list", "--stdin", "--no-commit-header", "--format=%H %P%n%B%x00"}, flags...)
+	out, err := r.output(ctx, call{args: args, stdin: revisions})
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (r *Repo) list(ctx context.Context, revisions string, flags ...string) ([]C
 	return commits, nil
 }
 
-// AlreadyMade returns the paths of the changes whose very result some commit in from..to has too.
+// AlreadyMade returns the paths of those changes for which a commit in from..to wrote the same content.
 func (r *Repo) AlreadyMade(ctx context.Context, from, to OID, changes []Change) ([]string, error) {
 	if from == to {
 		return nil, nil

@@ -9,12 +9,12 @@ import (
 // These bound what a branch can make wavegate hold in memory. A few kilobytes of trees can name a
 // billion files.
 const (
-	largestObject = 64 << 20  // that is read whole
-	mostFiles     = 1_000_000 // of a commit
-	mostChanges   = 50_000    // files of a diff
-	largestPatch  = 128 << 20
-	shortLine     = 64        // a line takes far more memory than its bytes, so each counts as this many more
-	largestRead   = 256 << 20 // of a commit's file names, or of the files that one change is read from
+	maxObjectBytes  = 64 << 20  // of an object that is read whole
+	maxFiles        = 1_000_000 // of a commit
+	maxChangedFiles = 50_000    // of a diff
+	maxPatchBytes   = 128 << 20
+	lineOverhead    = 64        // bytes added for each line, which takes far more memory than its text
+	maxReadBytes    = 256 << 20 // of a commit's file names, or of the files that one change is read from
 )
 
 func tooLarge(what string, limit int, unit string) *InputError {
@@ -24,16 +24,17 @@ func tooLarge(what string, limit int, unit string) *InputError {
 	}
 }
 
-// bounded fails with its error once more than left bytes have been read.
-type bounded struct {
+// limitedReader returns err once it has read more than left bytes, counting lineOverhead too.
+type limitedReader struct {
 	io.Reader
 	left int
 	err  error
 }
 
-func (b *bounded) Read(p []byte) (int, error) {
+func (b *limitedReader) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if b.left -= n + shortLine*bytes.Count(p[:n], []byte("\n")); b.left < 0 {
+	b.left -= n + lineOverhead*bytes.Count(p[:n], []byte("\n"))
+	if b.left < 0 {
 		return 0, b.err
 	}
 	return n, err

@@ -54,7 +54,7 @@ func (r *Repo) withMerger(attributes map[string]string, use func(merger) error) 
 
 // attributes returns the content of each of a commit's .gitattributes files.
 func (r *Repo) attributes(ctx context.Context, commit OID) (map[string]string, error) {
-	tree, err := r.filesThat(ctx, commit, func(name []byte) bool {
+	tree, err := r.listFiles(ctx, commit, func(name []byte) bool {
 		return bytes.HasSuffix(name, []byte("/.gitattributes")) || string(name) == ".gitattributes"
 	})
 	maps.DeleteFunc(tree, func(_ string, entry Entry) bool { return !entry.IsFile() })
@@ -72,14 +72,17 @@ func (r *Repo) attributes(ctx context.Context, commit OID) (map[string]string, e
 
 func (m merger) call(args ...string) call {
 	work := m.scratch + "/work"
-	return call{args: args, dir: work, env: []string{"GIT_DIR=" + m.repo.store, "GIT_WORK_TREE=" + work, "GIT_INDEX_FILE=" + m.scratch + "/index"}}
+	env := []string{"GIT_DIR=" + m.repo.store, "GIT_WORK_TREE=" + work, "GIT_INDEX_FILE=" + m.scratch + "/index"}
+	return call{args: args, dir: work, env: env}
 }
 
-// pairsPerProcess is the least work that is worth another git.
+// pairsPerProcess is the least number of pairs that is worth starting another git for.
 const pairsPerProcess = 12
 
-// askGit merges some of the questions' pairs, on all cores.
-func (g *Graph) askGit(ctx context.Context, questions []question, asked []int, readAttributes func() (map[string]string, error)) ([]Trial, error) {
+// mergeWithGit merges the pairs of the queries at the indexes in asked, on all cores.
+func (g *Graph) mergeWithGit(
+	ctx context.Context, queries []pairQuery, asked []int, readAttributes func() (map[string]string, error),
+) ([]Trial, error) {
 	trials := make([]Trial, len(asked))
 	if len(asked) == 0 {
 		return trials, ctx.Err()
@@ -95,7 +98,7 @@ func (g *Graph) askGit(ctx context.Context, questions []question, asked []int, r
 			processes.Go(func() {
 				var share []Pair
 				for n := first; n < len(asked); n += count {
-					share = append(share, questions[asked[n]].Pair)
+					share = append(share, queries[asked[n]].Pair)
 				}
 				for n, trial := range m.try(ctx, share) {
 					trials[first+n*count] = trial
@@ -119,7 +122,8 @@ func (m merger) try(ctx context.Context, pairs []Pair) (trials []Trial) {
 		c.config = []setting{{"core.looseCompression", "0"}, {"core.fsync", "none"}}
 		out, err := m.repo.output(ctx, c)
 		// A pair that git can't merge at all ends the batch. It is the first without an answer.
-		if trials = append(trials, parseTrials(fields(out))...); len(trials) < len(pairs) {
+		trials = append(trials, parseTrials(fields(out))...)
+		if len(trials) < len(pairs) {
 			trials = append(trials, Trial{Err: cmp.Or(err, errors.New("git merge-tree gave no answer"))})
 		}
 	}
@@ -138,7 +142,7 @@ func (r *Repo) Merge(ctx context.Context, attributesFrom OID, pair Pair) (merged
 		tree, _, _ := strings.Cut(out, "\n")
 		if err == nil {
 			merged, err = r.commit(ctx, OID(tree), "wavegate trial merge", pair.Ours, pair.Theirs)
-		} else if answeredNo(err) && tree != "" { // it also exits so for an id that it lacks
+		} else if exitedWithOne(err) && tree != "" { // a conflict; for a missing commit it exits with 1 and prints no tree
 			return nil
 		}
 		return err
@@ -146,14 +150,14 @@ func (r *Repo) Merge(ctx context.Context, attributesFrom OID, pair Pair) (merged
 	return merged, err
 }
 
-// Holds reports whether a commit has all of another's changes already, however they came there.
+// Holds reports whether a commit has all of another's changes already, even by a squash or a rebase.
 func (r *Repo) Holds(ctx context.Context, commit, other OID) (bool, error) {
 	merged, err := r.Merge(ctx, commit, Pair{commit, other})
 	if err != nil || merged == "" {
 		return false, err
 	}
 	_, err = r.git(ctx, "diff-tree", "--quiet", "--ignore-submodules=none", string(commit), string(merged))
-	if answeredNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -162,7 +166,7 @@ func (r *Repo) Holds(ctx context.Context, commit, other OID) (bool, error) {
 // movedAside matches the suffix that git gives a file which a folder of its name displaces.
 var movedAside = lazy.Regexp(`~[0-9a-f]{40,64}$`)
 
-// parseTrials reads the whole answers in the output of merge-tree --stdin. Each is a status (1 is
+// parseTrials reads the complete answers in the output of merge-tree --stdin. Each is a status (1 is
 // clean, the reverse of the exit code), a tree and, for a conflict, files and messages.
 func parseTrials(items []string) []Trial {
 	var trials []Trial
@@ -178,7 +182,8 @@ func parseTrials(items []string) []Trial {
 			if !whole {
 				break
 			}
-			if items = rest; len(trial.Files) == 0 {
+			items = rest
+			if len(trial.Files) == 0 {
 				trial.Files = named
 			}
 			for i, file := range trial.Files {

@@ -22,7 +22,8 @@ type objects struct {
 	replies  *bufio.Reader
 }
 
-// withObjects lends use a reader of objects. Git reads alternates and partial clones for it.
+// withObjects calls use with a reader of objects. It goes through git cat-file, so alternates and
+// partial clones work.
 func (r *Repo) withObjects(ctx context.Context, use func(*objects) error) error {
 	requests, feed, err := os.Pipe()
 	if err != nil {
@@ -50,8 +51,8 @@ func (o *objects) read(name string) (kind string, content []byte, err error) {
 	}
 	if err != nil || size < 0 {
 		return "", nil, fmt.Errorf("git cat-file printed %q", header)
-	} else if size > largestObject {
-		return "", nil, tooLarge(name+" has", largestObject>>20, "MiB")
+	} else if size > maxObjectBytes {
+		return "", nil, tooLarge(name+" has", maxObjectBytes>>20, "MiB")
 	}
 	content = make([]byte, size+1)
 	_, err = io.ReadFull(o.replies, content)
@@ -63,7 +64,8 @@ func (r *Repo) ReadFile(ctx context.Context, commit OID, file string) (content [
 	err = r.withObjects(ctx, func(o *objects) (err error) {
 		var kind string
 		kind, content, err = o.read(string(commit) + ":" + file)
-		if found = kind == "blob"; kind != "missing" || err != nil {
+		found = kind == "blob"
+		if kind != "missing" || err != nil {
 			return err
 		}
 		return o.confirmAbsent(commit, file)
@@ -71,7 +73,8 @@ func (r *Repo) ReadFile(ctx context.Context, commit OID, file string) (content [
 	return content, found, err
 }
 
-// confirmAbsent tells a path that a commit lacks from one whose object is lost. Git calls both missing.
+// confirmAbsent returns an error if the commit has the path and the repository has lost its object.
+// git cat-file reports that as missing, just like a path that doesn't exist.
 func (o *objects) confirmAbsent(commit OID, file string) error {
 	dir, name := path.Split(file)
 	kind, folder, err := o.read(string(commit) + ":" + strings.TrimSuffix(dir, "/"))

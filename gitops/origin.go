@@ -21,10 +21,10 @@ type Origin struct {
 
 	tips          map[string]OID
 	defaultBranch string
-	held          map[string]OID // the repository's own refs, as of the last Refresh or Pin
+	ownRefs       map[string]OID // the repository's own refs, as of the last Refresh or Pin
 	created       []string       // refs that Pin made
 
-	// What CatchUp took from a remote.
+	// The default branch and its tip, as CatchUp took them from a remote.
 	upstream    string
 	upstreamTip OID
 }
@@ -65,8 +65,8 @@ func (r *Repo) Remote(ctx context.Context, name string) (*Origin, error) {
 	return o, o.Refresh(ctx)
 }
 
-// URL lists the branches at an HTTP address. Token is asked before each use, and what it returns
-// is offered to that address alone.
+// URL lists the branches at an HTTP address. It calls token before each request, and sends the
+// result to that address alone.
 func (r *Repo) URL(ctx context.Context, url string, token func(context.Context) (string, error)) (*Origin, error) {
 	o := &Origin{repo: r, address: url, token: token}
 	return o, o.Refresh(ctx)
@@ -78,14 +78,15 @@ func (r *Repo) Local(ctx context.Context) (*Origin, error) {
 	return o, o.Refresh(ctx)
 }
 
-// CatchUp makes a remote's default branch that of the local ones, and takes its tip where the local
-// branch is missing or has only fallen behind. The local branch itself isn't moved.
+// CatchUp sets a local origin's default branch to a remote's. It also uses the remote's tip, if the
+// local branch is missing or is an ancestor of that. The local branch itself isn't moved.
 func (o *Origin) CatchUp(ctx context.Context, branch string, tip OID) (err error) {
 	behind := true
 	if local := o.tips[branch]; local != "" && local != tip {
 		behind, err = o.repo.IsAncestor(ctx, local, tip)
 	}
-	if o.upstream, o.defaultBranch = branch, branch; behind {
+	o.upstream, o.defaultBranch = branch, branch
+	if behind {
 		o.upstreamTip, o.tips[branch] = tip, tip
 	}
 	return err
@@ -117,12 +118,12 @@ func (o *Origin) Branches() []string { return slices.Sorted(maps.Keys(o.tips)) }
 func (o *Origin) Tip(branch string) OID { return o.tips[branch] }
 
 // OwnTip returns the tip of the repository's own branch of that name, as last seen.
-func (o *Origin) OwnTip(branch string) OID { return o.held["heads/"+branch] }
+func (o *Origin) OwnTip(branch string) OID { return o.ownRefs["heads/"+branch] }
 
 // DefaultBranch names the default branch. It is empty when that can't be told.
 func (o *Origin) DefaultBranch() string { return o.defaultBranch }
 
-// Refresh asks for the branches again.
+// Refresh lists the branches again.
 func (o *Origin) Refresh(ctx context.Context) error {
 	list := o.listRemote
 	if o.IsLocal() {
@@ -130,12 +131,14 @@ func (o *Origin) Refresh(ctx context.Context) error {
 	}
 	// Pin will need the repository's own refs, so they are listed while the origin answers.
 	var listing sync.WaitGroup
-	listing.Go(func() { o.held, _ = o.repo.heldRefs(ctx) })
+	listing.Go(func() { o.ownRefs, _ = o.repo.listOwnRefs(ctx) })
 	tips, candidates, err := list(ctx)
-	if listing.Wait(); err != nil {
+	listing.Wait()
+	if err != nil {
 		return err
 	}
-	if candidates = append([]string{o.upstream}, candidates...); o.upstreamTip != "" {
+	candidates = append([]string{o.upstream}, candidates...)
+	if o.upstreamTip != "" {
 		tips[o.upstream] = o.upstreamTip
 	}
 	o.tips, o.defaultBranch = tips, ""
@@ -149,7 +152,7 @@ func (o *Origin) Refresh(ctx context.Context) error {
 }
 
 func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
-	out, err := o.contact(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", o.prefix() + "*"}})
+	out, err := o.runRemote(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", o.prefix() + "*"}})
 	if err != nil {
 		return nil, nil, fmt.Errorf("list the branches of %s: %w", o, err)
 	}
@@ -165,15 +168,16 @@ func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults 
 }
 
 func (o *Origin) listLocal(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
-	if tips, err = o.repo.refs(ctx, "refs/heads/"); err != nil {
+	tips, err = o.repo.refs(ctx, "refs/heads/")
+	if err != nil {
 		return nil, nil, err
 	}
 	out, err := o.repo.git(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
 	return tips, strings.Fields(out), err
 }
 
-// contact runs a git command that talks to the origin.
-func (o *Origin) contact(ctx context.Context, c call) (string, error) {
+// runRemote runs a git command that talks to the origin, with its token if it has one.
+func (o *Origin) runRemote(ctx context.Context, c call) (string, error) {
 	if o.token != nil {
 		token, err := o.token(ctx)
 		if err != nil {

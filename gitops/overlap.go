@@ -19,8 +19,8 @@ func (e treeEntry) isFolder() bool { return e.mode == filemode.Dir }
 
 func (e treeEntry) isFile() bool { return e.mode == filemode.Regular || e.mode == filemode.Executable }
 
-// clash is a file that both sides of a merge changed, and neither moved. What git makes of it depends
-// on nothing else but the attributes.
+// clash is a file that both sides of a merge changed, and neither moved. How it merges depends
+// only on its three versions and the attributes.
 type clash struct {
 	path               string
 	base, ours, theirs treeEntry
@@ -37,17 +37,17 @@ func (c clash) key() string {
 // It steps through the raw tree objects, and decodes only the entries that differ. go-git's decoder
 // allocates for every entry, and can't read SHA-256 trees.
 type overlaps struct {
-	objects *objects
-	idSize  int
-	trees   map[string][]byte
-	held    int // bytes in trees
-	changes map[[2]string]map[string][2]treeEntry
+	objects     *objects
+	idSize      int
+	trees       map[string][]byte                     // by raw id
+	cachedBytes int                                   // in trees
+	changes     map[[2]string]map[string][2]treeEntry // results of compare
 }
 
-const mostHeld = 32 << 20
+const maxCachedBytes = 32 << 20
 
-// of returns the files that both sides changed. It reports false if they meet in any other way, which
-// only git can judge.
+// of returns the files under dir that both sides changed, given the raw ids of three trees. plain is
+// false if the sides overlap in any other way, such as a deletion, and then git must merge them.
 //
 // Every conflict needs an entry that differs from the base on both sides. That holds for renames too: a
 // rename matters only if the other side touched its source or its target, and a folder's only if the
@@ -75,9 +75,10 @@ func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, p
 			clashes = append(clashes, clash{dir + name, was, a, b})
 		case a.isFolder() && b.isFolder() && (was.isFolder() || was == treeEntry{}):
 			within, plain, err := o.of(dir+name+"/", was.id, a.id, b.id)
-			if clashes = append(clashes, within...); !plain {
+			if !plain {
 				return nil, false, err
 			}
+			clashes = append(clashes, within...)
 		default:
 			return nil, false, nil
 		}
@@ -85,7 +86,8 @@ func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, p
 	return clashes, true, nil
 }
 
-// compare returns the entries that differ between two trees, before and after. No id is the empty tree.
+// compare returns the entries that differ between two trees, before and after. An empty id
+// stands for the empty tree.
 func (o *overlaps) compare(base, side string) (map[string][2]treeEntry, error) {
 	changes, known := o.changes[[2]string{base, side}]
 	if known || base == side {
@@ -128,8 +130,9 @@ func (o *overlaps) tree(id string) ([]byte, error) {
 	if err != nil || kind != "tree" {
 		return nil, cmp.Or(err, fmt.Errorf("the tree %x is %s", id, kind))
 	}
-	if o.held += len(content); o.held > mostHeld {
-		o.trees, o.held = map[string][]byte{}, len(content)
+	o.cachedBytes += len(content)
+	if o.cachedBytes > maxCachedBytes {
+		o.trees, o.cachedBytes = map[string][]byte{}, len(content)
 	}
 	o.trees[id] = content
 	return content, nil

@@ -25,27 +25,30 @@ type Pin struct {
 	Err error
 }
 
-// Pin brings each branch into its ref. A pin gets its Tip only when the ref equals the tip that the
+// Pin fetches each branch into its ref. A pin gets its Tip only when the ref equals the tip that the
 // origin named; what the fetch itself reports decides nothing. A tip that moves meanwhile is asked
-// for again, and one branch that fails doesn't cost the others.
+// for again, and one branch's failure doesn't fail the others.
 func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 	pending := slices.Clone(pins)
 	for _, pin := range pins {
-		if pin.Tip, pin.Err = "", nil; o.held != nil && o.held[pin.ref()] == "" {
+		pin.Tip, pin.Err = "", nil
+		if o.ownRefs != nil && o.ownRefs[pin.ref()] == "" {
 			o.created = append(o.created, "refs/"+pin.ref())
 		}
 	}
-	if pending = o.settle(pending); len(pending) == 0 {
+	pending = o.dropFinished(pending)
+	if len(pending) == 0 {
 		return
 	}
-	err := o.repo.locked(ctx, func() (err error) {
+	err := o.repo.withLock(ctx, func() (err error) {
 		for attempt := range pinAttempts {
 			if attempt > 0 {
 				if err := o.Refresh(ctx); err != nil {
 					return err
 				}
 			}
-			if pending = o.settle(o.adopt(ctx, o.settle(pending))); len(pending) == 0 {
+			pending = o.dropFinished(o.pinWithoutFetch(ctx, o.dropFinished(pending)))
+			if len(pending) == 0 {
 				return nil
 			}
 			// One bad branch fails a fetch of many, so the last attempt takes them singly.
@@ -54,12 +57,14 @@ func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 				size = 1
 			}
 			for batch := range slices.Chunk(pending, size) {
-				o.bring(ctx, batch)
+				o.fetchPins(ctx, batch)
 			}
-			if o.held, err = o.repo.heldRefs(ctx); err != nil {
+			o.ownRefs, err = o.repo.listOwnRefs(ctx)
+			if err != nil {
 				return err
 			}
-			if pending = o.settle(pending); len(pending) == 0 {
+			pending = o.dropFinished(pending)
+			if len(pending) == 0 {
 				return nil
 			}
 		}
@@ -75,8 +80,9 @@ func (o *Origin) Pin(ctx context.Context, pins ...*Pin) {
 // ref is the pin's name under refs/.
 func (p *Pin) ref() string { return "review/" + p.Name }
 
-// heldRefs maps the refs that hold a commit with all its history, by their names under refs/.
-func (r *Repo) heldRefs(ctx context.Context) (map[string]OID, error) {
+// listOwnRefs returns the repository's branches, remote-tracking refs and pins, by their names
+// under refs/. A commit that one of them names is present with all its history.
+func (r *Repo) listOwnRefs(ctx context.Context) (map[string]OID, error) {
 	out, err := r.git(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", reviewRefs, "refs/heads/", "refs/remotes/")
 	if err != nil {
 		return nil, err
@@ -84,25 +90,26 @@ func (r *Repo) heldRefs(ctx context.Context) (map[string]OID, error) {
 	return parseRefs(out, "refs/"), nil
 }
 
-// adopt moves the refs of the pins whose tips another ref has already, which needs no fetch. It
-// returns all the pins.
-func (o *Origin) adopt(ctx context.Context, pins []*Pin) []*Pin {
+// pinWithoutFetch updates the ref of each pin whose tip another ref has already. It returns all the
+// pins.
+func (o *Origin) pinWithoutFetch(ctx context.Context, pins []*Pin) []*Pin {
 	present := map[OID]bool{}
-	for _, id := range o.held {
+	for _, id := range o.ownRefs {
 		present[id] = true
 	}
 	var lines strings.Builder
-	adopted := slices.DeleteFunc(slices.Clone(pins), func(pin *Pin) bool { return !present[o.tips[pin.Branch]] })
-	for _, pin := range adopted {
+	local := slices.DeleteFunc(slices.Clone(pins), func(pin *Pin) bool { return !present[o.tips[pin.Branch]] })
+	for _, pin := range local {
 		fmt.Fprintf(&lines, "update refs/%s %s\n", pin.ref(), o.tips[pin.Branch])
 	}
-	if len(adopted) > 0 {
-		if _, err := o.repo.output(ctx, call{args: []string{"update-ref", "--no-deref", "--stdin"}, stdin: lines.String()}); err != nil {
+	if len(local) > 0 {
+		update := call{args: []string{"update-ref", "--no-deref", "--stdin"}, stdin: lines.String()}
+		if _, err := o.repo.output(ctx, update); err != nil {
 			return pins // the fetch will say why
 		}
 	}
-	for _, pin := range adopted {
-		o.held[pin.ref()] = o.tips[pin.Branch]
+	for _, pin := range local {
+		o.ownRefs[pin.ref()] = o.tips[pin.Branch]
 	}
 	return pins
 }
@@ -118,13 +125,14 @@ func (o *Origin) PinPull(ctx context.Context, number int, name string) (OID, err
 	return pin.Tip, pin.Err
 }
 
-// settle ends the pins whose branch is gone or whose ref is at the tip, and returns the others.
-func (o *Origin) settle(pins []*Pin) []*Pin {
+// dropFinished sets the result of each pin whose branch is gone or whose ref is at the tip, and
+// returns the others.
+func (o *Origin) dropFinished(pins []*Pin) []*Pin {
 	return slices.DeleteFunc(pins, func(pin *Pin) bool {
 		switch tip := o.tips[pin.Branch]; tip {
 		case "":
 			pin.Err = ErrNoBranch
-		case o.held[pin.ref()]:
+		case o.ownRefs[pin.ref()]:
 			pin.Tip, pin.Err = tip, nil
 		default:
 			return false
@@ -133,8 +141,9 @@ func (o *Origin) settle(pins []*Pin) []*Pin {
 	})
 }
 
-// bring updates the pins' refs. A failure is kept only to explain a ref that stays unconfirmed.
-func (o *Origin) bring(ctx context.Context, pins []*Pin) {
+// fetchPins updates the pins' refs. It notes a failure on each pin, and dropFinished clears that
+// if the ref turns out to be at the tip.
+func (o *Origin) fetchPins(ctx context.Context, pins []*Pin) {
 	var lines strings.Builder
 	for _, pin := range pins {
 		if o.IsLocal() {
@@ -150,7 +159,7 @@ func (o *Origin) bring(ctx context.Context, pins []*Pin) {
 	if o.IsLocal() {
 		args = []string{"update-ref", "--no-deref", "--stdin"}
 	}
-	_, err := o.contact(ctx, call{args: args, stdin: lines.String()})
+	_, err := o.runRemote(ctx, call{args: args, stdin: lines.String()})
 	for _, pin := range pins {
 		pin.Err = err
 	}
@@ -163,7 +172,7 @@ func (o *Origin) Forget(ctx context.Context) error {
 	}
 	slices.Sort(o.created)
 	lines := "delete " + strings.Join(slices.Compact(o.created), "\ndelete ") + "\n"
-	o.created, o.held = nil, nil
+	o.created, o.ownRefs = nil, nil
 	return o.repo.updateRefs(ctx, lines)
 }
 
@@ -174,12 +183,12 @@ func (o *Origin) PinCommit(ctx context.Context, name string, commit OID) error {
 	} else if held == "" {
 		o.created = append(o.created, reviewRefs+name)
 	}
-	delete(o.held, "review/"+name)
+	delete(o.ownRefs, "review/"+name)
 	return o.repo.updateRefs(ctx, fmt.Sprintf("update %s%s %s\n", reviewRefs, name, commit))
 }
 
 func (r *Repo) updateRefs(ctx context.Context, instructions string) error {
-	return r.locked(ctx, func() error {
+	return r.withLock(ctx, func() error {
 		_, err := r.output(ctx, call{args: []string{"update-ref", "--no-deref", "--stdin"}, stdin: instructions})
 		return err
 	})

@@ -18,34 +18,34 @@ type Pair struct{ Ours, Theirs OID }
 type Trial struct {
 	Clean bool
 	Files []string // where it conflicts; a folder, when no one file is at fault
-	Base  OID      // the pair's merge base, if it plainly has just one and that was looked for
+	Base  OID      // the pair's only merge base, or zero if that is unknown
 	Err   error
 }
 
-// Answers holds what git said of earlier merges, for TryMerges to use again. It is plain data, which
+// Answers caches the results of earlier merges, for TryMerges to use again. It is plain data, which
 // a caller may keep. The zero Answers holds none.
 type Answers struct {
 	// Scope names the git and the attributes that the answers hold for.
 	Scope string `json:"scope"`
-	// Conflicts holds the conflicting files of each pair whose changes meet. None is clean.
+	// Conflicts holds the conflicting files of each pair whose changes overlap. No files means clean.
 	Conflicts map[string][]string `json:"conflicts"`
 }
 
-// question is one pair, and what must be known to answer it.
-type question struct {
+// pairQuery is one pair to predict, and how its sides overlap.
+type pairQuery struct {
 	Pair
 	base    OID
-	plain   bool // the clashes are all that its sides have in common
+	plain   bool // its sides overlap in the clashes and nowhere else
 	clashes []clash
 }
 
-func (q question) key() string { return string(q.Ours) + " " + string(q.Theirs) }
+func (q pairQuery) key() string { return string(q.Ours) + " " + string(q.Theirs) }
 
 // TryMerges returns for each pair what "git merge-tree" would, without touching any ref or work tree.
-// Git is asked only of pairs whose changes meet, and only once of the same versions of a file. Answers may
-// be nil; otherwise it is read, and left with what these pairs needed.
+// Git merges only the pairs whose changes overlap, and the same versions of a file only once. answers
+// may be nil; otherwise it is used as a cache, and replaced with the results for these pairs.
 func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) ([]Trial, error) {
-	local, _ := os.ReadFile(filepath.Join(g.repo.store, "info", "attributes")) // git can't be kept from reading it
+	local, _ := os.ReadFile(filepath.Join(g.repo.store, "info", "attributes")) // git always reads it
 	scope, known := fmt.Sprintf("1 %s %s %x", g.repo.version, g.base, sha256.Sum256(local)), map[string][]string{}
 	if answers != nil && answers.Scope == scope && answers.Conflicts != nil {
 		known = answers.Conflicts
@@ -59,14 +59,14 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 	if len(known) == 0 {
 		early.Go(func() { _, _ = attributes() })
 	}
-	questions := g.survey(ctx, pairs, known)
+	queries := g.survey(ctx, pairs, known)
 	trials := make([]Trial, len(pairs))
-	// A pair that is tried for others' sake may fail, and then they need a second round.
+	// One pair's merge answers for all that have the same clashes. If it fails, those take another round.
 	for open := indexes(len(pairs)); len(open) > 0; {
 		var asked []int
 		claimed := map[string]bool{}
 		open = slices.DeleteFunc(open, func(i int) bool {
-			lacking := questions[i].answer(&trials[i], known)
+			lacking := queries[i].answer(&trials[i], known)
 			if slices.ContainsFunc(lacking, func(key string) bool { return !claimed[key] }) {
 				asked = append(asked, i)
 				for _, key := range lacking {
@@ -75,20 +75,21 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 			}
 			return len(lacking) == 0
 		})
-		replies, err := g.askGit(ctx, questions, asked, attributes)
+		replies, err := g.mergeWithGit(ctx, queries, asked, attributes)
 		if err != nil {
 			return nil, err
 		}
 		for n, i := range asked {
-			if trials[i] = replies[n]; replies[n].Err == nil {
-				questions[i].learn(replies[n], known)
+			trials[i] = replies[n]
+			if replies[n].Err == nil {
+				queries[i].noteReply(replies[n], known)
 			}
 		}
 		open = slices.DeleteFunc(open, func(i int) bool { return trials[i].Err != nil })
 	}
 	if answers != nil {
 		*answers = Answers{scope, map[string][]string{}}
-		for i, q := range questions {
+		for i, q := range queries {
 			if trials[i].Err == nil && (!q.plain || len(q.clashes) > 0) {
 				answers.Conflicts[q.key()] = trials[i].Files
 			}
@@ -105,27 +106,32 @@ func indexes(n int) []int {
 	return all
 }
 
+// fewPairs is the number of pairs from which a survey is always worth its cost.
 const fewPairs = 64
 
-// survey finds where each pair's changes meet, unless its answer is known. Whatever it can't work out is
-// left to git.
-func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]string) []question {
-	questions, members := make([]question, len(pairs)), map[OID]bool{}
+// survey compares trees to find where each pair's changes overlap, unless its result is known. A pair
+// that it can't work out isn't plain, and so is merged by git.
+func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]string) []pairQuery {
+	queries, members := make([]pairQuery, len(pairs)), map[OID]bool{}
 	var commits []OID
 	for i, pair := range pairs {
+		queries[i].Pair = pair
 		for _, commit := range []OID{pair.Ours, pair.Theirs} {
-			if questions[i].Pair = pair; !members[commit] {
+			if !members[commit] {
 				members[commit], commits = true, append(commits, commit)
 			}
 		}
 	}
 	// One branch against a few from many anchors: finding the merge bases costs more than it would save.
-	if len(pairs) < min(len(commits), fewPairs) && len(g.own.frontier) > 1 {
-		return questions
+	if len(pairs) < min(len(commits), fewPairs) && len(g.own.boundary) > 1 {
+		return queries
 	}
 	_ = g.repo.withObjects(ctx, func(objects *objects) (err error) {
 		history := g.ancestryOf(ctx, commits)
-		o := &overlaps{objects: objects, idSize: len(g.base) / 2, trees: map[string][]byte{}, changes: map[[2]string]map[string][2]treeEntry{}}
+		o := &overlaps{
+			objects: objects, idSize: len(g.base) / 2,
+			trees: map[string][]byte{}, changes: map[[2]string]map[string][2]treeEntry{},
+		}
 		rawTrees := map[OID]string{} // a commit is in many pairs
 		tree := func(commit OID) string {
 			if rawTrees[commit] == "" {
@@ -134,20 +140,21 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 			}
 			return rawTrees[commit]
 		}
-		for i := 0; i < len(questions) && err == nil; i++ {
-			q := &questions[i]
+		for i := 0; i < len(queries) && err == nil; i++ {
+			q := &queries[i]
 			_, answered := known[q.key()]
-			if q.base = history.mergeBase(q.Pair); !answered && q.base != "" && tree(q.base) != "" {
+			q.base = history.mergeBase(q.Pair)
+			if !answered && q.base != "" && tree(q.base) != "" {
 				q.clashes, q.plain, err = o.of("", tree(q.base), tree(q.Ours), tree(q.Theirs))
 			}
 		}
 		return err
 	})
-	return questions
+	return queries
 }
 
 // answer fills in the trial from what is known, or returns the keys that it lacks.
-func (q question) answer(trial *Trial, known map[string][]string) (lacking []string) {
+func (q pairQuery) answer(trial *Trial, known map[string][]string) (lacking []string) {
 	keys := []string{}
 	if _, whole := known[q.key()]; whole || !q.plain {
 		keys = append(keys, q.key())
@@ -169,8 +176,9 @@ func (q question) answer(trial *Trial, known map[string][]string) (lacking []str
 	return lacking
 }
 
-// learn notes git's reply: file by file if it speaks only of the clashes, and otherwise for the pair.
-func (q question) learn(reply Trial, known map[string][]string) {
+// noteReply adds git's result to known: file by file if only clashes conflict, and otherwise for the
+// whole pair.
+func (q pairQuery) noteReply(reply Trial, known map[string][]string) {
 	isClash := func(path string) bool {
 		return slices.ContainsFunc(q.clashes, func(c clash) bool { return c.path == path })
 	}
@@ -182,7 +190,8 @@ func (q question) learn(reply Trial, known map[string][]string) {
 		return
 	}
 	for _, c := range q.clashes {
-		if known[c.key()] = nil; slices.Contains(reply.Files, c.path) {
+		known[c.key()] = nil
+		if slices.Contains(reply.Files, c.path) {
 			known[c.key()] = []string{c.path}
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"wavegate/internal/lazy"
-
 	"github.com/gofrs/flock"
+
+	"wavegate/internal/lazy"
 )
 
 // Repo is a user's clone or a bare store. It is safe for concurrent use, across processes too.
@@ -45,22 +45,25 @@ func open(ctx context.Context, dir string, env []string) (*Repo, error) {
 		facts                         string
 		keys                          []string
 		versionErr, factsErr, keysErr error
-		asking                        sync.WaitGroup
+		queries                       sync.WaitGroup
 	)
-	asking.Go(func() { r.version, versionErr = Version(ctx) })
-	asking.Go(func() { keys, keysErr = r.configuredKeys(ctx) })
-	facts, factsErr = r.git(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format", "--is-inside-work-tree", "--path-format=absolute", "--git-common-dir", "--show-cdup")
-	asking.Wait()
-	if err := cmp.Or(versionErr, whyUnopened(dir, factsErr), r.locate(facts), keysErr); err != nil {
+	queries.Go(func() { r.version, versionErr = Version(ctx) })
+	queries.Go(func() { keys, keysErr = r.configuredKeys(ctx) })
+	facts, factsErr = r.git(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format",
+		"--is-inside-work-tree", "--path-format=absolute", "--git-common-dir", "--show-cdup")
+	queries.Wait()
+	if err := cmp.Or(versionErr, openError(dir, factsErr), r.locate(facts), keysErr); err != nil {
 		return nil, err
 	}
 	r.configure(keys)
 	return r, nil
 }
 
-func whyUnopened(dir string, err error) error {
+// openError explains a failure to open dir as an InputError, where the user can fix it.
+func openError(dir string, err error) error {
 	failure, refused := errors.AsType[*runError](err)
-	if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() || (refused && strings.Contains(failure.stderr, "not a git repository")) {
+	info, statErr := os.Stat(dir)
+	if statErr != nil || !info.IsDir() || (refused && strings.Contains(failure.stderr, "not a git repository")) {
 		return &InputError{dir + " is not a git repository", "run wavegate inside a clone, or name one with --repo"}
 	} else if refused {
 		return &InputError{"git can't open " + dir + ": " + failure.stderr, `make "git status" work there first`}
@@ -68,9 +71,11 @@ func whyUnopened(dir string, err error) error {
 	return err
 }
 
-// repoFacts is what open asks git. The way up to the top is printed only in a work tree.
+// repoFacts matches the output of open's rev-parse. Its last line, the path up to the top folder, is
+// printed only in a work tree.
 var repoFacts = lazy.Regexp(`(?s)^(true|false)\n(\w+)\n(?:false\n([^\n]*)\n.*|true\n(.*)\n((?:\.\./)*)\n)$`)
 
+// locate sets the repository's folders and object format from the output of rev-parse.
 func (r *Repo) locate(facts string) error {
 	m := repoFacts.FindStringSubmatch(facts)
 	if m == nil {
@@ -82,13 +87,14 @@ func (r *Repo) locate(facts string) error {
 		}
 	}
 	inside, err := filepath.EvalSymlinks(r.dir)
-	if r.format, r.store, r.dir = m[2], m[3]+m[4], filepath.Join(inside, m[5]); m[3] != "" {
+	r.format, r.store, r.dir = m[2], m[3]+m[4], filepath.Join(inside, m[5])
+	if m[3] != "" { // outside a work tree
 		r.dir = r.store
 	}
 	return err
 }
 
-// Version returns the installed git's version, or an InputError if there is none that will do.
+// Version returns the installed git's version, or an InputError if git is missing or too old.
 func Version(ctx context.Context) (string, error) {
 	const mend = "install git 2.39 or newer, and put it first on PATH"
 	out, err := (&Repo{env: userEnv()}).git(ctx, "version")
@@ -129,10 +135,10 @@ func (r *Repo) ObjectDirs(ctx context.Context) ([]string, error) {
 	return dirs, err
 }
 
-// locked runs change while no other wavegate changes the store's refs or worktree entries.
+// withLock runs change while no other wavegate changes the store's refs or worktree entries.
 // Concurrent fetches of one ref fail on git's own lock, and a fetch trips over a half-made worktree
 // entry. The lock is held on the folder itself, so it leaves no file in the user's clone.
-func (r *Repo) locked(ctx context.Context, change func() error) error {
+func (r *Repo) withLock(ctx context.Context, change func() error) error {
 	lock := flock.New(r.store, flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", r.store, err)

@@ -21,7 +21,7 @@ type call struct {
 	env    []string
 	config []setting
 	stdin  string
-	input  *os.File // in place of stdin, for a conversation
+	input  *os.File // in place of stdin, for requests that depend on earlier replies
 	token  string   // reaches git through the environment only, and is redacted from errors
 }
 

@@ -41,7 +41,7 @@ func (r *Repo) Search(ctx context.Context, commit OID, texts []string, found fun
 			found(Match{strings.TrimPrefix(strings.TrimSuffix(path, "\x00"), string(commit)+":"), line, text})
 		}
 	})
-	if answeredNo(err) {
+	if exitedWithOne(err) {
 		return nil
 	}
 	return err

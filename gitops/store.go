@@ -18,7 +18,7 @@ func OpenStore(ctx context.Context, dir string) (*Repo, error) {
 	}
 	fresh := storeAt(dir)
 	// World-readable, for the sandbox's user. The state folder around it is private.
-	err := fresh.locked(ctx, func() error {
+	err := fresh.withLock(ctx, func() error {
 		_, err := fresh.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644", ".")
 		return err
 	})
@@ -28,15 +28,16 @@ func OpenStore(ctx context.Context, dir string) (*Repo, error) {
 	return open(ctx, dir, fresh.env)
 }
 
-// storeAt keeps git from taking a damaged store for a mere folder of some repository around it.
+// storeAt returns the store at dir without opening it. The ceiling keeps git from falling back to a
+// repository around a damaged store.
 func storeAt(dir string) *Repo {
 	return &Repo{dir: dir, store: dir, env: append(storeEnv(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir))}
 }
 
-// ClearStaleLocks removes the lock files that a killed git has left in a store. Whatever changes a store's
-// refs holds our own lock, which ends with its process, so any that are found under that are stale.
+// ClearStaleLocks removes the lock files that a killed git has left in a store. Every change to a
+// store's refs holds wavegate's own lock, so a lock file that is found while holding that is stale.
 func ClearStaleLocks(ctx context.Context, dir string) error {
-	return storeAt(dir).locked(ctx, func() error {
+	return storeAt(dir).withLock(ctx, func() error {
 		return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case errors.Is(err, fs.ErrNotExist):
@@ -60,12 +61,14 @@ func CheckStore(ctx context.Context, dir string) error {
 		return err
 	}
 	check := call{args: []string{"fsck", "--no-dangling", "--no-progress", "--no-reflogs"}}
-	// Old histories have these, and git works with them.
-	for blemish := range strings.FieldsSeq("badTimezone badDate badDateOverflow zeroPaddedDate badEmail badName missingEmail missingSpaceBeforeDate missingSpaceBeforeEmail missingNameBeforeEmail zeroPaddedFilemode") {
-		check.config = append(check.config, setting{"fsck." + blemish, "ignore"})
+	// Old histories have these faults, and git works with them.
+	const harmless = `badTimezone badDate badDateOverflow zeroPaddedDate badEmail badName missingEmail
+		missingSpaceBeforeDate missingSpaceBeforeEmail missingNameBeforeEmail zeroPaddedFilemode`
+	for warning := range strings.FieldsSeq(harmless) {
+		check.config = append(check.config, setting{"fsck." + warning, "ignore"})
 	}
 	// Under the lock, or a worktree that is being made would look like damage.
-	return store.locked(ctx, func() error {
+	return store.withLock(ctx, func() error {
 		_, err := store.output(ctx, check)
 		return err
 	})
@@ -73,6 +76,9 @@ func CheckStore(ctx context.Context, dir string) error {
 
 // Compact repacks a store, if many loose objects or packs have gathered in it.
 func (r *Repo) Compact(ctx context.Context) error {
-	_, err := r.output(ctx, call{args: []string{"gc", "--auto", "--quiet"}, config: []setting{{"gc.auto", "6700"}, {"gc.autoDetach", "false"}, {"gc.packRefs", "false"}}})
+	_, err := r.output(ctx, call{
+		args:   []string{"gc", "--auto", "--quiet"},
+		config: []setting{{"gc.auto", "6700"}, {"gc.autoDetach", "false"}, {"gc.packRefs", "false"}},
+	})
 	return err
 }

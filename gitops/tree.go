@@ -48,15 +48,20 @@ func (e Entry) IsFile() bool {
 
 // Tree lists a commit's files: all of them, or those at the given paths.
 func (r *Repo) Tree(ctx context.Context, commit OID, paths ...string) (Tree, error) {
-	return r.filesThat(ctx, commit, func([]byte) bool { return true }, paths...)
+	return r.listFiles(ctx, commit, func([]byte) bool { return true }, paths...)
 }
 
-func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byte) bool, paths ...string) (Tree, error) {
+// listFiles is Tree for the files whose paths are wanted.
+func (r *Repo) listFiles(ctx context.Context, commit OID, wanted func(path []byte) bool, paths ...string) (Tree, error) {
 	tree := Tree{}
-	list := call{args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...), env: []string{"GIT_LITERAL_PATHSPECS=1"}}
+	list := call{
+		args: append([]string{"ls-tree", "-r", "-z", "--full-tree", string(commit), "--"}, paths...),
+		env:  []string{"GIT_LITERAL_PATHSPECS=1"},
+	}
 	return tree, r.stream(ctx, list, func(stdout io.Reader) error {
-		lines := bufio.NewReaderSize(&bounded{stdout, largestRead, tooLarge("the commit's file names have", largestRead>>20, "MiB")}, 64<<10)
-		for range mostFiles + 1 {
+		tooMany := tooLarge("the commit's file names have", maxReadBytes>>20, "MiB")
+		lines := bufio.NewReaderSize(&limitedReader{stdout, maxReadBytes, tooMany}, 64<<10)
+		for range maxFiles + 1 {
 			line, err := lines.ReadSlice(0)
 			if errors.Is(err, io.EOF) && len(line) == 0 {
 				return nil
@@ -71,7 +76,7 @@ func (r *Repo) filesThat(ctx context.Context, commit OID, wanted func(path []byt
 				tree[string(path)] = Entry{parts[0], OID(parts[2])}
 			}
 		}
-		return tooLarge("the commit has", mostFiles, "files")
+		return tooLarge("the commit has", maxFiles, "files")
 	})
 }
 
@@ -82,15 +87,16 @@ func (r *Repo) Blobs(ctx context.Context, ids []OID, limit int) (map[OID]string,
 		return contents, nil
 	}
 	return contents, r.stream(ctx, call{args: []string{"cat-file", "--batch"}, stdin: revisionLines(ids, nil)}, func(stdout io.Reader) error {
-		batch, held := bufio.NewReader(stdout), 0
+		batch, total := bufio.NewReader(stdout), 0
 		for _, id := range ids {
 			var size int
 			if _, err := fmt.Fscanf(batch, string(id)+" blob %d\n", &size); err != nil {
 				return fmt.Errorf("object %s: %w", id, err)
 			}
 			if size <= limit {
-				if held += size; held > largestRead {
-					return tooLarge("the changed files have", largestRead>>20, "MiB")
+				total += size
+				if total > maxReadBytes {
+					return tooLarge("the changed files have", maxReadBytes>>20, "MiB")
 				}
 				content := make([]byte, size)
 				if _, err := io.ReadFull(batch, content); err != nil {
@@ -124,7 +130,7 @@ func (r *Repo) Overlay(ctx context.Context, base OID, files Tree) (OID, error) {
 		call{args: []string{"update-index", "-z", "--index-info"}, stdin: removals.String() + additions.String()})
 }
 
-// commitIndex fills a scratch index by the calls, and commits it on no branch.
+// commitIndex runs the calls against a scratch index, and commits that on no branch.
 func (r *Repo) commitIndex(ctx context.Context, parent OID, message string, fill ...call) (OID, error) {
 	scratch, err := os.MkdirTemp("", "wavegate-index-")
 	if err != nil {
@@ -152,7 +158,8 @@ func (r *Repo) commit(ctx context.Context, tree OID, message string, parents ...
 		c.args = append(c.args, "-p", string(parent))
 	}
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		c.env = append(c.env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
+		c.env = append(c.env, "GIT_"+role+"_NAME=wavegate", "GIT_"+role+"_EMAIL=wavegate@invalid",
+			"GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
 	}
 	return r.oid(ctx, c)
 }

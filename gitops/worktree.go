@@ -29,8 +29,8 @@ type Status struct {
 // AddWorktree checks commit out at path, detached, and locked for the given reason.
 func (r *Repo) AddWorktree(ctx context.Context, path string, commit OID, reason string) (*Worktree, error) {
 	w := &Worktree{Path: path, repo: r}
-	err := r.locked(ctx, func() error {
-		// Not cancelled: git stopped halfway would leave an entry that trips every later fetch.
+	err := r.withLock(ctx, func() error {
+		// Not cancelled: git stopped halfway would leave an entry that fails every later fetch.
 		_, err := r.git(context.WithoutCancel(ctx), "worktree", "add", "--quiet", "--detach", "--no-checkout",
 			"--lock", "--reason", reason, "--", path, string(commit))
 		return err
@@ -38,7 +38,8 @@ func (r *Repo) AddWorktree(ctx context.Context, path string, commit OID, reason 
 	if err != nil {
 		return nil, err
 	}
-	if w.entry, err = readPointer(filepath.Join(path, ".git")); err != nil {
+	w.entry, err = readPointer(filepath.Join(path, ".git"))
+	if err != nil {
 		return nil, err
 	}
 	w.Path = pathOf(w.entry) // as git spells it, with links resolved
@@ -51,7 +52,7 @@ func (r *Repo) AddWorktree(ctx context.Context, path string, commit OID, reason 
 // Worktrees lists the repository's linked worktrees, those whose folder is gone included.
 func (r *Repo) Worktrees(ctx context.Context) ([]*Worktree, error) {
 	var worktrees []*Worktree
-	err := r.locked(ctx, func() error {
+	err := r.withLock(ctx, func() error {
 		entries, err := os.ReadDir(filepath.Join(r.store, "worktrees"))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("list worktrees: %w", err)
@@ -158,8 +159,8 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	if err := RemoveAll(w.Path); err != nil {
 		return err
 	}
-	return w.repo.locked(ctx, func() error {
-		// Git reuses entry names, so the entry may belong to a newer worktree by now.
+	return w.repo.withLock(ctx, func() error {
+		// Git reuses entry names, so the entry may already belong to a newer worktree.
 		if pathOf(w.entry) != w.Path {
 			return nil
 		}
