@@ -34,8 +34,8 @@ func Spare(path string, reserve uint64) error {
 	return nil
 }
 
-// deepest bounds the folders that are open at once.
-const deepest = 256
+// maxDepth bounds how deep Use goes, and so how many folders are open at once.
+const maxDepth = 256
 
 // Use returns the bytes that a folder takes. It follows no link, and skips what it may not read. One that is
 // too deep to measure counts as huge.
@@ -55,7 +55,8 @@ type measure struct {
 	linked map[uint64]bool // the inodes that have several names
 }
 
-// add goes from folder to folder, since a whole path may be too long to open. It closes root.
+// add counts what is in root, and closes it. It opens each folder from its parent, since a whole
+// path may be too long to open.
 func (m *measure) add(root *os.Root, depth int) {
 	defer func() { _ = root.Close() }()
 	entries, _ := fs.ReadDir(root.FS(), ".")
@@ -64,7 +65,8 @@ func (m *measure) add(root *os.Root, depth int) {
 		if err != nil {
 			continue
 		}
-		if m.count(info); info.IsDir() && depth == deepest {
+		m.count(info)
+		if info.IsDir() && depth == maxDepth {
 			m.total = max(m.total, 1<<50)
 		} else if info.IsDir() {
 			// The slash keeps a pipe that has just taken the folder's place from blocking the open.
@@ -77,14 +79,15 @@ func (m *measure) add(root *os.Root, depth int) {
 
 func (m *measure) count(info fs.FileInfo) {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && !m.linked[stat.Ino] {
-		if m.total += max(uint64(stat.Blocks)*512, 512); stat.Nlink > 1 && !info.IsDir() { //nolint:gosec // A count isn't negative.
+		m.total += max(uint64(stat.Blocks)*512, 512) //nolint:gosec // A count isn't negative.
+		if stat.Nlink > 1 && !info.IsDir() {
 			m.linked[stat.Ino] = true
 		}
 	}
 }
 
 // Surplus returns the folders that must go so that the rest fit in a budget, and have been used within
-// life. A folder's modification time is that of its last use.
+// life. The most recently used stay. A folder's modification time is that of its last use.
 func Surplus(dirs []string, budget uint64, life time.Duration) (surplus []string) {
 	used := map[string]time.Time{}
 	for _, dir := range dirs {
