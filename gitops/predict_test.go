@@ -169,6 +169,9 @@ func (trial Trial) says(want string) bool {
 }
 
 func TestEveryPredictionIsPlainGits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short: it asks git for about a thousand merges")
+	}
 	t.Run("the installed git", holdPredictionsToGit)
 	t.Run("a current git", func(t *testing.T) {
 		fixtures.Need(t, "sh", "-c", `[ -x "$CURRENT_GIT" ] || ! echo "CURRENT_GIT must name a second, newer git"`)

@@ -18,6 +18,7 @@ import (
 )
 
 func TestSandboxLetsSetupReachOnlyWhatIsListed(t *testing.T) {
+	t.Parallel()
 	fixtures.Need(t, "curl", "--version")
 	var strayed atomic.Int32
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "a package") }))
@@ -50,6 +51,7 @@ func TestSandboxLetsSetupReachOnlyWhatIsListed(t *testing.T) {
 }
 
 func TestSandboxGivesCredentialsToSetupAlone(t *testing.T) {
+	t.Parallel()
 	const token = "planted 'to\"ken$(x)/1"
 	r := confined(t, files{"a.txt": "a\n"})
 	plain := r.runner
@@ -74,6 +76,7 @@ func TestSandboxGivesCredentialsToSetupAlone(t *testing.T) {
 }
 
 func TestLikelySecretsAreRedacted(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("planted", 10)
 	w := newRig(t, Config{Mode: ModeNone, Secrets: []string{"postgres://me:planted-word@db/x", "true", "failure", "a&planted-word", long}}, files{"a.txt": "a\n"}).checkout()
 	for text, want := range map[string]string{
@@ -99,6 +102,7 @@ func TestLikelySecretsAreRedacted(t *testing.T) {
 }
 
 func TestSandboxFollowsNoPlantedLink(t *testing.T) {
+	t.Parallel()
 	const passing = `<testsuite><testcase name="planted-secret"/></testsuite>`
 	outside := write(t, filepath.Join(t.TempDir(), "out.xml"), passing)
 	w := confined(t, files{"a.txt": "a\n"}).checkout()
@@ -116,6 +120,7 @@ func TestSandboxFollowsNoPlantedLink(t *testing.T) {
 }
 
 func TestSandboxEndsAForkBomb(t *testing.T) {
+	t.Parallel()
 	w := newRig(t, Config{Mode: ModeBwrap, Limits: Limits{Processes: 20}}, files{"a.txt": "a\n"}).checkout()
 	// Should the limit fail, this stops at 255 processes.
 	got := run(t, w, Command{Line: `bomb() { if [ $1 -lt 7 ]; then bomb $(($1 + 1)) & bomb $(($1 + 1)) & fi; exec sleep 600; }; bomb 0`, Timeout: 3 * time.Second})

@@ -75,9 +75,11 @@ func digestOf(r Result) string {
 }
 
 func TestRealRunners(t *testing.T) {
+	t.Parallel()
 	type example struct{ line, junit, want string }
 	for _, runner := range []struct {
 		need     []string
+		quick    bool // enough for -short
 		dir      string
 		examples []example
 	}{
@@ -96,7 +98,7 @@ func TestRealRunners(t *testing.T) {
 			{"pytest test_cart.py -k nothing", "", "unbuilt"},
 			{"pytest broken", "", "unbuilt"},
 		}},
-		{need: []string{"python3", "--version"}, examples: []example{
+		{need: []string{"python3", "--version"}, quick: true, examples: []example{
 			{"python3 -m unittest test_cart", "", "1/1/1 test_bad@test_cart.py:5"},
 			{"cd broken; python3 -m unittest test_broken", "", "unbuilt test_broken@broken/test_broken.py:1"},
 		}},
@@ -118,6 +120,9 @@ func TestRealRunners(t *testing.T) {
 		}},
 	} {
 		t.Run(runner.need[0], func(t *testing.T) {
+			if testing.Short() && !runner.quick {
+				t.Skip("-short: this toolchain is slow to start")
+			}
 			t.Parallel()
 			fixtures.Need(t, runner.need...)
 			config, env := Config{Mode: ModeAuto, Limits: Limits{Memory: 4 << 30, Processes: 2048}}, map[string]string{}
@@ -137,6 +142,7 @@ func TestRealRunners(t *testing.T) {
 }
 
 func TestWhatIsNoPass(t *testing.T) {
+	t.Parallel()
 	const report = `<testsuite><testcase name="all good"/></testsuite>`
 	w := newRig(t, Config{Mode: ModeNone}, files{"out.xml": report}).checkout()
 	for name, command := range map[string]Command{
@@ -158,6 +164,7 @@ func TestWhatIsNoPass(t *testing.T) {
 }
 
 func TestMissingTools(t *testing.T) {
+	t.Parallel()
 	w := newRig(t, Config{Mode: ModeNone}, files{"a.txt": "a\n"}).checkout()
 	got := []string{
 		sh(t, w, "no-such-tool check").MissingTool,
@@ -170,6 +177,7 @@ func TestMissingTools(t *testing.T) {
 }
 
 func TestServicesStartBeforeTheCommand(t *testing.T) {
+	t.Parallel()
 	fixtures.Need(t, "redis-server", "--version")
 	w := confined(t, files{"a.txt": "a\n"}).checkout()
 	redis := []Service{{Run: "redis-server --port 6400 --save ''", Ready: "redis-cli -p 6400 ping"}}

@@ -42,6 +42,7 @@ func TestSandboxHidesSecrets(t *testing.T) {
 }
 
 func TestSandboxKeepsGitReadable(t *testing.T) {
+	t.Parallel()
 	r := confined(t, files{"a.txt": "a\n"})
 	got := sh(t, r.checkout(), "git rev-parse HEAD; git log --format=%s; echo b >>a.txt; git status --short")
 	if want := string(r.head) + "\nStart the project\n M a.txt"; got.Output != want {
@@ -50,6 +51,7 @@ func TestSandboxKeepsGitReadable(t *testing.T) {
 }
 
 func TestSandboxRefusesWritesOutside(t *testing.T) {
+	t.Parallel()
 	r := confined(t, files{"a.txt": "a\n"})
 	w := r.checkout()
 	objects := filepath.Join(r.repo.Store(), "objects")
@@ -74,6 +76,7 @@ func TestSandboxRefusesWritesOutside(t *testing.T) {
 }
 
 func TestSandboxHasNetworkOnlyInSetup(t *testing.T) {
+	t.Parallel()
 	fixtures.Need(t, "bash", "-c", "true")
 	listener := must((&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	defer listener.Close()
@@ -88,6 +91,7 @@ func TestSandboxHasNetworkOnlyInSetup(t *testing.T) {
 }
 
 func TestSandboxLimits(t *testing.T) {
+	t.Parallel()
 	limits := Limits{Memory: 64 << 20, Processes: 20, Output: 1 << 20}
 	w := newRig(t, Config{Mode: ModeBwrap, Limits: limits}, files{"a.txt": "a\n"}).checkout()
 	if got := sh(t, w, "yes"); !got.Flooded || got.OK() || len(got.Output) > 50_000 {
@@ -110,6 +114,7 @@ func TestSandboxLimits(t *testing.T) {
 
 // The daemon holds a lock on a file, which the kernel releases when it dies.
 func TestSandboxKillsDaemons(t *testing.T) {
+	t.Parallel()
 	fixtures.Need(t, "flock", "--version")
 	const daemon = "setsid flock held sh -c 'touch started; sleep 600' >/dev/null 2>&1 & until [ -e started ]; do sleep 0.01; done"
 	r := confined(t, files{"held": ""})
@@ -199,6 +204,9 @@ func TestSandboxCacheIsWarmAndCannotBePoisoned(t *testing.T) {
 
 // Root and a normal user take different ways into bubblewrap, so root runs the tests as both.
 func TestAsNormalUser(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short: it runs the sandbox's tests a second time")
+	}
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests already run as a normal user")
 	}

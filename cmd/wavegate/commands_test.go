@@ -36,6 +36,7 @@ func TestWhatCountsAsACommand(t *testing.T) {
 }
 
 func TestReviewTiesAnyBranchAndCarriesAReport(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "bots: [worker]\n"})
 	head := s.Branch("Any/Name", featureProof, feature())
 	holds(t, s.say(1, "writer", "/wavegate review nowhere"), "There is no branch `nowhere`")

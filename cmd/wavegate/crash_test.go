@@ -158,6 +158,7 @@ func TestAServerMovesToPostgres(t *testing.T) {
 }
 
 func TestACheckEndsThoughItsRowLandsMeanwhile(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	s.check(s.Branch("wave/1-feature", featureProof, feature()), "success")
 	pull := s.pulls()[0].Number

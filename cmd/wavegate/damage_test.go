@@ -98,6 +98,7 @@ func TestAFullDiskApprovesNothingAndIsRecoveredFrom(t *testing.T) {
 }
 
 func TestStoresCachesAndWorktreesAreBounded(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	fixtures.NeedSandbox(t)
 	s := newSite(t, files{"go.mod": "module shop\n"})
 	head := s.Branch("wave/1-feature", featureProof, feature("tests/dirty.sh", "echo >>lib.sh\n"))

@@ -67,6 +67,7 @@ func TestARowsContractGovernsItsPullRequests(t *testing.T) {
 }
 
 func TestACommitShowsTheWorstOfItsOutcomes(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", "Add, and prove nothing", feature())
 	s.check(head, "failure")
@@ -104,6 +105,7 @@ func TestAPushAloneOpensNothingThatWasntChecked(t *testing.T) {
 }
 
 func TestAForkRunsOnlyTheCommitThatAMaintainerNamed(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "maintainers: [maintainer]\n"})
 	head := s.forkCommit(feature())
 	// Its branch's name makes it no row.
@@ -177,6 +179,7 @@ func TestABrokenPolicyNamesItsLine(t *testing.T) {
 }
 
 func TestSiblingAdviceFollowsWithoutRunningTests(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("wave/1-feature", featureProof, feature("shared", "one\n"))
 	s.check(head, "success")

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAPrivateRegistryIsForTheGrantedSetupAlone(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	fixtures.NeedSandbox(t)
 	fixtures.Need(t, "curl", "--version")
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

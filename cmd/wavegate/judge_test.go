@@ -59,6 +59,7 @@ func TestTheJudgeInAWave(t *testing.T) {
 }
 
 func TestTheAppHandsBackAnUnmeetableRow(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newHub(t, nil)
 	s.scripted("endpoint", script{"prover": {`{"decision": "unmeetable", "reason": "It is too vague.", "evidence": [{"standing": "issue", "quote": "The feature is there"}]}`}})
 	s.start()

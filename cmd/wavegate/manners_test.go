@@ -44,6 +44,7 @@ func TestAWriteThatGitHubMadeAndDeniedIsNotRepeated(t *testing.T) {
 }
 
 func TestADeletedCommentComesBack(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	s.check(s.Branch("wave/1-feature", "Add", feature()), "failure")
 	s.hub.With(func(state *hub.State) { state.Comments = nil })

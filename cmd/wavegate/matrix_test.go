@@ -82,6 +82,7 @@ func TestBuildFindsOneBadPairAmongSixteen(t *testing.T) {
 }
 
 func TestBuildTellsItsBreaksApart(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	u := newUser(t, files{"tests/old.sh": "false\n", "limit": "1\n"})
 	u.rows(8, map[int]files{
 		1: renames(), 2: callsOldName(), 3: {"tests/broken.sh": "false\n"}, 4: {"tests/limit.sh": "[ $(cat limit) = 1 ]\n"},

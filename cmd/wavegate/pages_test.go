@@ -236,6 +236,7 @@ func TestTheLocalPagesKeepToTheLoopback(t *testing.T) {
 }
 
 func TestTheLocalPagesSayOnlyWhatStillHolds(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	token := "ghp_" + strings.Repeat("a1", 18)
 	u, g := newUser(t, nil), newGuest(t)
 	u.Branch("wave/1-feature", featureProof, feature())

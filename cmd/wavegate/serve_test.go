@@ -233,6 +233,7 @@ func TestNothingIsPublishedUnlessItStillStands(t *testing.T) {
 }
 
 func TestABranchThatMovesAsItsPullRequestOpensIsReviewedAgain(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	var moved string
 	ready := make(chan struct{})

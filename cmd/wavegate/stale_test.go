@@ -159,6 +159,7 @@ func TestARequestVouchesForTheProbesAsTheyWere(t *testing.T) {
 }
 
 func TestTwoBranchesThatClaimARowAtOnce(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	var both sync.WaitGroup
 	both.Add(2)
@@ -179,6 +180,7 @@ func TestTwoBranchesThatClaimARowAtOnce(t *testing.T) {
 }
 
 func TestARowsSecondPullRequestIsReviewedAgainstItsOwnBase(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	s.Git("push", "--quiet", "origin", "main:refs/heads/release")
 	s.Commit("Add a workflow", files{".github/workflows/ci.yml": "a\n"})

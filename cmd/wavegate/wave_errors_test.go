@@ -24,6 +24,7 @@ func TestASoftErrorIsRetriedOnce(t *testing.T) {
 }
 
 func TestAHardErrorHaltsAndRollbackKeepsTheCommits(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2 3").works(`[ $row = 1 ] || { commit half; echo draft >draft; exit 1; }; commit on`)
 	before := c.Branch("wave/2-row", "A person's start", files{"start": ""})
 	c.Git("branch", "--delete", "--force", "wave/2-row") // only the remote has it
@@ -61,6 +62,7 @@ func TestAnInconclusiveReviewCostsNoRound(t *testing.T) {
 }
 
 func TestABreakingDeviationPausesUntilItIsSettled(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1").works(`commit on; report '{"judgmentCalls": ["chose on"], "deviations": [{"class": "breaking", "path": "f1.sh", "why": "renamed it"}]}'`).lock()
 	c.wave(3, "", "A person must settle deviation")
 	// One more commit makes the report stale, and must not make the question go away.
@@ -189,6 +191,7 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 }
 
 func TestAWorkersMistakesAreNamedForWhatTheyAre(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2 3").works(`[ $calls -gt 1 ] || case $row in
 		1) cat $WAVEGATE_BRIEF; echo 401 Unauthorized; exit 1 ;;
 		2) git switch --quiet --create mine ;;

@@ -55,6 +55,7 @@ func TestARowRunsOutOfRounds(t *testing.T) {
 }
 
 func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "confirm: always\nmaintainers: [ada]\n", "1 2")
 	c.works(`commit on; for verb in "accept $row" "relock $row" "waive $row x"; do $wavegate $verb words 2>>$dir/refusals || true; done; $wavegate review >$dir/own-check-$row`)
 	c.lock().wave(3, "--push", "Is this what you asked for?")
@@ -230,6 +231,7 @@ func TestWhatLandedUnapprovedNeedsReconciliation(t *testing.T) {
 }
 
 func TestTheGuard(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2")
 	c.edit("1.md", "is on\n", "is on\n\n## Files\n- f1.sh\n- .github/**\n")
 	c.edit("2.md", "is on\n", "is on\n\n## Files\n- **/*.{sh,yml}\n")
@@ -260,6 +262,7 @@ func TestTheGuard(t *testing.T) {
 }
 
 func TestCheckInPausesHalfway(t *testing.T) {
+	skipIfShort(t, manyReviews)
 	c := newCrew(t, "", "1 2 3").lock()
 	c.wave(3, "--check-in", "Halfway through the wave w1")
 	c.stands("1 validated 0, 2 validated 0, 3 pending 0")
