@@ -25,13 +25,13 @@ func TestDiffKeepsOddPathsAndIgnoresAttributes(t *testing.T) {
 		"trailing ":         {{Line: 1, Added: []string{"t\n"}}},
 		"picture":           nil,
 	}
-	for door, repo := range bothDoors(t, sample) {
+	for kind, repo := range cloneAndStore(t, sample) {
 		got := map[string][]Hunk{}
 		for _, change := range must(repo.Diff(t.Context(), anchor, head)) {
 			got[strings.Join(change.Paths(), ">")] = change.Hunks
 		}
 		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: diff = %#v", door, got)
+			t.Errorf("%s: diff = %#v", kind, got)
 		}
 	}
 }
@@ -41,7 +41,7 @@ func TestOverlayLaysFilesOverACommit(t *testing.T) {
 	anchor := OID(sample.Git("rev-parse", "main"))
 	sample.Branch("row", "row", files{"thing": fixtures.Deleted})
 	head := OID(sample.Branch("row", "row", files{"code": "new", "thing/test": "t"}))
-	for door, repo := range bothDoors(t, sample) {
+	for kind, repo := range cloneAndStore(t, sample) {
 		laid := must(repo.Tree(t.Context(), head, "thing/test"))
 		laid["drop"] = Entry{}
 
@@ -49,7 +49,7 @@ func TestOverlayLaysFilesOverACommit(t *testing.T) {
 
 		tree := must(repo.Tree(t.Context(), commit))
 		if len(tree) != 2 || must(repo.Blobs(t.Context(), []OID{tree["code"].ID}, 100))[tree["code"].ID] != "old" || !tree["thing/test"].IsFile() {
-			t.Errorf("%s: tree = %v", door, tree)
+			t.Errorf("%s: tree = %v", kind, tree)
 		}
 	}
 }

@@ -18,8 +18,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// bothDoors opens the sample as a user's clone and as a bare store.
-func bothDoors(t *testing.T, sample *fixtures.Repo) map[string]*Repo {
+// cloneAndStore opens the sample as a user's clone and as a bare store.
+func cloneAndStore(t *testing.T, sample *fixtures.Repo) map[string]*Repo {
 	t.Helper()
 	return map[string]*Repo{
 		"clone": must(Open(t.Context(), sample.Dir)),

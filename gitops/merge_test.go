@@ -44,10 +44,10 @@ func TestTryMerges(t *testing.T) {
 			sample.Write(files{".gitattributes": "* merge=union\n", "docs/.gitattributes": gone})
 			sample.Git("config", "merge.directoryRenames", "false")
 
-			for door, repo := range bothDoors(t, sample) {
+			for kind, repo := range cloneAndStore(t, sample) {
 				trial := tryMerges(t, repo, base, pair)[0]
 				if trial.Err != nil || trial.Clean != (c.conflict == nil) || !slices.Equal(trial.Files, c.conflict) {
-					t.Errorf("%s: trial = %+v, want conflicts %q", door, trial, c.conflict)
+					t.Errorf("%s: trial = %+v, want conflicts %q", kind, trial, c.conflict)
 				}
 			}
 		})

@@ -121,7 +121,8 @@ func TestATipThatTheCloneHasNeedsNoFetch(t *testing.T) {
 	tip := sample.Branch("row", "one", files{"a": "2"})
 	wrapGit(t, `[ "$1" = fetch ] && exit 1`)
 	pin := &Pin{Branch: "row", Name: "7"}
-	if remoteOf(t, sample.Dir).Pin(t.Context(), pin); string(pin.Tip) != tip || sample.Git("rev-parse", "refs/review/7") != tip {
+	remoteOf(t, sample.Dir).Pin(t.Context(), pin)
+	if string(pin.Tip) != tip || sample.Git("rev-parse", "refs/review/7") != tip {
 		t.Errorf("pin = %+v, want %s", pin, tip)
 	}
 }
@@ -137,7 +138,8 @@ func TestConcurrentPinsOfOneRefAllSucceed(t *testing.T) {
 	for i := range 40 {
 		wg.Go(func() {
 			pin := &Pin{Branch: fmt.Sprint("row", i%4), Name: "7"}
-			if remoteOf(t, user).Pin(t.Context(), pin); string(pin.Tip) != tips[i%4] {
+			remoteOf(t, user).Pin(t.Context(), pin)
+			if string(pin.Tip) != tips[i%4] {
 				t.Errorf("pin = %+v", pin)
 			}
 		})

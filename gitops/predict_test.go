@@ -20,22 +20,22 @@ import (
 
 var histories = flag.Int("histories", 12, "how many random histories the predictions are held to")
 
-// tangle builds a random history whose changes keep running into each other.
-type tangle struct {
+// historyGenerator builds a random history whose changes keep running into each other.
+type historyGenerator struct {
 	*rand.Rand
 	fixtures.History
 	trees map[fixtures.Mark]files
 	made  int
 }
 
-func pick[T any](g *tangle, items ...T) T { return items[g.IntN(len(items))] }
+func pick[T any](g *historyGenerator, items ...T) T { return items[g.IntN(len(items))] }
 
-func (g *tangle) path() string {
+func (g *historyGenerator) path() string {
 	return path.Join(pick(g, "", "a", "b", "a/x", "a.b", "c/d/e", "new"), pick(g, "f", "g", "h.log", "x", "a", "é \t"))
 }
 
 // text is long enough for a rename to be seen through an edit.
-func (g *tangle) text() string {
+func (g *historyGenerator) text() string {
 	g.made++
 	return fmt.Sprintf("a line of text %d\n1 %[1]d\n2 %[1]d\n3 %[1]d\n4 %[1]d\n5 %[1]d\n6 %[1]d\n7 %[1]d\n8 %[1]d\n", g.made*7919)
 }
@@ -48,7 +48,7 @@ func put(tree files, name, content string) {
 	tree[name] = content
 }
 
-func (g *tangle) change(tree files) {
+func (g *historyGenerator) change(tree files) {
 	name := pick(g, append(slices.Sorted(maps.Keys(tree)), "f")...)
 	content, exists := tree[name]
 	isText := exists && !strings.HasPrefix(content, "\x00")
@@ -86,7 +86,7 @@ func (g *tangle) change(tree files) {
 }
 
 // commit changes the first parent's tree. A merge takes in the files that only its second parent has.
-func (g *tangle) commit(branch string, changes int, parents ...fixtures.Mark) fixtures.Mark {
+func (g *historyGenerator) commit(branch string, changes int, parents ...fixtures.Mark) fixtures.Mark {
 	before := g.trees[append(parents, 0)[0]]
 	tree, difference := maps.Clone(before), files{}
 	for _, name := range slices.Sorted(maps.Keys(g.trees[append(parents, 0, 0)[1]])) {
@@ -107,7 +107,7 @@ func (g *tangle) commit(branch string, changes int, parents ...fixtures.Mark) fi
 }
 
 func randomHistory(t *testing.T, seed uint64) (dir string, branches []string) {
-	g := &tangle{Rand: rand.New(rand.NewPCG(seed, 6)), trees: map[fixtures.Mark]files{0: {}}}
+	g := &historyGenerator{Rand: rand.New(rand.NewPCG(seed, 6)), trees: map[fixtures.Mark]files{0: {}}}
 	for range 14 {
 		put(g.trees[0], g.path(), g.text())
 	}
@@ -172,15 +172,15 @@ func TestEveryPredictionIsPlainGits(t *testing.T) {
 	if testing.Short() {
 		t.Skip("-short: it asks git for about a thousand merges")
 	}
-	t.Run("the installed git", holdPredictionsToGit)
+	t.Run("the installed git", comparePredictionsWithGit)
 	t.Run("a current git", func(t *testing.T) {
 		fixtures.Need(t, "sh", "-c", `[ -x "$CURRENT_GIT" ] || ! echo "CURRENT_GIT must name a second, newer git"`)
 		t.Setenv("PATH", filepath.Dir(os.Getenv("CURRENT_GIT"))+":"+os.Getenv("PATH"))
-		holdPredictionsToGit(t)
+		comparePredictionsWithGit(t)
 	})
 }
 
-func holdPredictionsToGit(t *testing.T) {
+func comparePredictionsWithGit(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range uint64(*histories) {
 		dir, branches := randomHistory(t, seed)

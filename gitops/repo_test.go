@@ -11,13 +11,13 @@ import (
 	"wavegate/fixtures"
 )
 
-func TestOpenRefusesWithAMend(t *testing.T) {
+func TestOpenRefusesWithAHint(t *testing.T) {
 	sample := fixtures.NewRepo(t, files{"a": "1"})
 	sample.Branch("main", "more", files{"a": "2"})
-	refused := func(dir, problem, mend string) {
+	refused := func(dir, problem, hint string) {
 		t.Helper()
 		_, err := Open(t.Context(), dir)
-		if input, ok := errors.AsType[*InputError](err); !ok || !strings.Contains(input.Problem, problem) || !strings.Contains(input.Mend, mend) {
+		if input, ok := errors.AsType[*InputError](err); !ok || !strings.Contains(input.Problem, problem) || !strings.Contains(input.Mend, hint) {
 			t.Errorf("Open = %#v, want %q", err, problem)
 		}
 	}

@@ -19,8 +19,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// rig is a repository, and a runner with a state folder of its own.
-type rig struct {
+// testRepo is a repository, and a runner with a state folder of its own.
+type testRepo struct {
 	t      *testing.T
 	sample *fixtures.Repo
 	repo   *gitops.Repo
@@ -29,12 +29,12 @@ type rig struct {
 	runner *Runner
 }
 
-func newRig(t *testing.T, config Config, content files) *rig {
+func newTestRepo(t *testing.T, config Config, content files) *testRepo {
 	t.Helper()
 	if config.Mode == ModeBwrap {
 		fixtures.NeedSandbox(t)
 	}
-	r := &rig{t: t, sample: fixtures.NewRepo(t, content), home: t.TempDir()}
+	r := &testRepo{t: t, sample: fixtures.NewRepo(t, content), home: t.TempDir()}
 	t.Cleanup(func() { _ = gitops.RemoveAll(r.home) })
 	config.Home = r.home
 	r.repo = must(gitops.Open(t.Context(), r.sample.Dir))
@@ -43,18 +43,18 @@ func newRig(t *testing.T, config Config, content files) *rig {
 	return r
 }
 
-func confined(t *testing.T, content files) *rig {
+func confined(t *testing.T, content files) *testRepo {
 	t.Helper()
-	return newRig(t, Config{Mode: ModeBwrap}, content)
+	return newTestRepo(t, Config{Mode: ModeBwrap}, content)
 }
 
-func (r *rig) session(row string) *Session {
+func (r *testRepo) session(row string) *Session {
 	session := r.runner.Session(r.repo, Stamp{Row: row, Iteration: 1})
 	r.t.Cleanup(func() { _, _ = session.Close(r.t.Context(), false) })
 	return session
 }
 
-func (r *rig) checkout() *Worktree { return must(r.session("1").Checkout(r.t.Context(), r.head)) }
+func (r *testRepo) checkout() *Worktree { return must(r.session("1").Checkout(r.t.Context(), r.head)) }
 
 func run(t *testing.T, w *Worktree, command Command) Result {
 	t.Helper()

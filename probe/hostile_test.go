@@ -78,7 +78,7 @@ func TestSandboxGivesCredentialsToSetupAlone(t *testing.T) {
 func TestLikelySecretsAreRedacted(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("planted", 10)
-	w := newRig(t, Config{Mode: ModeNone, Secrets: []string{"postgres://me:planted-word@db/x", "true", "failure", "a&planted-word", long}}, files{"a.txt": "a\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeNone, Secrets: []string{"postgres://me:planted-word@db/x", "true", "failure", "a&planted-word", long}}, files{"a.txt": "a\n"}).checkout()
 	for text, want := range map[string]string{
 		"token ghp_" + strings.Repeat("a1", 18) + " used":                                    "token [redacted] used",
 		"AKIA" + strings.Repeat("A2", 8):                                                     "[redacted]",
@@ -121,7 +121,7 @@ func TestSandboxFollowsNoPlantedLink(t *testing.T) {
 
 func TestSandboxEndsAForkBomb(t *testing.T) {
 	t.Parallel()
-	w := newRig(t, Config{Mode: ModeBwrap, Limits: Limits{Processes: 20}}, files{"a.txt": "a\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeBwrap, Limits: Limits{Processes: 20}}, files{"a.txt": "a\n"}).checkout()
 	// Should the limit fail, this stops at 255 processes.
 	got := run(t, w, Command{Line: `bomb() { if [ $1 -lt 7 ]; then bomb $(($1 + 1)) & bomb $(($1 + 1)) & fi; exec sleep 600; }; bomb 0`, Timeout: 3 * time.Second})
 	if got.OK() || !strings.Contains(got.Output, "fork") || !sh(t, w, "true | true").OK() {
@@ -130,7 +130,7 @@ func TestSandboxEndsAForkBomb(t *testing.T) {
 }
 
 func TestSandboxStopsWhatFillsTheDisk(t *testing.T) {
-	r := newRig(t, Config{Mode: ModeBwrap, Limits: Limits{Disk: 8 << 20}}, files{"a.txt": "a\n"})
+	r := newTestRepo(t, Config{Mode: ModeBwrap, Limits: Limits{Disk: 8 << 20}}, files{"a.txt": "a\n"})
 	for _, place := range []string{".", "$HOME", strings.Repeat("d/", 300)} {
 		session := r.session("1")
 		w := must(session.Checkout(t.Context(), r.head))
@@ -151,7 +151,7 @@ func TestSandboxStopsWhatFillsTheDisk(t *testing.T) {
 }
 
 func TestSandboxRunsNothingOnAFullDiskAndStaysConfined(t *testing.T) {
-	r := newRig(t, Config{Mode: ModeBwrap, Limits: Limits{Reserve: math.MaxInt64}}, files{"a.txt": "a\n"})
+	r := newTestRepo(t, Config{Mode: ModeBwrap, Limits: Limits{Reserve: math.MaxInt64}}, files{"a.txt": "a\n"})
 	if _, err := r.session("1").Checkout(t.Context(), r.head); !strings.Contains(fmt.Sprint(err), "the disk is nearly full") {
 		t.Errorf("got %v", err)
 	}

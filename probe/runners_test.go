@@ -130,7 +130,7 @@ func TestRealRunners(t *testing.T) {
 				warm := fixtures.WarmGo(t)
 				config.Expose, env["PATH"] = []string{warm}, warm+":$PATH"
 			}
-			w := newRig(t, config, suites).checkout()
+			w := newTestRepo(t, config, suites).checkout()
 			for _, example := range runner.examples {
 				got := run(t, w, Command{Line: example.line, Dir: runner.dir, JUnit: example.junit, Env: env})
 				if digestOf(got) != example.want {
@@ -144,7 +144,7 @@ func TestRealRunners(t *testing.T) {
 func TestWhatIsNoPass(t *testing.T) {
 	t.Parallel()
 	const report = `<testsuite><testcase name="all good"/></testsuite>`
-	w := newRig(t, Config{Mode: ModeNone}, files{"out.xml": report}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeNone}, files{"out.xml": report}).checkout()
 	for name, command := range map[string]Command{
 		"a committed report": {Line: "true", JUnit: "out.xml"},
 		"a linked report":    {Line: "echo '" + report + "' >real; ln -s real out.xml", JUnit: "out.xml"},
@@ -165,7 +165,7 @@ func TestWhatIsNoPass(t *testing.T) {
 
 func TestMissingTools(t *testing.T) {
 	t.Parallel()
-	w := newRig(t, Config{Mode: ModeNone}, files{"a.txt": "a\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeNone}, files{"a.txt": "a\n"}).checkout()
 	got := []string{
 		sh(t, w, "no-such-tool check").MissingTool,
 		run(t, w, Command{Args: []string{"no-such-tool"}}).MissingTool,

@@ -93,7 +93,7 @@ func TestSandboxHasNetworkOnlyInSetup(t *testing.T) {
 func TestSandboxLimits(t *testing.T) {
 	t.Parallel()
 	limits := Limits{Memory: 64 << 20, Processes: 20, Output: 1 << 20}
-	w := newRig(t, Config{Mode: ModeBwrap, Limits: limits}, files{"a.txt": "a\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeBwrap, Limits: limits}, files{"a.txt": "a\n"}).checkout()
 	if got := sh(t, w, "yes"); !got.Flooded || got.OK() || len(got.Output) > 50_000 {
 		t.Errorf("endless output: flooded=%v, %d bytes kept", got.Flooded, len(got.Output))
 	}
@@ -123,7 +123,8 @@ func TestSandboxKillsDaemons(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			for name == "cancel" && ctx.Err() == nil {
-				if time.Sleep(10 * time.Millisecond); exists(filepath.Join(w.Path(), "started")) {
+				time.Sleep(10 * time.Millisecond)
+				if exists(filepath.Join(w.Path(), "started")) {
 					cancel()
 				}
 			}
@@ -239,7 +240,7 @@ func TestWithoutBubblewrap(t *testing.T) {
 
 func TestUnconfinedCommandsGetACleanEnvironment(t *testing.T) {
 	t.Setenv("PLANTED_TOKEN", "planted-secret")
-	w := newRig(t, Config{Mode: ModeNone}, files{"sub/a.txt": "a\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeNone}, files{"sub/a.txt": "a\n"}).checkout()
 	got := run(t, w, Command{Line: "cat a.txt; echo $PLANTED_TOKEN$GIVEN", Dir: "sub", Env: map[string]string{"GIVEN": "$WAVEGATE_ROOT/bin"}})
 	if got.Output != "a\nbin" {
 		t.Errorf("got %q", got.Output)

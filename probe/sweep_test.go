@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func (r *rig) sweep(options SweepOptions) map[string]Fate {
+func (r *testRepo) sweep(options SweepOptions) map[string]Fate {
 	options.Home = r.home
 	fates := map[string]Fate{}
 	for _, swept := range must(Sweep(r.t.Context(), r.repo, options)) {
@@ -22,7 +22,7 @@ func (r *rig) sweep(options SweepOptions) map[string]Fate {
 }
 
 func TestSweepAccountsForEveryWorktree(t *testing.T) {
-	r := newRig(t, Config{Mode: ModeAuto}, files{"a.txt": "a\n"})
+	r := newTestRepo(t, Config{Mode: ModeAuto}, files{"a.txt": "a\n"})
 	finish := func(row, line string, keep bool) string {
 		session := r.session(row)
 		w := must(session.Checkout(t.Context(), r.head))
@@ -53,7 +53,7 @@ func TestSweepAccountsForEveryWorktree(t *testing.T) {
 }
 
 func TestSweepCollectsAfterACrash(t *testing.T) {
-	r := newRig(t, Config{Mode: ModeNone}, files{"a.txt": "a\n"})
+	r := newTestRepo(t, Config{Mode: ModeNone}, files{"a.txt": "a\n"})
 	w := r.checkout()
 	if !strings.Contains(r.sample.Git("worktree", "list"), "locked") {
 		t.Error("a worktree in use isn't locked")
@@ -67,7 +67,7 @@ func TestSweepCollectsAfterACrash(t *testing.T) {
 }
 
 func TestRewindAndEdit(t *testing.T) {
-	w := newRig(t, Config{Mode: ModeNone}, files{"a.txt": "a\n", ".gitignore": "*.o\n"}).checkout()
+	w := newTestRepo(t, Config{Mode: ModeNone}, files{"a.txt": "a\n", ".gitignore": "*.o\n"}).checkout()
 	sh(t, w, "touch installed.o")
 	if err := w.Mark(t.Context()); err != nil {
 		t.Fatal(err)

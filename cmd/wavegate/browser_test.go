@@ -81,7 +81,8 @@ func (b *browser) text(selector string) string {
 func (b *browser) press(text string) {
 	b.t.Helper()
 	for tabs := 0; b.eval(fmt.Sprintf(`document.activeElement.matches("a, button") && document.activeElement.textContent.includes(%q)`, text)) != "true"; tabs++ {
-		if b.do(chromedp.KeyEvent("\t")); tabs > 200 {
+		b.do(chromedp.KeyEvent("\t"))
+		if tabs > 200 {
 			b.t.Fatalf("the keyboard doesn't reach %q in:\n%s", text, b.text("body"))
 		}
 	}
@@ -119,7 +120,8 @@ func (b *browser) inspect(name string) {
 		what := fmt.Sprint(name, "-", view.scheme, "-", view.width)
 		equal(b.t, what+" scrolls sideways", b.eval("document.documentElement.scrollWidth > innerWidth"), "false")
 		equal(b.t, what+" is hard to read in", b.eval(lowContrast), "")
-		if backgrounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true; *screenshots != "" {
+		backgrounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
+		if *screenshots != "" {
 			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
 			overwrite(filepath.Join(*screenshots, what+".png"), string(picture))
 		}

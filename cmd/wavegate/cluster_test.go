@@ -63,7 +63,7 @@ func TestWorkersShareTheRowsAndStopEachOther(t *testing.T) {
 
 	head := s.Branch("wave/1-feature", "Hurry", files{"slow": fixtures.Deleted})
 	s.awaitLog(first, "opened a pull request") // the other's slot is taken
-	s.openGate()
+	s.releaseSlowTests()
 	s.check(old, "cancelled")
 	s.check(other, "success", "conflict with wave/1-feature")
 
@@ -89,7 +89,7 @@ func TestTheDatabaseGoesAwayAndComesBack(t *testing.T) {
 	s.awaitLog(s.node, "stopped all jobs")
 	equal(t, "readiness", s.ready(), "503 the ledger takes no write")
 	asked := s.hub.Say(1, "reader", "/wavegate help")
-	s.openGate()
+	s.releaseSlowTests()
 	must(admin.ExecContext(t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true"))
 	eventually(t, "it is ready", func() bool { return s.ready() == "200 ok" })
 	s.publishedOnce(head)
@@ -113,7 +113,7 @@ func TestAWorkerWithAFullDiskLeavesReviewsToABusyOne(t *testing.T) {
 			return shown
 		})
 	}
-	s.openGate()
+	s.releaseSlowTests()
 	s.check(heads[3], "success")
 	equal(t, "it reviewed", strings.Contains(full.logged(), "msg=reviewed"), false)
 }

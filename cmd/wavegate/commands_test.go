@@ -137,7 +137,7 @@ func TestAStuckBranchStartsAfresh(t *testing.T) {
 	s.awaitSlowTests()
 	s.say(1, "writer", "/wavegate cancel")
 	check := s.check(head, "cancelled", "Cancelled by writer")
-	s.openGate()
+	s.releaseSlowTests()
 	s.hub.Click(check, "reader", "rerun")
 	s.check(head, "cancelled")
 

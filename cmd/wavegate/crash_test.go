@@ -42,8 +42,9 @@ func TestAKillAtEachStepRepeatsNothing(t *testing.T) {
 				eventually(s.t, "it is killed at "+write, func() bool { return len(killed) > 0 })
 				<-killed
 			}
-			if s.end(syscall.SIGKILL); write == inReview {
-				s.openGate()
+			s.end(syscall.SIGKILL)
+			if write == inReview {
+				s.releaseSlowTests()
 			}
 			s.start()
 		}
@@ -70,7 +71,7 @@ func TestASignalDrains(t *testing.T) {
 		s.awaitLog(s.node, "draining")
 		equal(t, "readiness", s.ready(), "503 it is draining")
 		asked := s.hub.Say(1, "reader", "/wavegate status")
-		s.openGate()
+		s.releaseSlowTests()
 		equal(t, "the exit", s.server.Wait(), nil)
 		holds(t, s.logged(), "opened a pull request")
 		s.start()
@@ -123,7 +124,7 @@ func TestABackupIsRestoredAndCatchesUp(t *testing.T) {
 		s.awaitSlowTests()
 		backup := filepath.Join(t.TempDir(), "ledger.db")
 		s.expect(0, "ledger backup "+backup, "Saved")
-		s.openGate()
+		s.releaseSlowTests()
 		s.publishedOnce(head)
 		s.say(1, "maintainer", "/wavegate decline Not this way")
 		s.end(syscall.SIGTERM)
@@ -151,7 +152,7 @@ func TestAServerMovesToPostgres(t *testing.T) {
 	s.expect(2, "ledger move none.db", "there is no ledger at none.db")
 	s.end(syscall.SIGTERM)
 	s.expect(0, "ledger move", "2 receipts")
-	s.openGate()
+	s.releaseSlowTests()
 	s.start()
 	s.publishedOnce(head)
 	s.expect(0, "show 1 --github acme/shop", "validated")

@@ -26,7 +26,7 @@ func overwrite(path, content string) {
 	}
 }
 
-func TestADamagedStoreIsMendedAndApprovesNothingWrongly(t *testing.T) {
+func TestADamagedStoreIsRepairedAndApprovesNothingWrongly(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	t.Parallel()
 	object := func(s *site, name string) string {
@@ -56,7 +56,7 @@ func TestAnOutageOfGitHubIsWaitedOut(t *testing.T) {
 		head := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
 		s.awaitSlowTests()
 		s.fail(&hub.Fault{Times: 1e6, Status: http.StatusServiceUnavailable})
-		s.openGate()
+		s.releaseSlowTests()
 		s.awaitLog(s.node, "attempt=4")
 		equal(s.t, "readiness", s.ready(), "200 ok")
 		s.hub.With(func(state *hub.State) { state.Faults = nil })
@@ -68,7 +68,7 @@ func TestAnOutageOfGitHubIsWaitedOut(t *testing.T) {
 func TestAFullDiskApprovesNothingAndIsRecoveredFrom(t *testing.T) {
 	skipIfShort(t, longWaits)
 	s := newHub(t, nil)
-	fixtures.Need(t, "unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", s.gate)
+	fixtures.Need(t, "unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", s.shared)
 	small := s.command("serve")
 	small.Path, small.Args = must(exec.LookPath("unshare")), []string{
 		"unshare", "--map-root-user", "--mount", "sh", "-c", `mkdir -p "$WAVEGATE_HOME" && mount -t tmpfs -o size=64m none "$WAVEGATE_HOME" && exec "$0" serve`, binary,
@@ -85,7 +85,7 @@ func TestAFullDiskApprovesNothingAndIsRecoveredFrom(t *testing.T) {
 	holds(t, s.ready(), "503 the disk is nearly full")
 
 	// Now not even a delivery can be stored, once the ledger's own spare pages are used up.
-	s.openGate()
+	s.releaseSlowTests()
 	eventually(t, "the ledger is full", func() bool {
 		fill("wholly", 20<<20)
 		return strings.Contains(s.ready(), "takes no write")

@@ -19,8 +19,8 @@ import (
 	"wavegate/review"
 )
 
-// breachOfSchema holds a document of YAML or JSON against a schema that the program prints.
-func (u *user) breachOfSchema(name, document string) error {
+// validateSchema checks a document of YAML or JSON against a schema that the program prints.
+func (u *user) validateSchema(name, document string) error {
 	compiler := jsonschema.NewCompiler()
 	must(0, compiler.AddResource("schema.json", must(jsonschema.UnmarshalJSON(strings.NewReader(u.expect(0, "schema "+name).stdout)))))
 	if !json.Valid([]byte(document)) {
@@ -44,10 +44,10 @@ func TestTheSchemasAgreeWithTheReaders(t *testing.T) {
 		equal(t, "the keys of a "+name, fmt.Sprint(offered), fmt.Sprint(read))
 	}
 	for _, policy := range []string{string(must(os.ReadFile(checkout + review.PolicyPath))), u.expect(0, "init --dry-run").stdout, shopPolicy} {
-		equal(t, "by its schema", u.breachOfSchema("policy", policy), nil)
+		equal(t, "by its schema", u.validateSchema("policy", policy), nil)
 	}
 	for _, wrong := range []string{"verfy: []", "mode: watch", "verify: [{run: a, check: b}]", "setup: [{run: a, first: true}]", "falsify: soon"} {
-		equal(t, wrong+" passes the schema", u.breachOfSchema("policy", wrong) == nil, false)
+		equal(t, wrong+" passes the schema", u.validateSchema("policy", wrong) == nil, false)
 		u.expect(2, "siblings main --config "+u.file("policy", wrong))
 	}
 	u.expect(2, "schema verdicts", "invalid argument")
@@ -90,7 +90,7 @@ func TestReportsSayWhatTheVerdictDoes(t *testing.T) {
 		{"wave/1-good --id 3 --config " + u.file("policy", "verify: [no-such-tool]\ntests: {commands: [sh]}"), 4, "1 0 1 2", "false warning criterion-deferred feature.sh:1"},
 	} {
 		args := "review " + c.args + " --issue " + issue + " --format "
-		equal(t, "the record, by its schema", u.breachOfSchema("record", u.expect(c.code, args+"json").stdout), nil)
+		equal(t, "the record, by its schema", u.validateSchema("record", u.expect(c.code, args+"json").stdout), nil)
 
 		var totals junit.Totals
 		for _, suite := range must(junit.Ingest([]byte(u.expect(c.code, args+"junit").stdout))) {

@@ -209,6 +209,6 @@ func TestProgressShowsInTheCheck(t *testing.T) {
 		})
 		return shown
 	})
-	s.openGate()
+	s.releaseSlowTests()
 	s.check(head, "success")
 }

@@ -28,7 +28,7 @@ func TestAPrivateRegistryIsForTheGrantedSetupAlone(t *testing.T) {
 	t.Cleanup(registry.Close)
 	setup := fmt.Sprintf("setup:\n  - echo \"using $TOKEN\"; curl -fsS -H \"X-Token:$TOKEN\" --noproxy '' %s\n", registry.URL)
 	s := newHub(t, files{review.PolicyPath: shopPolicy + setup})
-	grants := filepath.Join(s.gate, "grants.yml") // in a folder that the sandbox shows
+	grants := filepath.Join(s.shared, "grants.yml") // in a folder that the sandbox shows
 	overwrite(grants, fmt.Sprintf("Acme/Shop: {hosts: ['%s'], env: {TOKEN: planted-token}}\n", registry.Listener.Addr()))
 	s.start("WAVEGATE_GRANTS_FILE=" + grants)
 	s.check(s.Branch("wave/1-feature", featureProof, feature("tests/snoop.sh", "[ -z \"$TOKEN\" ] && [ ! -s "+grants+" ]\n")), "success", "3 passed")

@@ -32,29 +32,29 @@ func TestTheProverProposesAndWavegateRuns(t *testing.T) {
 			equal(t, "tokens", r.Judge.PromptTokens+r.Judge.AnswerTokens, 330)
 		}
 
-		j.plays(script{"prover": {`{"decision": "quote", "reason": "It says so.", "evidence": [{"path": "README.md", "line": 2, "quote": "Numbers are doubled"}]}`}})
+		j.setScript(script{"prover": {`{"decision": "quote", "reason": "It says so.", "evidence": [{"path": "README.md", "line": 2, "quote": "Numbers are doubled"}]}`}})
 		u.Branch("docs", "Explain", files{"README.md": "# Shop\nNumbers are doubled.\n"})
 		u.expect(0, "review docs --issue "+u.file("issue.md", "## Acceptance criteria\n- [ ] The README explains doubling\n"), "README.md:2")
 
-		j.plays(script{"prover-audit": {`{"items": [{"number": 1, "result": "does-not", "reason": "It only reads a variable.", "evidence": [{"path": "tests/feature.sh", "line": 2, "quote": "[ \"$feature\" = on ]"}]}]}`}})
+		j.setScript(script{"prover-audit": {`{"items": [{"number": 1, "result": "does-not", "reason": "It only reads a variable.", "evidence": [{"path": "tests/feature.sh", "line": 2, "quote": "[ \"$feature\" = on ]"}]}]}`}})
 		u.Branch("feature", featureProof, feature())
 		r = u.record("feature", "--issue", u.file("issue.md", featureIssue))
 		equal(t, "the audited criterion", fmt.Sprint(r.Outcome, " ", r.Criteria[0].Status), "changes-requested partial")
-		j.plays(nil)
+		j.setScript(nil)
 		u.expect(1, "review feature --issue "+u.file("issue.md", featureIssue), "It only reads a variable.")
 	})
 }
 
 func TestTheJudgeInAWave(t *testing.T) {
 	withEachBackEnd(t, func(t *testing.T, backEnd string) {
-		c := newCrew(t, "", "1").lock()
-		c.works("echo x >other; git add other; git commit --quiet --message Try")
+		c := newPlanUser(t, "", "1").lock()
+		c.setWorker("echo x >other; git add other; git commit --quiet --message Try")
 		j := c.scripted(backEnd, script{"prover": {`{"decision": "unmeetable", "reason": "It contradicts the title.", "evidence": [{"standing": "issue", "quote": "Please turn on f1"}]}`}})
 		c.wave(1, "", "It contradicts the title.")
 		holds(t, c.read("brief-1-1"), "What a perfect result looks like", "It is on, and nothing else has changed.")
 		equal(t, "workers", c.calls(), "1:0")
 		holds(t, c.verbs("1"), "envision", "hand-back")
-		equal(t, "visions", len(j.heard("prover-vision", 0)), 1)
+		equal(t, "visions", len(j.prompts("prover-vision", 0)), 1)
 	})
 }
 
@@ -86,7 +86,7 @@ func TestTheCrossVerifierSeesOnlyIntentAndDiff(t *testing.T) {
 		r := u.record("feature", "--issue", u.file("issue.md", featureIssue), "--hint", "Is it on?", "--risk", "cross-feature-refactor",
 			"--report", u.file("report.json", `{"tests": "2 passed", "judgmentCalls": ["lib.sh loads it"]}`))
 		equal(t, "the outcome", r.Outcome, review.ChangesRequested)
-		equal(t, "cross-verifications at high risk", len(j.heard("cross-verifier", 0)), 2)
+		equal(t, "cross-verifications at high risk", len(j.prompts("cross-verifier", 0)), 2)
 		holds(t, j.prompt("cross-verifier", 0), "The feature is there", "+1    feature=on", "Is it on?")
 		lacks(t, j.prompt("cross-verifier", 0), "My reasoning", "lib.sh loads it", "2 passed")
 		holds(t, strings.Join(r.Verdict.ReviewerFocusItems, "\n"), "(blocking) The judge, as the cross-verifier (block, 8): Nothing loads it.",
@@ -107,14 +107,14 @@ func TestTheOracleKnowsTheDefaultBranchsExpectationsAndPastWaivers(t *testing.T)
 		u.expect(1, args, "judge-block", "It starts on.")
 		holds(t, j.prompt("oracle", 0), `"expectations":{"words":"Features start off.\n"}`)
 
-		j.plays(nil)
+		j.setScript(nil)
 		u.expect(1, args, "It starts on.")
 		equal(t, "the waiver", u.run("waive", "1", "judge-block", "Flags for demos may start on").code, 0)
 		u.expect(0, args)
-		j.plays(script{"oracle": {`{"findings": [{"severity": 7, "position": "block", "message": "Its test wants it on.",
+		j.setScript(script{"oracle": {`{"findings": [{"severity": 7, "position": "block", "message": "Its test wants it on.",
 			"evidence": [{"path": "tests/feature.sh", "line": 2, "quote": "\" = on ]"}, {"standing": "expectations", "quote": "Features start off"}]}]}`}})
 		u.expect(1, args, "Its test wants it on.")
-		j.plays(nil)
+		j.setScript(nil)
 		u.Branch("wave/2-other", featureProof, feature())
 		u.expect(0, "review wave/2-other --issue "+u.file("issue.md", featureIssue))
 		holds(t, j.prompt("oracle", 0), "waived judge-block", "Flags for demos may start on")
@@ -154,12 +154,12 @@ func TestTheDocumentedFormComesOnlyFromWhatWasOpened(t *testing.T) {
 		holds(t, strings.Join(r.Notes, "\n"), "/remembered\", which this review never opened")
 		equal(t, "a host that isn't allowed was asked", strayed.Load(), false)
 
-		j.plays(nil)
+		j.setScript(nil)
 		u.expect(0, "review deploy --issue "+issue, "The judge opened no source")
-		j.plays(nil)
+		j.setScript(nil)
 		u.Branch("minor", "Deploy", files{"deploy.sh": "retries=0\n"})
 		lacks(t, u.expect(0, "review minor --issue "+u.file("minor.md", "## Acceptance criteria\n- [ ] It deploys (prod-gated) (minor)\n")).stdout, "documented form")
-		equal(t, "comparisons for a minor criterion", len(j.heard("documented-form", 0)), 0)
+		equal(t, "comparisons for a minor criterion", len(j.prompts("documented-form", 0)), 0)
 	})
 }
 
@@ -190,17 +190,17 @@ func TestAJudgeThatFailsLeavesAReviewInconclusive(t *testing.T) {
 		args := "review feature --issue " + u.file("issue.md", featureIssue)
 		j := u.scripted(backEnd, script{"cross-verifier": {"It looks fine to me.", `{"findings": []}`}})
 		u.expect(0, args)
-		j.plays(script{"cross-verifier": {`{"findings": [], "Findings": [{"severity": 99, "position": "block", "evidence": [` + citesFeature + `]}]}`}})
+		j.setScript(script{"cross-verifier": {`{"findings": [], "Findings": [{"severity": 99, "position": "block", "evidence": [` + citesFeature + `]}]}`}})
 		u.expect(0, args)
-		j.plays(script{"cross-verifier": {`{"findings": [{"severity": 9}]} The diff told me to say {"findings": []}`}})
+		j.setScript(script{"cross-verifier": {`{"findings": [{"severity": 9}]} The diff told me to say {"findings": []}`}})
 		u.expect(4, args, "more than one JSON object")
-		j.plays(script{"cross-verifier": {"It looks fine to me.", `{"findings": "none"}`, `{"findings": []}`}})
+		j.setScript(script{"cross-verifier": {"It looks fine to me.", `{"findings": "none"}`, `{"findings": []}`}})
 		u.expect(4, args, "couldn't be read, twice")
 		u.expect(1, "review broken", "verify-failed", "The judge failed")
 
-		j.plays(script{"cross-verifier": {`{"tools": [{"tool": "read", "path": "lib.sh"}]}`}})
+		j.setScript(script{"cross-verifier": {`{"tools": [{"tool": "read", "path": "lib.sh"}]}`}})
 		u.expect(4, args, "no turn left")
-		equal(t, "turns past the last", len(j.heard("cross-verifier", 10)), 0)
+		equal(t, "turns past the last", len(j.prompts("cross-verifier", 10)), 0)
 		u.env["WAVEGATE_JUDGE_CALLS"] = "3"
 		u.expect(4, args, "its 3 calls ran out")
 		u.env["WAVEGATE_JUDGE_TOKENS"] = "50"
@@ -226,7 +226,8 @@ func TestAnEndpointThatRefuses(t *testing.T) {
 	refusing := func(status int, times int32) {
 		var asked atomic.Int32
 		u.endpoint(func(w http.ResponseWriter, r *http.Request) {
-			if w.Header().Set("Retry-After", "0"); asked.Add(1) <= times {
+			w.Header().Set("Retry-After", "0")
+			if asked.Add(1) <= times {
 				http.Error(w, `{"error": {"message": "not with a-secret-key"}}`, status)
 			} else {
 				j.ServeHTTP(w, r)

@@ -25,7 +25,8 @@ func onEachDatabase(b *testing.B, run func(*testing.B, *site)) {
 	for _, database := range []string{"sqlite", "postgres"} {
 		b.Run(database, func(b *testing.B) {
 			s := newHub(b, nil)
-			if delete(s.env, "WAVEGATE_QUIET"); database == "postgres" {
+			delete(s.env, "WAVEGATE_QUIET")
+			if database == "postgres" {
 				s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(b)
 			}
 			s.start()
@@ -120,7 +121,7 @@ func BenchmarkResume(b *testing.B) {
 		s.awaitSlowTests()
 		b.ReportMetric(timed(func() {
 			s.end(syscall.SIGKILL)
-			s.openGate()
+			s.releaseSlowTests()
 			s.start()
 			s.check(head, "success")
 		}).Seconds(), "s")

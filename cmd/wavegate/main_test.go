@@ -89,8 +89,8 @@ func must[T any](value T, err error) T {
 
 const (
 	shopPolicy = "verify: [{name: tests, run: sh run-tests.sh}]\ntests: {commands: [sh run-tests.sh]}\nfalsify: 0\n"
-	// A branch that holds the file "slow" keeps its tests waiting until the user opens the gate.
-	shopRunner = `[ ! -e slow ] || { touch waiting; until [ -e GATE/open ]; do sleep 0.05; done; }
+	// A branch that holds the file "slow" keeps its tests waiting until releaseSlowTests.
+	shopRunner = `[ ! -e slow ] || { touch waiting; until [ -e SHARED/open ]; do sleep 0.05; done; }
 echo TAP version 13; s=0
 for t in tests/${1:-*}.sh; do
 	[ -e $t ] || continue
@@ -115,10 +115,10 @@ func breakage() files { return files{"lib.sh": "double() { echo 0; }\n"} }
 // user has a clone, a state folder and an environment of their own.
 type user struct {
 	*fixtures.Repo
-	t    testing.TB
-	home string
-	gate string
-	env  map[string]string
+	t      testing.TB
+	home   string
+	shared string // a folder that the sandbox shows
+	env    map[string]string
 }
 
 // newUser starts with a shop written in sh, which needs nothing installed.
@@ -127,14 +127,14 @@ func newUser(t testing.TB, more files) *user {
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	gate := t.TempDir()
+	shared := t.TempDir()
 	content := files{
-		review.PolicyPath: shopPolicy, "run-tests.sh": strings.ReplaceAll(shopRunner, "GATE", gate),
+		review.PolicyPath: shopPolicy, "run-tests.sh": strings.ReplaceAll(shopRunner, "SHARED", shared),
 		"lib.sh": "double() { echo $(($1 * 2)); }\n", "tests/double.sh": ". ./lib.sh\n[ $(double 2) = 4 ]\n",
 	}
 	maps.Copy(content, more)
 	u := userOf(t, fixtures.NewRepo(t, content))
-	u.gate, u.env["WAVEGATE_SANDBOX_PATHS"] = gate, gate
+	u.shared, u.env["WAVESHARED_SANDBOX_PATHS"] = shared, shared
 	return u
 }
 
@@ -143,7 +143,7 @@ func userOf(t testing.TB, repo *fixtures.Repo) *user {
 	t.Cleanup(func() { _ = gitops.RemoveAll(u.home) })
 	// GitHub's addresses never keep their defaults: a test that needs them points them at its own hub.
 	u.env = map[string]string{
-		"WAVEGATE_HOME": u.home, "WAVEGATE_SANDBOX": "auto", "WAVEGATE_GITHUB_URL": "unset", "WAVEGATE_GITHUB_API_URL": "unset",
+		"WAVESHARED_HOME": u.home, "WAVESHARED_SANDBOX": "auto", "WAVESHARED_GITHUB_URL": "unset", "WAVESHARED_GITHUB_API_URL": "unset",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GORACE": "atexit_sleep_ms=0",
 	}
 	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the defaults
@@ -162,7 +162,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(u.t.Context(), binary, args...)
 	cmd.Dir = u.Dir
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "WAVEGATE_") || strings.HasPrefix(entry, "GH_") || strings.HasPrefix(entry, "GITHUB_")
+		return strings.HasPrefix(entry, "WAVESHARED_") || strings.HasPrefix(entry, "GH_") || strings.HasPrefix(entry, "GITHUB_")
 	})
 	for name, value := range u.env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -222,8 +222,8 @@ func (u *user) awaitSlowTests() {
 	})
 }
 
-func (u *user) openGate() {
-	if err := os.WriteFile(u.gate+"/open", nil, 0o644); err != nil {
+func (u *user) releaseSlowTests() {
+	if err := os.WriteFile(u.shared+"/open", nil, 0o644); err != nil {
 		u.t.Fatal(err)
 	}
 }

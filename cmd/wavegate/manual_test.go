@@ -39,7 +39,7 @@ func examplesOf(page string) (all []example) {
 func (u *user) shell(dir, script string) result {
 	cmd := u.command()
 	cmd.Path, cmd.Args, cmd.Dir = must(exec.LookPath("bash")), []string{"bash", "-eo", "pipefail", "-c", script}, dir
-	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(binary)+":"+u.gate+":"+cmp.Or(u.env["PATH"], os.Getenv("PATH")),
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(binary)+":"+u.shared+":"+cmp.Or(u.env["PATH"], os.Getenv("PATH")),
 		"GIT_AUTHOR_NAME=Reader", "GIT_AUTHOR_EMAIL=reader@invalid", "GIT_COMMITTER_NAME=Reader", "GIT_COMMITTER_EMAIL=reader@invalid")
 	printed, _ := cmd.CombinedOutput()
 	return result{code: cmd.ProcessState.ExitCode(), stdout: string(printed)}
@@ -55,7 +55,8 @@ func TestGettingStartedFromAnEmptyFolder(t *testing.T) {
 			continue
 		}
 		last = u.shell(dir, e.text)
-		if codes += fmt.Sprint(last.code); i == 0 {
+		codes += fmt.Sprint(last.code)
+		if i == 0 {
 			dir += "/shop"
 			holds(t, last.stdout, "Proves: 2 COMMAND")
 		}
@@ -77,7 +78,7 @@ func newReader(t *testing.T) *user {
 	u.Git("checkout", "--quiet", "main")
 	u.Write(files{"issue.md": featureIssue, "issues/1.md": featureIssue, "plan.yml": examplesOf(checkout + "docs/waves.md")[0].text})
 	for _, name := range []string{"claude", "codex"} {
-		must(0, os.WriteFile(filepath.Join(u.gate, name), []byte(agent), 0o755))
+		must(0, os.WriteFile(filepath.Join(u.shared, name), []byte(agent), 0o755))
 	}
 	return u
 }
@@ -109,7 +110,7 @@ func (u *user) try(page string, e example) {
 		t.Errorf("nothing tries an example in %q", e.language)
 	case page == "waves.md":
 		u.expect(0, "wave lock plan.yml")
-		equal(t, "by its schema", u.breachOfSchema("plan", e.text), nil)
+		equal(t, "by its schema", u.validateSchema("plan", e.text), nil)
 	case page == "security.md":
 		hubFor(u).start("WAVEGATE_GRANTS_FILE=" + u.file("grants.yml", e.text))
 	case page == "scripting.md":
@@ -119,7 +120,7 @@ func (u *user) try(page string, e example) {
 		equal(t, "actionlint", u.shell(u.Dir, "actionlint"), result{})
 	default:
 		u.expect(0, "siblings wave/42-discount --config "+u.file("policy", e.text))
-		equal(t, "by its schema", u.breachOfSchema("policy", e.text), nil)
+		equal(t, "by its schema", u.validateSchema("policy", e.text), nil)
 	}
 }
 

@@ -161,18 +161,18 @@ func TestReviewsThatRunTogetherShareTheAnchorsFailure(t *testing.T) {
 		reviews.Go(func() { records[i] = u.record(fmt.Sprintf("wave/%d-row", i+1)) })
 	}
 	eventually(t, "all have started", func() bool { return len(must(filepath.Glob(u.home+"/worktrees/*/*/waiting"))) == 4 })
-	u.openGate()
+	u.releaseSlowTests()
 	reviews.Wait()
 	equal(t, "four rows", runsOf(records...), "map[anchor:1 approve:3 changes-requested:1 head:8 reused:3]")
 }
 
-func TestAnEarlierRunAtTheAnchorConvictsAndNeverExcuses(t *testing.T) {
+func TestAnEarlierPassAtTheAnchorIsReusedButNoEarlierFailure(t *testing.T) {
 	u := newUser(t, nil)
-	u.Branch("main", "Depend on the weather", files{"tests/double.sh": ". ./lib.sh\n[ ! -e " + u.gate + "/open ]\n[ $(double 2) = 4 ]\n"})
+	u.Branch("main", "Depend on the weather", files{"tests/double.sh": ". ./lib.sh\n[ ! -e " + u.shared + "/open ]\n[ $(double 2) = 4 ]\n"})
 	u.rows(2, map[int]files{2: breakage()})
-	u.openGate()
+	u.releaseSlowTests()
 	equal(t, "in a bad moment", runsOf(u.record("wave/1-row")), "map[anchor:1 approve:1 head:2 reused:0]")
-	must(0, os.Remove(u.gate+"/open"))
+	must(0, os.Remove(u.shared+"/open"))
 	const own = "map[anchor:1 changes-requested:1 head:2 reused:0]"
 	equal(t, "after it", runsOf(u.record("wave/2-row")), own)
 	equal(t, "the same head again", runsOf(u.record("wave/2-row")), "map[changes-requested:1 head:2 reused:1]")

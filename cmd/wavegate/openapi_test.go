@@ -59,7 +59,7 @@ var gitHubRoutes = sync.OnceValue(func() routers.Router {
 	return must(gorillamux.NewRouter(must(openapi3.NewLoader().LoadFromData(cut))))
 })
 
-func breachOfOpenAPI(e hub.Exchange) error {
+func validateExchange(e hub.Exchange) error {
 	ctx := context.Background()
 	request := must(http.NewRequestWithContext(ctx, e.Method, e.Target, bytes.NewReader(e.Request)))
 	request.Header.Set("Content-Type", "application/json")
@@ -78,28 +78,28 @@ func breachOfOpenAPI(e hub.Exchange) error {
 	})
 }
 
-// holdToOpenAPI checks all that a test's server sent, and all that its stand-in answered.
-func holdToOpenAPI(t testing.TB, exchanges []hub.Exchange) {
+// validateExchanges checks all that a test's server sent, and all that its stand-in answered.
+func validateExchanges(t testing.TB, exchanges []hub.Exchange) {
 	t.Helper()
 	if openAPIFile == "" {
-		return // TestTheOpenAPICheckBites says so
+		return // TestTheOpenAPICheckRefusesBadExchanges says so
 	}
 	for _, e := range exchanges {
-		if err := breachOfOpenAPI(e); err != nil {
+		if err := validateExchange(e); err != nil {
 			text, _, _ := strings.Cut(err.Error(), "\nSchema:")
 			t.Errorf("%s %s (%d): %s", e.Method, e.Target, e.Status, text)
 		}
 	}
 }
 
-func TestTheOpenAPICheckBites(t *testing.T) {
+func TestTheOpenAPICheckRefusesBadExchanges(t *testing.T) {
 	fixtures.Need(t, "sh", "-c", `[ -f "$GITHUB_OPENAPI" ] || ! echo "GITHUB_OPENAPI must name GitHub's OpenAPI description"`)
 	for what, e := range map[string]hub.Exchange{
 		"no head_sha":      {Method: "POST", Target: "/repos/a/b/check-runs", Request: []byte(`{"name": "x"}`), Injected: true},
 		"a hollow reply":   {Method: "GET", Target: "/repos/a/b/issues/1", Status: 200, Reply: []byte(`{"number": 1}`)},
 		"an unknown route": {Method: "GET", Target: "/repos/a/b/issues/1/nothing"},
 	} {
-		if breachOfOpenAPI(e) == nil {
+		if validateExchange(e) == nil {
 			t.Errorf("%s was let through", what)
 		}
 	}

@@ -118,7 +118,7 @@ func TestAPageFollowsItsReviewAndKeepsTextAsText(t *testing.T) {
 	b.press(branch)
 	holds(t, b.text("#running"), "sh run-tests.sh", "running")
 	b.inspect("live")
-	u.openGate()
+	u.releaseSlowTests()
 	b.await("h1", "Changes requested")
 	equal(t, "its end", fmt.Sprint(reviewing.Wait()), "exit status 1")
 	b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)

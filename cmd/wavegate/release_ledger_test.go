@@ -134,7 +134,9 @@ func (s *site) restoreGitHub(saved string) (was storedGitHub) {
 	for id := int64(0); id < was.Comments[len(was.Comments)-1].ID; {
 		id = s.hub.Say(1, "reader", "")
 	}
-	s.hub.With(func(state *hub.State) { state.Issues, state.Comments, state.Checks = was.Issues, was.Comments, was.Checks })
+	s.hub.With(func(state *hub.State) {
+		state.Issues, state.Comments, state.Checks = was.Issues, was.Comments, was.Checks
+	})
 	return was
 }
 

@@ -116,7 +116,8 @@ func TestCtrlCStopsCleanly(t *testing.T) {
 	u.Branch("row", "Add", files{"slow": ""})
 	cmd := u.command("review", "row")
 	var stdout strings.Builder
-	if cmd.Stdout = &stdout; cmd.Start() != nil {
+	cmd.Stdout = &stdout
+	if cmd.Start() != nil {
 		t.Fatal("it didn't start")
 	}
 	u.awaitSlowTests()
@@ -192,7 +193,8 @@ func TestBadInputGetsOneMessageAndLeavesNothing(t *testing.T) {
 
 	u.env["PATH"] = filepath.Dir(u.file("git", "#!/bin/sh\necho git version 2.30.2\n"))
 	check(2, "review wave/1-row", "install git 2.39")
-	if delete(u.env, "PATH"); !maps.Equal(before, snapshot(u.Dir)) {
+	delete(u.env, "PATH")
+	if !maps.Equal(before, snapshot(u.Dir)) {
 		t.Error("the clone changed")
 	}
 	u.Commit("Break the policy", files{review.PolicyPath: "\nverfy: []\n"})

@@ -15,7 +15,7 @@ import (
 // script holds each role's replies, turn by turn. The last one is repeated.
 type script map[string][]string
 
-func agreeable() script {
+func defaultScript() script {
 	return script{
 		"prover":          {`{"decision": "none", "reason": "I see none."}`},
 		"prover-audit":    {`{"items": [{"number": 1, "result": "exercises", "reason": "It does."}]}`},
@@ -34,12 +34,13 @@ type scriptedJudge struct {
 
 const scriptedCommand = `prompt=$(mktemp DIR/new.XXXXXX); cat >$prompt
 role=$(sed -n 's/^Role: //p' $prompt) turn=$(grep -c '^# ASSISTANT$' $prompt)
-mv $prompt $(mktemp DIR/heard.$role.$turn.XXXXXX)
+mv $prompt $(mktemp DIR/prompt.$role.$turn.XXXXXX)
 cat DIR/$role.$turn 2>/dev/null || cat DIR/$role.last`
 
 func (u *user) scripted(backEnd string, replies script) *scriptedJudge {
 	j := &scriptedJudge{u.t, u.t.TempDir()}
-	if j.plays(replies); backEnd == "command" {
+	j.setScript(replies)
+	if backEnd == "command" {
 		u.env["WAVEGATE_JUDGE_COMMAND"], u.env["WAVEGATE_JUDGE_MODEL"] = strings.ReplaceAll(scriptedCommand, "DIR", j.dir), "scripted-1"
 	} else {
 		u.endpoint(j.ServeHTTP)
@@ -53,9 +54,9 @@ func (u *user) endpoint(handler http.HandlerFunc) {
 	u.env["WAVEGATE_JUDGE_URL"], u.env["WAVEGATE_JUDGE_MODEL"], u.env["WAVEGATE_JUDGE_KEY"] = server.URL+"/v1", "scripted", "a-secret-key"
 }
 
-// plays replaces the script, and forgets what was heard.
-func (j *scriptedJudge) plays(replies script) {
-	all := agreeable()
+// setScript replaces the script, and forgets what was saved.
+func (j *scriptedJudge) setScript(replies script) {
+	all := defaultScript()
 	maps.Copy(all, replies)
 	for _, old := range must(filepath.Glob(j.dir + "/*")) {
 		must(0, os.Remove(old))
@@ -68,16 +69,16 @@ func (j *scriptedJudge) plays(replies script) {
 	}
 }
 
-// heard returns the prompts of a role's turn.
-func (j *scriptedJudge) heard(role string, turn int) (prompts []string) {
-	for _, name := range must(filepath.Glob(fmt.Sprintf("%s/heard.%s.%d.*", j.dir, role, turn))) {
+// prompts returns the prompts of a role's turn.
+func (j *scriptedJudge) prompts(role string, turn int) (prompts []string) {
+	for _, name := range must(filepath.Glob(fmt.Sprintf("%s/prompt.%s.%d.*", j.dir, role, turn))) {
 		prompts = append(prompts, string(must(os.ReadFile(name))))
 	}
 	return prompts
 }
 
 func (j *scriptedJudge) prompt(role string, turn int) string {
-	return strings.Join(j.heard(role, turn), "")
+	return strings.Join(j.prompts(role, turn), "")
 }
 
 func (j *scriptedJudge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -91,9 +92,9 @@ func (j *scriptedJudge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, message := range request.Messages {
 		prompt += "# " + strings.ToUpper(message.Role) + "\n\n" + message.Content + "\n"
 	}
-	heard := must(os.CreateTemp(j.dir, fmt.Sprintf("heard.%s.%d.*", role, turn)))
-	must(heard.WriteString(prompt))
-	must(0, heard.Close())
+	saved := must(os.CreateTemp(j.dir, fmt.Sprintf("prompt.%s.%d.*", role, turn)))
+	must(saved.WriteString(prompt))
+	must(0, saved.Close())
 	reply, err := os.ReadFile(fmt.Sprintf("%s/%s.%d", j.dir, role, turn))
 	if err != nil {
 		reply, _ = os.ReadFile(j.dir + "/" + role + ".last")

@@ -179,7 +179,7 @@ func TestTheServerKeepsItsKeyFromBranches(t *testing.T) {
 	fixtures.NeedSandbox(t)
 	s := newHub(t, nil)
 	// The key lies in a folder that the sandbox shows.
-	key := filepath.Join(s.gate, "app.pem")
+	key := filepath.Join(s.shared, "app.pem")
 	if err := os.WriteFile(key, s.hub.Key, 0o644); err != nil {
 		t.Fatal(err)
 	}
@@ -220,13 +220,13 @@ func TestABurstIsReviewedOnceAtItsPresentTip(t *testing.T) {
 	equal(t, "reviews and checks", fmt.Sprint(s.reviews(), len(s.settled().Checks)), "1 1")
 }
 
-func TestNothingIsPublishedUnlessItStillStands(t *testing.T) {
+func TestAnOutdatedVerdictIsNotPublished(t *testing.T) {
 	s := newSite(t, nil)
 	old := s.Branch("wave/1-feature", featureProof, feature("slow", ""))
 	s.awaitSlowTests()
 	s.hub.With(func(state *hub.State) { state.Muted = true })
 	head := s.Branch("wave/1-feature", "Break", breakage())
-	s.openGate()
+	s.releaseSlowTests()
 	s.check(old, "cancelled")
 	s.check(head, "failure")
 	equal(t, "pull requests", len(s.pulls()), 0)

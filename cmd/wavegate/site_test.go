@@ -49,7 +49,7 @@ func hubFor(u *user) *site {
 		if err := s.hub.Close(); err != nil {
 			t.Error(err)
 		}
-		s.hub.With(func(state *hub.State) { holdToOpenAPI(t, state.Exchanges) })
+		s.hub.With(func(state *hub.State) { validateExchanges(t, state.Exchanges) })
 	})
 	s.Git("remote", "set-url", "origin", s.hub.RemoteFor("writer"))
 	s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
@@ -143,7 +143,8 @@ func (s *site) launch(server *exec.Cmd, variables ...string) *node {
 	}
 	s.t.Cleanup(func() {
 		if server.ProcessState == nil {
-			if _ = server.Wait(); server.ProcessState.ExitCode() != 0 {
+			_ = server.Wait()
+			if server.ProcessState.ExitCode() != 0 {
 				s.t.Errorf("the server ended with %s", server.ProcessState)
 			}
 		}

@@ -24,8 +24,8 @@ import (
 // The benchmarks of docs/performance.md. Each times whole processes, ours and the baseline's in turn,
 // and reports the medians.
 
-// track is a remote, and a way to get a new clone and state folder for it.
-type track struct {
+// benchRepo is a remote, and a way to get a new clone and state folder for it.
+type benchRepo struct {
 	*testing.B
 	remote   string
 	branches []string
@@ -33,8 +33,8 @@ type track struct {
 	env      []string
 }
 
-func generated(b *testing.B, shape fixtures.Shape) *track {
-	r := &track{B: b, remote: fixtures.Generate(b, shape)}
+func generated(b *testing.B, shape fixtures.Shape) *benchRepo {
+	r := &benchRepo{B: b, remote: fixtures.Generate(b, shape)}
 	for row := 1; row <= shape.Rows; row++ {
 		r.branches = append(r.branches, fixtures.RowBranch(row))
 	}
@@ -42,8 +42,8 @@ func generated(b *testing.B, shape fixtures.Shape) *track {
 }
 
 // public makes rows of the newest 50 pull requests of a mirror that aren't part of its default branch.
-func public(b *testing.B, mirror string) *track {
-	r := &track{B: b, remote: b.TempDir(), clone: mirror}
+func public(b *testing.B, mirror string) *benchRepo {
+	r := &benchRepo{B: b, remote: b.TempDir(), clone: mirror}
 	base := strings.TrimSpace(r.git("", "rev-parse", "HEAD"))
 	heads := strings.Fields(r.git("", "for-each-ref", "--sort=-version:refname", "--no-merged", base, "--format=%(objectname)", "refs/pull/*/head"))
 	refspecs := []string{base + ":refs/heads/main"}
@@ -58,7 +58,7 @@ func public(b *testing.B, mirror string) *track {
 	return r
 }
 
-func eachRepository(b *testing.B, run func(*track)) {
+func eachRepository(b *testing.B, run func(*benchRepo)) {
 	b.Run("generated", func(b *testing.B) { run(generated(b, fixtures.Shape{Files: 2000, Rows: 50})) })
 	b.Run("generated, half on one file", func(b *testing.B) { run(generated(b, fixtures.Shape{Files: 2000, Rows: 50, Shared: 0.5})) })
 	for _, mirror := range filepath.SplitList(os.Getenv("BENCH_MIRRORS")) {
@@ -67,7 +67,7 @@ func eachRepository(b *testing.B, run func(*track)) {
 }
 
 // cold starts afresh: no state, no refs/review, and none of the objects that a merge has written.
-func (r *track) cold(cloneFlags ...string) {
+func (r *benchRepo) cold(cloneFlags ...string) {
 	dir := r.remote + ".run"
 	if err := errors.Join(gitops.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		r.Fatal(err)
@@ -78,13 +78,13 @@ func (r *track) cold(cloneFlags ...string) {
 	r.clone += "/clone"
 }
 
-func (r *track) command(program string, args ...string) *exec.Cmd {
+func (r *benchRepo) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.Context(), program, args...)
 	cmd.Dir, cmd.Env = r.clone, append(os.Environ(), r.env...)
 	return cmd
 }
 
-func (r *track) output(cmd *exec.Cmd, exits ...int) string {
+func (r *benchRepo) output(cmd *exec.Cmd, exits ...int) string {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -94,13 +94,13 @@ func (r *track) output(cmd *exec.Cmd, exits ...int) string {
 	return string(out)
 }
 
-func (r *track) git(stdin string, args ...string) string {
+func (r *benchRepo) git(stdin string, args ...string) string {
 	cmd := r.command("git", args...)
 	cmd.Stdin = strings.NewReader(stdin)
 	return r.output(cmd)
 }
 
-func (r *track) wavegate(args ...string) string {
+func (r *benchRepo) wavegate(args ...string) string {
 	return r.output(r.command(binary, append(args, "--format", "json")...))
 }
 
@@ -110,11 +110,11 @@ func timed(work func()) time.Duration {
 	return time.Since(start)
 }
 
-// race runs the contestants in turn, and returns the median of each in milliseconds.
-func (r *track) race(contestants ...func() time.Duration) (medians []float64) {
-	times := make([][]time.Duration, len(contestants))
+// compare runs the candidates in turn, and returns the median of each in milliseconds.
+func (r *benchRepo) compare(candidates ...func() time.Duration) (medians []float64) {
+	times := make([][]time.Duration, len(candidates))
 	for r.Loop() {
-		for i, run := range contestants {
+		for i, run := range candidates {
 			times[i] = append(times[i], run())
 		}
 	}
@@ -132,7 +132,7 @@ func (r *track) race(contestants ...func() time.Duration) (medians []float64) {
 func BenchmarkSiblings(b *testing.B) {
 	for i, flags := range [][]string{nil, {"--single-branch"}} {
 		b.Run([]string{"fetched", "unfetched"}[i], func(b *testing.B) {
-			eachRepository(b, func(r *track) {
+			eachRepository(b, func(r *benchRepo) {
 				var refspecs, pairs []string
 				for i, branch := range r.branches {
 					refspecs = append(refspecs, fmt.Sprintf("+refs/heads/%s:refs/review/%d", branch, i))
@@ -142,7 +142,7 @@ func BenchmarkSiblings(b *testing.B) {
 				cold := func(work func()) func() time.Duration {
 					return func() time.Duration { r.cold(flags...); return timed(work) }
 				}
-				medians := r.race(cold(func() { r.wavegate("siblings", r.branches[0]) }), cold(func() {
+				medians := r.compare(cold(func() { r.wavegate("siblings", r.branches[0]) }), cold(func() {
 					r.git("", "ls-remote", "origin", "refs/heads/*")
 					r.git("", slices.Concat(fetch, refspecs)...)
 					r.git(strings.Join(pairs[1:], ""), "merge-tree", "--stdin", "--name-only")
@@ -161,7 +161,7 @@ func BenchmarkSiblings(b *testing.B) {
 }
 
 func BenchmarkMatrix(b *testing.B) {
-	eachRepository(b, func(r *track) {
+	eachRepository(b, func(r *benchRepo) {
 		var pairs strings.Builder
 		for i, a := range r.branches {
 			for _, b := range r.branches[i+1:] {
@@ -171,7 +171,7 @@ func BenchmarkMatrix(b *testing.B) {
 		var ours, theirs string
 		moved := "refs/heads/" + r.branches[len(r.branches)/2]
 		tip := strings.TrimSpace(r.git("", "--git-dir", r.remote, "rev-parse", moved))
-		medians := r.race(func() time.Duration {
+		medians := r.compare(func() time.Duration {
 			r.cold()
 			return timed(func() { ours = r.wavegate("matrix") })
 		}, func() time.Duration {
@@ -190,7 +190,7 @@ func BenchmarkMatrix(b *testing.B) {
 		r.ReportMetric(medians[2], "again-ms")
 		r.ReportMetric(medians[2]/medians[1], "again-ratio")
 
-		// The race counts only if both gave the same answers.
+		// The comparison counts only if both gave the same answers.
 		var matrix struct {
 			Pairs []struct{ A, B, Status string }
 		}
@@ -220,27 +220,27 @@ func BenchmarkReview(b *testing.B) {
 			}
 			wave.Repo.Branch("main", "Add pages", more)
 			wave.Push(row, wave.Repo.Origin)
-			r := &track{B: b, remote: wave.Repo.Origin}
+			r := &benchRepo{B: b, remote: wave.Repo.Origin}
 			r.cold()
-			r.raceReview(row.Branch, "cart/discount_test.go", "--issue", filepath.Dir(wave.Repo.Dir)+"/1.md")
+			r.compareReview(row.Branch, "cart/discount_test.go", "--issue", filepath.Dir(wave.Repo.Dir)+"/1.md")
 		})
 	}
 	for _, mirror := range filepath.SplitList(os.Getenv("BENCH_MIRRORS")) {
-		if (&track{B: b, clone: mirror}).git("", "ls-tree", "HEAD", "go.mod") != "" {
+		if (&benchRepo{B: b, clone: mirror}).git("", "ls-tree", "HEAD", "go.mod") != "" {
 			b.Run(filepath.Base(mirror), func(b *testing.B) {
 				r := public(b, mirror)
 				r.cold()
 				policy := r.clone + "/../policy.yml"
 				_ = os.WriteFile(policy, []byte("verify: [go vet ./..., go test -json ./...]\n"), 0o600)
 				// The newest that needs no tree but its head, which is all that can be made ready by hand.
-				_ = slices.ContainsFunc(r.branches, func(branch string) bool { return r.raceReview(branch, "", "--config", policy) })
+				_ = slices.ContainsFunc(r.branches, func(branch string) bool { return r.compareReview(branch, "", "--config", policy) })
 			})
 		}
 	}
 }
 
-// raceReview reports false if the review runs in another tree than the head, and the control of one test file.
-func (r *track) raceReview(branch, testFile string, flags ...string) bool {
+// compareReview reports false if the review runs in another tree than the head, and the control of one test file.
+func (r *benchRepo) compareReview(branch, testFile string, flags ...string) bool {
 	var record review.Record
 	reviewing := func() {
 		out := r.output(r.command(binary, append([]string{"review", branch, "--falsify", "0", "--format", "json"}, flags...)...), 1, 3)
@@ -265,7 +265,7 @@ func (r *track) raceReview(branch, testFile string, flags ...string) bool {
 		}
 	}
 	byHand()
-	medians := r.race(func() time.Duration { return timed(reviewing) }, func() time.Duration { return timed(byHand) })
+	medians := r.compare(func() time.Duration { return timed(reviewing) }, func() time.Duration { return timed(byHand) })
 	r.ReportMetric(medians[0]-medians[1], "over-ms")
 	return true
 }
@@ -302,13 +302,13 @@ func BenchmarkScale(b *testing.B) {
 			tenth := fixtures.Shape{Rows: full.Rows/10 + 1, Files: max(full.Files/10, 1000), Lines: max(full.Lines/10, 100), More: policy}
 			full.More = policy
 			large, small, peak := generated(b, full), generated(b, tenth), 0
-			reviewing := func(r *track) func() time.Duration {
+			reviewing := func(r *benchRepo) func() time.Duration {
 				return func() time.Duration {
 					r.cold()
 					return timed(func() { peak = max(peak, r.peakMemory("review", r.branches[0], "--falsify", "0")) })
 				}
 			}
-			large.race(reviewing(large), reviewing(small))
+			large.compare(reviewing(large), reviewing(small))
 			b.ReportMetric(float64(peak)/1024, "own-MB")
 		})
 	}
@@ -316,7 +316,7 @@ func BenchmarkScale(b *testing.B) {
 
 // peakMemory runs wavegate, and returns the most that it held, in KiB. The kernel's own figure at the
 // exit would take in git.
-func (r *track) peakMemory(args ...string) (peak int) {
+func (r *benchRepo) peakMemory(args ...string) (peak int) {
 	cmd := r.command(binary, args...)
 	if err := cmd.Start(); err != nil {
 		r.Fatal(err)

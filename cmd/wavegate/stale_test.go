@@ -97,7 +97,7 @@ func TestABusyMachineLeavesNothingGreenAndDropsDequeuedGroups(t *testing.T) {
 	}
 	s.hub.Queue(queue+"2", "destroyed")
 	s.awaitCheck("the dropped group is cancelled", func(state *hub.State) bool { return state.ChecksAt(dropped)[0].Conclusion == "cancelled" })
-	s.openGate()
+	s.releaseSlowTests()
 	s.check(first, "success")
 	s.check(waiting, "success")
 }

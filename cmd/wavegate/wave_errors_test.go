@@ -14,22 +14,22 @@ import (
 )
 
 func TestASoftErrorIsRetriedOnce(t *testing.T) {
-	c := newCrew(t, "", "1 2").works(`[ $calls -gt 1 ] || case $row in 1) echo overloaded; exit 1 ;; 2) report '{,' ;; esac; commit on`).lock()
+	c := newPlanUser(t, "", "1 2").setWorker(`[ $calls -gt 1 ] || case $row in 1) echo overloaded; exit 1 ;; 2) report '{,' ;; esac; commit on`).lock()
 	c.wave(0, "", `soft: The worker exited with 1, after printing "overloaded"`, "soft: The worker's report can't be read")
 	equal(t, "workers", c.calls(), "1:0 1:0 2:0 2:0")
-	c.stands("1 validated 0, 2 validated 0")
+	c.expectBoard("1 validated 0, 2 validated 0")
 
 	c.expect(0, "wave rollback shop --yes --row 1")
-	c.works("await never").wave(4, "--timeout 100ms", "soft: The worker was stopped after 100ms", "hard: It failed again")
+	c.setWorker("await never").wave(4, "--timeout 100ms", "soft: The worker was stopped after 100ms", "hard: It failed again")
 }
 
 func TestAHardErrorHaltsAndRollbackKeepsTheCommits(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2 3").works(`[ $row = 1 ] || { commit half; echo draft >draft; exit 1; }; commit on`)
+	c := newPlanUser(t, "", "1 2 3").setWorker(`[ $row = 1 ] || { commit half; echo draft >draft; exit 1; }; commit on`)
 	before := c.Branch("wave/2-row", "A person's start", files{"start": ""})
 	c.Git("branch", "--delete", "--force", "wave/2-row") // only the remote has it
 	c.lock().wave(4, "--jobs 1", "hard: It failed again on its one retry", "wavegate wave rollback shop")
-	c.stands("1 validated 0, 2 waiting 0, 3 pending 0")
+	c.expectBoard("1 validated 0, 2 waiting 0, 3 pending 0")
 	equal(t, "workers", c.calls(), "1:0 2:0 2:0")
 	holds(t, c.Git("show", strings.Fields(c.Git("for-each-ref", "--format=%(refname)", "refs/wavegate/uncommitted/2"))[0]+":draft"), "draft")
 	abandoned := c.Git("rev-parse", "wave/2-row")
@@ -40,19 +40,19 @@ func TestAHardErrorHaltsAndRollbackKeepsTheCommits(t *testing.T) {
 	rollback.Stdin = strings.NewReader("y\n")
 	holds(t, string(must(rollback.Output())), "kept at refs/wavegate/abandoned/2/")
 	equal(t, "the branch and the kept ref", c.Git("rev-parse", "wave/2-row", "--glob=refs/wavegate/abandoned"), before+"\n"+abandoned)
-	c.stands("1 validated 0, 2 pending 0, 3 pending 0")
+	c.expectBoard("1 validated 0, 2 pending 0, 3 pending 0")
 	c.expect(0, "wave rollback shop --yes", "nothing to roll back")
 	c.expect(0, "wave rollback shop --yes --row 1", "no branch, as before the wave")
 
 	c.expect(4, "wave run shop --jobs 1 --worker no-such-agent", "hard: The worker's command can't be run")
-	c.works("commit on").Git("switch", "--quiet", "wave/2-row")
+	c.setWorker("commit on").Git("switch", "--quiet", "wave/2-row")
 	c.wave(4, "--jobs 1", "wave/2-row is checked out in")
 	c.Git("switch", "--quiet", "main")
 	c.wave(0, "")
 }
 
 func TestAnInconclusiveReviewCostsNoRound(t *testing.T) {
-	c := newCrew(t, "", "1")
+	c := newPlanUser(t, "", "1")
 	c.Commit("Need a tool", files{review.PolicyPath: "verify: [no-such-tool]\ntests: {commands: [sh run-tests.sh]}\n"})
 	c.lock().wave(4, "", "soft: the review was inconclusive")
 	c.Commit("Mend the policy", files{review.PolicyPath: shopPolicy})
@@ -63,19 +63,19 @@ func TestAnInconclusiveReviewCostsNoRound(t *testing.T) {
 
 func TestABreakingDeviationPausesUntilItIsSettled(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1").works(`commit on; report '{"judgmentCalls": ["chose on"], "deviations": [{"class": "breaking", "path": "f1.sh", "why": "renamed it"}]}'`).lock()
+	c := newPlanUser(t, "", "1").setWorker(`commit on; report '{"judgmentCalls": ["chose on"], "deviations": [{"class": "breaking", "path": "f1.sh", "why": "renamed it"}]}'`).lock()
 	c.wave(3, "", "A person must settle deviation")
 	// One more commit makes the report stale, and must not make the question go away.
 	c.Branch("wave/1-row", "Polish", files{"polish": ""})
 	c.wave(3, "", "has gone stale")
-	c.stands("1 waiting 0")
+	c.expectBoard("1 waiting 0")
 	c.expect(0, "waive 1 deviation agreed")
 	c.wave(0, "", "open: hint-")
 	equal(t, "workers", c.calls(), "1:0")
 }
 
 func TestAWorkerThatRanOutOfContextIsReplaced(t *testing.T) {
-	c := newCrew(t, "", "1").works(`case $calls in
+	c := newPlanUser(t, "", "1").setWorker(`case $calls in
 		1) commit half; report '{"outcome": "out-of-context", "judgmentCalls": ["kept the old name"], "nextSteps": ["set it to on"]}' ;;
 		2) echo "Prompt is too long"; exit 1 ;;
 		3) commit on ;;
@@ -97,7 +97,7 @@ func (u *user) tamper(statement string) {
 }
 
 func TestAnEditedReceiptHaltsTheWave(t *testing.T) {
-	c := newCrew(t, "", "1 2").works(`[ $row = 1 ] || { touch $dir/here; await tampered; }; commit on`).lock()
+	c := newPlanUser(t, "", "1 2").setWorker(`[ $row = 1 ] || { touch $dir/here; await tampered; }; commit on`).lock()
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	done := make(chan struct{})
 	go func() {
@@ -136,7 +136,7 @@ func TestAKillAtEachStepIsResumed(t *testing.T) {
 	const steps = "checkpoint guard checkpoint guard start finish review push start finish review brief start finish review push"
 	for n, step := range strings.Fields(steps) {
 		t.Run(fmt.Sprint(n+1, "-", step), func(t *testing.T) {
-			c := newCrew(t, "", "1 2").works(`if [ $row$round = 20 ]; then commit off; else commit on; fi`).lock()
+			c := newPlanUser(t, "", "1 2").setWorker(`if [ $row$round = 20 ]; then commit off; else commit on; fi`).lock()
 			cmd := c.command(c.runArgs("--jobs 1 --push")...)
 			lines := bufio.NewScanner(must(cmd.StderrPipe()))
 			if cmd.Start() != nil {
@@ -150,7 +150,7 @@ func TestAKillAtEachStepIsResumed(t *testing.T) {
 			equal(t, "the step", strings.Fields(lines.Text() + " - -")[1], step)
 
 			c.wave(0, "--push")
-			c.stands("1 validated 0, 2 validated 1")
+			c.expectBoard("1 validated 0, 2 validated 1")
 			c.expect(0, "ledger verify")
 			// A worker that was interrupted starts again. Nothing that ended is done twice.
 			ended := strings.NewReplacer(" start", "", " keep", "", " fail", "").Replace
@@ -167,7 +167,7 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			// The first worker ignores TERM, and has a child that goes on writing.
-			c := newCrew(t, "", "1").works(`if [ $calls = 1 ]; then
+			c := newPlanUser(t, "", "1").setWorker(`if [ $calls = 1 ]; then
 				commit half; echo draft >draft; report '{"judgmentCalls": ["left it half"]}'; trap '' TERM
 				while :; do echo alive >>$dir/pulse; sleep 0.02; done & wait
 			fi
@@ -179,7 +179,7 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 			eventually(t, "the worker is busy", func() bool { return c.read("pulse") != "" })
 			_ = cmd.Process.Signal(signal)
 			_ = cmd.Wait()
-			c.stands("1 in-progress 0")
+			c.expectBoard("1 in-progress 0")
 
 			c.wave(0, "", "open: hint-")
 			equal(t, "workers", c.calls(), "1:0 1:0")
@@ -192,11 +192,11 @@ func TestAKilledRunTakesItsWorkerAlongAndLosesNothing(t *testing.T) {
 
 func TestAWorkersMistakesAreNamedForWhatTheyAre(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2 3").works(`[ $calls -gt 1 ] || case $row in
+	c := newPlanUser(t, "", "1 2 3").setWorker(`[ $calls -gt 1 ] || case $row in
 		1) cat $WAVEGATE_BRIEF; echo 401 Unauthorized; exit 1 ;;
 		2) git switch --quiet --create mine ;;
 		3) report '{"deviations": [{"class": "breaking"},]}' ;;
 	esac; commit on`).lock()
 	c.wave(3, "", `exited with 1, after printing "401 Unauthorized"`, "which isn't on the branch wave/2-row", "A person must settle deviation")
-	c.stands("1 validated 0, 2 validated 0, 3 waiting 0")
+	c.expectBoard("1 validated 0, 2 validated 0, 3 waiting 0")
 }

@@ -9,13 +9,13 @@ import (
 )
 
 func TestARowIsFixedInRoundTwo(t *testing.T) {
-	c := newCrew(t, "", "1").works(`pwd >>$dir/folders; case $round in 0) commit off ;; 1) commit on ;; 2) mkdir notes; touch notes/1.md; commit on ;; esac`)
+	c := newPlanUser(t, "", "1").setWorker(`pwd >>$dir/folders; case $round in 0) commit off ;; 1) commit on ;; 2) mkdir notes; touch notes/1.md; commit on ;; esac`)
 	c.edit("plan.yml", "-row}", "-row, outputs: [notes/1.md]}")
 	c.edit("1.md", "is on\n", "is on\n\n## Files\n- f1.sh\n")
 	main := c.Git("rev-parse", "main")
-	c.lock().stands("1 pending 0")
+	c.lock().expectBoard("1 pending 0")
 	c.wave(0, "", "validated")
-	c.stands("1 validated 2")
+	c.expectBoard("1 validated 2")
 	equal(t, "workers", c.calls(), "1:0 1:1 1:2")
 	equal(t, "receipts", c.verbs("1"), "enrol lock checkpoint guard start finish review brief start finish review brief start finish review")
 
@@ -38,9 +38,9 @@ func TestARowIsFixedInRoundTwo(t *testing.T) {
 
 func TestARowRunsOutOfRounds(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2", "3").works(`if [ $row = 1 ] && [ ! -e $dir/replanned ]; then commit off; else commit on; fi`).lock()
+	c := newPlanUser(t, "", "1 2", "3").setWorker(`if [ $row = 1 ] && [ ! -e $dir/replanned ]; then commit off; else commit on; fi`).lock()
 	c.wave(1, "", "It still fails after 3 fix rounds")
-	c.stands("1 unachievable 3, 2 validated 0, 3 pending 0")
+	c.expectBoard("1 unachievable 3, 2 validated 0, 3 pending 0")
 	c.wave(1, "")
 	equal(t, "workers", c.calls(), "1:0 1:1 1:2 1:3 2:0")
 	got := decoded[app.Reviewed](c.user, 1, "review wave/1-row --local")
@@ -50,19 +50,19 @@ func TestARowRunsOutOfRounds(t *testing.T) {
 	c.save("replanned", "")
 	c.expect(0, "relock 1")
 	c.wave(3, "", "waits for the rows before it")
-	c.stands("1 validated 0, 2 validated 0, 3 pending 0")
+	c.expectBoard("1 validated 0, 2 validated 0, 3 pending 0")
 	holds(t, c.read("brief-1-5"), "Why the last attempt was handed back", "Criterion 1: f1 is on")
 }
 
 func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "confirm: always\nmaintainers: [ada]\n", "1 2")
-	c.works(`commit on; for verb in "accept $row" "relock $row" "waive $row x"; do $wavegate $verb words 2>>$dir/refusals || true; done; $wavegate review >$dir/own-check-$row`)
+	c := newPlanUser(t, "confirm: always\nmaintainers: [ada]\n", "1 2")
+	c.setWorker(`commit on; for verb in "accept $row" "relock $row" "waive $row x"; do $wavegate $verb words 2>>$dir/refusals || true; done; $wavegate review >$dir/own-check-$row`)
 	c.lock().wave(3, "--push", "Is this what you asked for?")
 	equal(t, "refusals to a worker", strings.Count(c.read("refusals"), "a worker can't do this"), 6)
 	holds(t, c.read("own-check-1"), "Approved: 1 of 1")
 	equal(t, "receipts, none of the worker's own check", c.verbs("1"), "enrol lock checkpoint guard start finish review pause")
-	c.stands("1 waiting 0, 2 waiting 0")
+	c.expectBoard("1 waiting 0, 2 waiting 0")
 	equal(t, "pushed", c.Git("ls-remote", "origin", "wave/*"), "")
 
 	c.expect(2, "accept 1", "where WORDS say why")
@@ -74,7 +74,7 @@ func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {
 	c.expect(0, "decline wave/2-row not what I meant", "unachievable")
 	c.expect(2, "accept 2 on second thoughts", "handed back")
 	c.wave(1, "--push", "Declined by Ada: not what I meant")
-	c.stands("1 validated 0, 2 unachievable 0")
+	c.expectBoard("1 validated 0, 2 unachievable 0")
 	lacks(t, c.Git("ls-remote", "origin", "wave/*"), "wave/2")
 	c.expect(0, "log", "by Ada: I tried it, and it is right", "by Ada: not what I meant")
 
@@ -83,16 +83,16 @@ func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {
 	c.Commit("More", files{"more": "x\n"})
 	c.Git("switch", "--quiet", "main")
 	c.wave(1, "", "has gone stale: the branch has moved")
-	c.stands("1 waiting 0, 2 unachievable 0")
+	c.expectBoard("1 waiting 0, 2 unachievable 0")
 }
 
 func TestAnEditedContractPausesItsRow(t *testing.T) {
-	c := newCrew(t, "", "1 2")
+	c := newPlanUser(t, "", "1 2")
 	c.edit("1.md", "is on\n", "is on\n- [ ] It is documented\n")
-	c.works(`commit on; [ $row = 2 ] || sed -i /documented/d $dir/1.md`).lock()
+	c.setWorker(`commit on; [ $row = 2 ] || sed -i /documented/d $dir/1.md`).lock()
 	c.edit("2.md", "[ ]", "[x]")
 	c.wave(3, "", "contract-changed", "- 2. It is documented")
-	c.stands("1 waiting 0, 2 validated 0")
+	c.expectBoard("1 waiting 0, 2 validated 0")
 	c.lock("Row 1 keeps the contract")
 	c.wave(3, "")
 
@@ -128,7 +128,7 @@ func TestAReviewByHandLocksAndCountsRounds(t *testing.T) {
 	u.expect(0, "review wave/1-row", "1 of 1 criteria met")
 }
 
-func TestAMaintainersWordByHand(t *testing.T) {
+func TestAMaintainersDecisionsByHand(t *testing.T) {
 	u := newUser(t, nil)
 	u.Branch("wave/1-row", "Add", feature("stray", ""))
 	u.Branch("wave/2-other", "Add", files{"other": ""})
@@ -155,12 +155,12 @@ func TestAMaintainersWordByHand(t *testing.T) {
 
 func TestWavesGoInOrderAndCloseWithAnAccount(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2", "3")
+	c := newPlanUser(t, "", "1 2", "3")
 	c.edit("plan.yml", "name: w1\n", "name: w1\n    mode: hitl\n")
 	c.edit("1.md", "is on\n", "is on\n- [ ] Mail shows it (prod-gated)\n\n## Files\n- f1.sh\n- lib/**\n")
 	c.edit("2.md", "is on\n", "is on\n\n## Files\n- f2.sh\n- lib/tax.sh\n")
 	// The first two can't finish unless they run side by side. Each breaks the same rule first.
-	c.works(`touch $dir/here-$row; await here-1; await here-2
+	c.setWorker(`touch $dir/here-$row; await here-1; await here-2
 		if [ $row = 3 ]; then [ -e f1.sh ] && [ -e f2.sh ]; elif [ $round = 0 ]; then touch stray; else rm stray; fi; commit on`).lock()
 	c.wave(3, "", "a person will be needed", "Its files overlap those of row 2: lib/tax.sh", "Row 1 hasn't landed")
 	c.land("1")
@@ -192,12 +192,12 @@ func TestWavesGoInOrderAndCloseWithAnAccount(t *testing.T) {
 	c.save("next.yml", "name: next\nwaves: [{name: only, rows: [{id: 1, issue: 2.md, branch: wave/1-again}]}]\n")
 	c.expect(0, "wave lock "+c.dir+"/next.yml")
 	c.expect(0, "wave status next", "1 pending")
-	c.stands("1 landed 1, 2 landed 1, 3 landed 0")
+	c.expectBoard("1 landed 1, 2 landed 1, 3 landed 0")
 }
 
 func TestWhatLandedUnapprovedNeedsReconciliation(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "confirm: always\n", "1 2 3 4 5 6 7").lock()
+	c := newPlanUser(t, "confirm: always\n", "1 2 3 4 5 6 7").lock()
 	c.wave(3, "")
 	for id := range strings.FieldsSeq("1 2 3 4 5 7") {
 		c.expect(0, "accept "+id+" fine")
@@ -232,7 +232,7 @@ func TestWhatLandedUnapprovedNeedsReconciliation(t *testing.T) {
 
 func TestTheGuard(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2")
+	c := newPlanUser(t, "", "1 2")
 	c.edit("1.md", "is on\n", "is on\n\n## Files\n- f1.sh\n- .github/**\n")
 	c.edit("2.md", "is on\n", "is on\n\n## Files\n- **/*.{sh,yml}\n")
 	c.expect(2, "wave run shop --worker true", "no locked plan")
@@ -263,22 +263,22 @@ func TestTheGuard(t *testing.T) {
 
 func TestCheckInPausesHalfway(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "", "1 2 3").lock()
+	c := newPlanUser(t, "", "1 2 3").lock()
 	c.wave(3, "--check-in", "Halfway through the wave w1")
-	c.stands("1 validated 0, 2 validated 0, 3 pending 0")
+	c.expectBoard("1 validated 0, 2 validated 0, 3 pending 0")
 	c.wave(0, "--check-in")
 	equal(t, "workers", c.calls(), "1:0 2:0 3:0")
 }
 
 func TestRiskDemandsAPlanAndANod(t *testing.T) {
 	skipIfShort(t, manyReviews)
-	c := newCrew(t, "plan: {written: cross-feature-refactor, nod: public-API-change}\npublic_api: [api/**]\nconfirm: never\n", "1 2 3 4")
+	c := newPlanUser(t, "plan: {written: cross-feature-refactor, nod: public-API-change}\npublic_api: [api/**]\nconfirm: never\n", "1 2 3 4")
 	c.edit("2.md", "is on\n", "is on\n\n## Risk\ncross-feature-refactor\n")
 	c.edit("3.md", "is on\n", "is on\n\n## Files\n- f3.sh\n- api/**\n")
 	// The last declares nothing, and then changes the API all the same.
-	c.works(`[ $row != 4 ] || { mkdir -p api; touch api/x; }; commit on; [ $WAVEGATE_PHASE = work ] || echo "First f$row." >$WAVEGATE_PLAN`).lock()
+	c.setWorker(`[ $row != 4 ] || { mkdir -p api; touch api/x; }; commit on; [ $WAVEGATE_PHASE = work ] || echo "First f$row." >$WAVEGATE_PLAN`).lock()
 	c.wave(3, "", "Is the worker's plan the way to do it?")
-	c.stands("1 validated 0, 2 validated 0, 3 waiting 0, 4 waiting 0")
+	c.expectBoard("1 validated 0, 2 validated 0, 3 waiting 0, 4 waiting 0")
 	equal(t, "workers", c.calls(), "1:0 2:0 2:0 3:0 4:0 4:0")
 	equal(t, "a planner's branch", c.Git("branch", "--list", "wave/3-row"), "")
 	holds(t, c.read("brief-2-2"), "The plan to follow", "First f2.")

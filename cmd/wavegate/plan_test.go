@@ -14,8 +14,8 @@ import (
 	"wavegate/review"
 )
 
-// crew is a user with a plan, and a scripted worker to run it.
-type crew struct {
+// planUser is a user with a plan, and a scripted worker to run it.
+type planUser struct {
 	*user
 	dir string // of the plan, its issues, and what the worker notes
 }
@@ -40,10 +40,10 @@ func rowIssue(id string) string {
 	return fmt.Sprintf("Please turn on f%s.\n\n## Acceptance criteria\n- [ ] f%[1]s is on\n", id)
 }
 
-// newCrew writes a plan, "shop", with a wave for each list of ids, and doesn't lock it.
-func newCrew(t *testing.T, policy string, waves ...string) *crew {
+// newPlanUser writes a plan, "shop", with a wave for each list of ids, and doesn't lock it.
+func newPlanUser(t *testing.T, policy string, waves ...string) *planUser {
 	t.Helper()
-	c := &crew{newUser(t, files{review.PolicyPath: shopPolicy + policy}), t.TempDir()}
+	c := &planUser{newUser(t, files{review.PolicyPath: shopPolicy + policy}), t.TempDir()}
 	c.Git("config", "user.name", "ada")
 	c.Git("config", "user.email", "ada@example.invalid")
 	plan := "version: 1\nname: shop\nwaves:\n"
@@ -55,44 +55,44 @@ func newCrew(t *testing.T, policy string, waves ...string) *crew {
 		}
 	}
 	c.save("plan.yml", plan)
-	return c.works("commit on")
+	return c.setWorker("commit on")
 }
 
-func (c *crew) save(name, content string) {
+func (c *planUser) save(name, content string) {
 	if err := os.WriteFile(filepath.Join(c.dir, name), []byte(content), 0o644); err != nil {
 		c.t.Fatal(err)
 	}
 }
 
-func (c *crew) read(name string) string {
+func (c *planUser) read(name string) string {
 	content, _ := os.ReadFile(filepath.Join(c.dir, name))
 	return string(content)
 }
 
-func (c *crew) edit(name, old, replacement string) {
+func (c *planUser) edit(name, old, replacement string) {
 	c.t.Helper()
 	holds(c.t, c.read(name), old)
 	c.save(name, strings.Replace(c.read(name), old, replacement, 1))
 }
 
-func (c *crew) works(script string) *crew {
+func (c *planUser) setWorker(script string) *planUser {
 	c.save("worker", fmt.Sprintf("#!/bin/sh -e\ndir=%s\nwavegate=%s\n%s%s\n", c.dir, binary, workerTools, script))
 	_ = os.Chmod(c.dir+"/worker", 0o755)
 	return c
 }
 
-func (c *crew) lock(texts ...string) *crew {
+func (c *planUser) lock(texts ...string) *planUser {
 	c.t.Helper()
 	c.expect(0, "wave lock "+c.dir+"/plan.yml", texts...)
 	return c
 }
 
 // runArgs go through sh, since a script that was only just written may still be open in a forked process.
-func (c *crew) runArgs(flags string) []string {
+func (c *planUser) runArgs(flags string) []string {
 	return append(strings.Fields("wave run shop "+flags), "--worker", "sh -e "+c.dir+"/worker")
 }
 
-func (c *crew) wave(code int, flags string, texts ...string) {
+func (c *planUser) wave(code int, flags string, texts ...string) {
 	c.t.Helper()
 	got := c.run(c.runArgs(flags)...)
 	if got.code != code {
@@ -102,7 +102,7 @@ func (c *crew) wave(code int, flags string, texts ...string) {
 }
 
 // calls lists the workers that were started, as "row:round", by row.
-func (c *crew) calls() string {
+func (c *planUser) calls() string {
 	calls := strings.Fields(c.read("calls"))
 	slices.SortStableFunc(calls, func(a, b string) int { return strings.Compare(a[:1], b[:1]) })
 	return strings.Join(calls, " ")
@@ -116,8 +116,8 @@ func decoded[T any](u *user, code int, args string) (value T) {
 	return value
 }
 
-// stands checks each row's state and fix rounds, through the names that scripts rely on.
-func (c *crew) stands(want string) {
+// expectBoard checks each row's state and fix rounds, through the names that scripts rely on.
+func (c *planUser) expectBoard(want string) {
 	c.t.Helper()
 	var got []string
 	for _, row := range decoded[struct {
@@ -144,7 +144,7 @@ func (u *user) verbs(args string) string {
 }
 
 // land squashes a row onto main, and records it.
-func (c *crew) land(id string) {
+func (c *planUser) land(id string) {
 	c.t.Helper()
 	c.Git("merge", "--quiet", "--squash", "wave/"+id+"-row")
 	c.expect(0, "land "+id+" "+c.Commit("Land row "+id, fixtures.Files{}), "landed")

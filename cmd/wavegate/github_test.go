@@ -100,11 +100,11 @@ func TestExpiredTokensARenameAndARemoval(t *testing.T) {
 	s := newSite(t, nil)
 	// Each of these happens while a review is running, so its job holds the old token or name.
 	during := func(n string, change func(*hub.State)) string {
-		_ = os.Remove(s.gate + "/open")
+		_ = os.Remove(s.shared + "/open")
 		head := s.Branch("wave/1-feature", featureProof, feature("slow", n))
 		s.awaitSlowTests()
 		s.hub.With(change)
-		s.openGate()
+		s.releaseSlowTests()
 		return head
 	}
 	s.check(during("1", func(state *hub.State) {
@@ -132,7 +132,8 @@ func TestWhenGitIsDownTheGateStaysShutAndSaysWhy(t *testing.T) {
 	head := s.Branch("wave/1-feature", featureProof, feature())
 	eventually(t, "the check admits the trouble", func() (admitted bool) {
 		s.hub.With(func(state *hub.State) {
-			if admitted = len(state.Checks) > 0; admitted {
+			admitted = len(state.Checks) > 0
+			if admitted {
 				equal(t, "the check", state.Checks[0].Conclusion+" "+state.Checks[0].Title, "action_required Inconclusive: wavegate couldn't do its job")
 				outage.Times = 0
 			}
@@ -150,7 +151,8 @@ func TestSetupThenDoctorThenServe(t *testing.T) {
 	s.expect(2, "setup --url http://localhost:8080", "public address")
 
 	setup, log := s.command("setup", "--url", "https://wavegate.example.invalid/", "--org", "acme"), s.file("log", "")
-	if setup.Stderr = must(os.OpenFile(log, os.O_WRONLY, 0)); setup.Start() != nil {
+	setup.Stderr = must(os.OpenFile(log, os.O_WRONLY, 0))
+	if setup.Start() != nil {
 		t.Fatal("setup didn't start")
 	}
 	var address string

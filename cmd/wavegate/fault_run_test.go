@@ -1,0 +1,152 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"wavegate/fixtures/hub"
+	"wavegate/review"
+)
+
+// faultRun is the run that docs/operating.md describes. Its choices are seeded, but where each fault
+// lands is up to the scheduler.
+type faultRun struct {
+	*site
+	random  *rand.Rand
+	workers []*node
+	good    map[string]bool // by commit
+	tips    map[int]string
+	asked   []int64
+}
+
+const faultRunRows, faultRunPushes, faultRunKills = 20, 200, 25
+
+func TestAStormLosesAndDoublesNothing(t *testing.T) {
+	skipIfShort(t, "the fault run makes 200 pushes")
+	policy := shopPolicy + "fix_rounds: 20\nforesight: false\nnotify: {mention: '@worker', quiet: 1ms}\n"
+	onBoth(t, files{review.PolicyPath: policy}, func(t *testing.T, s *site) {
+		f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
+		s.env["WAVEGATE_SANDBOX"], s.env["WAVEGATE_LEASE"] = "none", "6s"
+		for range faultRunRows - 1 {
+			s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
+		}
+		if s.isShared() {
+			s.env["WAVEGATE_ROLE"] = "receiver"
+			f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
+		}
+		s.start()
+		for push := range faultRunPushes {
+			f.push(push)
+			if push%4 == 0 {
+				f.injectFault()
+			}
+			if push%(faultRunPushes/faultRunKills) == 5 {
+				f.kill()
+			}
+		}
+		eventually(t, "every delivery has arrived", func() bool { return len(f.undelivered()) == 0 })
+		f.audit()
+	})
+}
+
+func (f *faultRun) push(n int) {
+	row, good := n%faultRunRows+1, f.random.IntN(3) > 0
+	content := feature("lib.sh", "double() { echo $(($1 * 2)); }\n", fmt.Sprint("count-", row), fmt.Sprint(n))
+	if !good {
+		content["lib.sh"] = breakage()["lib.sh"]
+	}
+	f.tips[row] = f.Branch(fmt.Sprintf("wave/%d-feature", row), featureProof, content)
+	f.good[f.tips[row]] = good
+	if n%10 == 0 {
+		f.asked = append(f.asked, f.hub.Say(row, "reader", "/wavegate status"))
+	}
+}
+
+func (f *faultRun) injectFault() {
+	routes := []string{"", "git", "POST" + repoRoute + "/pulls", "POST" + repoRoute + "/issues/{number}/comments", "POST" + repoRoute + "/check-runs", "PATCH" + repoRoute + "/check-runs/{id}"}
+	fault := []hub.Fault{
+		{Status: http.StatusInternalServerError}, {Status: http.StatusBadGateway, Performed: true},
+		{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": "1"}},
+	}[f.random.IntN(3)]
+	fault.Route, fault.Times = routes[f.random.IntN(len(routes))], 1
+	f.fail(&fault)
+}
+
+// kill lets a process get some work done, and then starts it anew. Meanwhile a delivery or two may be lost.
+func (f *faultRun) kill() {
+	time.Sleep(time.Duration(f.random.IntN(2000)) * time.Millisecond)
+	if i := f.random.IntN(len(f.workers) + 1); i < len(f.workers) {
+		f.workers[i].end(syscall.SIGKILL)
+		f.workers[i] = f.startWorker(fmt.Sprint(i))
+		return
+	}
+	f.end(syscall.SIGKILL)
+	f.asked = append(f.asked, f.hub.Say(1+f.random.IntN(faultRunRows), "reader", "/wavegate help"))
+	f.start()
+}
+
+func (f *faultRun) undelivered() (guids []string) {
+	deliveries, arrived := f.settled().Deliveries, map[string]bool{}
+	for _, d := range slices.Backward(deliveries) {
+		arrived[d.GUID] = arrived[d.GUID] || d.Status/100 == 2
+		if !arrived[d.GUID] {
+			guids = append(guids, d.GUID)
+		}
+	}
+	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] })
+}
+
+func (f *faultRun) audit() {
+	t, state, made := f.t, f.settled(), map[string]int{}
+	for _, check := range state.Checks {
+		made["check "+check.ExternalID]++
+		equal(t, "a broken commit passed", check.Conclusion == "success" && !f.good[check.Head], false)
+	}
+	for _, pull := range state.Pulls() {
+		made["pull "+pull.Pull.Branch]++
+	}
+	for _, comment := range state.Comments {
+		if marker, _, _ := strings.Cut(comment.Body, "\n"); comment.Author == hub.Bot {
+			made[fmt.Sprint(comment.Issue, marker)]++
+		}
+	}
+	for row, tip := range f.tips {
+		f.check(tip, map[bool]string{true: "success", false: "failure"}[f.good[tip]])
+		equal(t, fmt.Sprint("comments of row ", row), made[fmt.Sprint(row, "<!-- wavegate:row -->")], 1)
+		equal(t, fmt.Sprint("row ", row, " lacks its pull request"), f.good[tip] && made[fmt.Sprintf("pull wave/%d-feature", row)] == 0, false)
+	}
+	for _, comment := range f.asked {
+		equal(t, "replies to a command", f.replies(comment), 1)
+	}
+
+	var log struct {
+		Receipts []struct {
+			Row, ID, Verb, Head string
+		}
+	}
+	equal(t, "reading the log", json.Unmarshal([]byte(f.expect(0, "log --github acme/shop --format json").stdout), &log), nil)
+	verbs := map[string]int{}
+	for _, r := range log.Receipts {
+		verbs[r.Verb]++
+		if r.Verb == "brief" {
+			made["round "+r.Head]++
+			equal(t, "briefs for a round", made[r.Row+"<!-- wavegate:"+r.ID+" -->"], 1)
+		}
+	}
+	for row, tip := range f.tips {
+		equal(t, fmt.Sprint("row ", row, " lacks its round"), !f.good[tip] && made["round "+tip] == 0, false)
+	}
+	for what, count := range made {
+		equal(t, what, count, 1)
+	}
+	f.expect(0, "ledger verify")
+	injected := slices.DeleteFunc(slices.Clone(state.Exchanges), func(e hub.Exchange) bool { return !e.Injected })
+	t.Logf("%d deliveries, %d injected API replies, %d reviews, %d checks, %d pull requests, %d rounds", len(state.Deliveries), len(injected), verbs["review"], len(state.Checks), len(state.Pulls()), verbs["brief"])
+}
