@@ -28,32 +28,35 @@ type faultRun struct {
 
 const faultRunRows, faultRunPushes, faultRunKills = 20, 200, 25
 
-func TestAStormLosesAndDoublesNothing(t *testing.T) {
+// These are the longest tests. As subtests they would start after all others, and end long after them.
+func TestAStormLosesAndDoublesNothingOnSQLite(t *testing.T)   { runFaults(t, "sqlite") }
+func TestAStormLosesAndDoublesNothingOnPostgres(t *testing.T) { runFaults(t, "postgres") }
+
+func runFaults(t *testing.T, database string) {
 	skipIfShort(t, "the fault run makes 200 pushes")
 	policy := shopPolicy + "fix_rounds: 20\nforesight: false\nnotify: {mention: '@worker', quiet: 1ms}\n"
-	onBoth(t, files{review.PolicyPath: policy}, func(t *testing.T, s *site) {
-		f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
-		s.env["WAVEGATE_SANDBOX"], s.env["WAVEGATE_LEASE"] = "none", "6s"
-		for range faultRunRows - 1 {
-			s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
+	s := newHubOn(t, database, files{review.PolicyPath: policy})
+	f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
+	s.env["WAVEGATE_SANDBOX"], s.env["WAVEGATE_LEASE"] = "none", "6s"
+	for range faultRunRows - 1 {
+		s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
+	}
+	if s.isShared() {
+		s.env["WAVEGATE_ROLE"] = "receiver"
+		f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
+	}
+	s.start()
+	for push := range faultRunPushes {
+		f.push(push)
+		if push%4 == 0 {
+			f.injectFault()
 		}
-		if s.isShared() {
-			s.env["WAVEGATE_ROLE"] = "receiver"
-			f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
+		if push%(faultRunPushes/faultRunKills) == 5 {
+			f.kill()
 		}
-		s.start()
-		for push := range faultRunPushes {
-			f.push(push)
-			if push%4 == 0 {
-				f.injectFault()
-			}
-			if push%(faultRunPushes/faultRunKills) == 5 {
-				f.kill()
-			}
-		}
-		eventually(t, "every delivery has arrived", func() bool { return len(f.undelivered()) == 0 })
-		f.audit()
-	})
+	}
+	eventually(t, "every delivery has arrived", func() bool { return len(f.undelivered()) == 0 })
+	f.audit()
 }
 
 func (f *faultRun) push(n int) {

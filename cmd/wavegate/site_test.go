@@ -78,19 +78,23 @@ var hasSandbox = sync.OnceValue(func() bool {
 	return trial.Run() == nil
 })
 
-// onBoth runs a test on each database, with a server that hasn't been started and is soon presumed dead.
+// onBoth runs a test on each database, with a site from newHubOn.
 func onBoth(t *testing.T, more files, test func(*testing.T, *site)) {
 	t.Parallel()
 	for _, database := range []string{"sqlite", "postgres"} {
-		t.Run(database, func(t *testing.T) {
-			s := newHub(t, more)
-			s.env["WAVEGATE_LEASE"] = "4s"
-			if database == "postgres" {
-				s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(t)
-			}
-			test(t, s)
-		})
+		t.Run(database, func(t *testing.T) { test(t, newHubOn(t, database, more)) })
 	}
+}
+
+// newHubOn is newHub for "sqlite" or "postgres", with a short lease, so that a server is soon presumed dead.
+func newHubOn(t *testing.T, database string, more files) *site {
+	t.Helper()
+	s := newHub(t, more)
+	s.env["WAVEGATE_LEASE"] = "4s"
+	if database == "postgres" {
+		s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(t)
+	}
+	return s
 }
 
 func (s *site) isShared() bool { return s.env["WAVEGATE_DATABASE_URL"] != "" }
