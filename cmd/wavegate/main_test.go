@@ -134,7 +134,7 @@ func newUser(t testing.TB, more files) *user {
 	}
 	maps.Copy(content, more)
 	u := userOf(t, fixtures.NewRepo(t, content))
-	u.shared, u.env["WAVESHARED_SANDBOX_PATHS"] = shared, shared
+	u.shared, u.env["WAVEGATE_SANDBOX_PATHS"] = shared, shared
 	return u
 }
 
@@ -143,7 +143,7 @@ func userOf(t testing.TB, repo *fixtures.Repo) *user {
 	t.Cleanup(func() { _ = gitops.RemoveAll(u.home) })
 	// GitHub's addresses never keep their defaults: a test that needs them points them at its own hub.
 	u.env = map[string]string{
-		"WAVESHARED_HOME": u.home, "WAVESHARED_SANDBOX": "auto", "WAVESHARED_GITHUB_URL": "unset", "WAVESHARED_GITHUB_API_URL": "unset",
+		"WAVEGATE_HOME": u.home, "WAVEGATE_SANDBOX": "auto", "WAVEGATE_GITHUB_URL": "unset", "WAVEGATE_GITHUB_API_URL": "unset",
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GORACE": "atexit_sleep_ms=0",
 	}
 	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the defaults
@@ -162,7 +162,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(u.t.Context(), binary, args...)
 	cmd.Dir = u.Dir
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "WAVESHARED_") || strings.HasPrefix(entry, "GH_") || strings.HasPrefix(entry, "GITHUB_")
+		return strings.HasPrefix(entry, "WAVEGATE_") || strings.HasPrefix(entry, "GH_") || strings.HasPrefix(entry, "GITHUB_")
 	})
 	for name, value := range u.env {
 		cmd.Env = append(cmd.Env, name+"="+value)
