@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -63,7 +64,8 @@ func (r *rig) tryReview(t *testing.T, request Request) (*Record, error) {
 	if request.Row == "" {
 		request.Row = project.Row(request.Branch).ID
 	}
-	if request.Jobs = 2; request.Falsify == nil {
+	request.Jobs = cmp.Or(request.Jobs, 2)
+	if request.Falsify == nil {
 		request.Falsify = new(time.Duration)
 	}
 	return project.Review(t.Context(), func(context.Context) (*probe.Runner, error) { return r.runner, nil }, request)

@@ -8,7 +8,8 @@ import (
 	"wavegate/probe"
 )
 
-// The figures in docs/accuracy.md are this test's log.
+// Each branch's record is held to the saved one, byte for byte. The figures in docs/accuracy.md are
+// this test's log.
 func TestLabelledBranches(t *testing.T) {
 	for _, language := range fixtures.Languages() {
 		t.Run(language.Name, func(t *testing.T) {
@@ -19,11 +20,12 @@ func TestLabelledBranches(t *testing.T) {
 			tally := map[string]int{}
 			for _, branch := range branches {
 				t.Run(branch.Name, func(t *testing.T) {
-					request := Request{Branch: branch.Name, Issues: issueText(branch.Issue)}
+					request := Request{Branch: branch.Name, Issues: issueText(branch.Issue), Jobs: 1} // so the runs keep their order
 					if branch.Report != "" {
 						request.Report = textFile(branch.Report)
 					}
 					record := r.review(t, request)
+					matchFile(t, "testdata/records/"+language.Name+"/"+branch.Name+".txt", asLines(stable(record)))
 					blocking, disclosed := rulesOf(record.FindingsThat(Question, Change)), rulesOf(record.FindingsThat(Disclosure))
 					result := "approved"
 					if record.Outcome != Approve {
