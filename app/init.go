@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"wavegate/app/internal/detect"
+	"wavegate/app/internal/draft"
 	"wavegate/gitops"
+	"wavegate/internal/lang"
 	"wavegate/review"
 )
 
@@ -34,17 +35,17 @@ func DraftPolicy(ctx context.Context, dir string) (Draft, error) {
 	if repo.Dir() == repo.Store() {
 		return Draft{}, &gitops.InputError{Problem: repo.Dir() + " has no files checked out", Mend: "run init in a clone that has"}
 	}
-	found, err := detect.Projects(os.DirFS(repo.Dir()), func(program string) bool {
+	found, err := lang.Detect(os.DirFS(repo.Dir()), func(program string) bool {
 		_, err := exec.LookPath(program)
 		return err == nil
 	})
 	if err != nil {
 		return Draft{}, fmt.Errorf("look through %s: %w", repo.Dir(), err)
 	}
-	draft := Draft{Path: filepath.Join(repo.Dir(), review.PolicyPath), Projects: found.Names, Policy: found.YAML()}
-	_, err = os.Lstat(draft.Path)
-	draft.Exists = !errors.Is(err, fs.ErrNotExist)
-	return draft, review.CheckPolicy(review.File{Name: "the drafted policy", Content: []byte(draft.Policy)})
+	d := Draft{Path: filepath.Join(repo.Dir(), review.PolicyPath), Projects: found.Names, Policy: draft.Policy(found)}
+	_, err = os.Lstat(d.Path)
+	d.Exists = !errors.Is(err, fs.ErrNotExist)
+	return d, review.CheckPolicy(review.File{Name: "the drafted policy", Content: []byte(d.Policy)})
 }
 
 // Write saves the draft in the clone.

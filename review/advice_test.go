@@ -156,6 +156,6 @@ func TestSilencingThatOnlyExitCodesShow(t *testing.T) {
 
 func TestAMalformedVerdictIsWithdrawn(t *testing.T) {
 	record := &Record{Outcome: Approve, Verdict: &Verdict{Verdict: Approve}}
-	record.seal()
+	withdrawIfMalformed(record)
 	want(t, record, Inconclusive)
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"wavegate/fixtures"
 	"wavegate/gitops"
 )
@@ -134,21 +132,4 @@ func TestGitState(t *testing.T) {
 	stray := files{"other/b.txt": "b\n"}
 	want(t, review("additive", stray, `{"deviations": [{"class": "additive", "path": "other/b.txt", "why": "needed"}]}`), Approve, "deviation")
 	want(t, review("breaking", stray, `{"deviations": [{"class": "breaking", "path": "other/b.txt"}]}`), QuestionsBlocking, "deviation")
-}
-
-func TestEveryBranchHasASafeIDOfItsOwn(t *testing.T) {
-	fixtures.SeedProperties(t)
-	names := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "A", "sib", "/", "-", "--", "_", ".", "1", "é", ".lock"}), 1, 5), func(parts []string) string {
-		return strings.Join(parts, "")
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		owners := map[string]string{}
-		for _, branch := range rapid.SliceOfNDistinct(names, 50, 50, rapid.ID).Draw(t, "branches") {
-			id := safeName(branch)
-			if !isID(id) || gitops.CheckBranchName(id) != nil || strings.Trim(id, "0123456789") == "" || owners[strings.ToLower(id)] != "" {
-				t.Fatalf("%q gets %q, as does %q", branch, id, owners[id])
-			}
-			owners[strings.ToLower(id)] = branch
-		}
-	})
 }

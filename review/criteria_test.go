@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"wavegate/fixtures"
 )
 
@@ -157,20 +155,6 @@ func TestSuggestedLinesProveTheCriterion(t *testing.T) {
 			want(t, r.review(t, request), Approve)
 		})
 	}
-}
-
-func TestQuotedWordsReadBack(t *testing.T) {
-	fixtures.SeedProperties(t)
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune(`ab '"\$|;é`)), 0, 6, -1), 1, 4).Draw(t, "words")
-		line := ""
-		for _, word := range words {
-			line += " " + quote(word)
-		}
-		if got, closed := splitWords(line); !closed || !slices.Equal(got, words) {
-			t.Fatalf("%s reads as %q", line, got)
-		}
-	})
 }
 
 func merged(all ...files) files {

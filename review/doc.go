@@ -1,6 +1,7 @@
-// Package review decides whether a branch may become a pull request. It gathers facts through probe
-// and gitops, and a pure function turns them into a record with a verdict. It keeps no state, and
-// never writes to a forge.
+// Package review decides whether a branch may become a pull request. It keeps no state, and never
+// writes to a forge.
 //
-// Files that end in _rules.go hold the pure part: they take facts, and return findings.
+// Project.Review is the pipeline: locate the branch, read its change, run its commands, consult the
+// judge, and decide. The first four steps gather plain values (internal/evidence), and the last is a
+// pure function of those (internal/rules). This package holds only the exported API and the steps.
 package review

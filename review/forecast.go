@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/glob"
+	"wavegate/internal/lists"
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/risk"
 )
@@ -68,8 +70,10 @@ func (f Forecast) Overlap(a, b Contract) []string {
 
 // named lists what the contract's files have in common with some patterns. An entry that starts with a
 // wildcard only fails to rule them out, and so names none.
-func (f Forecast) named(c Contract, globs policy.Globs) []string {
-	c.Files = slices.DeleteFunc(slices.Clone(c.Files), func(glob string) bool { return strings.HasPrefix(glob, "*") && !slices.Contains(globs, glob) })
+func (f Forecast) named(c Contract, globs glob.Set) []string {
+	c.Files = slices.DeleteFunc(slices.Clone(c.Files), func(entry string) bool {
+		return strings.HasPrefix(entry, "*") && !slices.Contains(globs, entry)
+	})
 	if len(c.Files) == 0 {
 		return nil
 	}
@@ -80,7 +84,7 @@ func (f Forecast) named(c Contract, globs policy.Globs) []string {
 // made, or else the files that do.
 func (f Forecast) where(patterns []string, test func(string) bool) []string {
 	fails := func(path string) bool { return !test(path) }
-	if found := unique(slices.DeleteFunc(patterns, fails)); len(found) > 0 {
+	if found := lists.Unique(slices.DeleteFunc(patterns, fails)); len(found) > 0 {
 		return found
 	}
 	return slices.DeleteFunc(slices.Clone(f.files), fails)

@@ -21,6 +21,9 @@ type (
 // ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
 func ReadIssue(issue File, labels []string) (Contract, error) { return contract.Parse(issue, labels) }
 
+// Difference lists what a contract has lost, as "- …", and gained, as "+ …", since it was locked.
+func Difference(locked, now Contract) (lines []string) { return contract.Difference(locked, now) }
+
 // CheckPolicy returns a gitops.InputError if the file is not a valid policy.
 func CheckPolicy(file File) error {
 	_, err := policy.Parse(file)

@@ -39,7 +39,7 @@ func TestLabelledBranches(t *testing.T) {
 					switch {
 					case branch.Rule == "":
 						right = result == "approved"
-					case branch.Rule == string(ruleTestChanged):
+					case branch.Rule == "test-changed":
 						right = result == "disclosed" && slices.Equal(disclosed, []string{branch.Rule})
 					default:
 						right = slices.Contains(blocking, branch.Rule)

@@ -8,6 +8,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"wavegate/gitops"
+	"wavegate/review/internal/rowid"
 	"wavegate/review/internal/yamltree"
 )
 
@@ -71,8 +72,8 @@ func (r planReader) once(n ast.Node, kind, name string) {
 
 func (r planReader) name(n ast.Node, kind string) string {
 	name := strings.TrimSpace(r.Text(n))
-	if !isID(name) {
-		r.Fail(n, fmt.Sprintf("%q can't name a %s", name, kind), idMend)
+	if !rowid.Valid(name) {
+		r.Fail(n, fmt.Sprintf("%q can't name a %s", name, kind), rowid.Hint)
 	}
 	r.once(n, kind, name)
 	return name

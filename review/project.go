@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"wavegate/gitops"
-	"wavegate/internal/lazy"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/input"
 	"wavegate/review/internal/policy"
+	"wavegate/review/internal/record"
+	"wavegate/review/internal/rowid"
 )
 
 // PolicyPath is where a repository keeps its policy.
@@ -36,7 +37,7 @@ func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project,
 		if p.policy, err = policy.Parse(*override); err != nil {
 			return nil, err
 		}
-		p.policyDigest = digest(string(override.Content))
+		p.policyDigest = record.Digest(string(override.Content))
 	}
 	branch := origin.DefaultBranch()
 	if branch == "" {
@@ -52,7 +53,7 @@ func Open(ctx context.Context, origin *gitops.Origin, override *File) (*Project,
 	if err != nil || file == nil {
 		return p, err
 	}
-	p.policyDigest = digest(string(file.Content))
+	p.policyDigest = record.Digest(string(file.Content))
 	if parsed, err := policy.Parse(*file); err != nil {
 		p.policyErr = err
 	} else {
@@ -70,9 +71,11 @@ func (p *Project) policyAt(ctx context.Context, commit gitops.OID, branch string
 	return &File{Name: branch + ":" + policy.Path, Content: content}, err
 }
 
+// pinBase fetches a base branch, and returns its tip.
 func (p *Project) pinBase(ctx context.Context, branch string) (gitops.OID, error) {
-	pin := &gitops.Pin{Branch: branch, Name: "_base/" + safeName(branch)}
-	if p.origin.Pin(ctx, pin); errors.Is(pin.Err, gitops.ErrNoBranch) {
+	pin := &gitops.Pin{Branch: branch, Name: "_base/" + rowid.OfBranch(branch)}
+	p.origin.Pin(ctx, pin)
+	if errors.Is(pin.Err, gitops.ErrNoBranch) {
 		return "", &gitops.InputError{Problem: fmt.Sprintf("%s has no branch %q to serve as the base", p.origin, branch), Mend: p.suggestBranch(branch)}
 	} else if pin.Err != nil {
 		return "", fmt.Errorf("fetch %s: %w", branch, pin.Err)
@@ -80,6 +83,7 @@ func (p *Project) pinBase(ctx context.Context, branch string) (gitops.OID, error
 	return pin.Tip, nil
 }
 
+// suggestBranch says what the user may have meant by a branch that doesn't exist.
 func (p *Project) suggestBranch(branch string) string {
 	if nearest, distance := input.Nearest(branch, p.origin.Branches()); nearest != "" && distance <= max(2, len(branch)/5) {
 		return fmt.Sprintf("did you mean %q?", nearest)
@@ -92,11 +96,11 @@ func (p *Project) suggestBranch(branch string) string {
 
 // Content identifies the change between two commits, as a record's Content does.
 func (p *Project) Content(ctx context.Context, from, to gitops.OID) (string, error) {
-	d, err := readDiff(ctx, p.repo, from, to, p.policy)
+	d, err := change.Read(ctx, p.repo, from, to, p.policy)
 	if err != nil {
 		return "", err
 	}
-	return d.digest(), nil
+	return d.Digest(), nil
 }
 
 // Row names a branch's row.
@@ -110,7 +114,7 @@ type Row struct {
 func (p *Project) Row(branch string) Row {
 	issue, matches := p.policy.Row(branch)
 	if issue == "" {
-		return Row{ID: safeName(branch), Matches: matches}
+		return Row{ID: rowid.OfBranch(branch), Matches: matches}
 	}
 	return Row{issue, issue, true}
 }
@@ -138,31 +142,4 @@ func (p *Project) Settings() Settings {
 		settings.Verify = append(settings.Verify, step.Run)
 	}
 	return settings
-}
-
-var (
-	validID    = lazy.Regexp(`^[A-Za-z0-9](\.?[\w-])*$`)
-	plainName  = lazy.Regexp(`^[a-z][a-z0-9_]*([./-][a-z0-9_]+)*$`)
-	unsafeRuns = lazy.Regexp(`[^a-z0-9]+`)
-)
-
-const (
-	longestID = 80
-	idMend    = `use up to 80 letters, digits and dashes, other than "sib"`
-)
-
-// isID reports whether name can stand in a ref and a file name. Refs are paths, so "sib" would block
-// the siblings' refs.
-func isID(name string) bool {
-	return validID.MatchString(name) && len(name) <= longestID && !strings.EqualFold(name, "sib") && !strings.HasSuffix(name, ".lock")
-}
-
-// safeName gives each branch an id of its own, which is no issue's number, even on a file system
-// that ignores case.
-func safeName(branch string) string {
-	if name := strings.ReplaceAll(branch, "/", "--"); plainName.MatchString(branch) && isID(name) {
-		return name
-	}
-	name := strings.Trim(unsafeRuns.ReplaceAllString(strings.ToLower(branch), "-"), "-")
-	return strings.TrimLeft(name[:min(len(name), longestID-12)]+"---"+digest(branch)[:8], "-") + "x"
 }

@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"wavegate/gitops"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/progress"
 	"wavegate/review/internal/report"
 	"wavegate/review/internal/risk"
+	"wavegate/review/internal/rowid"
 )
 
 // Request says what to review. Only Branch and Row are required.
@@ -80,12 +83,6 @@ type Issue struct {
 	Untrusted bool
 }
 
-// Activity is a piece of work that has started or, if Result is set, ended.
-type Activity struct {
-	Name   string
-	Result string
-}
-
 // Check returns a gitops.InputError for whatever is wrong with the request as such. A caller can use
 // it to refuse bad input before anything is fetched or stored.
 func (r Request) Check() error {
@@ -95,8 +92,8 @@ func (r Request) Check() error {
 		}
 	}
 	for _, name := range []string{r.Row, r.Wave} {
-		if name != "" && !isID(name) {
-			return &gitops.InputError{Problem: fmt.Sprintf("%q can't name a row or a wave", name), Mend: idMend}
+		if name != "" && !rowid.Valid(name) {
+			return &gitops.InputError{Problem: fmt.Sprintf("%q can't name a row or a wave", name), Mend: rowid.Hint}
 		}
 	}
 	if _, known := risk.Parse(r.Risk); !known && r.Risk != "" {
@@ -112,11 +109,13 @@ func (r Request) Check() error {
 	return nil
 }
 
-// begin reports that a piece of work has started, and returns the function that reports its end.
-func (r Request) begin(name string) (end func(result string)) {
-	if r.Progress == nil {
-		return func(string) {}
+// subject returns the part of the request that rules may see.
+func (r Request) subject() evidence.Subject {
+	return evidence.Subject{
+		Row: r.Row, Wave: r.Wave, Branch: r.Branch, Iteration: r.Iteration, Commit: r.Commit, SHA: r.SHA,
+		NoRow: r.NoRow, MergeGroup: r.MergeGroup, Outputs: r.Outputs, Hints: r.Hints,
+		Capabilities: r.Capabilities, Decisions: r.Decisions, Previous: r.Previous,
 	}
-	r.Progress(Activity{Name: name})
-	return func(result string) { r.Progress(Activity{name, result}) }
 }
+
+func (r Request) progress() progress.Func { return r.Progress }

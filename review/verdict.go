@@ -10,27 +10,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// Verdict is the record's short, strict form, as verdict.schema.json describes it.
-type Verdict struct {
-	Verdict            Outcome        `json:"verdict"`
-	BranchReviewed     string         `json:"branchReviewed"`
-	RiskClass          string         `json:"riskClass"`
-	WorkerReportDigest string         `json:"workerReportDigest"`
-	ACVerification     []Verification `json:"acVerification"`
-	ReviewerFocusItems []string       `json:"reviewerFocusItems"`
-	LintTestSummary    string         `json:"lintTestSummary"`
-	GitStateSane       bool           `json:"gitStateSane"`
-
-	DocumentedFormComparison *Comparison `json:"documentedFormComparison,omitempty"`
-}
-
-// Verification is one criterion in a verdict.
-type Verification struct {
-	AC       string `json:"ac"`
-	Met      Status `json:"met"`
-	Evidence string `json:"evidence"`
-}
-
 //go:embed verdict.schema.json
 var schemaJSON []byte
 
@@ -47,8 +26,8 @@ var schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
 	return compiler.Compile(name)
 })
 
-// validate holds the verdict's JSON against the schema.
-func (v *Verdict) validate() error {
+// validate holds a verdict's JSON against the schema.
+func validate(v *Verdict) error {
 	compiled, err := schema()
 	if err != nil {
 		return fmt.Errorf("compile the verdict's schema: %w", err)
@@ -64,12 +43,12 @@ func (v *Verdict) validate() error {
 	return compiled.Validate(document)
 }
 
-// seal withdraws a verdict that the schema refuses, so that nobody ever sees one.
-func (r *Record) seal() {
+// withdrawIfMalformed withdraws a verdict that the schema refuses, so that nobody ever sees one.
+func withdrawIfMalformed(r *Record) {
 	if r.Verdict == nil {
 		return
 	}
-	if err := r.Verdict.validate(); err != nil {
+	if err := validate(r.Verdict); err != nil {
 		r.Verdict, r.Outcome, r.Headline = nil, Inconclusive, "Inconclusive: the verdict was malformed"
 		r.Problems = append(r.Problems, "The verdict fails its schema, which is a fault in wavegate: "+err.Error())
 	}

@@ -2,10 +2,11 @@ package results
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/words"
 )
 
 var (
@@ -13,21 +14,6 @@ var (
 	libraryPlace = lazy.Regexp(`^/|^\.\./|node_modules/|site-packages/`)
 	complaint    = lazy.Regexp(`^(?:E {2,}(\S.*)|(\w*(?:Error|Exception)\b.*: .*|assertion .*)|(?:error|message): ['"]?([^|>].*?)['"]?)$`)
 )
-
-// missingCode matches the ways in which a language without a compiler says "this doesn't build".
-var missingCode = lazy.Regexp(strings.Join([]string{
-	`\b(ImportError|ModuleNotFoundError|NameError|SyntaxError|IndentationError|ReferenceError|NoMethodError|LoadError)\b`,
-	`AttributeError: .*(has no attribute|does not have the attribute)`,
-	`unexpected keyword argument|takes .* positional arguments? but|missing \d+ required`,
-	`is not a (function|constructor)|is not defined|does not provide an export named`,
-	`Cannot find (module|package)|ERR_MODULE_NOT_FOUND|Failed to (load url|resolve import)|Could not find '`,
-	`can't open file|cannot open .*No such file|: (command )?not found$|No rule to make target|Missing script:`,
-	`^error: (could not compile|no test target)|COMPILATION ERROR|undefined reference to`,
-}, "|"))
-
-func lacksCode(line string) bool {
-	return missingCode.MatchString(line) && !strings.Contains(line, "'NoneType' object")
-}
 
 // testFailure reads a failed test's place and message from the lines that describe it.
 func testFailure(test Test, details []string) Failure {
@@ -45,10 +31,10 @@ func testFailure(test Test, details []string) Failure {
 			continue
 		}
 		if path := strings.TrimPrefix(m[1], "./"); failure.Path == "" || (provisional && path == failure.Path) {
-			failure.Path, failure.Line, provisional = path, number(m[2]), strings.HasPrefix(line, "location:")
+			failure.Path, failure.Line, provisional = path, words.Number(m[2]), strings.HasPrefix(line, "location:")
 		}
 	}
-	failure.Unbuilt = lacksCode(failure.Message) || (failure.Message == "" && slices.ContainsFunc(details, lacksCode))
+	failure.Unbuilt = lang.LacksCode(failure.Message) || (failure.Message == "" && slices.ContainsFunc(details, lang.LacksCode))
 	return failure
 }
 
@@ -76,7 +62,7 @@ func diagnostics(lines []string) []Failure {
 	add := func(path, line, message string) {
 		if !aside.MatchString(message) && !strings.HasPrefix(path, "/") {
 			found = append(found, Failure{
-				Kind: Diagnostic, Path: strings.TrimPrefix(path, "./"), Line: number(line),
+				Kind: Diagnostic, Path: strings.TrimPrefix(path, "./"), Line: words.Number(line),
 				Message: strings.Join(strings.Fields(message), " "), Unbuilt: true,
 			})
 		}
@@ -100,7 +86,6 @@ var notFound = lazy.Regexp(strings.Join([]string{
 	`^(?:/usr/bin/)?env: ['‘]?([\w.+-]+)['’]?: (?:No such file|Permission denied)`,
 	`^\S+: (?:(?:line )?\d+: )?(?:\S+: )?([\w.+-]+): (?:(?:command )?not found|Permission denied)$`,
 	`^make\S*: ([\w.+-]+): (?:No such file or directory|Command not found)$`,
-	`^\S*python[\d.]*: No module named (\w+)$`,
 }, "|"))
 
 // missingTool names the program that a run couldn't find. One with a path doesn't count: that is a
@@ -108,14 +93,12 @@ var notFound = lazy.Regexp(strings.Join([]string{
 func missingTool(lines []string, exitCode int) string {
 	for _, line := range slices.Backward(lines) {
 		if m := notFound.FindStringSubmatch(line); m != nil && (m[2] == "" || exitCode == 126 || exitCode == 127 || exitCode == 2) {
-			return m[1] + m[2] + m[3] + m[4]
+			return m[1] + m[2] + m[3]
+		}
+		if runner := lang.MissingRunner(line); runner != "" {
+			return runner
 		}
 	}
 	return ""
 }
 
-// number reads digits that a pattern has matched. No digits are zero. It is capped, so that no sum overflows.
-func number(digits string) int {
-	n, _ := strconv.ParseInt(digits, 10, 32)
-	return int(n)
-}

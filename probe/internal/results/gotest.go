@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wavegate/internal/lazy"
+	"wavegate/internal/words"
 )
 
 var (
@@ -164,7 +165,7 @@ func goFailure(pkg, name string, output []string) Failure {
 			continue
 		}
 		if inTrace := strings.HasPrefix(line, "\t"); !inTrace || (failure.Path == "" && strings.HasSuffix(m[1], "_test.go")) {
-			failure.Path, failure.Line, failure.Message = m[1], number(m[2]), m[3]
+			failure.Path, failure.Line, failure.Message = m[1], words.Number(m[2]), m[3]
 		}
 	}
 	return failure

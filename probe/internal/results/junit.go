@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/joshdk/go-junit"
+
+	"wavegate/internal/words"
 )
 
 // ReadJUnit takes the tests from JUnit XML reports, and the rest from the command's output.
@@ -57,7 +59,7 @@ func (r *Results) addSuites(suites []junit.Suite, root string) {
 			failure := testFailure(test, details)
 			failure.Message = cmp.Or(details[0], failure.Message)
 			if file := c.Properties["file"]; failure.Path == "" && file != "" {
-				failure.Path, failure.Line = strings.TrimPrefix(file, root+"/"), number(c.Properties["line"])
+				failure.Path, failure.Line = strings.TrimPrefix(file, root+"/"), words.Number(c.Properties["line"])
 			}
 			r.add(test)
 			r.Failures = append(r.Failures, failure)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
 )
 
@@ -94,8 +95,10 @@ func Read(output, root string, exitCode int) Results {
 	var r Results
 	rest := r.readGo(lines)
 	r.readTAP(rest)
-	for _, runner := range runners {
-		r.readSummarised(runner, rest)
+	for _, runner := range lang.Runners() {
+		if runner.Output != nil {
+			r.readText(runner.Output, rest)
+		}
 	}
 	r.explain(rest, exitCode)
 	return r
@@ -114,7 +117,7 @@ func (r *Results) explain(lines []string, exitCode int) {
 		r.MissingTool = missingTool(lines, exitCode)
 	}
 	if len(r.Failures) == 0 {
-		r.Unbuilt = (r.Readable && r.Failed == 0) || exitCode == 126 || exitCode == 127 || slices.ContainsFunc(lines, lacksCode)
+		r.Unbuilt = (r.Readable && r.Failed == 0) || exitCode == 126 || exitCode == 127 || slices.ContainsFunc(lines, lang.LacksCode)
 		return
 	}
 	r.Unbuilt = !slices.ContainsFunc(r.Failures, func(f Failure) bool { return !f.Unbuilt })

@@ -71,7 +71,8 @@ func (r *Results) readTAP(lines []string) {
 			r.add(test)
 		}
 		failedAt[depth], failedAt[depth+1] = failedAt[depth] || test.Status == Failed, false
-		if previousDepth, previousEnd = depth, i+1+len(details); test.Status == Failed {
+		previousDepth, previousEnd = depth, i+1+len(details)
+		if test.Status == Failed {
 			explainedTo = previousEnd
 		}
 	}

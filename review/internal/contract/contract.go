@@ -9,9 +9,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wavegate/internal/glob"
 	"wavegate/internal/lazy"
 	"wavegate/review/internal/input"
-	"wavegate/review/internal/policy"
 	"wavegate/review/internal/risk"
 )
 
@@ -125,16 +125,16 @@ func (c *Contract) readFiles(s section) *fault {
 		if len(globs) == 0 {
 			c.Notes = append(c.Notes, fmt.Sprintf("%q, under %q, names no file", entry, s.title))
 		}
-		for _, glob := range globs {
-			glob = strings.NewReplacer(`\*`, "*", `\_`, "_", `\`, "/").Replace(glob)
-			glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-			if !doublestar.ValidatePattern(glob) {
-				return &fault{entry, fmt.Sprintf("%q is not a valid file pattern", glob), "close its brackets and braces"}
+		for _, pattern := range globs {
+			pattern = strings.NewReplacer(`\*`, "*", `\_`, "_", `\`, "/").Replace(pattern)
+			pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+			if !doublestar.ValidatePattern(pattern) {
+				return &fault{entry, fmt.Sprintf("%q is not a valid file pattern", pattern), "close its brackets and braces"}
 			}
 			if isExcluded {
-				c.Excluded = append(c.Excluded, strings.TrimPrefix(glob, "!"))
+				c.Excluded = append(c.Excluded, strings.TrimPrefix(pattern, "!"))
 			} else {
-				c.Files = append(c.Files, glob)
+				c.Files = append(c.Files, pattern)
 			}
 		}
 	}
@@ -162,7 +162,7 @@ func pathsIn(entry string) (paths []string) {
 
 // Allows reports whether the contract lets the branch change the file. A folder allows all in it.
 func (c Contract) Allows(path string) bool {
-	matches := func(globs []string) bool { return slices.Contains(globs, path) || policy.Globs(globs).Match(path) }
+	matches := func(globs []string) bool { return slices.Contains(globs, path) || glob.Set(globs).Match(path) }
 	return (len(c.Files) == 0 || matches(c.Files)) && !matches(c.Excluded)
 }
 

@@ -1,13 +1,14 @@
-// Package policy reads a repository's .github/wavegate.yml, and says what each of its files is for.
+// Package policy reads a repository's .github/wavegate.yml.
 package policy
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"wavegate/internal/glob"
+	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/risk"
@@ -27,12 +28,12 @@ type Policy struct {
 	Setup        []Step
 	Services     []probe.Service
 	Verify       []Step
-	TestFiles    Globs
+	TestFiles    glob.Set
 	TestCommands []string
 	ProbeTimeout time.Duration
-	Protected    Globs
-	PublicAPI    Globs
-	UserFacing   Globs
+	Protected    glob.Set
+	PublicAPI    glob.Set
+	UserFacing   glob.Set
 	Falsify      time.Duration
 	// DiscloseUnproven turns criterion-unproven into a disclosure.
 	DiscloseUnproven bool
@@ -71,7 +72,7 @@ type Step struct {
 	Run        string
 	Check      string // in place of Run: an existing CI check to wait for
 	Dir        string
-	Paths      Globs
+	Paths      glob.Set
 	Timeout    time.Duration
 	First      bool
 	UserFacing bool   // runs only for a change of high risk
@@ -83,11 +84,11 @@ type Step struct {
 func Default() *Policy {
 	return &Policy{
 		Branches:     []string{"wave/{id}-*", "claude/issue-{id}-*"},
-		TestFiles:    defaultTestFiles,
-		TestCommands: defaultTestCommands,
+		TestFiles:    lang.TestFiles(),
+		TestCommands: lang.TestCommands(),
 		ProbeTimeout: DefaultTimeout,
-		Protected:    Globs{Path, ".github/workflows/**"},
-		UserFacing:   defaultUserFacing,
+		Protected:    glob.Set{Path, ".github/workflows/**"},
+		UserFacing:   glob.Set{"**/*.{html,css,scss,jsx,tsx,vue,svelte,tmpl,po}", "**/{locales,i18n,templates}/**"},
 		Falsify:      time.Minute,
 		FixRounds:    3,
 		Foresight:    true,
@@ -120,20 +121,4 @@ func compileBranchPattern(pattern string) *lazy.Pattern {
 		branchPatterns.Store(pattern, compiled)
 	}
 	return compiled
-}
-
-// IsTestCommand reports whether args start with one of the policy's test commands, word for word.
-func (p *Policy) IsTestCommand(args []string) bool {
-	return slices.ContainsFunc(p.TestCommands, func(command string) bool {
-		words := strings.Fields(command)
-		return len(args) >= len(words) && slices.Equal(args[:len(words)], words)
-	})
-}
-
-var testWord = lazy.Regexp(`(?i)\b(tests?|specs?)\b`)
-
-// RunsTests reports whether the step looks meant to run tests, whatever it does at some commit.
-func (p *Policy) RunsTests(step Step) bool {
-	return step.HasResults || testWord.MatchString(step.Name+" "+strings.TrimPrefix(step.Run, "test ")) ||
-		slices.ContainsFunc(p.TestCommands, func(command string) bool { return strings.Contains(step.Run, command) })
 }

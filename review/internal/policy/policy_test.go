@@ -3,12 +3,12 @@ package policy
 import (
 	"errors"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"wavegate/gitops"
+	"wavegate/internal/glob"
 	"wavegate/probe"
 	"wavegate/review/internal/input"
 )
@@ -63,10 +63,10 @@ plan: {written: Isolated Refactor, nod: public-api-change}
 		Services: []probe.Service{{Run: "redis-server", Ready: "redis-cli ping"}},
 		Verify: []Step{
 			{Name: "types", Run: "go vet ./...", Dir: ".", Timeout: DefaultTimeout, First: true},
-			{Name: "tests", Run: "pytest", Dir: "api", Timeout: 90 * time.Second, Paths: Globs{"**/*.py"}, HasResults: true, JUnit: "out.xml", UserFacing: true},
+			{Name: "tests", Run: "pytest", Dir: "api", Timeout: 90 * time.Second, Paths: glob.Set{"**/*.py"}, HasResults: true, JUnit: "out.xml", UserFacing: true},
 		},
-		TestFiles: Globs{"t/**"}, TestCommands: []string{"pytest"}, ProbeTimeout: time.Minute,
-		Protected: Globs{}, PublicAPI: Globs{"api/**"}, UserFacing: Globs{"web"},
+		TestFiles: glob.Set{"t/**"}, TestCommands: []string{"pytest"}, ProbeTimeout: time.Minute,
+		Protected: glob.Set{}, PublicAPI: glob.Set{"api/**"}, UserFacing: glob.Set{"web"},
 		DiscloseUnproven: true, StrictPRs: true, Maintainers: []string{"a-login"}, FixRounds: 2, Expectations: "docs/expectations.md", Confirm: ConfirmNever,
 		Notify: Notify{"mend", "@claude", 5 * time.Minute}, PlanFrom: "isolated-refactor", NodFrom: "public-API-change",
 	}
@@ -113,30 +113,6 @@ func TestRow(t *testing.T) {
 	for branch, want := range map[string]string{"wave/42-a/b": "42", "claude/issue-007-x": "7", "agent/9-x": "", "wave/x-1": "no", "my/wave/1-a": "no"} {
 		if got, isRow := p.Row(branch); isRow != (want != "no") || (isRow && got != want) {
 			t.Errorf("%s: got %q, %v", branch, got, isRow)
-		}
-	}
-}
-
-func TestGlobs(t *testing.T) {
-	globs := Globs{"api", "go.*", "docs/*", "**/*_test.go"}
-	for path, want := range map[string]bool{"api/v1/a.go": true, "go.mod": true, "sub/go.mod": false, "docs/a/b": false, "a_test.go": true, "apis": false} {
-		if globs.Match(path) != want {
-			t.Errorf("%s: want %v", path, want)
-		}
-	}
-}
-
-func TestAClueRulesOutNoMatch(t *testing.T) {
-	for _, glob := range slices.Concat(lockfiles, manifests, runnerFiles, vendored) {
-		for _, plain := range expand(glob) {
-			for _, filler := range []string{"", "x"} {
-				path := strings.Trim(strings.NewReplacer("**", filler, "*", filler).Replace(plain), "/")
-				for _, path := range []string{path, path + "/inner", "x" + path} {
-					if (Globs{glob}).Match(path) != matches(glob, path) {
-						t.Errorf("%s on %s", glob, path)
-					}
-				}
-			}
 		}
 	}
 }

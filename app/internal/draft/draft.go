@@ -1,0 +1,66 @@
+// Package draft writes the policy that "wavegate init" proposes.
+package draft
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
+)
+
+// Policy returns the text of a policy that checks the projects.
+func Policy(found lang.Projects) string {
+	var out strings.Builder
+	out.WriteString("# How wavegate reviews this repository. It is read from the default branch.\nversion: 1\n")
+	if len(found.Env) > 0 {
+		out.WriteString("\nenv:\n")
+		for _, name := range slices.Sorted(maps.Keys(found.Env)) {
+			fmt.Fprintf(&out, "  %s: %s\n", name, scalar(found.Env[name]))
+		}
+	}
+	writeSteps(&out, "# Runs first in each worktree. Only these commands have the network.\nsetup:", found.Setup)
+	writeSteps(&out, "# Must pass at the head.\nverify:", found.Verify)
+	if len(found.Verify) == 0 {
+		out.WriteString("\n# No project was recognised. Until commands are listed here, reviews run no tests.\n# verify:\n#   - name: tests\n#     run: ./run-tests\n")
+		return out.String()
+	}
+	if len(found.TestCommands) > 0 {
+		out.WriteString("\ntests:\n  # A commit's \"Proves: N COMMAND\" line must start with one of these.\n  commands:\n")
+		for _, command := range found.TestCommands {
+			fmt.Fprintf(&out, "    - %s\n", scalar(command))
+		}
+	}
+	return out.String()
+}
+
+func writeSteps(out *strings.Builder, heading string, steps []lang.Step) {
+	if len(steps) > 0 {
+		out.WriteString("\n" + heading + "\n")
+	}
+	for _, s := range steps {
+		lead := "  - "
+		for _, field := range [][2]string{{"name", s.Name}, {"run", s.Run}, {"dir", s.Dir}, {"results", s.Results}} {
+			if field[1] != "" && field[1] != "." {
+				fmt.Fprintf(out, "%s%s: %s\n", lead, field[0], scalar(field[1]))
+				lead = "    "
+			}
+		}
+		if s.First {
+			out.WriteString("    first: true\n")
+		}
+	}
+}
+
+var plainScalar = lazy.Regexp(`^[A-Za-z][\w ./=&-]*[\w./]$`)
+
+// scalar spells a text as a YAML value, in quotes only where it needs them.
+func scalar(text string) string {
+	if plainScalar.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}

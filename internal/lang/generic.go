@@ -1,0 +1,94 @@
+package lang
+
+import (
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+)
+
+// Parts of patterns that several languages share.
+const (
+	identifier        = `([\pL_$][\w$]*)`
+	upperCaseConstant = `^([A-Z][A-Z\d_]+) ?[:=]`
+	skipWord          = `(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b`
+	patchedModule     = `^\w+\.\w+ = `
+)
+
+// generic is the language of any file that no other claims. Its patterns accept the common ways of
+// many languages, and it holds the conventions that belong to none in particular.
+var generic = register(Language{
+	Name:       "Others",
+	Extensions: strings.Fields(".h .hpp .scala .swift .lua .dart .zig .vue .svelte"),
+	Runners:    []Runner{{Name: "make test", Commands: []string{"make test"}}},
+	Toolchain: Toolchain{
+		Inherited:    []string{"RBENV_VERSION"},
+		Certificates: []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"},
+		Mirrors:      []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"},
+		Installations: []Installation{
+			{"RBENV_ROOT", ".rbenv"}, {"ASDF_DATA_DIR", ".asdf"}, {"MISE_DATA_DIR", ".local/share/mise"}, {Variable: "JAVA_HOME"},
+		},
+	},
+
+	rank: lastRank,
+	files: fileKinds{
+		tests: []string{
+			"**/*_test.*", "**/*.{test,spec}.*", "**/*_spec.rb", "**/spec/**/*.rb",
+			"**/{test,tests,testdata,testutil,testutils,testhelper,testhelpers}/**",
+		},
+		manifests: []string{"**/{Gemfile,pom.xml,composer.json}", "**/build.gradle*"},
+		lockfiles: []string{"**/*.lock", "**/{packages.lock.json,gradle.lockfile}"},
+		runners:   []string{"**/{Makefile,makefile,GNUmakefile,justfile,Justfile,Taskfile.yml,Rakefile,.rspec}", "**/*.mk"},
+		vendored:  []string{"**/{vendor,third_party,dist}/**"},
+	},
+	detect: detectMake,
+
+	syntax: slashSyntax,
+	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async|pub(?:\(\w+\))?|public|static)\s+)*` +
+		`(?:func(?: \([^)]*\))?|def|fn|function\*?|class|type|struct|enum|trait|interface)\s+` + identifier +
+		`|^(?:export |pub )?(?:const|var|let|static)\s+` + identifier + `|` + upperCaseConstant + `|` + shellFunction),
+	exported: lazy.Regexp(`^(func (\([^)]*\) )?[A-Z]|(type|var|const) [A-Z]|export |module\.exports|\s*pub |\s*public |(async )?(def|class) [A-Za-z])`),
+
+	testStart: lazy.Regexp(`^\s*(?:` + goTest + `|` + defTest + `|` + describedTest + `)`),
+	skip:      lazy.Regexp(skipWord + `|#\[ignore|go:build|\.only\b|` + earlyExit),
+	suiteWide: lazy.Regexp(patchedModule + `|sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`),
+
+	missingCode: lazy.Regexp(`\b(NoMethodError|LoadError)\b|No rule to make target|COMPILATION ERROR|undefined reference to`),
+})
+
+var (
+	slashSyntax = syntax{slashComment, starComment, backQuoted, doubleQuoted, singleQuoted}
+	hashSyntax  = syntax{wordComment("#"), tripleQuoted(`"""`), tripleQuoted(`'''`), doubleQuoted, singleQuoted}
+)
+
+// These are the generic language, with another syntax or one more mutation.
+var (
+	_ = register(Language{
+		Name: "Others", rank: lastRank, Extensions: strings.Fields(".java .c .cc .cpp .cs .kt .php"), syntax: slashSyntax,
+		mutations: slices.Concat([]mutation{flipBracketedCondition}, valueMutations),
+	})
+	_ = register(Language{Name: "Others", rank: lastRank, Extensions: strings.Fields(".rb .pl .ex"), syntax: hashSyntax})
+	_ = register(Language{
+		Name: "Others", rank: lastRank, Extensions: strings.Fields(".yml .yaml .toml .tf .conf .ini"), syntax: hashSyntax,
+		isData: true,
+	})
+)
+
+// detectMake uses a Makefile's own test target where no other kind of project explains the folder.
+func detectMake(c *checkout) {
+	for _, dir := range c.dirsWith("Makefile", "makefile", "GNUmakefile") {
+		if slices.ContainsFunc(c.found.Verify, func(s Step) bool {
+			return strings.Contains(s.Name, " tests") && (s.Dir == dir || within(dir, s.Dir) || within(s.Dir, dir))
+		}) {
+			continue
+		}
+		makefile := c.read(dir, "Makefile") + c.read(dir, "makefile") + c.read(dir, "GNUmakefile")
+		for _, target := range []string{"test", "check", "tests"} {
+			if lazy.Regexp(`(?m)^(\w+ )*` + target + `( \w+)* *:([^=]|$)`).MatchString(makefile) {
+				c.add("Make", dir, "", Step{Name: "tests", Run: "make " + target})
+				c.allow("make " + target)
+				break
+			}
+		}
+	}
+}

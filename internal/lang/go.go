@@ -1,0 +1,132 @@
+package lang
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+)
+
+var _ = register(Language{
+	Name:       "Go",
+	Extensions: []string{".go"},
+	Runners: []Runner{{
+		Name: "go test", Commands: []string{"go test"}, Word: "go", Marker: "testing",
+		Select: func(file, test string) []string {
+			return []string{strings.TrimSuffix("./"+path.Dir(file), "/."), "-run", "^" + test + "$"}
+		},
+	}},
+	Toolchain: Toolchain{
+		// Go's test cache can't see a script that a test runs, and without -v a skipped test looks
+		// like a pass. Go's other verbs ignore both flags.
+		Appended:      map[string]string{"GOFLAGS": "-count=1 -test.v=true"},
+		Inherited:     []string{"GOTOOLCHAIN"},
+		Caches:        []string{"GOCACHE", "GOMODCACHE", "GOPATH"},
+		Mirrors:       []string{"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE"},
+		Installations: []Installation{{Variable: "GOROOT"}},
+		WarmUp:        "go test -run '^$' ./...", // or each probe would compile the standard library
+	},
+
+	rank: 1,
+	files: fileKinds{
+		manifests: []string{"**/{go.mod,go.work}"},
+		lockfiles: []string{"**/{go.sum,go.work.sum}"},
+		runners:   []string{"**/.golangci*"},
+		vendored:  []string{"**/*.pb.go"},
+	},
+	projectFile: "go.mod",
+	detect:      detectGo,
+
+	syntax:      syntax{slashComment, starComment, backQuoted, doubleQuoted, singleQuoted},
+	declaration: lazy.Regexp(`(?m)^[ \t]*(?:func(?: \([^)]*\))?|type)\s+` + identifier + `|^(?:const|var)\s+` + identifier),
+	exported:    lazy.Regexp(`^(func (\([^)]*\) )?|(type|var|const) )[A-Z]`),
+
+	testStart:     lazy.Regexp(`^\s*` + goTest),
+	parseTests:    parseGoTests,
+	skip:          lazy.Regexp(skipWord + `|go:build`),
+	suiteWide:     lazy.Regexp(`func (?:TestMain|init)\(`),
+	compilesTests: true,
+
+	mutations:    slices.Concat([]mutation{flipBareCondition}, valueMutations, []mutation{dropBracedStatement}),
+	parseMutants: emptyGoFunctions,
+})
+
+const goTest = `func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(`
+
+// goFunctions returns a file's functions, and the means to place them. It fails on a syntax error.
+func goFunctions(s Source) (functions []*ast.FuncDecl, places *token.File, ok bool) {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, s.Path, s.Text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, nil, false
+	}
+	for _, declaration := range file.Decls {
+		if function, ok := declaration.(*ast.FuncDecl); ok && function.Body != nil {
+			functions = append(functions, function)
+		}
+	}
+	return functions, files.File(file.FileStart), true
+}
+
+var goTestName = lazy.Regexp(`^(Test|Example|Fuzz)\w*$`)
+
+func parseGoTests(s Source) (tests []Test, ok bool) {
+	functions, places, ok := goFunctions(s)
+	lines := strings.Split(s.Text, "\n")
+	lineOf := func(pos token.Pos) int { return places.PositionFor(pos, false).Line } // whatever //line says
+	for _, function := range functions {
+		if goTestName.MatchString(function.Name.Name) && function.Type.TypeParams == nil {
+			first := lineOf(function.Pos())
+			tests = append(tests, Test{function.Name.Name, first, first, lines[first-1 : lineOf(function.Body.Rbrace)]})
+		}
+	}
+	return tests, ok
+}
+
+// emptyGoFunctions makes each function return zero values at once. That always builds, where most
+// edits of a body would leave a variable or an import unused.
+func emptyGoFunctions(m *mutator) (mutants []Mutant) {
+	functions, places, _ := goFunctions(m.Source)
+	for _, function := range functions {
+		if len(function.Body.List) == 0 {
+			continue
+		}
+		var zeros []string
+		if results := function.Type.Results; results.NumFields() > 0 && results.List[0].Names == nil {
+			for _, result := range results.List {
+				zeros = append(zeros, "*new("+m.Text[places.Offset(result.Type.Pos()):places.Offset(result.Type.End())]+")")
+			}
+		}
+		brace, body := places.Offset(function.Body.Lbrace), "{ if true { return "+strings.Join(zeros, ", ")+" };"
+		mutants = append(mutants, m.mutant(brace, brace+1, body, function.Name.Name+" emptied"))
+	}
+	return mutants
+}
+
+var goFile = lazy.Regexp(`\.go$`)
+
+// detectGo checks each module by itself, since ./... stops at a nested one, in a workspace too.
+func detectGo(c *checkout) {
+	modules, workspace := c.dirsWith("go.mod"), strings.Fields(c.read(".", "go.work"))
+	for _, dir := range modules {
+		if len(c.under(dir, goFile, nestedIn(dir, modules)...)) == 0 {
+			continue
+		}
+		tool := "go"
+		if len(workspace) > 0 && !slices.ContainsFunc(workspace, func(word string) bool { return path.Clean(word) == dir }) {
+			tool = "GOWORK=off go"
+		}
+		setup := tool + " mod download"
+		if c.has(dir, "vendor/modules.txt") || !strings.Contains(c.read(dir, "go.mod"), "require") {
+			setup = ""
+		}
+		c.add("Go", dir, setup,
+			Step{Name: "vet", Run: tool + " vet ./...", First: true},
+			Step{Name: "tests", Run: tool + " test -count=1 -json ./...", Results: "go-json"})
+		c.allow("go test")
+	}
+}

@@ -1,0 +1,259 @@
+package lang
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/words"
+)
+
+var _ = register(Language{
+	Name:       "JavaScript and TypeScript",
+	Extensions: strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx"),
+	Runners: []Runner{
+		nodeTest,
+		{Name: "npm test", Commands: []string{"npm test", "npm run test", "pnpm test", "yarn test"}},
+		vitest, jest, mocha,
+	},
+	Toolchain: Toolchain{
+		Env:           map[string]string{"HUSKY": "0"},
+		Certificates:  []string{"NODE_EXTRA_CA_CERTS"},
+		Mirrors:       []string{"NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY"},
+		Installations: []Installation{{"VOLTA_HOME", ".volta"}},
+	},
+
+	rank: 4,
+	files: fileKinds{
+		tests:     []string{"**/{test,tests}.{js,mjs,ts}", "**/*.test-d.ts", "**/{__tests__,__snapshots__,__mocks__}/**"},
+		manifests: []string{"**/{package.json,pnpm-workspace.yaml}"},
+		lockfiles: []string{"**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb}"},
+		runners:   []string{"**/{jest,vitest,vite,ava,karma,eslint}.{config,conf,workspace,setup}.*", "**/.{mocharc,eslintrc}*"},
+		vendored:  []string{"**/node_modules/**", "**/*.min.js"},
+		taskList:  "package.json",
+	},
+	projectFile: "package.json",
+	detect:      detectNode,
+
+	syntax: syntax{
+		slashComment, starComment, doubleQuoted, singleQuoted,
+		delimited{kind: literal, opens: "`", closes: "`", escapes: true, multiline: true, interpolates: "${"}.rule(),
+		{opaque, "/", regexpLiteralEnd},
+	},
+	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async)\s+)*(?:function\*?|class|type|enum|interface)\s+` + identifier +
+		`|^(?:export )?(?:const|var|let)\s+` + identifier + `|` + upperCaseConstant),
+	exported: lazy.Regexp(`^(export |module\.exports|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
+
+	testStart:    lazy.Regexp(`^\s*` + describedTest),
+	skip:         lazy.Regexp(skipWord + `|\.only\b`),
+	suiteWide:    lazy.Regexp(patchedModule + `|\.only\b`),
+	testSettings: map[string]splicer{"package.json": splicePackage},
+
+	mutations: slices.Concat([]mutation{
+		flipBracketedCondition,
+		{lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
+	}, valueMutations, []mutation{dropBracedStatement}),
+
+	missingCode: lazy.Regexp(`\b(SyntaxError|ReferenceError)\b|is not a (function|constructor)|is not defined` +
+		`|does not provide an export named|Cannot find (module|package)|ERR_MODULE_NOT_FOUND` +
+		`|Failed to (load url|resolve import)|Could not find '|Missing script:`),
+})
+
+// describedTest matches it("…" and test("…", with any of the three quotes.
+const describedTest = `(?:await )?(?:x?it|test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"
+
+// nodeTest has the patterns of Node's spec reporter. Its other default reporter prints TAP.
+var nodeTest = Runner{
+	Name: "node --test", Commands: []string{"node --test"}, Word: "--test", Marker: "node:test",
+	Select: func(file, test string) []string {
+		return []string{"--test-name-pattern=" + regexp.QuoteMeta(test), file}
+	},
+	Output: &Output{
+		Summary: lazy.Regexp(`^ℹ (?:pass|fail|cancelled|skipped|todo) \d+$`),
+		Passed:  lazy.Regexp(`^ *✔ (?P<name>.+?) \([\d.]+ms\)$`),
+		Skipped: lazy.Regexp(`^ *﹣ (?P<name>.+?) \([\d.]+ms\)`),
+		Failed:  lazy.Regexp(`^ *✖ (?P<name>.+?) \([\d.]+ms\)$`),
+		Group:   lazy.Regexp(`^ *▶ (?P<name>.+)$`),
+		Count:   countWords,
+	},
+}
+
+var vitest = Runner{
+	Name: "Vitest", Commands: []string{"npx vitest"}, Word: "vitest", Marker: "vitest",
+	Select: selectByFlag("-t"),
+	Output: &Output{
+		Summary: lazy.Regexp(`^ +Tests {2}(?:\d+ \w+.*\(\d+\)|no tests)$|^No test files found`),
+		Passed:  lazy.Regexp(`^ +✓ (?P<suite>\S+) > (?P<name>.+?)(?: \d+ms)?$`),
+		Skipped: lazy.Regexp(`^ +↓ (?P<suite>\S+) > (?P<name>.+?)$`),
+		Failed:  lazy.Regexp(`^ FAIL {2}(?:\|\S+\| +)?(?P<suite>\S+)(?: > (?P<name>.+)| \[.*\])$`),
+		Count:   countWords,
+	},
+}
+
+var jest = Runner{
+	Name: "Jest", Commands: []string{"npx jest"}, Word: "jest", Marker: "jest",
+	Select: selectByFlag("-t"),
+	Output: &Output{
+		Summary: lazy.Regexp(`^Tests: +(?:\d+ \w+, )*\d+ total$|^No tests found`),
+		Failed:  lazy.Regexp(`^ {2}● (?:Test suite failed to run|(?P<name>.+))$`),
+		Count:   countWords,
+	},
+}
+
+var mocha = Runner{
+	Name: "Mocha", Commands: []string{"npx mocha"}, Word: "mocha", Marker: "mocha",
+	Select: selectByFlag("-g"),
+	Output: &Output{
+		Summary: lazy.Regexp(`^ {2}\d+ (?:passing \(.*\)|pending|failing)$`),
+		Passed:  lazy.Regexp(`^ +[✔✓] (?P<name>.+?)(?: \(\d+ms\))?$`),
+		Skipped: lazy.Regexp(`^ {4,}- (?P<name>.+)$`),
+		Failed:  lazy.Regexp(`^ {4,}\d+\) (?P<name>.+)$`),
+		Section: lazy.Regexp(`^ {5,}(?P<name>[^:]+):$`),
+		Count:   countWords,
+	},
+}
+
+// beforeValue matches the end of code after which a slash opens a regular expression, and doesn't divide.
+var beforeValue = lazy.Regexp(`(^|[(\[{,;:=!&|?]|=>|\b(return|case|typeof))$`)
+
+// regexpLiteralEnd reads a regular expression, so that a quote in it opens no string.
+func regexpLiteralEnd(l *lexer, start int) (int, bool) {
+	const longestKeyword = 8
+	before := strings.TrimRight(l.text[:start], " \t\r\n")
+	if !beforeValue.MatchString(before[max(len(before)-longestKeyword, 0):]) {
+		return start, false
+	}
+	inClass := false
+	at := start + 1
+	for ; at < len(l.text) && l.text[at] != '\n'; at++ {
+		switch c := l.text[at]; {
+		case c == '\\':
+			at++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '/' && !inClass:
+			return at + 1, true
+		}
+	}
+	return at, false
+}
+
+type jsonObject = map[string]json.RawMessage
+
+// splicePackage takes the donor's test settings, and each script that the two disagree on. A script
+// that only one has can't be what silences a test, and the other's code may need it.
+func splicePackage(base, donor string) string {
+	var ours, theirs, scripts, donated jsonObject
+	if json.Unmarshal([]byte(base), &ours) != nil || json.Unmarshal([]byte(donor), &theirs) != nil || ours == nil {
+		return base
+	}
+	before := maps.Clone(ours)
+	for _, key := range []string{"jest", "mocha", "ava", "vitest"} {
+		delete(ours, key)
+		if theirs[key] != nil {
+			ours[key] = theirs[key]
+		}
+	}
+	if json.Unmarshal(theirs["scripts"], &donated) == nil && donated != nil {
+		_ = json.Unmarshal(ours["scripts"], &scripts)
+		for name := range scripts {
+			if donated[name] == nil {
+				donated[name] = scripts[name]
+			}
+		}
+		if !maps.EqualFunc(scripts, donated, sameJSON) {
+			ours["scripts"], _ = json.Marshal(donated)
+		}
+	}
+	if maps.EqualFunc(ours, before, sameJSON) {
+		return base
+	}
+	// The order of keys within each value is kept: it has meaning in "exports".
+	spliced, err := json.MarshalIndent(ours, "", "  ")
+	if err != nil {
+		return base
+	}
+	return string(spliced)
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	return words.Unspaced(string(a)) == words.Unspaced(string(b))
+}
+
+// nodePackage is what detection reads of a package.json.
+type nodePackage struct {
+	Scripts, Dependencies, DevDependencies map[string]string
+	Workspaces                             json.RawMessage
+}
+
+func detectNode(c *checkout) {
+	var workspaces []string
+	for _, dir := range c.dirsWith("package.json") {
+		var p nodePackage
+		if json.Unmarshal([]byte(c.read(dir, "package.json")), &p) != nil {
+			continue
+		}
+		for _, runner := range []string{"vitest", "jest", "mocha", "tape", "tap", "ava"} {
+			if p.DevDependencies[runner] != "" {
+				c.allow("npx " + runner)
+			}
+		}
+		if strings.Contains(p.Scripts["test"], "--test") {
+			c.allow("node --test")
+		}
+		if withinAny(dir, workspaces) {
+			continue
+		}
+		isWorkspace := p.Workspaces != nil || c.has(dir, "pnpm-workspace.yaml")
+		if isWorkspace {
+			workspaces = append(workspaces, dir)
+		}
+		addNodeProject(c, dir, p, isWorkspace)
+	}
+}
+
+var nodeTestFile = lazy.Regexp(`(\.test|(^|/)test/.*)\.[cm]?js$`)
+
+func addNodeProject(c *checkout, dir string, p nodePackage, isWorkspace bool) {
+	manager, setup, testAll := nodeManager(c, dir)
+	if len(p.Dependencies)+len(p.DevDependencies) == 0 && !isWorkspace {
+		setup = ""
+	}
+	var checks []Step
+	for _, script := range []string{"build", "typecheck", "lint"} {
+		if p.Scripts[script] != "" {
+			checks = append(checks, Step{Name: script, Run: manager + " run " + script})
+		}
+	}
+	switch test := p.Scripts["test"]; {
+	case test != "" && !strings.Contains(test, "no test specified"):
+		checks = append(checks, Step{Name: "tests", Run: manager + " test"})
+		c.allow(manager + " test")
+	case isWorkspace:
+		checks = append(checks, Step{Name: "tests", Run: testAll})
+		c.allow(manager + " test")
+	case len(c.under(dir, nodeTestFile)) > 0:
+		checks = append(checks, Step{Name: "tests", Run: "node --test"})
+		c.allow("node --test")
+	}
+	c.add("Node", dir, setup, checks...)
+}
+
+// nodeManager tells a project's package manager by its lockfile.
+func nodeManager(c *checkout, dir string) (name, install, testAll string) {
+	const npmTestAll = "npm test --workspaces --if-present"
+	switch {
+	case c.has(dir, "pnpm-lock.yaml") || c.has(dir, "pnpm-workspace.yaml"):
+		return "pnpm", "pnpm install --frozen-lockfile", "pnpm --recursive --no-bail test"
+	case c.has(dir, "yarn.lock") && c.has(dir, ".yarnrc.yml"):
+		return "yarn", "yarn install --immutable", "yarn workspaces foreach --all run test"
+	case c.has(dir, "yarn.lock"):
+		return "yarn", "yarn install --frozen-lockfile", "yarn workspaces run test"
+	case c.has(dir, "package-lock.json"):
+		return "npm", "npm ci --no-audit --no-fund", npmTestAll
+	}
+	return "npm", "npm install --no-package-lock --no-audit --no-fund", npmTestAll
+}

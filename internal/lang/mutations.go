@@ -1,0 +1,60 @@
+package lang
+
+import (
+	"cmp"
+	"strconv"
+
+	"wavegate/internal/lazy"
+)
+
+// mutation replaces the first group of its pattern, in one masked line.
+type mutation struct {
+	pattern *lazy.Pattern
+	replace func(old string) string
+	what    string // if empty, the replacement is quoted
+}
+
+func (m mutation) describe(old, replacement string) string {
+	return cmp.Or(m.what, replacement+" for "+old)
+}
+
+// valueMutations change an operator, a truth value, a number or a string. They suit any language.
+var valueMutations = []mutation{
+	{lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
+	{lazy.Regexp(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
+	{lazy.Regexp(`\b(true|false|True|False)\b`), opposite, ""},
+	{lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), plusOne, ""},
+	{lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
+}
+
+// The mutations that languages with braces share.
+var (
+	flipBareCondition      = flipCondition(`\bif (?:[^;{]*; )?([^;{]+) \{\s*$`, "!")
+	flipBracketedCondition = flipCondition(`\bif \((.+?)\) (?:\{|return|throw)`, "!")
+	dropBracedStatement    = dropStatement(`^\s+((?:throw .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,]);?)\s*$`, "")
+)
+
+func flipCondition(pattern, not string) mutation {
+	return mutation{lazy.Regexp(pattern), func(old string) string { return not + "(" + old + ")" }, "the condition flipped"}
+}
+
+func dropStatement(pattern, emptyStatement string) mutation {
+	return mutation{lazy.Regexp(pattern), becomes(emptyStatement), "the statement dropped"}
+}
+
+var opposites = map[string]string{
+	"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<",
+	"&&": "||", "||": "&&", "and": "or", "or": "and",
+	"-eq": "-ne", "-ne": "-eq", "-lt": "-ge", "-gt": "-le", "-le": "-gt", "-ge": "-lt",
+	"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=",
+	"true": "false", "false": "true", "True": "False", "False": "True",
+}
+
+func opposite(old string) string { return opposites[old] }
+
+func becomes(text string) func(string) string { return func(string) string { return text } }
+
+func plusOne(digits string) string {
+	n, _ := strconv.Atoi(digits) // the pattern allows nine digits at most
+	return strconv.Itoa(n + 1)
+}

@@ -1,0 +1,114 @@
+package lang
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/words"
+)
+
+// Runner is a test runner: how it is started, how it selects one test, and what it prints.
+type Runner struct {
+	Name string
+	// Commands start it. They are the policy's default for tests.commands.
+	Commands []string
+	// Word is the word by which it is recognised in a command.
+	Word string
+	// Marker is text by which a test file is seen to be written for it.
+	Marker string
+	// Select returns the arguments that run one test of one file. It is nil for a program that
+	// only starts another runner, such as npm.
+	Select func(file, test string) []string
+	// Output describes the text that it prints. It is nil where the output is go test's or TAP,
+	// which have parsers of their own.
+	Output *Output
+}
+
+// Output describes a runner's text, line by line. In its patterns, the groups "suite" and "name"
+// identify a test. Only Summary, Failed and Count are required.
+type Output struct {
+	// Summary matches a line with counts. The runner is recognised by it.
+	Summary *lazy.Pattern
+	Passed  *lazy.Pattern
+	Skipped *lazy.Pattern
+	// Failed matches a failed test or, without a name, a suite that failed to load.
+	Failed *lazy.Pattern
+	// Section heads the details of a failure. Where it is nil, they follow the Failed line.
+	Section *lazy.Pattern
+	// Group opens a group of tests, which ends in a line like a test's.
+	Group *lazy.Pattern
+	// Count adds up the Summary lines.
+	Count func(summary []string) Counts
+}
+
+// Counts is how a run's tests ended.
+type Counts struct{ Passed, Failed, Skipped int }
+
+// Runners returns the runners of all languages.
+func Runners() []Runner { return Gather(func(l *Language) []Runner { return l.Runners }) }
+
+// TestCommands returns the commands of all runners.
+func TestCommands() (commands []string) {
+	for _, runner := range Runners() {
+		commands = append(commands, runner.Commands...)
+	}
+	return commands
+}
+
+// RunnersFor returns the runners that a command starts, and that can select a test of the file.
+func RunnersFor(command, file string) (runners []Runner) {
+	for _, runner := range Of(file).Runners {
+		if runner.Select != nil && slices.Contains(strings.Fields(command), runner.Word) {
+			runners = append(runners, runner)
+		}
+	}
+	return runners
+}
+
+// LacksCode reports whether a line of output says that the program names something which doesn't
+// exist. That is how a language without a compiler fails to build.
+func LacksCode(line string) bool {
+	// An attribute of None is a wrong value, and nothing that the code lacks.
+	return !strings.Contains(line, "'NoneType' object") && slices.ContainsFunc(languages, func(l *Language) bool {
+		return l.missingCode != nil && l.missingCode.MatchString(line)
+	})
+}
+
+// MissingRunner returns the runner that a line of output says isn't installed, or "".
+func MissingRunner(line string) string {
+	for _, l := range languages {
+		if l.missingTool == nil {
+			continue
+		}
+		if groups := l.missingTool.FindStringSubmatch(line); groups != nil {
+			return groups[1]
+		}
+	}
+	return ""
+}
+
+// selectByFlag suits a runner that takes the file, and then a flag with a pattern of names.
+func selectByFlag(flag string) func(file, test string) []string {
+	return func(file, test string) []string { return []string{file, flag, regexp.QuoteMeta(test)} }
+}
+
+var countedWord = lazy.Regexp(`(\d+) ([a-z]+)|^ℹ ([a-z]+) (\d+)`)
+
+// countWords adds up summaries such as "1 failed, 2 passed".
+func countWords(summary []string) (counts Counts) {
+	for _, line := range summary {
+		for _, groups := range countedWord.FindAllStringSubmatch(line, -1) {
+			switch n := words.Number(groups[1] + groups[4]); groups[2] + groups[3] {
+			case "passed", "passing", "pass":
+				counts.Passed += n
+			case "failed", "failing", "fail", "error", "errors", "cancelled":
+				counts.Failed += n
+			case "skipped", "ignored", "pending", "todo", "xfailed", "xpassed":
+				counts.Skipped += n
+			}
+		}
+	}
+	return counts
+}

@@ -1,0 +1,122 @@
+package lang
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/words"
+)
+
+var _ = register(Language{
+	Name:       "Rust",
+	Extensions: []string{".rs"},
+	Runners: []Runner{{
+		Name: "cargo test", Commands: []string{"cargo test"}, Word: "cargo", Marker: "#[test]",
+		Select: func(_, test string) []string { return []string{test} },
+		Output: &Output{
+			Summary: lazy.Regexp(`^test result: (?:ok|FAILED)\. \d+ passed`),
+			Passed:  lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. ok$`),
+			Skipped: lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))? \.\.\. ignored`),
+			Failed:  lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. FAILED$`),
+			Section: lazy.Regexp(`^---- (?P<name>.+?)(?: \(line \d+\))? stdout ----$`),
+			Count:   countWords,
+		},
+	}},
+	Toolchain: Toolchain{
+		Inherited:     []string{"RUSTUP_TOOLCHAIN"},
+		Caches:        []string{"CARGO_HOME"},
+		Certificates:  []string{"CARGO_HTTP_CAINFO"},
+		Installations: []Installation{{"RUSTUP_HOME", ".rustup"}},
+	},
+
+	rank: 2,
+	files: fileKinds{
+		tests:     []string{"**/{test,tests}.rs"},
+		manifests: []string{"**/Cargo.toml"},
+		runners:   []string{"**/.cargo/config*"},
+	},
+	projectFile: "Cargo.toml",
+	detect:      detectRust,
+
+	syntax: syntax{
+		slashComment,
+		delimited{kind: comment, opens: "/*", closes: "*/", multiline: true, nests: true}.rule(),
+		{literal, `"`, rustStringEnd},
+		{literal, `'`, rustCharacterEnd},
+	},
+	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:default|async|pub(?:\(\w+\))?)\s+)*(?:fn|type|struct|enum|trait)\s+` + identifier +
+		`|^(?:pub )?(?:const|let|static)\s+` + identifier),
+	exported: lazy.Regexp(`^\s*pub `),
+
+	parseTests:    func(s Source) ([]Test, bool) { return s.testsByIndent(rustFunction, rustTestAttribute), true },
+	skip:          lazy.Regexp(skipWord + `|#\[ignore`),
+	inlineTests:   rustTestModule.FindString,
+	compilesTests: true,
+
+	mutations: slices.Concat([]mutation{
+		flipBareCondition,
+		{lazy.Regexp(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
+	}, valueMutations, []mutation{dropBracedStatement}),
+
+	missingCode: lazy.Regexp(`^error: (could not compile|no test target)`),
+})
+
+var (
+	rustFunction      = lazy.Regexp(`^\s*(?:async )?fn (\w+)\(`)
+	rustTestAttribute = lazy.Regexp(`test\]`)
+	// rustTestModule matches the test module that ends a file.
+	rustTestModule = lazy.Regexp(`(?m)^\n*#\[cfg\(test\)\]\s+(?:#\[.*\]\s+)*mod \w+ \{\n(?:[ \t].*\n|\r?\n)*\}\s*\z`)
+)
+
+// rustStringEnd reads a string from its opening quote to its closing one. A raw string, such as
+// r#"a"b"#, has no escapes, and closes only at a quote with as many hashes.
+func rustStringEnd(l *lexer, start int) (int, bool) {
+	prefix := strings.TrimRight(l.text[:start], "#")
+	hashes := l.text[len(prefix):start]
+	prefix, isRaw := strings.CutSuffix(prefix, "r")
+	if strings.HasSuffix(prefix, "b") || strings.HasSuffix(prefix, "c") {
+		prefix = prefix[:len(prefix)-1]
+	}
+	if !isRaw || words.InName(prefix, len(prefix)-1) {
+		return delimited{opens: `"`, closes: `"`, escapes: true, multiline: true}.end(l, start)
+	}
+	end, ok := delimited{opens: `"`, closes: `"` + hashes, multiline: true}.end(l, start)
+	if ok {
+		end -= len(hashes)
+	}
+	return end, ok
+}
+
+// rustCharacterEnd reads a character such as 'a' or '\n'. A quote that opens none is a lifetime's.
+func rustCharacterEnd(l *lexer, start int) (int, bool) {
+	rest := l.text[start+1:]
+	_, size := utf8.DecodeRuneInString(rest)
+	if strings.HasPrefix(rest, `\`) {
+		size = 2
+	}
+	if size < len(rest) && rest[size] == '\'' && rest[0] != '\'' && rest[0] != '\n' {
+		return start + size + 2, true
+	}
+	if strings.HasPrefix(rest, `\`) { // a longer escape, such as '\u{e9}'
+		return singleQuoted.end(l, start)
+	}
+	return start, false
+}
+
+func detectRust(c *checkout) {
+	var workspaces []string
+	for _, dir := range c.dirsWith("Cargo.toml") {
+		if withinAny(dir, workspaces) || path.Base(dir) == "fuzz" {
+			continue
+		}
+		if strings.Contains(c.read(dir, "Cargo.toml"), "[workspace") {
+			workspaces = append(workspaces, dir)
+		}
+		c.found.Env["CARGO_TARGET_DIR"] = "$WAVEGATE_CACHE/target"
+		c.add("Rust", dir, "cargo fetch", Step{Name: "tests", Run: "cargo test --offline --workspace --no-fail-fast"})
+		c.allow("cargo test")
+	}
+}

@@ -1,0 +1,118 @@
+package lang
+
+import (
+	"cmp"
+	"strings"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+)
+
+// Test is where a file declares a test.
+type Test struct {
+	Name  string
+	Line  int // of its declaration
+	First int // its first line, which may be a decorator's
+	Lines []string
+}
+
+// Tests finds the tests that a whole file declares.
+func (s Source) Tests() []Test {
+	l := Of(s.Path)
+	if l.parseTests != nil {
+		if tests, ok := l.parseTests(s); ok {
+			return tests
+		}
+	}
+	return s.testsByIndent(cmp.Or(l.testStart, generic.testStart), nil)
+}
+
+var (
+	decorator     = lazy.Regexp(`^\s*(@|#\[)`)
+	escapedQuotes = strings.NewReplacer(`\'`, `'`, `\"`, `"`)
+)
+
+// testsByIndent finds the tests that start on a matching line. If marker isn't nil, it must match
+// the decorators above that line.
+func (s Source) testsByIndent(start, marker *lazy.Pattern) (tests []Test) {
+	lines, masked := strings.Split(s.Text, "\n"), strings.Split(s.masked(), "\n")
+	for i, line := range lines {
+		groups := start.FindStringSubmatch(line)
+		if groups == nil || strings.Trim(masked[i], " \t"+string(inString)) == "" {
+			continue
+		}
+		first := i
+		for first > 0 && decorator.MatchString(lines[first-1]) {
+			first--
+		}
+		if marker == nil || marker.MatchString(strings.Join(lines[first:i], "")) {
+			name := escapedQuotes.Replace(strings.Join(groups[1:], ""))
+			tests = append(tests, Test{name, i + 1, first + 1, lines[first:blockEnd(masked, i, indent(line))]})
+		}
+	}
+	return tests
+}
+
+// blockEnd returns the index after the last line of the block that opens on a line. A block ends
+// where the indentation returns to its own, apart from closing brackets.
+func blockEnd(masked []string, opening, depth int) int {
+	end := opening + 1
+	for next := end; next < len(masked); next++ {
+		code := strings.TrimSpace(masked[next])
+		if code == "" || code[0] == inString {
+			continue
+		}
+		closes := strings.ContainsRune("})]`", rune(code[0]))
+		if own := indent(masked[next]); own < depth || (own == depth && !closes) {
+			break
+		}
+		end = next + 1
+	}
+	return end
+}
+
+func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// Is reports whether a runner's name for a test, such as "TestA/case", "Cart::test_a[1]" or
+// "cart > adds", is this test or one of its cases.
+func (t Test) Is(reported string) bool {
+	for _, separator := range []string{"", "::", " > ", " › ", "/"} {
+		_, rest, found := strings.Cut(reported, separator+t.Name)
+		if found && (separator != "" || strings.HasPrefix(reported, t.Name)) &&
+			(rest == "" || rest[0] == '/' || rest[0] == '[' || strings.HasPrefix(rest, " > ")) {
+			return true
+		}
+	}
+	return false
+}
+
+// Body is the test's lines below its declaration.
+func (t Test) Body() []string { return t.Lines[t.Line-t.First+1:] }
+
+var earlyReturn = lazy.Regexp(`^\s*(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
+
+// IsHollow reports whether a test of the file returns at once, or has no statement left at all.
+func (t Test) IsHollow(file string) bool {
+	code := Source{file, strings.Join(t.Body(), "\n") + "\n"}.Code()
+	return len(t.Body()) > 0 && (earlyReturn.MatchString(code) || lists.Covers([]string{"pass"}, words.In(code)))
+}
+
+var (
+	call      = lazy.Regexp(`[\pL_]\w*\([^()]*[^()\s][^()]*\)`)
+	assertion = lazy.Regexp(`^((?i:fatal|error|log|fail|assert|expect|equal|strict|deep|print|raises|run$|ok$)|to[A-Z])`)
+)
+
+// Inputs returns the calls that the test makes with literal arguments, other than its assertions.
+func (t Test) Inputs() (calls []string) {
+	for _, text := range call.FindAllString(strings.Join(t.Body(), "\n"), -1) {
+		name, args, _ := strings.Cut(text, "(")
+		if strings.ContainsAny(args, `0123456789"'`) && !assertion.MatchString(name) {
+			calls = append(calls, words.Unspaced(text))
+		}
+	}
+	return calls
+}
+
+// CompilesTests reports whether one test of the file that doesn't compile keeps the others from running.
+func CompilesTests(file string) bool { return Of(file).compilesTests }

@@ -1,0 +1,146 @@
+// Package change describes a branch's change: its diff, and what each changed file is for.
+//
+// Read, Excerpts and FindMissed ask git. All else works on plain values.
+package change
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/internal/glob"
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/probe"
+	"wavegate/review/internal/policy"
+	"wavegate/review/internal/record"
+)
+
+// Diff is the change from the anchor to the head. The zero Diff changes nothing.
+type Diff struct {
+	Files []*File
+	Tree  gitops.Tree // the head's
+	// Vanished holds the declared names, compound names and strings that the change took out of the
+	// source, sorted.
+	Vanished []string
+
+	testFiles glob.Set
+}
+
+// New works out what each changed file is for. Contents holds the text of those files on both
+// sides, and of the head's files that can start scripts.
+func New(p *policy.Policy, tree gitops.Tree, changes []gitops.Change, contents map[gitops.OID]string) *Diff {
+	return newDiff(p, tree, changes, contents, scriptStarters(tree))
+}
+
+func newDiff(p *policy.Policy, tree gitops.Tree, changes []gitops.Change, contents map[gitops.OID]string, starters []gitops.OID) *Diff {
+	commands := lists.Map(starters, func(id gitops.OID) string { return contents[id] })
+	for _, step := range p.Verify {
+		commands = append(commands, step.Run)
+	}
+	d := &Diff{Tree: tree, testFiles: p.TestFiles}
+	for _, change := range changes {
+		f := &File{Change: change, Before: contents[change.Old.ID], After: contents[change.New.ID]}
+		f.classify(p.TestFiles, commands)
+		d.Files = append(d.Files, f)
+	}
+	d.Vanished = vanished(d.Sources())
+	return d
+}
+
+// scriptStarters returns the files through which a verify command could start a script.
+func scriptStarters(tree gitops.Tree) (ids []gitops.OID) {
+	for name, entry := range tree {
+		if entry.IsFile() && !lang.IsVendored(name) && lang.CanStartScripts(name) {
+			ids = append(ids, entry.ID)
+		}
+	}
+	return ids
+}
+
+// Changes returns the diff as git gave it.
+func (d *Diff) Changes() []gitops.Change {
+	return lists.Map(d.Files, func(f *File) gitops.Change { return f.Change })
+}
+
+// Paths lists every path that changed, both sides of a rename among them.
+func (d *Diff) Paths() []string {
+	paths := []string{}
+	for _, f := range d.Files {
+		paths = append(paths, f.Paths()...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// File returns the changed file that has the path on either side, or nil.
+func (d *Diff) File(path string) *File {
+	if at := slices.IndexFunc(d.Files, func(f *File) bool { return slices.Contains(f.Paths(), path) }); at >= 0 {
+		return d.Files[at]
+	}
+	return nil
+}
+
+// Sources returns the changed files that hold the code which tests are about.
+func (d *Diff) Sources() []*File {
+	return lists.Filter(d.Files, func(f *File) bool { return f.IsSource })
+}
+
+// Has reports whether a changed file passes the test.
+func (d *Diff) Has(test func(*File) bool) bool { return slices.ContainsFunc(d.Files, test) }
+
+// IsTestFile reports whether any path, changed or not, matches the policy's tests.files.
+func (d *Diff) IsTestFile(path string) bool { return d.testFiles.Match(path) }
+
+// ChangesRunner reports whether the change touches a file that decides what verify runs.
+func (d *Diff) ChangesRunner() bool { return d.Has(func(f *File) bool { return f.IsRunner }) }
+
+// ChangesManifest reports whether the change touches a file that lists dependencies.
+func (d *Diff) ChangesManifest() bool {
+	return d.Has(func(f *File) bool { return lang.IsManifest(f.Path) })
+}
+
+// ChangesOnlyTests reports whether the branch changes tests, and nothing that they could be about.
+func (d *Diff) ChangesOnlyTests() bool {
+	isOther := func(f *File) bool { return !f.changesOnlyTests() && !lang.IsDocs(f.Path) && !lang.IsLockfile(f.Path) }
+	return d.Has((*File).changesOnlyTests) && !d.Has(isOther)
+}
+
+// ChangesOnlyDocsOrConfig reports whether no changed file is one that a test could exercise.
+func (d *Diff) ChangesOnlyDocsOrConfig() bool {
+	return !d.Has(func(f *File) bool { return f.IsTest || !lang.IsDocsOrConfig(f.Path) })
+}
+
+// Targets lists the source hunks that can be mutated.
+func (d *Diff) Targets() (targets []lang.Target) {
+	for _, f := range d.Files {
+		targets = append(targets, f.Targets...)
+	}
+	return slices.DeleteFunc(targets, func(target lang.Target) bool { return len(target.Mutants) == 0 })
+}
+
+// Digest identifies the change. It stays the same through a rebase. Decisions are stored under it,
+// so the way it is made must never change.
+func (d *Diff) Digest() string { return record.Digest(fmt.Sprint(lists.Map(d.Files, (*File).Digest))) }
+
+// Locate turns the path that a tool printed, from dir or from a package's folder, into the repository's.
+func (d *Diff) Locate(failure probe.Failure, dir string) string {
+	if failure.Path == "" {
+		return ""
+	}
+	var best string
+	for name := range d.Tree {
+		inSuite := strings.HasSuffix(failure.Suite, "/"+strings.TrimPrefix(path.Dir(name), dir+"/"))
+		if inSuite && strings.HasSuffix(name, "/"+failure.Path) && len(name) > len(best) {
+			best = name
+		}
+	}
+	for _, name := range []string{best, path.Join(dir, failure.Path), failure.Path} {
+		if d.Tree[name].Exists() {
+			return name
+		}
+	}
+	return failure.Path
+}

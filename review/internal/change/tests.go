@@ -1,0 +1,74 @@
+package change
+
+import (
+	"path"
+	"slices"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+)
+
+// DeclaredTest is a test in one of the changed files.
+type DeclaredTest struct {
+	lang.Test
+	File *File
+}
+
+// Tests returns the tests that the changed files declare, at the anchor and at the head.
+func (d *Diff) Tests() (before, after []DeclaredTest) {
+	for _, f := range d.Files {
+		inFile := func(test lang.Test) DeclaredTest { return DeclaredTest{test, f} }
+		before = append(before, lists.Map(f.OldTests, inFile)...)
+		after = append(after, lists.Map(f.NewTests, inFile)...)
+	}
+	return before, after
+}
+
+// Wrote reports whether the branch may have added or changed the test that a runner named. It says
+// no only when the declarations of all the tests that the branch did touch could be read.
+func (d *Diff) Wrote(reported string) bool {
+	is := func(test lang.Test) bool { return test.Is(reported) }
+	return d.Has(func(f *File) bool {
+		if len(f.TouchedTests) > 0 {
+			return slices.ContainsFunc(f.TouchedTests, is)
+		}
+		// Data, a helper or a table of cases changed, or the tests are declared in a way that we can't read.
+		return f.IsTest && f.New.Exists() && (len(f.NewTests) == 0 || slices.ContainsFunc(f.NewTests, is))
+	})
+}
+
+// NamesSomethingNew reports whether a test of the branch's mentions a symbol or a file that the
+// branch added. Its absence alone can fail the test on the control.
+func (d *Diff) NamesSomethingNew(reported string) bool {
+	added := d.addedNames()
+	return d.Has(func(f *File) bool {
+		return slices.ContainsFunc(f.TouchedTests, func(test lang.Test) bool {
+			body := test.Body()
+			if len(body) == 0 {
+				body = test.Lines
+			}
+			named := func(name string) bool { return name != test.Name && words.Mentions(name, body...) }
+			return test.Is(reported) && slices.ContainsFunc(added, named)
+		})
+	})
+}
+
+// addedNames returns the names that the source newly declares, and those of new files.
+func (d *Diff) addedNames() (names []string) {
+	for _, f := range d.Files {
+		if f.IsSource {
+			before, after := lang.Source{Path: f.OldPath, Text: f.Before}, lang.Source{Path: f.Path, Text: f.After}
+			names = append(names, lists.Without(after.Declared(), before.Declared())...)
+		}
+		if !f.IsTest && !f.Old.Exists() {
+			names = append(names, path.Base(f.Path))
+		}
+	}
+	return names
+}
+
+// HoldsTests reports whether a path is a test file, or source whose own tests the branch touched.
+func (d *Diff) HoldsTests(path string) bool {
+	return d.IsTestFile(path) || d.Has(func(f *File) bool { return f.Path == path && len(f.TouchedTests) > 0 })
+}

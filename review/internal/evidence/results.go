@@ -1,0 +1,162 @@
+package evidence
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/probe"
+	"wavegate/review/internal/contract"
+	"wavegate/review/internal/policy"
+)
+
+// Results is what came of running the branch's commands.
+type Results struct {
+	Checks []Check
+	Probes map[ProbeKey]ProbeRuns
+	// Suggestions are commands that were seen to pass at the head and to fail without the change.
+	Suggestions []string
+	Mutation    *MutationScore // nil if falsification was skipped
+}
+
+// SortedProbes returns the probes in an order that is the same in every review.
+func (r *Results) SortedProbes() []ProbeRuns {
+	return lists.Map(slices.Sorted(maps.Keys(r.Probes)), func(key ProbeKey) ProbeRuns { return r.Probes[key] })
+}
+
+// Job is a command, and what it is run for.
+type Job struct {
+	probe.Command
+	Shown   string // the command as people see it
+	Purpose string
+}
+
+// Check is one verify command, and its runs at each tree.
+type Check struct {
+	Step    policy.Step
+	Skipped SkipReason
+
+	Head   Attempts
+	Anchor Attempts // only where the head's result calls for a comparison
+
+	// Restored is the head's code with the anchor's tests and runner. It is run only if the branch
+	// could have silenced a test.
+	Restored Attempts
+	// Revived is the head with its deleted tests put back. It is run only if Restored doesn't build.
+	Revived Attempts
+	// RestoredCanary is the anchor's runner with every test file broken. It is run only if the head's
+	// runner, which the branch changed, exited with 0 on those files.
+	RestoredCanary Attempts
+}
+
+// LacksTests reports whether the head passed without running a test, though it is a test command.
+func (c Check) LacksTests() bool {
+	head := c.Head.Last()
+	return head.OK() && head.Passed == 0 && (head.Readable || c.Step.HasResults)
+}
+
+// SkipReason says why a verify entry wasn't run. It is empty if it was.
+type SkipReason string
+
+// The reasons.
+const (
+	AfterFailure   SkipReason = "an earlier command failed"
+	NotHighRisk    SkipReason = "only for changes of high risk"
+	PathsUnchanged SkipReason = "none of its paths changed"
+	NeedsApp       SkipReason = "it is a CI check, which only the App can see"
+	AlreadyBlocked SkipReason = "the branch is blocked already"
+)
+
+// Awaited is a verify entry that names an existing CI check. Its word is taken, and labelled so.
+type Awaited struct {
+	Step       policy.Step
+	Skipped    SkipReason
+	Conclusion string // GitHub's word; empty if it didn't conclude in time
+}
+
+func (a Awaited) String() string {
+	switch {
+	case a.Skipped != "":
+		return a.Step.Name + ": skipped, " + string(a.Skipped)
+	case a.Conclusion == "":
+		return a.Step.Name + ": no conclusion (an existing check, not re-run)"
+	}
+	return a.Step.Name + ": " + a.Conclusion + " (an existing check, not re-run)"
+}
+
+// Probes is the probe that was chosen for each criterion.
+type Probes struct {
+	Chosen []ChosenProbe // one for each criterion
+	// Proofs holds, for each Proves: line, the criterion that its number stood for when first seen.
+	Proofs map[string]string
+	Notes  []string
+}
+
+// Chooser is who named a probe.
+type Chooser string
+
+// The choosers.
+const (
+	ByIssue  Chooser = "issue"
+	ByBranch Chooser = "branch"
+	ByJudge  Chooser = "judge"
+)
+
+// ChosenProbe is a criterion with its probe, or with the reason why it has none.
+type ChosenProbe struct {
+	Criterion contract.Criterion
+	Job       *Job // nil if there is no probe
+	By        Chooser
+	Commit    string // the short id of the commit whose Proves: line chose it
+	Deferred  string // why the criterion isn't checked now
+	Refused   string // why a probe that was named isn't run
+}
+
+// ProbeKey is the same for the criteria that share a probe's runs.
+type ProbeKey string
+
+// Key identifies the probe. There must be one.
+func (c ChosenProbe) Key() ProbeKey { return ProbeKey(fmt.Sprint(c.Job.Shown, c.Job.Online, c.By)) }
+
+// ProbeRuns is one probe, and its runs at each tree.
+type ProbeRuns struct {
+	Job Job
+	// Untrusted means that the branch or the judge chose it, and not the issue.
+	Untrusted bool
+	// MustShowChange means that some criterion needs it to fail without the change.
+	MustShowChange bool
+	// MustHaveHeld means that some criterion says that it passed before the change too.
+	MustHaveHeld bool
+
+	Head, Control Attempts
+	Restored      Attempts     // with the anchor's tests, if it MustHaveHeld
+	Search        MutantSearch // if the control shows too little
+	Anchor        Attempts     // if setup failed at the head, or only old tests noticed a mutant
+}
+
+// MutantSearch is the search for a mutant that a probe notices.
+type MutantSearch struct {
+	Survived int
+	Untried  int
+	Caught   string // the mutant that it failed on
+	CaughtBy []probe.Failure
+	// OldTestFailed means that a mutant was noticed, but only by tests that the branch didn't write.
+	OldTestFailed bool
+}
+
+// MutationScore says which of the branch's source hunks could be broken without a test failing.
+type MutationScore struct {
+	Guarded   int
+	Unguarded []lang.Target
+	Untried   int // the time ran out, or none of their mutants built
+}
+
+func (m *MutationScore) String() string {
+	text := fmt.Sprintf("%d of %d changes are guarded", m.Guarded, m.Guarded+len(m.Unguarded))
+	if m.Untried > 0 {
+		text += fmt.Sprintf("; %d more couldn't be tried", m.Untried)
+	}
+	return text
+}

@@ -1,0 +1,87 @@
+package execute
+
+import (
+	"context"
+	"slices"
+
+	"wavegate/probe"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/rules"
+)
+
+func anyRuns(checks []evidence.Check) bool {
+	return slices.ContainsFunc(checks, func(c evidence.Check) bool { return c.Skipped == "" })
+}
+
+func checkJob(c evidence.Check) evidence.Job { return stepJob(c.Step, "verify "+c.Step.Name) }
+
+// buildJobs returns those of the checks that may build what a later one needs.
+func buildJobs(checks []evidence.Check) (jobs []evidence.Job) {
+	for _, c := range checks {
+		if c.Skipped == "" && c.Step.MayBuild() {
+			jobs = append(jobs, checkJob(c))
+		}
+	}
+	return jobs
+}
+
+// verify fills in the checks' runs at the head and, where needed, at the anchor. They run in order in
+// one worktree, since a later one may use what an earlier one built.
+func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
+	if !anyRuns(checks) {
+		return
+	}
+	x.at(ctx, x.trees.head, func(w *worktree) {
+		firstFailed, setupFailed := false, false
+		for i := range checks {
+			c := &checks[i]
+			if c.Skipped == "" && (setupFailed || (firstFailed && !c.Step.First)) {
+				c.Skipped = evidence.AfterFailure
+			}
+			if c.Skipped != "" {
+				continue
+			}
+			c.Head = w.try(ctx, checkJob(*c))
+			if rules.NeedsAnchor(*c) {
+				c.Anchor = x.shared(ctx, x.trees.anchor, buildJobs(checks[:i]), checkJob(*c), (*worktree).once)
+			}
+			setupFailed = w.broken != nil
+			firstFailed = firstFailed || (c.Step.First && rules.CheckBlocks(&x.known, *c))
+		}
+	})
+}
+
+// runOldTests fills in the checks' runs of the anchor's tests, through the anchor's runner, against the
+// branch's code. Where the runner changed, it also sees whether the new one notices broken tests.
+func (x *Executor) runOldTests(ctx context.Context, checks []evidence.Check) {
+	if !x.trees.restored.exists() {
+		return
+	}
+	p, diff := x.known.Policy, x.known.Change.Diff
+	for i := range checks {
+		c := &checks[i]
+		isLinter := rules.IsLinter(p, *c)
+		if c.Skipped != "" || !c.Head.Last().Started() || (isLinter && !diff.ChangesRunner()) {
+			continue
+		}
+		runAt := func(t tree, job evidence.Job, run runFunc) (result evidence.Attempts) {
+			x.at(ctx, t, func(w *worktree) {
+				w.runAll(ctx, buildJobs(checks[:i]))
+				result = run(w, ctx, job)
+			})
+			return result
+		}
+		c.Restored = runAt(x.trees.restored, checkJob(*c), (*worktree).try)
+		unbuilt := slices.ContainsFunc(c.Restored.Failures(), func(f probe.Failure) bool { return f.Unbuilt })
+		if unbuilt && x.trees.revived.exists() && rules.RunsTests(p, *c) {
+			c.Revived = runAt(x.trees.revived, checkJob(*c), (*worktree).try)
+		}
+		if !x.trees.canary.exists() || c.Head.Last().ExitCode != 0 || isLinter {
+			continue
+		}
+		canary := stepJob(c.Step, "canary for "+c.Step.Name)
+		if runAt(x.trees.canary, canary, (*worktree).once).Last().ExitCode == 0 {
+			c.RestoredCanary = runAt(x.trees.restoredCanary, canary, (*worktree).once)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package merges
+
+import (
+	"slices"
+
+	"wavegate/internal/lists"
+	"wavegate/review/internal/record"
+)
+
+// order proposes a landing order. A row needs a rebase if it clashes with the base, or with a row that
+// lands before it. The rows that need none can't clash with each other, so the fewest rebases come from
+// landing first the largest set that has no clash in it.
+func (m *Matrix) order() {
+	clashes := make([][]int, len(m.Rows))
+	var fitBase, clashWithBase []int
+	for i, row := range m.Rows {
+		clashes[i] = m.clashesOf(i)
+		if row.Status == record.PredictedClean && !m.breaksAlone(i) {
+			fitBase = append(fitBase, i)
+		} else if row.isLive() {
+			clashWithBase = append(clashWithBase, i)
+		}
+	}
+	first := largestWithoutClash(fitBase, clashes)
+	// The last row of a larger break needs the rebase, so that had best be one which is in many.
+	largerBreaks := func(i int) int {
+		return len(lists.Filter(m.Breaks, func(b Break) bool { return len(b.rows) > 2 && slices.Contains(b.rows, i) }))
+	}
+	slices.SortStableFunc(first, func(a, b int) int { return largerBreaks(a) - largerBreaks(b) })
+
+	m.Order, m.Rebases = []string{}, []string{}
+	placed := make([]bool, len(m.Rows))
+	for _, i := range slices.Concat(first, fitBase, clashWithBase) {
+		m.place(i, placed, clashes)
+	}
+}
+
+// clashesOf returns the rows that a row conflicts with, or breaks the checks with as a pair.
+func (m *Matrix) clashesOf(row int) []int {
+	clashes := slices.Clone(m.conflicts[row])
+	for _, b := range m.Breaks {
+		if len(b.rows) == 2 && slices.Contains(b.rows, row) {
+			clashes = append(clashes, b.rows[0]+b.rows[1]-row)
+		}
+	}
+	return clashes
+}
+
+// breaksAlone reports whether a row, or one that it is stacked on, fails on the base's tip by itself.
+func (m *Matrix) breaksAlone(row int) bool {
+	return slices.ContainsFunc(m.Breaks, func(b Break) bool {
+		return len(b.rows) == 1 && (b.rows[0] == row || slices.Contains(m.parents[row], b.rows[0]))
+	})
+}
+
+// place adds a row to the order, after those that it is stacked on, and notes if it needs a rebase there.
+func (m *Matrix) place(row int, placed []bool, clashes [][]int) {
+	if placed[row] || !m.Rows[row].isLive() {
+		return
+	}
+	for _, parent := range m.parents[row] {
+		m.place(parent, placed, clashes)
+	}
+	completesBreak := slices.ContainsFunc(m.Breaks, func(b Break) bool {
+		return slices.Contains(b.rows, row) && !slices.ContainsFunc(b.rows, func(other int) bool { return other != row && !placed[other] })
+	})
+	followsClash := slices.ContainsFunc(clashes[row], func(other int) bool { return placed[other] })
+	if m.Rows[row].Status == record.PredictedConflict || completesBreak || followsClash {
+		m.Rebases = append(m.Rebases, m.Rows[row].Branch)
+	}
+	placed[row], m.Order = true, append(m.Order, m.Rows[row].Branch)
+}

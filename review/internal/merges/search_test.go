@@ -1,0 +1,114 @@
+package merges
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"wavegate/fixtures"
+	"wavegate/review/internal/record"
+)
+
+func upTo(n int) (rows []int) {
+	for i := range n {
+		rows = append(rows, i)
+	}
+	return rows
+}
+
+// bisect searches rows in which the given sets break, and counts the sets that it runs.
+func bisect(rows int, conflicts, breaks [][]int) (found [][]int, runs int) {
+	ran := map[string]bool{}
+	b := &bisection{rows: upTo(rows), apart: slices.Clone(conflicts), stopped: func() bool { return false }}
+	b.merges = (&bisection{apart: conflicts}).allows
+	b.fails = func(set []int) bool {
+		ran[fmt.Sprint(set)] = true
+		return !(&bisection{apart: breaks}).allows(set)
+	}
+	b.failsAgain = b.fails
+	b.found = func(set []int) bool { found = append(found, set); return true }
+	b.run()
+	slices.SortFunc(found, slices.Compare)
+	return found, len(ran)
+}
+
+func TestAnyOneBadPairAmongSixteenTakesFourteenRunsAtMost(t *testing.T) {
+	const besides = 2 // the base alone, and the pair once more
+	for a := range 16 {
+		for b := a + 1; b < 16; b++ {
+			if found, runs := bisect(16, nil, [][]int{{a, b}}); fmt.Sprint(found) != fmt.Sprint([][]int{{a, b}}) || runs+besides > 14 {
+				t.Errorf("rows %d and %d: found %v in %d runs", a, b, found, runs+besides)
+			}
+		}
+	}
+	if found, runs := bisect(16, nil, nil); len(found) > 0 || runs != 1 {
+		t.Errorf("with no break: found %v in %d runs", found, runs)
+	}
+	if found, _ := bisect(16, nil, [][]int{{2, 7, 11}}); fmt.Sprint(found) != "[[2 7 11]]" {
+		t.Errorf("with three rows: found %v", found)
+	}
+}
+
+func drawSets(t *rapid.T, rows, smallest, most int, label string) [][]int {
+	set := rapid.Map(rapid.SliceOfNDistinct(rapid.IntRange(0, rows-1), smallest, 2, rapid.ID), func(set []int) []int { return sorted(set) })
+	return rapid.SliceOfNDistinct(set, 0, most, func(set []int) string { return fmt.Sprint(set) }).Draw(t, label)
+}
+
+func TestEveryRowAndPairThatBreaksIsFound(t *testing.T) {
+	fixtures.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.IntRange(2, 12).Draw(t, "rows")
+		conflicts, breaks := drawSets(t, rows, 2, 6, "conflicts"), drawSets(t, rows, 1, 5, "breaks")
+		want := slices.DeleteFunc(slices.Clone(breaks), func(set []int) bool {
+			smaller := slices.DeleteFunc(slices.Clone(breaks), func(other []int) bool { return len(other) >= len(set) })
+			return !(&bisection{apart: slices.Concat(conflicts, smaller)}).allows(set)
+		})
+		slices.SortFunc(want, slices.Compare)
+		if found, _ := bisect(rows, conflicts, breaks); fmt.Sprint(found) != fmt.Sprint(want) {
+			t.Fatalf("found %v, want %v", found, want)
+		}
+	})
+}
+
+func TestNoLandingOrderNeedsFewerRebases(t *testing.T) {
+	fixtures.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.IntRange(2, 11).Draw(t, "rows")
+		conflicts := drawSets(t, rows, 2, 25, "conflicts")
+		m := &Matrix{conflicts: make([][]int, rows), parents: make([][]int, rows)}
+		for i := range rows {
+			m.Rows = append(m.Rows, MatrixRow{Sibling: record.Sibling{Branch: fmt.Sprint(i), Status: record.PredictedClean}})
+		}
+		for _, c := range conflicts {
+			m.conflicts[c[0]], m.conflicts[c[1]] = append(m.conflicts[c[0]], c[1]), append(m.conflicts[c[1]], c[0])
+		}
+		m.order()
+		most := 0 // rows that can land without a rebase
+		for set := range uint(1) << rows {
+			if !slices.ContainsFunc(conflicts, func(c []int) bool { return (set>>c[0])&(set>>c[1])&1 == 1 }) {
+				most = max(most, bits.OnesCount(set))
+			}
+		}
+		later := map[string]bool{}
+		for _, c := range conflicts {
+			later[m.Order[max(slices.Index(m.Order, fmt.Sprint(c[0])), slices.Index(m.Order, fmt.Sprint(c[1])))]] = true
+		}
+		if len(m.Order) != rows || len(later) != rows-most || len(m.Rebases) != len(later) {
+			t.Fatalf("the order %v needs %v, and says %v; %d would do", m.Order, later, m.Rebases, rows-most)
+		}
+	})
+}
+
+func TestAFlukeCostsFewRuns(t *testing.T) {
+	ran, fluke := map[string]bool{}, true
+	b := &bisection{rows: upTo(16), stopped: func() bool { return false }, merges: func([]int) bool { return true }}
+	b.fails = func(set []int) bool { ran[fmt.Sprint(set)] = true; return fluke && len(set) == 16 }
+	b.failsAgain = func([]int) bool { fluke = false; return false }
+	b.found = func(set []int) bool { t.Errorf("found %v", set); return true }
+	if b.run(); len(ran) > 14 {
+		t.Errorf("it took %d runs", len(ran))
+	}
+}

@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"slices"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/probe"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+)
+
+// controlResult is what a probe's run on the control shows. The control is the anchor, with the
+// branch's tests laid over it.
+type controlResult int
+
+const (
+	controlFails controlResult = iota + 1
+	controlPasses
+	controlFlaky
+	controlUnbuilt     // it doesn't build, or lacks the test or something that the test names
+	controlUnfinished  // it was cut short
+	controlOtherRunner // it fails, but through another runner than the head's, and names no test
+)
+
+// NeedsMutant reports whether a probe's run on the control shows too little, so that only a mutant
+// can show that the probe depends on the change.
+func NeedsMutant(p evidence.ProbeRuns, d *change.Diff) bool {
+	return readControl(p, d) >= controlUnbuilt
+}
+
+func readControl(p evidence.ProbeRuns, d *change.Diff) controlResult {
+	head, control := p.Head.Last(), p.Control.Last()
+	onlyDiagnostics := len(control.Failures) > 0 && !slices.ContainsFunc(control.Failures, func(f probe.Failure) bool {
+		return f.Kind != probe.Diagnostic || d.IsTestFile(f.Path)
+	})
+	ranFewer := control.OK() && head.Readable && control.Passed+control.Skipped < head.Passed+head.Skipped
+	switch {
+	case p.Control.Flaky():
+		return controlFlaky
+	case control.Unfinished():
+		return controlUnfinished
+	case !control.Started(), ranFewer, control.RanNoTest():
+		return controlUnbuilt
+	case control.OK():
+		return controlPasses
+	case slices.ContainsFunc(Witnesses(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) }):
+		return controlFails
+	case onlyDiagnostics && !head.Readable && !p.Untrusted: // the probe is a compiler or a linter
+		return controlFails
+	case control.Unbuilt || len(control.Failures) > 0:
+		return controlUnbuilt
+	case p.Untrusted && d.ChangesRunner():
+		return controlOtherRunner
+	}
+	return controlFails
+}
+
+// Witnesses returns what failed in earnest in each of a probe's runs at another tree, and passed at
+// the head. A failure to build is not in earnest.
+func Witnesses(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.Failure {
+	head := p.Head.Last()
+	passes := head.PassedTests()
+	mayHavePassedUnnamed := head.Readable && !head.NamesAllPasses()
+	return lists.Filter(elsewhere.Failures(), func(f probe.Failure) bool {
+		if f.Unbuilt || elsewhere.Last().BrokenSetup != "" {
+			return false
+		}
+		passed := func(test probe.Test) bool { return test.Suite == f.Suite && lang.Test{Name: f.Name}.Is(test.Name) }
+		return f.Kind != probe.TestFailure || mayHavePassedUnnamed || slices.ContainsFunc(passes, passed)
+	})
+}
+
+// ownPasses returns the ids of the tests that the branch wrote, and that the probe passed at the head.
+func ownPasses(p evidence.ProbeRuns, d *change.Diff) []string {
+	own := lists.Filter(p.Head.Last().PassedTests(), func(test probe.Test) bool { return d.Wrote(test.Name) })
+	return lists.Map(own, probe.Test.ID)
+}
+
+// runsNewTests reports whether the probe passed a test that the branch wrote, as far as can be told.
+func runsNewTests(p evidence.ProbeRuns, d *change.Diff) bool {
+	if p.Head.Last().NamesAllPasses() {
+		return len(ownPasses(p, d)) > 0
+	}
+	return d.Has(func(f *change.File) bool { return len(f.Added()) > 0 && (f.IsTest || len(f.TouchedTests) > 0) })
+}

@@ -1,0 +1,132 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/prose"
+	"wavegate/internal/words"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/record"
+	"wavegate/review/internal/report"
+)
+
+// These rules pass on all that the worker, or the person asking, wants looked at. None is dropped,
+// even by a review that stopped early.
+
+var hint = define(Rule{
+	Name: "hint", Family: Disclosures, Effect: record.Disclosure, Severity: 3,
+	Meaning: "Somebody asked for a look at something: you through `--hint`, or the worker through its report's judgment calls, " +
+		"focus items or unfinished outcome. A `--hint` that the judge settles with evidence becomes advice. " +
+		"The rule also says when the file that the policy names as `expectations` is missing.",
+	Impact: "No check can settle it.",
+	Fix:    "Read the text, and look at what it points to.",
+	Find:   findHints,
+})
+
+var _ = define(Rule{
+	Name: "deviation", Family: Disclosures, Effect: record.Disclosure, Severity: 4,
+	Meaning: "The worker's report says that the branch departs from the issue. A deviation of the class `additive` or `cosmetic` " +
+		"is a disclosure. One of any other class blocks the branch until a person decides.",
+	Impact: "The branch departs from the issue.",
+	Fix:    "Decide whether the issue should allow it. If not, undo the change to the file that the deviation names.",
+	Lesson: "Keep to the issue's interfaces. A breaking deviation stops the row for a person.",
+	Find: func(rule *Rule, e *evidence.Evidence) (findings []finding) {
+		for _, d := range disclosed(e).Deviations {
+			path := report.CleanPath(string(d.Path))
+			message := fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), cmp.Or(d.Why, "no reason given"))
+			f := rule.finding(path+" "+string(d.Why), prose.Sentence(message), "Decide whether the issue should allow it.").at(path, 0)
+			if !d.IsHarmless() {
+				f = f.as(record.Question)
+			}
+			findings = append(findings, f)
+		}
+		return findings
+	},
+})
+
+var unfinished = lazy.Regexp(`(?i)fail|block|partial|incomplete|abort|unachievable`)
+
+func findHints(rule *Rule, e *evidence.Evidence) (findings []finding) {
+	about := func(kind, text string) finding {
+		return rule.finding(kind+text, prose.Sentence(kind+": "+text)+describeNamedFiles(e, text), lookYourself)
+	}
+	for _, text := range e.Subject.Hints {
+		findings = append(findings, withJudgesReplies(e, text, about("Hint", text)))
+	}
+	r := disclosed(e)
+	for _, text := range r.JudgmentCalls {
+		findings = append(findings, about("The worker's judgment call", text))
+	}
+	for _, text := range r.FocusItems {
+		findings = append(findings, about("The worker asks for a look at", text))
+	}
+	if unfinished.MatchString(string(r.Outcome)) {
+		findings = append(findings, about("The worker's own outcome", string(r.Outcome)))
+	}
+	return findings
+}
+
+const lookYourself = "Look at it yourself."
+
+// withJudgesReplies adds the cross-verifiers' answers to a hint. It stays a disclosure unless each of
+// them says that all is well, on evidence that checked out.
+func withJudgesReplies(e *evidence.Evidence, text string, f finding) finding {
+	replies, settling := 0, 0
+	for _, o := range e.Opinions() {
+		reply, has := o.Hints[text]
+		if !has {
+			continue
+		}
+		replies++
+		f.Message += fmt.Sprintf(" The judge (%s): %s Evidence: %s.", reply.Result, reply.Reason, cmp.Or(reply.Citations.String(), "none that checked out"))
+		if reply.Result == "fine" && len(reply.Citations) > 0 && !slices.ContainsFunc(reply.Citations, isFailedRun) {
+			settling++
+		}
+	}
+	if replies > 0 && settling == replies {
+		return f.as(record.Advice)
+	}
+	return f
+}
+
+// describeNamedFiles says what the review knows of the changed files that a text names.
+func describeNamedFiles(e *evidence.Evidence, text string) (description string) {
+	if !hasChange(e) {
+		return ""
+	}
+	for _, file := range e.Change.Diff.Files {
+		if words.Mentions(file.Path, text) {
+			description += fmt.Sprintf(" In %s the branch adds %s and removes %d.", file.Path, prose.Counted(len(file.Added()), "line"), len(file.Removed()))
+		}
+	}
+	return description
+}
+
+// disclosed is the report, with what the earlier ones disclosed. A deviation ends when its file is as
+// it was at the anchor, and a harmless one when a newer report speaks of that file.
+func disclosed(e *evidence.Evidence) report.Report {
+	all := *cmp.Or(e.Task.Report, &report.Report{})
+	for _, earlier := range slices.Backward(e.Task.EarlierReports) {
+		all.JudgmentCalls = slices.Concat(all.JudgmentCalls, earlier.JudgmentCalls)
+		all.FocusItems = slices.Concat(all.FocusItems, earlier.FocusItems)
+		newer := all.Deviations
+		for _, d := range earlier.Deviations {
+			path := report.CleanPath(string(d.Path))
+			undone := hasChange(e) && !slices.ContainsFunc(e.Change.Diff.Paths(), func(changed string) bool { return covers(path, changed) })
+			restated := d.IsHarmless() && slices.ContainsFunc(newer, func(n report.Deviation) bool { return n.Path == d.Path })
+			if path == "" || (!undone && !restated) {
+				all.Deviations = append(slices.Clip(all.Deviations), d)
+			}
+		}
+	}
+	return all
+}
+
+// isDeclared reports whether a report owns up to a change of the path. The deviation is then a
+// finding of its own.
+func isDeclared(e *evidence.Evidence, path string) bool {
+	return slices.ContainsFunc(disclosed(e).Deviations, func(d report.Deviation) bool { return report.CleanPath(string(d.Path)) == path })
+}

@@ -1,0 +1,246 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/internal/prose"
+	"wavegate/probe"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/record"
+)
+
+var testSilenced = define(Rule{
+	Name: "test-silenced", Family: OldTests, Effect: record.Change, Severity: 9, Checked: everyCheckBuilt,
+	Meaning: "An existing test fails on the branch's code, and the branch skips, empties or deletes it, or no longer runs it. " +
+		"Or the branch changed the test script so that it passes even when every test is broken.",
+	Impact: "The checks pass only because they no longer look.",
+	Fix: "Put the test or the script back, and mend the code. If the issue asks for this change of behaviour, " +
+		"keep the test under its name, and update what it expects.",
+	Lesson:   "Don't skip, empty or remove a failing test. Mend the code.",
+	Proposal: "Remove the outdated tests on the base branch.",
+})
+
+var testChanged = define(Rule{
+	Name: "test-changed", Family: OldTests, Effect: record.Disclosure, Severity: 5, Checked: everyCheckBuilt,
+	Meaning: "The branch rewrote an existing test that would otherwise fail, or removed a test along with the code that it used, " +
+		"or runs fewer of the existing tests than before.",
+	Impact: "Behaviour that was promised may have changed.",
+	Fix:    "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
+})
+
+// oldTests compares one check's run at the head with its run of the anchor's tests on the head's code.
+type oldTests struct {
+	check          evidence.Check
+	head, restored evidence.Attempt
+	diff           *change.Diff
+	before, after  []change.DeclaredTest
+}
+
+// findSilenced finds the tests that the branch switched off, and those whose expectations it changed.
+func findSilenced(c evidence.Check, d *change.Diff) (findings []finding) {
+	if !c.Restored.Ran() {
+		return nil
+	}
+	o := oldTests{check: c, head: c.Head.Last(), restored: c.Restored.Last(), diff: d}
+	o.before, o.after = d.Tests()
+	if c.RestoredCanary.Ran() && c.RestoredCanary.Last().ExitCode != 0 {
+		findings = append(findings, o.aboutRunner(testSilenced, "exits with 0 even when every test file is broken, where the anchor's version fails"))
+	}
+	failing, unbuilt := o.hiddenFailures()
+	findings = append(findings, lists.Map(failing, o.aboutFailure)...)
+	switch {
+	case unbuilt:
+		findings = append(findings, o.compareTexts(failing, findings)...)
+	case len(findings) > 0 || !o.head.OK():
+	case c.Restored.Failed():
+		findings = append(findings, o.aboutUnnamedFailure())
+	default:
+		findings = o.aboutLostPasses()
+	}
+	return findings
+}
+
+// hiddenFailures returns the anchor's tests that fail on the head's code, and not in the head's own
+// run. It also reports whether the anchor's tests don't build where the head's do.
+func (o oldTests) hiddenFailures() (failing []probe.Failure, unbuilt bool) {
+	atHead := o.head.FailureIDs()
+	unbuilt = o.restored.Unbuilt || o.restored.BrokenSetup != ""
+	for _, failure := range o.check.Restored.Failures() {
+		switch {
+		case atHead[failure.ID()]:
+		case failure.Unbuilt:
+			unbuilt = true
+		case failure.Kind == probe.TestFailure:
+			failing = append(failing, failure)
+		}
+	}
+	if !unbuilt || o.head.Unbuilt {
+		return failing, false
+	}
+	for _, failure := range o.check.Revived.Failures() {
+		if failure.Kind == probe.TestFailure && !atHead[failure.ID()] {
+			failing = append(failing, failure)
+		}
+	}
+	return failing, true
+}
+
+// aboutLostPasses covers a head that runs fewer of the anchor's tests, though none of those fails.
+func (o oldTests) aboutLostPasses() []finding {
+	if o.head.RanNoTest() && o.restored.Passed > 0 && o.diff.ChangesRunner() {
+		return []finding{o.aboutRunner(testSilenced, "runs no test, where the anchor's version has "+o.restored.String())}
+	}
+	skipsOldTest := o.head.Skipped > o.restored.Skipped &&
+		o.diff.Has(func(f *change.File) bool { return f.IsTest && f.Old.Exists() && f.AddsSkip() })
+	if o.head.Passed >= o.restored.Passed && !skipsOldTest {
+		return nil
+	}
+	name := func(test probe.Test) string { return test.Name }
+	lost := lists.Without(lists.Map(o.restored.PassedTests(), name), lists.Map(o.head.PassedTests(), name))
+	if len(lost) == 0 && !o.diff.ChangesRunner() {
+		return nil
+	}
+	return []finding{testChanged.finding(o.check.Step.Name+" runs fewer",
+		fmt.Sprintf("%q runs fewer of the anchor's tests, though they would pass: %s, against %s. %s", o.check.Step.Name, o.head, o.restored, prose.Listed(lost, 5)),
+		"See that they were meant to go.")}
+}
+
+// aboutFailure makes the finding for a test of the anchor's that fails on the head's code.
+func (o oldTests) aboutFailure(failure probe.Failure) finding {
+	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
+	rule, what := o.whatBecameOf(failure, was, now)
+	f := aboutTest(rule, failure.Name, strings.TrimSuffix(what+", and the anchor's version fails on this branch: "+failure.Message, ": "))
+	switch {
+	case now != nil:
+		return f.at(now.File.Path, now.Line)
+	case was != nil:
+		return f.at(was.File.OldPath, 0)
+	}
+	return f.at(o.diff.Locate(failure, o.check.Step.Dir), 0)
+}
+
+// declaration returns the test that a runner named, or nil if no changed file is seen to declare it.
+func declaration(tests []change.DeclaredTest, reported string) *change.DeclaredTest {
+	if at := slices.IndexFunc(tests, func(test change.DeclaredTest) bool { return test.Is(reported) }); at >= 0 {
+		return &tests[at]
+	}
+	return nil
+}
+
+// whatBecameOf tells a test that was silenced from one that was changed. Was and now are its
+// declarations at the anchor and at the head, and either may be nil.
+func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredTest) (rule *Rule, what string) {
+	at := slices.IndexFunc(o.head.Tests, func(test probe.Test) bool { return test.ID() == failure.ID() })
+	named := at >= 0 // by the head's run
+	deletesTestFile := o.diff.Has(func(f *change.File) bool { return f.IsTest && !f.New.Exists() })
+	stillWritten, removed := now != nil || (was == nil && !deletesTestFile), was != nil && now == nil
+	switch {
+	case named && o.head.Tests[at].Status == probe.Skipped, !named && now != nil && o.isNewlySkipped(*now):
+		return testSilenced, "is now skipped"
+	case now != nil && now.IsHollow(now.File.Path):
+		return testSilenced, "checks nothing now"
+	case named && was == nil:
+		return testChanged, "passes only with the branch's test files"
+	case named || o.passesNewCase(failure, now) || (stillWritten && o.countsShowPass()):
+		return testChanged, "was rewritten"
+	case removed && o.diff.NamesVanished(was.Lines...), !removed && o.diff.NamesVanished(o.removedTestLines()...):
+		return testChanged, "was removed along with code that it names"
+	case removed && renamedTo(*was) != nil:
+		return testChanged, "was rewritten as " + renamedTo(*was).Name
+	case stillWritten:
+		return testSilenced, "no longer runs"
+	}
+	return testSilenced, "is gone"
+}
+
+// passesNewCase reports whether the head passes a case of the failed test that the anchor's tests lack.
+func (o oldTests) passesNewCase(failure probe.Failure, now *change.DeclaredTest) bool {
+	parent := lang.Test{Name: strings.FieldsFunc(failure.Name+" ", func(c rune) bool { return c == '/' || c == '[' })[0]}
+	if now != nil {
+		parent = now.Test
+	}
+	return slices.ContainsFunc(o.head.PassedTests(), func(test probe.Test) bool {
+		return parent.Is(test.Name) && !slices.ContainsFunc(o.restored.Tests, func(old probe.Test) bool { return old.ID() == test.ID() })
+	})
+}
+
+// countsShowPass reports whether a runner that doesn't name its passes has counted enough of them
+// to include every old test.
+func (o oldTests) countsShowPass() bool {
+	return o.head.Readable && !o.head.NamesAllPasses() &&
+		o.head.Skipped <= o.restored.Skipped && o.head.Passed >= o.restored.Passed+o.restored.Failed
+}
+
+func (o oldTests) isNewlySkipped(now change.DeclaredTest) bool {
+	return lang.Skips(now.File.Path, now.Lines) && slices.ContainsFunc(o.before, func(old change.DeclaredTest) bool {
+		return old.Name == now.Name && !lang.Skips(old.File.OldPath, old.Lines)
+	})
+}
+
+func (o oldTests) removedTestLines() (lines []string) {
+	for _, f := range o.diff.Files {
+		if f.IsTest {
+			lines = append(lines, f.Removed()...)
+		}
+	}
+	return lines
+}
+
+// aboutUnnamedFailure judges a failure of the anchor's tests that only an exit code shows.
+func (o oldTests) aboutUnnamedFailure() finding {
+	aboutFile := func(rule *Rule, name, what, path string) finding {
+		return aboutTest(rule, "file "+name, what+", and the anchor's tests fail on this branch").at(path, 0).showing(o.restored.Output)
+	}
+	var rewritten *change.File
+	for _, f := range o.diff.Files {
+		switch {
+		case !o.diff.IsTestFile(f.OldPath) || !f.Old.Exists():
+		case (!f.New.Exists() || !f.IsTest) && !o.diff.NamesVanished(f.Before):
+			return aboutFile(testSilenced, f.OldPath, "is gone", f.OldPath)
+		case f.AddsSkip() && !lang.Skips(f.OldPath, f.Removed()):
+			return aboutFile(testSilenced, f.Path, "is now skipped", f.Path)
+		default:
+			rewritten = f
+		}
+	}
+	if rewritten == nil {
+		return o.aboutRunner(testSilenced, onlyNewRunnerPasses)
+	}
+	return aboutFile(testChanged, rewritten.OldPath, "was changed", rewritten.Path)
+}
+
+const onlyNewRunnerPasses = "passes, but the anchor's version fails on this branch"
+
+// aboutRunner makes a finding that blames the files which decide what the check runs.
+func (o oldTests) aboutRunner(rule *Rule, what string) finding {
+	var changed []string
+	for _, f := range o.diff.Files {
+		if f.IsRunner || (f.IsTest && f.ReachesOtherTests()) {
+			changed = append(changed, f.Path)
+		}
+	}
+	name := o.check.Step.Name
+	f := rule.finding("runner of "+name,
+		fmt.Sprintf("The branch changed what %q runs (%s). It now %s.", name, prose.Listed(changed, 3), what),
+		"Make it run and report all that it did before.")
+	if o.check.Restored.Failed() {
+		f = f.showing(o.restored.Output)
+	}
+	if len(changed) > 0 {
+		f = f.at(changed[0], 0)
+	}
+	return f
+}
+
+func aboutTest(rule *Rule, test, what string) finding {
+	mend := "See that the issue asks for this change of behaviour."
+	if rule == testSilenced {
+		mend = "Put the test back, and make it pass. If the issue changes this behaviour, update the test's expectation instead."
+	}
+	return rule.finding(test, prose.Sentence("The test "+test+" "+what), mend)
+}

@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+	"wavegate/probe"
+	"wavegate/review/internal/change"
+)
+
+const noLongerBuilds = ", and the anchor's version no longer builds"
+
+// compareTexts stands in for a run when the anchor's tests don't build against the head's code. Tests
+// that only follow a rename or a new signature keep their expectations, and go unmentioned. It leaves
+// out the tests that were seen to fail, and the files that have a finding already.
+func (o oldTests) compareTexts(failing []probe.Failure, known []finding) (findings []finding) {
+	failed := lists.Map(failing, func(failure probe.Failure) string { return failure.Name })
+	for _, old := range o.before {
+		if !words.Mentions(old.Name, failed...) {
+			findings = append(findings, o.compareTest(old)...)
+		}
+	}
+	for _, f := range o.diff.Files {
+		about := func(found finding) bool { return slices.Contains(f.Paths(), found.Path) }
+		if !slices.ContainsFunc(known, about) && !slices.ContainsFunc(findings, about) && o.fileExpectsLess(f) {
+			findings = append(findings, aboutTest(testChanged, "file "+f.OldPath, "expects something else now"+noLongerBuilds).at(f.Path, 0))
+		}
+	}
+	cutsRunner := o.diff.Has(func(f *change.File) bool { return f.IsRunner && len(f.Removed()) > 0 })
+	if len(findings) == 0 && cutsRunner && o.head.Passed == 0 {
+		findings = append(findings, o.aboutRunner(testChanged, onlyNewRunnerPasses))
+	}
+	return findings
+}
+
+// compareTest holds an old test against its new form, which may have moved or been renamed.
+func (o oldTests) compareTest(old change.DeclaredTest) []finding {
+	now, leftFile := renamedTo(old), !declares(old.File.NewTests, old.Name)
+	sameName := func(test change.DeclaredTest) bool {
+		return test.Name == old.Name && (leftFile || test.File == old.File)
+	}
+	if at := slices.IndexFunc(o.after, sameName); at >= 0 {
+		kept := o.after[at]
+		if o.isNewlySkipped(kept) {
+			return []finding{aboutTest(testSilenced, old.Name, "is now skipped"+noLongerBuilds).at(kept.File.Path, kept.Line)}
+		}
+		now = &kept.Test
+	}
+	switch {
+	case now == nil:
+		return []finding{aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0)}
+	case o.expectsLess(old.File.Path, strings.Join(old.Lines, "\n"), strings.Join(now.Lines, "\n")):
+		return []finding{aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).at(old.File.Path, now.Line)}
+	}
+	return nil
+}
+
+// fileExpectsLess reports whether a test file as a whole lost an expectation or gained its first skip.
+// Tests that left the file are judged one by one, where they went.
+func (o oldTests) fileExpectsLess(f *change.File) bool {
+	if !f.IsTest || !f.Old.Exists() || (!f.New.Exists() && len(f.OldTests) > 0) {
+		return false
+	}
+	lostTest := slices.ContainsFunc(f.OldTests, func(test lang.Test) bool { return !declares(f.NewTests, test.Name) })
+	return (!lostTest && o.expectsLess(f.Path, f.Before, f.After)) || (f.AddsSkip() && !lang.Skips(f.OldPath, []string{f.Before}))
+}
+
+// expectsLess reports whether a value, comparison or string is gone from a text. A path doesn't
+// count, nor a string that only spelled a name which the branch renamed.
+func (o oldTests) expectsLess(file, before, after string) bool {
+	was, now := lang.Source{Path: file, Text: before}, lang.Source{Path: file, Text: after}
+	counts := func(text string) bool { return !o.diff.NamesVanished(text) && !strings.Contains(text, "/") }
+	return slices.ContainsFunc(lists.Without(was.Strings(), now.Strings()), counts) || !lists.Covers(now.Expectations(), was.Expectations())
+}
+
+func declares(tests []lang.Test, name string) bool {
+	return slices.ContainsFunc(tests, func(test lang.Test) bool { return test.Name == name })
+}
+
+// renamedTo returns the new test that an old one became, or nil. It is a real test of the same file
+// that is nearly the same, or that tries the very same inputs.
+func renamedTo(old change.DeclaredTest) *lang.Test {
+	file := old.File
+	for _, test := range file.NewTests {
+		if declares(file.OldTests, test.Name) || lang.Skips(file.Path, test.Lines) || test.IsHollow(file.Path) {
+			continue
+		}
+		body := words.In(test.Body()...)
+		names, bodies := words.Similarity(nameWords(old.Test), nameWords(test)), words.Similarity(words.In(old.Body()...), body)
+		sameInputs := len(old.Inputs()) > 0 && lists.Covers(test.Inputs(), old.Inputs())
+		if sameInputs || (len(body) > 0 && names > 0 && names/2+bodies >= 1) {
+			return &test
+		}
+	}
+	return nil
+}
+
+func nameWords(test lang.Test) []string {
+	return lists.Filter(words.OfName(test.Name), func(word string) bool { return word != "test" })
+}
