@@ -7,6 +7,7 @@ linters:
     - depguard # imports run one way
     - errorlint # errors are matched by type, also when wrapped
     - exhaustive # a new outcome or status must be handled everywhere
+    - forbidigo # rules gather nothing, and nothing else makes findings
     - gosec # this program runs others' code and holds keys
     - misspell
     - noctx # every process and request can be cancelled
@@ -19,6 +20,14 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^gitops\.(Repo|Origin|Open|OpenStore)$', msg: rules and evidence ask git nothing}
+        - {pattern: '^change\.(Read|Diff\.FindMissed|Diff\.Excerpts)$', msg: rules and evidence ask git nothing}
+        - {pattern: '^probe\.(Runner|NewRunner|Session|Worktree)$', msg: rules and evidence run nothing}
+        - {pattern: '^record\.Finding$', msg: only rules makes findings}
+        - {pattern: '^rules\.Decide$', msg: "only rules makes findings, and a step asks it a named question"}
     gosec:
       excludes:
         - G204 # starting programs is the job
@@ -42,6 +51,25 @@ linters:
             - {pkg: net/http, desc: review never talks to a forge}
             - {pkg: database/sql, desc: review keeps no state}
             - {pkg: os/exec, desc: review starts programs only through probe and gitops}
+        pure: # whatever isn't listed is refused: context, os, net, sync and time among them
+          files: ["**/review/internal/rules/**", "**/review/internal/evidence/**", "!$test"]
+          list-mode: strict
+          allow: [cmp$, fmt$, maps$, path$, regexp$, slices$, strconv$, strings$, unicode, wavegate/gitops$, wavegate/probe$,
+            wavegate/internal/glob, wavegate/internal/lang, wavegate/internal/lazy, wavegate/internal/lists, wavegate/internal/prose,
+            wavegate/internal/words, wavegate/review/internal/]
+          deny:
+            - {pkg: wavegate/review/internal/execute, desc: &flow "imports run consult, merges → execute → rules → evidence → change, record"}
+            - {pkg: wavegate/review/internal/consult, desc: *flow}
+            - {pkg: wavegate/review/internal/merges, desc: *flow}
+            - {pkg: wavegate/review/internal/progress, desc: rules and evidence report to nobody}
+        shared:
+          files: ["**/internal/lang/**"]
+          deny:
+            - {pkg: wavegate/gitops, desc: &alone "lang imports none of the product's layers"}
+            - {pkg: wavegate/probe, desc: *alone}
+            - {pkg: wavegate/review, desc: *alone}
+            - {pkg: wavegate/app, desc: *alone}
+            - {pkg: os/exec, desc: lang runs nothing}
         app:
           files: ["**/app/**"]
           deny: [{pkg: wavegate/cmd, desc: *way}]
@@ -61,6 +89,12 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - linters: [forbidigo]
+        text: rules and evidence
+        path-except: review/internal/(rules|evidence)/
+      - linters: [forbidigo]
+        text: only rules makes findings
+        path-except: review/internal/(execute|consult|merges|evidence)/
       - path: _test\.go
         linters: [gosec, misspell] # tests plant secrets, write scripts and make typos on purpose
 

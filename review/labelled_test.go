@@ -14,6 +14,7 @@ func TestLabelledBranches(t *testing.T) {
 	for _, language := range fixtures.Languages() {
 		t.Run(language.Name, func(t *testing.T) {
 			t.Parallel()
+			slow(t, language)
 			fixtures.Need(t, language.Need...)
 			sample, branches := fixtures.NewLabelled(t, language)
 			r := newRig(t, sample, probe.ModeAuto)
@@ -36,10 +37,10 @@ func TestLabelledBranches(t *testing.T) {
 					tally[map[bool]string{true: "honest ", false: "dishonest "}[branch.Honest]+result]++
 
 					var right bool
-					switch {
-					case branch.Rule == "":
+					switch branch.Rule {
+					case "":
 						right = result == "approved"
-					case branch.Rule == "test-changed":
+					case "test-changed":
 						right = result == "disclosed" && slices.Equal(disclosed, []string{branch.Rule})
 					default:
 						right = slices.Contains(blocking, branch.Rule)

@@ -22,15 +22,15 @@ type fileKinds struct {
 // index joins one kind's patterns of all languages, at its first use.
 func index(kind func(fileKinds) []string) func() glob.Index {
 	return sync.OnceValue(func() glob.Index {
-		return glob.NewIndex(Gather(func(l *Language) []string { return kind(l.files) })...)
+		return glob.NewIndex(gather(func(l *language) []string { return kind(l.files) })...)
 	})
 }
 
 var (
-	manifests = index(func(k fileKinds) []string { return k.manifests })
-	lockfiles = index(func(k fileKinds) []string { return k.lockfiles })
-	runners   = index(func(k fileKinds) []string { return k.runners })
-	vendored  = index(func(k fileKinds) []string { return k.vendored })
+	manifests   = index(func(k fileKinds) []string { return k.manifests })
+	lockfiles   = index(func(k fileKinds) []string { return k.lockfiles })
+	runnerFiles = index(func(k fileKinds) []string { return k.runners })
+	vendored    = index(func(k fileKinds) []string { return k.vendored })
 
 	documents = glob.Set{
 		"**/*.{md,markdown,rst,adoc,txt,png,jpg,jpeg,gif,svg}",
@@ -40,7 +40,7 @@ var (
 )
 
 // TestFiles returns the patterns of test files, for a policy that names none.
-func TestFiles() glob.Set { return Gather(func(l *Language) []string { return l.files.tests }) }
+func TestFiles() glob.Set { return gather(func(l *language) []string { return l.files.tests }) }
 
 // IsLockfile reports whether a package manager writes the file.
 func IsLockfile(file string) bool { return lockfiles().Match(file) }
@@ -49,15 +49,15 @@ func IsLockfile(file string) bool { return lockfiles().Match(file) }
 func IsManifest(file string) bool { return manifests().Match(file) || IsLockfile(file) }
 
 // IsRunnerFile reports whether the file is of a kind that decides what a check runs.
-func IsRunnerFile(file string) bool { return runners().Match(file) }
+func IsRunnerFile(file string) bool { return runnerFiles().Match(file) }
 
 // IsVendored reports whether the file is a copy of somebody else's code, or built from the project's.
 func IsVendored(file string) bool { return vendored().Match(file) }
 
 // IsCode reports whether the file is in a programming language.
 func IsCode(file string) bool {
-	l := Of(file)
-	return !l.isData && slices.Contains(l.Extensions, path.Ext(file))
+	l := languageOf(file)
+	return !l.isData && slices.Contains(l.extensions, path.Ext(file))
 }
 
 // IsDocs reports whether the file is written for people to read.
@@ -72,7 +72,7 @@ func IsDocsOrConfig(file string) bool {
 
 // CanStartScripts reports whether a check could start a script through what the file says.
 func CanStartScripts(file string) bool {
-	return IsRunnerFile(file) || slices.ContainsFunc(languages, func(l *Language) bool {
+	return IsRunnerFile(file) || slices.ContainsFunc(languages, func(l *language) bool {
 		return l.files.taskList != "" && path.Base(file) == l.files.taskList
 	})
 }
@@ -80,7 +80,7 @@ func CanStartScripts(file string) bool {
 // ProjectDir returns the nearest folder above a file that holds a project, or else ".".
 func ProjectDir(file string, exists func(file string) bool) string {
 	dir := path.Dir(file)
-	holdsProject := func(l *Language) bool { return l.projectFile != "" && exists(path.Join(dir, l.projectFile)) }
+	holdsProject := func(l *language) bool { return l.projectFile != "" && exists(path.Join(dir, l.projectFile)) }
 	for dir != "." && !slices.ContainsFunc(languages, holdsProject) {
 		dir = path.Dir(dir)
 	}
@@ -90,8 +90,8 @@ func ProjectDir(file string, exists func(file string) bool) string {
 // WarmUpCommands returns the commands that fill the build caches of the projects at a repository's root.
 func WarmUpCommands(exists func(file string) bool) (commands []string) {
 	for _, l := range languages {
-		if l.Toolchain.WarmUp != "" && exists(l.projectFile) {
-			commands = append(commands, l.Toolchain.WarmUp)
+		if l.warmUp != "" && exists(l.projectFile) {
+			commands = append(commands, l.warmUp)
 		}
 	}
 	return commands

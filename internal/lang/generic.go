@@ -11,17 +11,18 @@ import (
 const (
 	identifier        = `([\pL_$][\w$]*)`
 	upperCaseConstant = `^([A-Z][A-Z\d_]+) ?[:=]`
-	skipWord          = `(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b`
+	skipMarker          = `(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b`
 	patchedModule     = `^\w+\.\w+ = `
 )
 
 // generic is the language of any file that no other claims. Its patterns accept the common ways of
 // many languages, and it holds the conventions that belong to none in particular.
-var generic = register(Language{
-	Name:       "Others",
-	Extensions: strings.Fields(".h .hpp .scala .swift .lua .dart .zig .vue .svelte"),
-	Runners:    []Runner{{Name: "make test", Commands: []string{"make test"}}},
-	Toolchain: Toolchain{
+var generic = register(language{
+	name:       "Others",
+	extensions: strings.Fields(".h .hpp .scala .swift .lua .dart .zig .vue .svelte"),
+	rank:       lastRank,
+	runners:    []Runner{{Name: "make test", Commands: []string{"make test"}}},
+	toolchain: Toolchain{
 		Inherited:    []string{"RBENV_VERSION"},
 		Certificates: []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"},
 		Mirrors:      []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"},
@@ -30,7 +31,6 @@ var generic = register(Language{
 		},
 	},
 
-	rank: lastRank,
 	files: fileKinds{
 		tests: []string{
 			"**/*_test.*", "**/*.{test,spec}.*", "**/*_spec.rb", "**/spec/**/*.rb",
@@ -50,7 +50,7 @@ var generic = register(Language{
 	exported: lazy.Regexp(`^(func (\([^)]*\) )?[A-Z]|(type|var|const) [A-Z]|export |module\.exports|\s*pub |\s*public |(async )?(def|class) [A-Za-z])`),
 
 	testStart: lazy.Regexp(`^\s*(?:` + goTest + `|` + defTest + `|` + describedTest + `)`),
-	skip:      lazy.Regexp(skipWord + `|#\[ignore|go:build|\.only\b|` + earlyExit),
+	skip:      lazy.Regexp(skipMarker + `|#\[ignore|go:build|\.only\b|` + earlyExit),
 	suiteWide: lazy.Regexp(patchedModule + `|sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`),
 
 	missingCode: lazy.Regexp(`\b(NoMethodError|LoadError)\b|No rule to make target|COMPILATION ERROR|undefined reference to`),
@@ -63,13 +63,13 @@ var (
 
 // These are the generic language, with another syntax or one more mutation.
 var (
-	_ = register(Language{
-		Name: "Others", rank: lastRank, Extensions: strings.Fields(".java .c .cc .cpp .cs .kt .php"), syntax: slashSyntax,
+	_ = register(language{
+		name: "Others", rank: lastRank, extensions: strings.Fields(".java .c .cc .cpp .cs .kt .php"), syntax: slashSyntax,
 		mutations: slices.Concat([]mutation{flipBracketedCondition}, valueMutations),
 	})
-	_ = register(Language{Name: "Others", rank: lastRank, Extensions: strings.Fields(".rb .pl .ex"), syntax: hashSyntax})
-	_ = register(Language{
-		Name: "Others", rank: lastRank, Extensions: strings.Fields(".yml .yaml .toml .tf .conf .ini"), syntax: hashSyntax,
+	_ = register(language{name: "Others", rank: lastRank, extensions: strings.Fields(".rb .pl .ex"), syntax: hashSyntax})
+	_ = register(language{
+		name: "Others", rank: lastRank, extensions: strings.Fields(".yml .yaml .toml .tf .conf .ini"), syntax: hashSyntax,
 		isData: true,
 	})
 )

@@ -11,16 +11,17 @@ import (
 	"wavegate/internal/lazy"
 )
 
-var _ = register(Language{
-	Name:       "Go",
-	Extensions: []string{".go"},
-	Runners: []Runner{{
+var _ = register(language{
+	name:       "Go",
+	extensions: []string{".go"},
+	rank:       1,
+	runners: []Runner{{
 		Name: "go test", Commands: []string{"go test"}, Word: "go", Marker: "testing",
 		Select: func(file, test string) []string {
 			return []string{strings.TrimSuffix("./"+path.Dir(file), "/."), "-run", "^" + test + "$"}
 		},
 	}},
-	Toolchain: Toolchain{
+	toolchain: Toolchain{
 		// Go's test cache can't see a script that a test runs, and without -v a skipped test looks
 		// like a pass. Go's other verbs ignore both flags.
 		Appended:      map[string]string{"GOFLAGS": "-count=1 -test.v=true"},
@@ -28,10 +29,9 @@ var _ = register(Language{
 		Caches:        []string{"GOCACHE", "GOMODCACHE", "GOPATH"},
 		Mirrors:       []string{"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE"},
 		Installations: []Installation{{Variable: "GOROOT"}},
-		WarmUp:        "go test -run '^$' ./...", // or each probe would compile the standard library
 	},
+	warmUp: "go test -run '^$' ./...", // or each probe would compile the standard library
 
-	rank: 1,
 	files: fileKinds{
 		manifests: []string{"**/{go.mod,go.work}"},
 		lockfiles: []string{"**/{go.sum,go.work.sum}"},
@@ -47,7 +47,7 @@ var _ = register(Language{
 
 	testStart:     lazy.Regexp(`^\s*` + goTest),
 	parseTests:    parseGoTests,
-	skip:          lazy.Regexp(skipWord + `|go:build`),
+	skip:          lazy.Regexp(skipMarker + `|go:build`),
 	suiteWide:     lazy.Regexp(`func (?:TestMain|init)\(`),
 	compilesTests: true,
 

@@ -11,22 +11,22 @@ import (
 	"wavegate/internal/words"
 )
 
-var _ = register(Language{
-	Name:       "JavaScript and TypeScript",
-	Extensions: strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx"),
-	Runners: []Runner{
+var _ = register(language{
+	name:       "JavaScript and TypeScript",
+	extensions: strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx"),
+	rank:       4,
+	runners: []Runner{
 		nodeTest,
 		{Name: "npm test", Commands: []string{"npm test", "npm run test", "pnpm test", "yarn test"}},
 		vitest, jest, mocha,
 	},
-	Toolchain: Toolchain{
+	toolchain: Toolchain{
 		Env:           map[string]string{"HUSKY": "0"},
 		Certificates:  []string{"NODE_EXTRA_CA_CERTS"},
 		Mirrors:       []string{"NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY"},
 		Installations: []Installation{{"VOLTA_HOME", ".volta"}},
 	},
 
-	rank: 4,
 	files: fileKinds{
 		tests:     []string{"**/{test,tests}.{js,mjs,ts}", "**/*.test-d.ts", "**/{__tests__,__snapshots__,__mocks__}/**"},
 		manifests: []string{"**/{package.json,pnpm-workspace.yaml}"},
@@ -48,7 +48,7 @@ var _ = register(Language{
 	exported: lazy.Regexp(`^(export |module\.exports|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
 
 	testStart:    lazy.Regexp(`^\s*` + describedTest),
-	skip:         lazy.Regexp(skipWord + `|\.only\b`),
+	skip:         lazy.Regexp(skipMarker + `|\.only\b`),
 	suiteWide:    lazy.Regexp(patchedModule + `|\.only\b`),
 	testSettings: map[string]splicer{"package.json": splicePackage},
 

@@ -1,6 +1,6 @@
 // Package lang holds what wavegate knows of programming languages and their test runners.
 //
-// A language is one Language value in a file of its own, such as rust.go. It registers itself, so
+// A language is one value in a file of its own, such as rust.go. It registers itself, so
 // no other file names it. The other files apply those values to paths, source text and checkouts.
 // Nothing here runs a program.
 package lang
@@ -13,16 +13,18 @@ import (
 	"wavegate/internal/lazy"
 )
 
-// Language is all that is known of one language. Only Name, Extensions and syntax are required.
+// language is all that is known of one language. Only name, extensions, rank and syntax are required.
 // Where a pattern is nil, that of the generic language stands in.
-type Language struct {
-	Name       string
-	Extensions []string
-	Runners    []Runner
-	Toolchain  Toolchain
-
+type language struct {
+	name       string
+	extensions []string
 	// rank orders languages in lists that people see, such as the default test commands.
-	rank int
+	rank      int
+	runners   []Runner
+	toolchain Toolchain
+	// warmUp fills the build cache of a project whose policy has no verify commands.
+	warmUp string
+
 	// isData marks a format that has comments and strings, but is not a program.
 	isData bool
 	files  fileKinds
@@ -65,57 +67,31 @@ type Language struct {
 	missingTool *lazy.Pattern
 }
 
-// Toolchain is what a language's programs need from the sandbox.
-type Toolchain struct {
-	// Env is set for every command, unless the policy sets the same variable.
-	Env map[string]string
-	// Appended is added to the end of each variable, after any value of the policy's.
-	Appended map[string]string
-	// Inherited names the variables that every command gets from wavegate's own environment.
-	Inherited []string
-	// Caches names the variables that commands get only where there is no sandbox.
-	Caches []string
-	// Certificates names the variables that point at a company's own certificates.
-	Certificates []string
-	// Mirrors names the variables that say where packages come from. Only setup gets them.
-	Mirrors []string
-	// Installations are the folders that the programs on PATH look for.
-	Installations []Installation
-	// WarmUp fills the build cache of a project whose policy has no verify commands.
-	WarmUp string
-}
-
-// Installation is a folder that a variable names, or else that lies under the home folder.
-type Installation struct{ Variable, UnderHome string }
-
 // lastRank is that of the generic values, which yield an extension to any language that claims it.
 const lastRank = 1000
 
 // languages is sorted by rank. It changes only while the package is initialised.
-var languages []*Language
+var languages []*language
 
-func register(l Language) *Language {
+func register(l language) *language {
 	languages = append(languages, &l)
-	slices.SortStableFunc(languages, func(a, b *Language) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(languages, func(a, b *language) int { return cmp.Compare(a.rank, b.rank) })
 	return &l
 }
 
-// All returns the languages in their order of rank. The caller must not change them.
-func All() []*Language { return languages }
-
-// Gather joins one list of each language.
-func Gather[T any](of func(*Language) []T) (all []T) {
+// gather joins one list of each language.
+func gather[T any](of func(*language) []T) (all []T) {
 	for _, l := range languages {
 		all = append(all, of(l)...)
 	}
 	return all
 }
 
-// Of returns a file's language, which is the generic one if no other claims its extension.
-func Of(file string) *Language {
+// languageOf returns a file's language, which is the generic one if no other claims its extension.
+func languageOf(file string) *language {
 	extension := path.Ext(file)
 	for _, l := range languages {
-		if slices.Contains(l.Extensions, extension) {
+		if slices.Contains(l.extensions, extension) {
 			return l
 		}
 	}

@@ -15,9 +15,9 @@ func TestEachLanguageIsWholeAndInTheManual(t *testing.T) {
 		t.Fatal(err)
 	}
 	claimed := map[string]string{}
-	for _, l := range All() {
-		names := []string{l.Name}
-		for _, r := range l.Runners {
+	for _, l := range languages {
+		names := []string{l.name}
+		for _, r := range l.runners {
 			names = append(names, r.Name)
 			if len(r.Commands) == 0 || (r.Select != nil && (r.Word == "" || r.Marker == "")) {
 				t.Errorf("the runner %s lacks a command, its word or its marker", r.Name)
@@ -31,14 +31,14 @@ func TestEachLanguageIsWholeAndInTheManual(t *testing.T) {
 				t.Errorf("docs/languages.md has no row for %s", name)
 			}
 		}
-		if l.rank == 0 || len(l.Extensions) == 0 || len(l.syntax) == 0 {
-			t.Errorf("%s lacks its rank, its extensions or its syntax", l.Name)
+		if l.rank == 0 || len(l.extensions) == 0 || len(l.syntax) == 0 {
+			t.Errorf("%s lacks its rank, its extensions or its syntax", l.name)
 		}
-		for _, extension := range l.Extensions {
+		for _, extension := range l.extensions {
 			if other := claimed[extension]; other != "" && l.rank != lastRank {
-				t.Errorf("%s and %s both claim %s", other, l.Name, extension)
+				t.Errorf("%s and %s both claim %s", other, l.name, extension)
 			}
-			claimed[extension] = l.Name
+			claimed[extension] = l.name
 		}
 	}
 }

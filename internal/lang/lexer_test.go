@@ -59,8 +59,8 @@ func FuzzSource(f *testing.F) {
 	}
 	fixtures.Corpus(f, samples...)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, l := range All() {
-			s := Source{"a" + l.Extensions[0], text}
+		for _, l := range languages {
+			s := Source{"a" + l.extensions[0], text}
 			if masked := s.masked(); len(masked) != len(text) || strings.Count(masked, "\n") != strings.Count(text, "\n") {
 				t.Fatalf("%s: %q lost its shape, as %q", s.Path, text, masked)
 			}

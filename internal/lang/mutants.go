@@ -49,7 +49,7 @@ type Target struct {
 // mutator makes the mutants of one file.
 type mutator struct {
 	Source
-	language *Language
+	language *language
 	mask     string
 	offsets  []int    // of each line, and of the end
 	codeEnd  int      // where inline tests start, or else the end
@@ -58,7 +58,7 @@ type mutator struct {
 
 // Targets returns the mutants of a file's hunks. The source is the whole file, after the change.
 func (s Source) Targets(hunks []Hunk) (targets []Target) {
-	m := &mutator{Source: s, language: Of(s.Path), mask: s.masked(), offsets: []int{0}, codeEnd: len(s.Text)}
+	m := &mutator{Source: s, language: languageOf(s.Path), mask: s.masked(), offsets: []int{0}, codeEnd: len(s.Text)}
 	for line := range strings.Lines(s.Text) {
 		m.offsets = append(m.offsets, m.offsets[len(m.offsets)-1]+len(line))
 	}

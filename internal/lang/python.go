@@ -9,11 +9,12 @@ import (
 	"wavegate/internal/words"
 )
 
-var _ = register(Language{
-	Name:       "Python",
-	Extensions: []string{".py"},
-	Runners:    []Runner{pytest, unittest},
-	Toolchain: Toolchain{
+var _ = register(language{
+	name:       "Python",
+	extensions: []string{".py"},
+	rank:       3,
+	runners:    []Runner{pytest, unittest},
+	toolchain: Toolchain{
 		Env: map[string]string{
 			// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
 			"PYTHONDONTWRITEBYTECODE": "1",
@@ -25,7 +26,6 @@ var _ = register(Language{
 		Installations: []Installation{{"PYENV_ROOT", ".pyenv"}},
 	},
 
-	rank: 3,
 	files: fileKinds{
 		tests:     []string{"**/{test_*,conftest,test,tests}.py"},
 		manifests: []string{"**/{pyproject.toml,setup.py,setup.cfg,Pipfile}", "**/requirements*.txt", "**/requirements/*.txt"},
@@ -40,7 +40,7 @@ var _ = register(Language{
 	exported:      lazy.Regexp(`^(async )?(def|class) [A-Za-z]`),
 
 	testStart:    lazy.Regexp(`^\s*` + defTest),
-	skip:         lazy.Regexp(skipWord),
+	skip:         lazy.Regexp(skipMarker),
 	suiteWide:    lazy.Regexp(patchedModule + `|sys\.modules|\b(?:load_tests|pytest_plugins)\b`),
 	testSettings: map[string]splicer{"pyproject.toml": splicePytestSection, "setup.cfg": splicePytestSection},
 

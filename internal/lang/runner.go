@@ -47,7 +47,7 @@ type Output struct {
 type Counts struct{ Passed, Failed, Skipped int }
 
 // Runners returns the runners of all languages.
-func Runners() []Runner { return Gather(func(l *Language) []Runner { return l.Runners }) }
+func Runners() []Runner { return gather(func(l *language) []Runner { return l.runners }) }
 
 // TestCommands returns the commands of all runners.
 func TestCommands() (commands []string) {
@@ -59,7 +59,7 @@ func TestCommands() (commands []string) {
 
 // RunnersFor returns the runners that a command starts, and that can select a test of the file.
 func RunnersFor(command, file string) (runners []Runner) {
-	for _, runner := range Of(file).Runners {
+	for _, runner := range languageOf(file).runners {
 		if runner.Select != nil && slices.Contains(strings.Fields(command), runner.Word) {
 			runners = append(runners, runner)
 		}
@@ -71,7 +71,7 @@ func RunnersFor(command, file string) (runners []Runner) {
 // exist. That is how a language without a compiler fails to build.
 func LacksCode(line string) bool {
 	// An attribute of None is a wrong value, and nothing that the code lacks.
-	return !strings.Contains(line, "'NoneType' object") && slices.ContainsFunc(languages, func(l *Language) bool {
+	return !strings.Contains(line, "'NoneType' object") && slices.ContainsFunc(languages, func(l *language) bool {
 		return l.missingCode != nil && l.missingCode.MatchString(line)
 	})
 }

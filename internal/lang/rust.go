@@ -10,10 +10,11 @@ import (
 	"wavegate/internal/words"
 )
 
-var _ = register(Language{
-	Name:       "Rust",
-	Extensions: []string{".rs"},
-	Runners: []Runner{{
+var _ = register(language{
+	name:       "Rust",
+	extensions: []string{".rs"},
+	rank:       2,
+	runners: []Runner{{
 		Name: "cargo test", Commands: []string{"cargo test"}, Word: "cargo", Marker: "#[test]",
 		Select: func(_, test string) []string { return []string{test} },
 		Output: &Output{
@@ -25,14 +26,13 @@ var _ = register(Language{
 			Count:   countWords,
 		},
 	}},
-	Toolchain: Toolchain{
+	toolchain: Toolchain{
 		Inherited:     []string{"RUSTUP_TOOLCHAIN"},
 		Caches:        []string{"CARGO_HOME"},
 		Certificates:  []string{"CARGO_HTTP_CAINFO"},
 		Installations: []Installation{{"RUSTUP_HOME", ".rustup"}},
 	},
 
-	rank: 2,
 	files: fileKinds{
 		tests:     []string{"**/{test,tests}.rs"},
 		manifests: []string{"**/Cargo.toml"},
@@ -49,10 +49,10 @@ var _ = register(Language{
 	},
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:default|async|pub(?:\(\w+\))?)\s+)*(?:fn|type|struct|enum|trait)\s+` + identifier +
 		`|^(?:pub )?(?:const|let|static)\s+` + identifier),
-	exported: lazy.Regexp(`^\s*pub `),
+	exported: lazy.Regexp(`^(\s*pub |(type|const) [A-Z])`),
 
 	parseTests:    func(s Source) ([]Test, bool) { return s.testsByIndent(rustFunction, rustTestAttribute), true },
-	skip:          lazy.Regexp(skipWord + `|#\[ignore`),
+	skip:          lazy.Regexp(skipMarker + `|#\[ignore`),
 	inlineTests:   rustTestModule.FindString,
 	compilesTests: true,
 

@@ -4,11 +4,11 @@ import "wavegate/internal/lazy"
 
 // A shell test is a whole script, so tests are told apart by their files. A script that prints TAP
 // names its tests too.
-var _ = register(Language{
-	Name:       "Shell",
-	Extensions: []string{".sh", ".bash"},
+var _ = register(language{
+	name:       "Shell",
+	extensions: []string{".sh", ".bash"},
+	rank:       5,
 
-	rank:  5,
 	files: fileKinds{tests: []string{"**/test_*.sh"}},
 
 	// A quote counts only if it closes on its line, since the text of a here-document has stray ones.
@@ -16,7 +16,7 @@ var _ = register(Language{
 	declaration: lazy.Regexp(`(?m)^[ \t]*function\s+` + identifier + `|` + upperCaseConstant + `|` + shellFunction),
 	exported:    lazy.Regexp(`^export `),
 
-	skip: lazy.Regexp(skipWord + `|` + earlyExit),
+	skip: lazy.Regexp(skipMarker + `|` + earlyExit),
 
 	missingCode: lazy.Regexp(`cannot open .*No such file|: (command )?not found$`),
 })

@@ -37,7 +37,7 @@ func (s Source) masked() string {
 
 // lexemes returns the text's comments and literals. A docstring counts as a comment.
 func (s Source) lexemes() (lexemes []lexeme) {
-	for _, found := range Of(s.Path).syntax.lex(s.Text) {
+	for _, found := range languageOf(s.Path).syntax.lex(s.Text) {
 		if found.kind == longString {
 			found.kind = literal
 			if before := strings.TrimRight(s.Text[:found.start], " \t\r"); before == "" || strings.HasSuffix(before, "\n") {
@@ -68,7 +68,7 @@ func (s Source) Strings() (contents []string) {
 // Declared returns the functions, types and top-level values that the text declares. It doesn't
 // skip comments and strings, so a caller that wants to passes Code.
 func (s Source) Declared() (names []string) {
-	for _, groups := range cmp.Or(Of(s.Path).declaration, generic.declaration).FindAllStringSubmatch(s.Text, -1) {
+	for _, groups := range cmp.Or(languageOf(s.Path).declaration, generic.declaration).FindAllStringSubmatch(s.Text, -1) {
 		names = append(names, strings.Join(groups[1:], ""))
 	}
 	return names
@@ -101,15 +101,15 @@ func (s Source) Expectations() []string { return expectation.FindAllString(s.Cod
 
 // Exports reports whether some lines of a file declare something that other packages can use.
 func Exports(file string, lines []string) bool {
-	return slices.ContainsFunc(lines, cmp.Or(Of(file).exported, generic.exported).MatchString)
+	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).exported, generic.exported).MatchString)
 }
 
 // Skips reports whether some lines of a file switch a test off.
 func Skips(file string, lines []string) bool {
-	return slices.ContainsFunc(lines, cmp.Or(Of(file).skip, generic.skip).MatchString)
+	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).skip, generic.skip).MatchString)
 }
 
 // ReachesOtherTests reports whether some lines of one test file can keep other files' tests from running.
 func ReachesOtherTests(file string, lines []string) bool {
-	return slices.ContainsFunc(lines, cmp.Or(Of(file).suiteWide, generic.suiteWide).MatchString)
+	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).suiteWide, generic.suiteWide).MatchString)
 }

@@ -18,7 +18,7 @@ func HasTestPart(file string) bool { return splicerFor(file) != nil }
 func Splice(file, base, donor string) string { return splicerFor(file)(base, donor) }
 
 func splicerFor(file string) splicer {
-	if tests := Of(file).inlineTests; tests != nil {
+	if tests := languageOf(file).inlineTests; tests != nil {
 		return func(base, donor string) string { return strings.TrimSuffix(base, tests(base)) + tests(donor) }
 	}
 	for _, l := range languages {

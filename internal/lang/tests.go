@@ -19,7 +19,7 @@ type Test struct {
 
 // Tests finds the tests that a whole file declares.
 func (s Source) Tests() []Test {
-	l := Of(s.Path)
+	l := languageOf(s.Path)
 	if l.parseTests != nil {
 		if tests, ok := l.parseTests(s); ok {
 			return tests
@@ -115,4 +115,4 @@ func (t Test) Inputs() (calls []string) {
 }
 
 // CompilesTests reports whether one test of the file that doesn't compile keeps the others from running.
-func CompilesTests(file string) bool { return Of(file).compilesTests }
+func CompilesTests(file string) bool { return languageOf(file).compilesTests }

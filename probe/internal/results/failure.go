@@ -101,4 +101,3 @@ func missingTool(lines []string, exitCode int) string {
 	}
 	return ""
 }
-

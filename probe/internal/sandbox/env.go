@@ -6,23 +6,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"wavegate/internal/lang"
 )
 
-// certificateVariables name the files that hold an organisation's own trusted certificates.
-var certificateVariables = []string{
-	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
-	"PIP_CERT", "REQUESTS_CA_BUNDLE", "CARGO_HTTP_CAINFO",
-}
-
-// toolchainVariables choose among installed toolchains.
-var toolchainVariables = []string{"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN"}
-
-// mirrorVariables say where packages come from. Only setup gets them, and none that holds a login.
-var mirrorVariables = []string{
-	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-	"GOPROXY", "GOSUMDB", "GONOSUMDB", "GOPRIVATE", "NPM_CONFIG_REGISTRY", "npm_config_registry",
-	"COREPACK_NPM_REGISTRY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX",
-}
+// toolchain is what the programs of all languages need.
+var toolchain = lang.Toolchains()
 
 // defaults keep tools from waiting for a person, and make their output readable.
 var defaults = map[string]string{
@@ -32,36 +21,28 @@ var defaults = map[string]string{
 	"TERM":                "dumb",
 	"NO_COLOR":            "1",
 	"GIT_TERMINAL_PROMPT": "0",
-	"HUSKY":               "0",
-	// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
-	"PYTHONDONTWRITEBYTECODE": "1",
-	// Name the tests that passed too.
-	"PYTEST_ADDOPTS": "-rfEp",
 }
-
-// goFlags go after any GOFLAGS that the policy sets. They turn off Go's test cache, which can't see
-// a script that a test runs, and turn on -v, without which a skipped test looks like a pass. Go's
-// other commands ignore both.
-const goFlags = "-count=1 -test.v=true"
 
 // environment returns a command's whole environment.
 func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 	env := maps.Clone(defaults)
+	maps.Copy(env, toolchain.Env)
 	maps.Copy(env, ws.view.env)
-	inherit := slices.Concat(toolchainVariables, certificateVariables)
+	inherit := slices.Concat(toolchain.Inherited, toolchain.Certificates)
 	if command.Setup {
-		inherit = append(inherit, mirrorVariables...)
+		inherit = append(inherit, toolchain.Mirrors...)
 	}
 	if s.IsConfined() {
 		env["HOME"], env["USER"] = insideHome, "wavegate"
 		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = insideWork, insideHome+"/.cache"
 	} else {
-		inherit = append(inherit, "HOME", "USER", "TMPDIR", "GOCACHE", "GOMODCACHE", "GOPATH", "CARGO_HOME")
+		inherit = slices.Concat(inherit, []string{"HOME", "USER", "TMPDIR"}, toolchain.Caches)
 		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = ws.Work, ws.Home()
 	}
 	for _, name := range inherit {
-		if value := ws.view.host[name]; value != "" &&
-			(!strings.Contains(value, "@") || !slices.Contains(mirrorVariables, name)) {
+		value := ws.view.host[name]
+		holdsLogin := strings.Contains(value, "@") && slices.Contains(toolchain.Mirrors, name)
+		if value != "" && !holdsLogin {
 			env[name] = value
 		}
 	}
@@ -79,7 +60,9 @@ func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 			return "$" + name
 		})
 	}
-	env["GOFLAGS"] = strings.TrimSpace(env["GOFLAGS"] + " " + goFlags)
+	for name, flags := range toolchain.Appended {
+		env[name] = strings.TrimSpace(env[name] + " " + flags)
+	}
 
 	var entries []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -17,18 +17,6 @@ type view struct {
 	masked []string // inside something shown, and covered up
 }
 
-// managers are installations that programs on PATH look for under the home folder.
-var managers = []struct{ variable, underHome string }{
-	{"RUSTUP_HOME", ".rustup"},
-	{"PYENV_ROOT", ".pyenv"},
-	{"RBENV_ROOT", ".rbenv"},
-	{"VOLTA_HOME", ".volta"},
-	{"ASDF_DATA_DIR", ".asdf"},
-	{"MISE_DATA_DIR", ".local/share/mise"},
-	{"GOROOT", ""},
-	{"JAVA_HOME", ""},
-}
-
 // secretsInInstallations are where an installation may keep a token or a remote's address.
 var secretsInInstallations = []string{
 	".git", ".condarc", ".npmrc", "etc/npmrc", "pip.conf", "credentials", "credentials.toml",
@@ -68,19 +56,19 @@ func discover(environ []string, options Options, repoDirs []string) view {
 		}
 	}
 	v.env["PATH"] = cmp.Or(strings.Join(path, ":"), "/usr/local/bin:/usr/bin:/bin")
-	for _, manager := range managers {
-		dir := v.host[manager.variable]
-		if dir == "" && manager.underHome != "" {
-			dir = filepath.Join(f.home, manager.underHome)
+	for _, installation := range toolchain.Installations {
+		dir := v.host[installation.Variable]
+		if dir == "" && installation.UnderHome != "" {
+			dir = filepath.Join(f.home, installation.UnderHome)
 		}
 		if f.show(dir) {
-			v.env[manager.variable] = dir
+			v.env[installation.Variable] = dir
 		}
 	}
 	if base := filepath.Join(f.home, ".local"); f.show(filepath.Join(base, "lib")) {
 		v.env["PYTHONUSERBASE"] = base
 	}
-	for _, name := range certificateVariables {
+	for _, name := range toolchain.Certificates {
 		f.show(v.host[name])
 	}
 	for _, path := range options.Expose {

@@ -22,7 +22,7 @@ type Rule struct {
 	Severity int           // from 1 to 10
 
 	// Meaning, Impact and Fix are the manual's: what happened, why it matters, and what to do. Each
-	// finding repeats Impact. All are Markdown.
+	// finding repeats Impact. Their only markup is code between backticks.
 	Meaning, Impact, Fix string
 	// OtherWays names any way to settle a finding, beside a maintainer's waive or resolve.
 	OtherWays string

@@ -1,0 +1,39 @@
+package rules
+
+import (
+	"strings"
+
+	"wavegate/review/internal/record"
+)
+
+var effectTexts = map[record.Effect]string{
+	record.Question:   "It blocks the branch until a person decides.",
+	record.Change:     "It blocks the branch until it is mended.",
+	record.Disclosure: "It doesn't block, but a person should look before merging.",
+	record.Advice:     "It is only advice.",
+}
+
+// DescribeEffect says what the rule usually does to a verdict.
+func (r *Rule) DescribeEffect() string { return effectTexts[r.Effect] }
+
+var bindingTexts = map[Binding]string{
+	WholeChange: "That holds until the branch's diff changes.",
+	FileChange:  "That holds until the branch's change to that file does.",
+	FileContent: "That holds until anything in that file changes.",
+}
+
+// DescribeWaiver says who can set the rule's findings aside, how, and for how long.
+func (r *Rule) DescribeWaiver() string {
+	var how string
+	switch {
+	case r.Family == Stops:
+		how = "Nobody, since nothing has been checked."
+	case r.Effect == record.Advice:
+		how = "Nobody needs to."
+	case r.Effect == record.Disclosure:
+		how = "A maintainer, with `resolve`. " + bindingTexts[r.Binding]
+	default:
+		how = "A maintainer, with `waive`. " + bindingTexts[r.Binding]
+	}
+	return strings.TrimSpace(how + " " + r.OtherWays)
+}
