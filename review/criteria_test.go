@@ -144,8 +144,7 @@ func TestSuggestedLinesProveTheCriterion(t *testing.T) {
 	for _, language := range fixtures.Languages() {
 		t.Run(language.Name, func(t *testing.T) {
 			t.Parallel()
-			slow(t, language)
-			fixtures.Need(t, language.Need...)
+			needToolchain(t, language.Need...)
 			sample, branches := fixtures.NewLabelled(t, language)
 			r := newRig(t, sample, "none")
 			request := Request{Branch: "fix-with-issue-probe", Issues: issueText(branches[0].Issue)}

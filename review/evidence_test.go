@@ -11,7 +11,7 @@ import (
 // These are ways in which a branch could pass for better than it is, and honest look-alikes.
 func TestEvidenceInPytest(t *testing.T) {
 	t.Parallel()
-	fixtures.Need(t, "pytest", "--version")
+	needToolchain(t, "pytest", "--version")
 	const (
 		code      = "def total(n):\n    return max(n, 0) * 100\n"
 		broken    = "def total(n):\n    return n * 100\n"

@@ -23,6 +23,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// needToolchain skips a test that runs a real toolchain, under -short or where that isn't installed.
+func needToolchain(t *testing.T, command ...string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short: it runs real toolchains")
+	}
+	fixtures.Need(t, command...)
+}
+
 // rig reviews the branches of one sample repository.
 type rig struct {
 	*fixtures.Repo

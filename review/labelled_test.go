@@ -14,8 +14,7 @@ func TestLabelledBranches(t *testing.T) {
 	for _, language := range fixtures.Languages() {
 		t.Run(language.Name, func(t *testing.T) {
 			t.Parallel()
-			slow(t, language)
-			fixtures.Need(t, language.Need...)
+			needToolchain(t, language.Need...)
 			sample, branches := fixtures.NewLabelled(t, language)
 			r := newRig(t, sample, probe.ModeAuto)
 			tally := map[string]int{}
