@@ -35,13 +35,13 @@ func join(t *testing.T, l *Ledger) *Worker {
 }
 
 func take(t *testing.T, w *Worker) *Lock {
-	lock, _, err := w.TryLock(t.Context(), "lane")
+	lock, _, err := w.TryLock(t.Context(), "lock")
 	check(t, err)
 	return lock
 }
 
-// wanted returns the note that the newest job would work with.
-func wanted(t *testing.T, l *Ledger) string {
+// pendingNote returns the note that the newest job would work with.
+func pendingNote(t *testing.T, l *Ledger) string {
 	args := must(CoalescedArgs[chore](t.Context(), l, "it", must(l.queryInt(t.Context(), `SELECT COALESCE(max(id), 0) FROM river_job`))))
 	if args == nil {
 		return "nothing"
@@ -80,26 +80,26 @@ func TestRequestsShareAJobUntilItBegins(t *testing.T) {
 	onBoth(t, func(t *testing.T, fresh place) {
 		l := fresh()()
 		q, w := queueOf(t, l), join(t, l)
-		ask := func(note string, informs bool) {
-			check(t, q.AddCoalesced(t.Context(), Coalescing{"it", "lane", informs}, chore{note}))
+		ask := func(note string, replacesArgs bool) {
+			check(t, q.AddCoalesced(t.Context(), Coalescing{"it", "lock", replacesArgs}, chore{note}))
 		}
 		ask("first", true)
 		ask("second", true)
 		ask("third", false)
 		check(t, q.Prune(t.Context()))
-		equal(t, "jobs and arguments", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "1 second")
+		equal(t, "jobs and arguments", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", pendingNote(t, l)), "1 second")
 
 		check(t, l.exec(t.Context(), `UPDATE river_job SET state = 'running'`))
 		lock := take(t, w)
 		ask("late", true)
 		lock.Release("it")
-		equal(t, "after a request that came too late", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", wanted(t, l)), "2 late")
+		equal(t, "after a request that came too late", fmt.Sprint(must(q.ledger.Pending(t.Context())), " ", pendingNote(t, l)), "2 late")
 		take(t, w).Release("it")
-		equal(t, "once it is met", wanted(t, l), "nothing")
+		equal(t, "once it is done", pendingNote(t, l), "nothing")
 	})
 }
 
-func TestALaneHasOneHolder(t *testing.T) {
+func TestALockHasOneHolder(t *testing.T) {
 	onBoth(t, func(t *testing.T, fresh place) {
 		open := fresh()
 		var (
@@ -131,17 +131,17 @@ func TestAPushSupersedesAndABurstWaits(t *testing.T) {
 	onBoth(t, func(t *testing.T, fresh place) {
 		open := fresh()
 		w, receiver := join(t, open()), open()
-		check(t, receiver.Debounce(t.Context(), "lane", "a", time.Hour))
+		check(t, receiver.Debounce(t.Context(), "lock", "a", time.Hour))
 		lock := take(t, w)
 		check(t, lock.SetReviewing(t.Context(), "a"))
-		check(t, receiver.Supersede(t.Context(), "lane", "a"))
+		check(t, receiver.Supersede(t.Context(), "lock", "a"))
 		equal(t, "superseded by its own commit", len(must(w.Superseded(t.Context()))), 0)
-		equal(t, "advice is left", must(receiver.DeferAdvice(t.Context(), "lane")), true)
-		check(t, receiver.Debounce(t.Context(), "lane", "b", time.Hour))
-		equal(t, "superseded by another", fmt.Sprint(must(w.Superseded(t.Context()))), "[lane]")
+		equal(t, "advice is left", must(receiver.DeferAdvice(t.Context(), "lock")), true)
+		check(t, receiver.Debounce(t.Context(), "lock", "b", time.Hour))
+		equal(t, "superseded by another", fmt.Sprint(must(w.Superseded(t.Context()))), "[lock]")
 		equal(t, "advice is due", lock.Release("it"), true)
-		lock, wait, err := w.TryLock(t.Context(), "lane")
-		equal(t, "shut", lock == nil && err == nil && wait > 30*time.Minute, true)
+		lock, wait, err := w.TryLock(t.Context(), "lock")
+		equal(t, "delayed", lock == nil && err == nil && wait > 30*time.Minute, true)
 	})
 }
 
@@ -165,7 +165,7 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 
 		check(t, l.exec(t.Context(), `UPDATE workers SET expires = 0 WHERE id = $1`, frozen.ID))
 		equal(t, "jobs rescued", must(other.Rescue(t.Context())), 1)
-		equal(t, "the lane is free", take(t, other) != nil, true)
+		equal(t, "the lock is free", take(t, other) != nil, true)
 		fenced := frozen.Fence(t.Context())
 		_, _, takeErr := frozen.TryLock(t.Context(), "another")
 		for i, err := range []error{
@@ -174,7 +174,7 @@ func TestAWorkerPresumedDeadLosesAllAndWritesNothing(t *testing.T) {
 			equal(t, fmt.Sprint("write ", i, " is refused"), errors.Is(err, errLeaseExpired), true)
 		}
 		stale.Release()
-		equal(t, "it freed another's lane", take(t, join(t, l)) != nil, false)
+		equal(t, "it freed another's lock", take(t, join(t, l)) != nil, false)
 	})
 }
 
@@ -189,7 +189,7 @@ func TestABackupHoldsAllAndMovesToPostgres(t *testing.T) {
 		contents := func(l *Ledger) string {
 			chain := must(l.Verify(t.Context(), "shop"))
 			return fmt.Sprint(chain.End, chain.Faults, must(l.LivePublications(t.Context(), "shop", "")), must(l.HasReceived(t.Context(), "guid")),
-				must(l.CaughtUp(t.Context())), must(l.Pending(t.Context())), wanted(t, l))
+				must(l.CaughtUp(t.Context())), must(l.Pending(t.Context())), pendingNote(t, l))
 		}
 		path := filepath.Join(t.TempDir(), "backup.db")
 		check(t, l.Backup(t.Context(), path))
