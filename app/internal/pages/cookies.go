@@ -30,7 +30,7 @@ func newSecureCookie(name string, site *url.URL, secret string, ttl time.Duratio
 }
 
 func (c secureCookie) set(w http.ResponseWriter, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{
+	http.SetCookie(w, &http.Cookie{ //nolint:gosec // It is Secure wherever the site is.
 		Name:     c.name,
 		Value:    value,
 		Path:     "/",
@@ -38,7 +38,7 @@ func (c secureCookie) set(w http.ResponseWriter, value string, seconds int) {
 		HttpOnly: true,
 		Secure:   c.secure,
 		SameSite: http.SameSiteLaxMode,
-	}) //nolint:gosec // It is Secure wherever the site is.
+	})
 }
 
 func (c secureCookie) clear(w http.ResponseWriter) { c.set(w, "", -1) }
