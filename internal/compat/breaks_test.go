@@ -50,7 +50,7 @@ func TestOnlyRemovalsAndChangesBreakAnAPI(t *testing.T) {
 func TestTypesMayMoveBehindAliases(t *testing.T) {
 	const aliases = `import "m/internal/inner"
 type (Record = inner.Stored; Memo = inner.Memo)
-func Open(path string, more ...int) *inner.Stored
+func Open(path string, more ...int) *Record
 const Met = inner.Met`
 	released := describeSource(t, "", sample, nil)
 	moved := strings.ReplaceAll(sample, "Record", "Stored")
