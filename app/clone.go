@@ -34,7 +34,9 @@ func (a *App) Sweep(ctx context.Context, dir string, expiry time.Duration) ([]pr
 }
 
 // Markdown renders a record for GitHub.
-func Markdown(record *review.Record) string { return markdown.Record(record, markdown.BodyLimit) }
+func Markdown(record *review.Record) string {
+	return markdown.Renderer{}.Record(record, markdown.BodyLimit)
+}
 
 // open opens the clone, and completes the request from it. Even with an error, s.Origin is set if
 // refs may have been created, so that the caller can remove them.

@@ -13,6 +13,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/markdown"
 	"wavegate/app/internal/pages"
 	"wavegate/app/internal/server"
 	"wavegate/gitops"
@@ -93,16 +94,17 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 	}
 	g := config.GitHub
 	return server.Run(ctx, server.Config{
-		Tuning:  config.Tuning,
-		App:     client,
-		Secret:  config.GitHub.WebhookSecret,
-		Ledger:  a.ledger,
-		Home:    a.config.Home,
-		Reserve: a.config.Limits.Reserve,
-		Log:     log,
-		Review:  a.reviewRow,
-		Matrix:  a.matrix,
-		Link:    g.link,
+		Tuning:   config.Tuning,
+		App:      client,
+		Secret:   config.GitHub.WebhookSecret,
+		Ledger:   a.ledger,
+		Home:     a.config.Home,
+		Reserve:  a.config.Limits.Reserve,
+		Log:      log,
+		Review:   a.reviewRow,
+		Matrix:   a.matrix,
+		Link:     g.link,
+		Markdown: g.renderer(),
 		Pages: pages.Served(a.pagesConfig(log), g.PublicURL, forge.SignIn{
 			Endpoints: g.endpoints(), ClientID: g.ClientID, ClientSecret: g.ClientSecret,
 		}),
@@ -114,6 +116,14 @@ func (g GitHub) link(repo int64, row string, head gitops.OID) string {
 		return ""
 	}
 	return g.PublicURL + pages.ReviewPath(repo, row, head)
+}
+
+// renderer links findings to the server's own list of rules, if the server has a public address.
+func (g GitHub) renderer() markdown.Renderer {
+	if g.PublicURL == "" {
+		return markdown.Renderer{}
+	}
+	return markdown.Renderer{RulesURL: g.PublicURL + pages.RulesPath}
 }
 
 // prepareToReview applies the server's stricter defaults, and starts the sandbox. Branches' code

@@ -1,6 +1,8 @@
 package review
 
 import (
+	"slices"
+
 	"wavegate/internal/lazy"
 	"wavegate/review/internal/rules"
 )
@@ -23,9 +25,12 @@ type RuleInfo struct {
 	Lesson, Proposal string
 }
 
-// Rules describes every rule, in the manual's order.
-func Rules() (all []RuleInfo) {
+// Rules describes the named rules or, given no name, every rule. They are in the manual's order.
+func Rules(names ...Rule) (all []RuleInfo) {
 	for _, rule := range rules.All() {
+		if len(names) > 0 && !slices.Contains(names, rule.Name) {
+			continue
+		}
 		all = append(all, RuleInfo{
 			Name: rule.Name, Section: rule.Family.Title(), Effect: rule.DescribeEffect(),
 			Meaning: rule.Meaning, Impact: rule.Impact, Fix: rule.Fix, Waiver: rule.DescribeWaiver(),

@@ -10,6 +10,7 @@ const rulesIntroduction = `# Rules
 
 Every finding of a review belongs to one of these rules, and its key starts with the rule's name. If your branch is
 blocked, look up each finding under "Blocking". The [table of words](review.md) defines *row*, *anchor* and *probe*.
+~wavegate rules KEY~ prints an entry of this page in a terminal.
 
 A maintainer is somebody whom the [policy](policy.md) lists under ~maintainers~. To let a finding pass, a maintainer
 comments ~/wavegate waive KEY WORDS~ on GitHub, or runs ~wavegate waive ROW KEY WORDS~ in a clone. The words say why.

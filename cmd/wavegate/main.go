@@ -70,7 +70,7 @@ unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(),
 		doctorCommand(), sweepCommand(), demoCommand(),
 		setupCommand(), serveCommand(), uiCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(),
-		showCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())
+		showCommand(), rulesCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())
 	root.AddCommand(rulingCommands()...)
 	addCompletions(root)
 	return root

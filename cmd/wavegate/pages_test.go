@@ -82,6 +82,10 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	holds(t, b.text(".verdict"), "Changes requested", "isn't the review that stands")
 	holds(t, b.text(".diff .added.here"), "t.Errorf")
 	b.inspect("failed")
+	b.press("verify-failed")
+	holds(t, b.text(".finding:target"), "verify-failed", "Who can waive it")
+	b.inspect("rules")
+	b.do(chromedp.Navigate(failed.DetailsURL))
 
 	b.press("Wave 1")
 	holds(t, b.text("#rows"), "Discount codes", "validated", "unachievable")

@@ -15,12 +15,18 @@ const BodyLimit = 60_000
 // maxText keeps one long criterion or message from crowding out the others.
 const maxText = 1500
 
+// Renderer renders records and findings.
+type Renderer struct {
+	// RulesURL is where the list of rules is served. If it is set, each finding's key links to its rule.
+	RulesURL string
+}
+
 // Record renders a record in at most limit bytes. What matters most comes first, and whole entries
 // are dropped from the end, so a cut never loses the verdict or leaves a block open.
-func Record(r *review.Record, limit int) string {
+func (m Renderer) Record(r *review.Record, limit int) string {
 	const notice = "\n_The rest is cut for length. The ledger holds the whole record._\n"
 	var out strings.Builder
-	for _, part := range parts(r) {
+	for _, part := range m.parts(r) {
 		if out.Len()+len(part)+len(notice) > limit {
 			return out.String() + notice
 		}
@@ -55,7 +61,7 @@ func short(text string) string { return Text(Cut(text, maxText)) }
 
 // parts renders a record as a list of entries, the most important first. Any prefix of the list is
 // valid Markdown.
-func parts(r *review.Record) []string {
+func (m Renderer) parts(r *review.Record) []string {
 	summary := fmt.Sprintf("### %s\n\nVerdict: `%s` for %s", Text(r.Headline), r.Outcome, Code(r.Branch))
 	if r.Head != "" {
 		summary += " at " + r.Head.Short()
@@ -78,14 +84,14 @@ func parts(r *review.Record) []string {
 
 	section("What stopped wavegate",
 		each(r.Problems, func(problem string) string { return Block(Cut(problem, 4*maxText)) }))
-	section("Blocking", findings(r.FindingsThat(review.Question, review.Change)))
+	section("Blocking", m.findings(r.FindingsThat(review.Question, review.Change)))
 	section("Criteria", criteria(r.Criteria))
-	section("For a person to look at", findings(r.FindingsThat(review.Disclosure)))
-	section("Advice", findings(r.FindingsThat(review.Advice)))
+	section("For a person to look at", m.findings(r.FindingsThat(review.Disclosure)))
+	section("Advice", m.findings(r.FindingsThat(review.Advice)))
 
 	var settled []string
 	for _, f := range r.Settled() {
-		settled = append(settled, "- `"+f.Key+"` "+short(f.Message)+" "+short(f.Words)+"\n")
+		settled = append(settled, "- "+m.key(f)+" "+short(f.Message)+" "+short(f.Words)+"\n")
 	}
 	section("Settled by a maintainer", settled)
 
@@ -95,6 +101,9 @@ func parts(r *review.Record) []string {
 	}
 	if r.Since != nil {
 		notes = append(notes, r.Since.String())
+	}
+	if m.RulesURL == "" && len(r.FindingsThat(review.Question, review.Change, review.Disclosure)) > 0 {
+		notes = append(notes, "`wavegate rules KEY`, or the manual's `docs/rules.md`, says how to fix a finding and who can waive it.")
 	}
 	section("Notes", each(append(notes, r.Notes...), func(note string) string { return "- " + short(note) + "\n" }))
 	return parts
@@ -112,16 +121,24 @@ func criteria(criteria []review.Criterion) (rows []string) {
 	return rows
 }
 
-func findings(findings []review.Finding) (entries []string) {
+func (m Renderer) findings(findings []review.Finding) (entries []string) {
 	for _, f := range findings {
-		entries = append(entries, Finding(f))
+		entries = append(entries, m.Finding(f))
 	}
 	return entries
 }
 
+// key renders a finding's key, as a link to its rule where there is a page to link to.
+func (m Renderer) key(f review.Finding) string {
+	if m.RulesURL == "" {
+		return "`" + f.Key + "`"
+	}
+	return fmt.Sprintf("[`%s`](<%s#%s>)", f.Key, m.RulesURL, f.Rule)
+}
+
 // Finding renders one finding as a list item.
-func Finding(f review.Finding) string {
-	item := "- `" + f.Key + "` "
+func (m Renderer) Finding(f review.Finding) string {
+	item := "- " + m.key(f) + " "
 	if f.Path != "" {
 		item += Code(Cut(f.Place(), maxText)) + " "
 	}
@@ -141,9 +158,13 @@ func indented(block string) string {
 }
 
 // Explanation renders all that is known of one finding.
-func Explanation(f review.Finding) string {
+func (m Renderer) Explanation(f review.Finding) string {
 	f.Blocking = true // so that its output is shown
-	return Finding(f) + "\nWhy it matters: " + Text(strings.TrimSpace(f.Impact+" "+f.Words)) + "\n"
+	text := m.Finding(f) + "\nWhy it matters: " + Text(strings.TrimSpace(f.Impact+" "+f.Words)) + "\n"
+	for _, rule := range review.Rules(f.Rule) {
+		text += "\nHow to fix it: " + rule.Fix + "\n\nWho can waive it: " + rule.Waiver + "\n"
+	}
+	return text
 }
 
 // Siblings renders the predicted merges with a branch's siblings as a table.
@@ -162,9 +183,9 @@ func Siblings(siblings []review.Sibling) string {
 }
 
 // LastFindings renders what was open at a row's last review.
-func LastFindings(r *review.Record) string {
+func (m Renderer) LastFindings(r *review.Record) string {
 	text := fmt.Sprintf("\n#### The last review, of %s\n\n%s\n\n", r.Head.Short(), Text(r.Headline))
-	for _, entry := range findings(r.FindingsThat(review.Question, review.Change, review.Disclosure)) {
+	for _, entry := range m.findings(r.FindingsThat(review.Question, review.Change, review.Disclosure)) {
 		if len(text)+len(entry) < BodyLimit/2 {
 			text += entry
 		}

@@ -95,12 +95,13 @@ var errNotFound = &problem{
 
 func newSite(config Config, base string) *site {
 	s := &site{Config: config, base: base, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
-	for _, name := range []string{"overview", "wave", "review", "problem"} {
+	for _, name := range []string{"overview", "wave", "review", "rules", "problem"} {
 		s.pages[name] = template.Must(template.New("layout.html").Funcs(s.functions()).ParseFS(files,
 			"templates/layout.html", "templates/"+name+".html"))
 	}
 	assets, _ := fs.Sub(files, "assets") // it is embedded
 	s.mux.Handle("GET /assets/{name}", http.StripPrefix("/assets/", http.FileServerFS(assets)))
+	s.mux.HandleFunc("GET "+RulesPath, s.rules)
 	s.handle("GET /{$}", request.overview)
 	s.handle("GET /repos/{repo}/waves/{wave}", request.wave)
 	s.handle("GET /repos/{repo}/rows/{row}", request.review)

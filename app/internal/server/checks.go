@@ -250,7 +250,7 @@ func (r *repo) render(ctx context.Context, pub *ledger.Publication) (*review.Rec
 	if record == nil {
 		return nil, pub.Remark, err
 	}
-	text := markdown.Record(record, markdown.BodyLimit-len(pub.Remark))
+	text := r.Markdown.Record(record, markdown.BodyLimit-len(pub.Remark))
 	return record, strings.TrimSpace(pub.Remark + "\n\n" + text), err
 }
 

@@ -245,7 +245,7 @@ func (c *call) showSiblings(ctx context.Context) (string, error) {
 	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
 		return "", refused(inputErrorVerdict(fault).remark)
 	} else if len(stops) > 0 {
-		return "", refused(markdown.Finding(stops[0]))
+		return "", refused(c.Markdown.Finding(stops[0]))
 	}
 	return markdown.Siblings(siblings), err
 }
@@ -259,5 +259,5 @@ func (c *call) explain(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return markdown.Explanation(finding), nil
+	return c.Markdown.Explanation(finding), nil
 }

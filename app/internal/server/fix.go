@@ -54,7 +54,7 @@ func (r *repo) handedBack(ctx context.Context, snap *snapshot) (verdict, error) 
 	}
 	record, err := r.Ledger.RecordOf(ctx, snap.history.LastReview())
 	if record != nil {
-		v.remark += markdown.LastFindings(record)
+		v.remark += r.Markdown.LastFindings(record)
 	}
 	return v, err
 }

@@ -56,7 +56,7 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 }
 
 // pullBodyBlock renders wavegate's part of a pull request's body, in at most room bytes.
-func pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Record, room int) string {
+func (r *repo) pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Record, room int) string {
 	text := blockStart + "\n"
 	if record != nil {
 		text += markdown.Opening(record, snap.title())
@@ -68,7 +68,7 @@ func pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Recor
 		text += pub.Remark + "\n\n"
 	}
 	if record != nil {
-		text += markdown.Record(record, min(room-len(text)-len(blockEnd), markdown.BodyLimit)-1) + "\n"
+		text += r.Markdown.Record(record, min(room-len(text)-len(blockEnd), markdown.BodyLimit)-1) + "\n"
 	}
 	return text + blockEnd
 }
@@ -89,7 +89,7 @@ func (rec *reconciler) openPull(
 		Title: markdown.Cut(markdown.Plain(cmp.Or(snap.title(), record.Branch)), 250),
 		Head:  record.Branch,
 		Base:  record.Base,
-		Body:  pullBodyBlock(pub, snap, record, maxPullBody),
+		Body:  rec.pullBodyBlock(pub, snap, record, maxPullBody),
 	})
 	if forge.HasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(err.Error(), "No commits between") {
 		return false, nil // it has been merged some other way
@@ -112,7 +112,7 @@ func (rec *reconciler) rewriteBlock(
 	} else if before != "" {
 		before += "\n\n"
 	}
-	body := before + pullBodyBlock(pub, snap, record, maxPullBody-len(before)-len(after)) + after
+	body := before + rec.pullBodyBlock(pub, snap, record, maxPullBody-len(before)-len(after)) + after
 	if len(body) > maxPullBody || strings.ReplaceAll(body, "\r", "") == strings.ReplaceAll(snap.pull.Body, "\r", "") {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (r *repo) commentBody(ctx context.Context, pub *ledger.Publication) (string
 	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
 		task.History.Rounds(), r.Project.Settings().FixRounds, pub.Notice,
 		markdown.BlockWithoutMentions(task.TruncatedBrief(maxBrief)))
-	return body + markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
+	return body + r.Markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 
 // syncComment creates or updates the row's single comment on its issue. If mayExist is set, it

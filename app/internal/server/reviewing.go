@@ -72,7 +72,7 @@ func (rec *reconciler) review(
 	case refused:
 		return now, inputErrorVerdict(fault), nil
 	default:
-		return now, now.verdictOf(record), rec.countAsked(ctx, now)
+		return now, rec.verdictOf(now, record), rec.countAsked(ctx, now)
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
+	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/review"
 )
@@ -61,6 +62,8 @@ type Config struct {
 	Pages   http.Handler
 	// Link returns the address of a review's page, or "" if there is none.
 	Link func(repo int64, row string, head gitops.OID) string
+	// Markdown renders what is posted on GitHub.
+	Markdown markdown.Renderer
 	// Review reviews a row, and stores the record under inputs. The command line uses the same
 	// function.
 	Review func(

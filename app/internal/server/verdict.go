@@ -103,11 +103,11 @@ var questions = map[loop.Step][2]string{
 
 // verdictOf converts the gate's decision into a check's conclusion and text. Record is from the
 // review that has just ended.
-func (snap *snapshot) verdictOf(record *review.Record) verdict {
+func (r *repo) verdictOf(snap *snapshot, record *review.Record) verdict {
 	step, evidence := snap.history.Gate(snap.now())
 	v := verdict{conclusion: forge.ActionRequired, title: record.Headline, buttons: defaultButtons}
 	if !evidence.Exists() { // a record without a commit isn't stored
-		v.remark = markdown.Record(record, markdown.BodyLimit)
+		v.remark = r.Markdown.Record(record, markdown.BodyLimit)
 		return v
 	}
 	v.record = evidence.Review.Digest

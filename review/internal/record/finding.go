@@ -50,6 +50,8 @@ type Finding struct {
 	// Content identifies what the finding is about, for a Decision. It is empty if none can settle it.
 	Content string `json:"content,omitempty"`
 	Output  string `json:"output,omitempty"` // the decisive part of the run behind it
+	// Help is its rule's entry in the manual, from the root of wavegate's source or of a release's archive.
+	Help string `json:"help,omitempty"`
 }
 
 // Place is the finding's "path:line", or as much of it as there is.

@@ -85,6 +85,7 @@ func (r *Rule) finding(subject, message, recommendation string) finding {
 	return finding{
 		Key: string(r.Name) + "-" + record.Digest(subject)[:6], Rule: r.Name, Severity: r.Severity,
 		Message: message, Impact: r.Impact, Recommendation: recommendation, Disposition: record.Unsettled,
+		Help: "docs/rules.md#" + string(r.Name),
 	}.as(r.Effect)
 }
 

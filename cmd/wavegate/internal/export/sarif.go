@@ -34,6 +34,7 @@ type (
 	rule struct {
 		ID          review.Rule `json:"id"`
 		Description message     `json:"fullDescription"`
+		Help        *message    `json:"help,omitempty"`
 	}
 	invocation struct {
 		Successful    bool           `json:"executionSuccessful"`
@@ -76,6 +77,15 @@ func say(text string) message {
 	}
 }
 
+// helpFor returns a rule's entry in the manual, or nil for a rule that this release lacks.
+func helpFor(name review.Rule) *message {
+	entries := review.Rules(name)
+	if len(entries) == 0 {
+		return nil
+	}
+	return new(say(entries[0].Meaning + "\nHow to fix it: " + entries[0].Fix + "\nWho can waive it: " + entries[0].Waiver))
+}
+
 // SARIF returns a record's findings as results. An inconclusive review is a run that failed.
 func SARIF(record *review.Record, version string) Log {
 	levels := map[review.Effect]string{
@@ -99,7 +109,7 @@ func SARIF(record *review.Record, version string) Log {
 	}
 	for _, f := range record.Findings {
 		if !slices.ContainsFunc(tool.Rules, func(known rule) bool { return known.ID == f.Rule }) {
-			tool.Rules = append(tool.Rules, rule{f.Rule, say(f.Impact)})
+			tool.Rules = append(tool.Rules, rule{f.Rule, say(f.Impact), helpFor(f.Rule)})
 		}
 		found := result{
 			f.Rule, notification{levels[f.Effect], say(f.Message + " " + f.Recommendation)},

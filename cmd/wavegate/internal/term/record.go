@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wavegate/app"
+	"wavegate/internal/lists"
 	"wavegate/review"
 )
 
@@ -74,6 +75,10 @@ func (p *Printer) details(r *review.Record) {
 	}
 	if r.Since != nil && len(r.Findings)+len(r.Since.Resolved)+len(r.Since.Unchecked) > 0 {
 		notes = append(notes, r.Since.String())
+	}
+	if open := r.FindingsThat(review.Question, review.Change, review.Disclosure); len(open) > 0 {
+		names := lists.Unique(lists.Map(open, func(f review.Finding) string { return string(f.Rule) }))
+		notes = append(notes, fmt.Sprintf(`For how to fix a finding, and who can waive it, run "wavegate rules %s".`, strings.Join(names, " ")))
 	}
 	p.list("Notes", notes)
 }
