@@ -23,11 +23,11 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - {pattern: '^gitops\.(Repo|Origin|Open|OpenStore)$', msg: rules and evidence ask git nothing}
-        - {pattern: '^change\.(Read|Diff\.FindMissed|Diff\.Excerpts)$', msg: rules and evidence ask git nothing}
-        - {pattern: '^probe\.(Runner|NewRunner|Session|Worktree)$', msg: rules and evidence run nothing}
-        - {pattern: '^record\.Finding$', msg: only rules makes findings}
-        - {pattern: '^rules\.Decide$', msg: "only rules makes findings, and a step asks it a named question"}
+        - {pattern: '^gitops\.(Repo|Origin|Open|OpenStore|CheckStore|ClearStaleLocks|IsWorktree|RemoveAll|Version)$', msg: rules and evidence ask git nothing}
+        - {pattern: '^change\.(Read|ReadDigest|Diff\.FindMissed|Diff\.Excerpts)$', msg: rules and evidence ask git nothing}
+        - {pattern: '^probe\.(Runner|NewRunner|Session|Worktree|Sweep|Trim)$', msg: rules and evidence run nothing}
+        - {pattern: '^record\.(Finding|Verdict|Record)$', msg: only rules makes findings}
+        - {pattern: '^rules\.(Decide|StopFindings|WithMerges)$', msg: "only rules makes findings, and a step asks it a named question"}
     gosec:
       excludes:
         - G204 # starting programs is the job
@@ -94,7 +94,7 @@ linters:
         path-except: review/internal/(rules|evidence)/
       - linters: [forbidigo]
         text: only rules makes findings
-        path-except: review/internal/(execute|consult|merges|evidence)/
+        path-except: review/internal/(execute|consult|merges)/
       - path: _test\.go
         linters: [gosec, misspell] # tests plant secrets, write scripts and make typos on purpose
 

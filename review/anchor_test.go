@@ -58,6 +58,9 @@ func TestTheDiffIsFromTheAnchor(t *testing.T) {
 		if want(t, record, Approve); string(record.Anchor) != anchor || !slices.Equal(record.ChangedFiles, []string{"a.txt"}) {
 			t.Errorf("from %s: %v", record.Anchor, record.ChangedFiles)
 		}
+		if content := must(r.project(t).Content(t.Context(), record.Anchor, record.Head)); content != record.Content {
+			t.Errorf("the change is %s, and its record says %s", content, record.Content)
+		}
 		return record
 	}
 	check(start)

@@ -96,11 +96,7 @@ func (p *Project) suggestBranch(branch string) string {
 
 // Content identifies the change between two commits, as a record's Content does.
 func (p *Project) Content(ctx context.Context, from, to gitops.OID) (string, error) {
-	d, err := change.Read(ctx, p.repo, from, to, p.policy)
-	if err != nil {
-		return "", err
-	}
-	return d.Digest(), nil
+	return change.ReadDigest(ctx, p.repo, from, to)
 }
 
 // Row names a branch's row.

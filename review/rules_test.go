@@ -12,9 +12,10 @@ Every finding of a review belongs to one of these rules, and its key starts with
 blocked, look up each finding under "Blocking". The [table of words](review.md) defines *row*, *anchor* and *probe*.
 ~wavegate rules KEY~ prints an entry of this page in a terminal.
 
-A maintainer is somebody whom the [policy](policy.md) lists under ~maintainers~. To let a finding pass, a maintainer
-comments ~/wavegate waive KEY WORDS~ on GitHub, or runs ~wavegate waive ROW KEY WORDS~ in a clone. The words say why.
-[What a person decides](loop.md#what-a-person-decides) has the other verbs.
+A maintainer is somebody whom the [policy](policy.md) lists under ~maintainers~ or, if it lists nobody, anybody with write
+access. To let a finding pass, a maintainer comments ~/wavegate waive KEY WORDS~ on GitHub, or runs
+~wavegate waive ROW KEY WORDS~ in a clone. The words say why. [What a person decides](loop.md#what-a-person-decides) has the
+other verbs.
 
 This page is generated from the rules themselves, by ~go test ./review -run RulesPage -update~.
 `

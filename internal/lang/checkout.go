@@ -54,13 +54,10 @@ func Detect(files fs.FS, installed func(program string) bool) (Projects, error) 
 		return nil
 	})
 	// Projects are listed by their language's name. The generic one comes last, and takes what is left.
-	byName := func(a, b *language) int {
-		return cmp.Or(cmp.Compare(a.rank/lastRank, b.rank/lastRank), cmp.Compare(a.name, b.name))
-	}
-	for _, l := range slices.SortedFunc(slices.Values(languages), byName) {
-		if l.detect != nil {
-			l.detect(c)
-		}
+	detecting := lists.Filter(languages, func(l *language) bool { return l.detect != nil && l != generic })
+	slices.SortFunc(detecting, func(a, b *language) int { return cmp.Compare(a.name, b.name) })
+	for _, l := range append(detecting, generic) {
+		l.detect(c)
 	}
 	return c.found, err
 }

@@ -11,7 +11,7 @@ import (
 const (
 	identifier        = `([\pL_$][\w$]*)`
 	upperCaseConstant = `^([A-Z][A-Z\d_]+) ?[:=]`
-	skipMarker          = `(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b`
+	skipMarker        = `(?i)\b(?:skip\w*|xfail|xit|xdescribe|todo)\b`
 	patchedModule     = `^\w+\.\w+ = `
 )
 

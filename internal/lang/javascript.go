@@ -116,14 +116,18 @@ var mocha = Runner{
 	},
 }
 
-// beforeValue matches the end of code after which a slash opens a regular expression, and doesn't divide.
-var beforeValue = lazy.Regexp(`(^|[(\[{,;:=!&|?]|=>|\b(return|case|typeof))$`)
+var (
+	// beforeValue matches the end of code after which a slash may open a regular expression, and can't divide.
+	beforeValue = lazy.Regexp(`(^|[(\[{,;:=&|?]|[^\w)\]]!|^!|=>|\b(return|case|typeof))$`)
+	// afterRegexp matches flags and what may follow a value. The text of JSX can have slashes anywhere.
+	afterRegexp = lazy.Regexp(`^[dgimsuvy]*($|[\s.,;:)\]}])`)
+)
 
 // regexpLiteralEnd reads a regular expression, so that a quote in it opens no string.
 func regexpLiteralEnd(l *lexer, start int) (int, bool) {
-	const longestKeyword = 8
+	const window = 10 // bytes, which hold any keyword or flags
 	before := strings.TrimRight(l.text[:start], " \t\r\n")
-	if !beforeValue.MatchString(before[max(len(before)-longestKeyword, 0):]) {
+	if !beforeValue.MatchString(before[max(len(before)-window, 0):]) {
 		return start, false
 	}
 	inClass := false
@@ -135,7 +139,7 @@ func regexpLiteralEnd(l *lexer, start int) (int, bool) {
 		case c == '[' || c == ']':
 			inClass = c == '['
 		case c == '/' && !inClass:
-			return at + 1, true
+			return at + 1, afterRegexp.MatchString(l.text[at+1 : min(at+1+window, len(l.text))])
 		}
 	}
 	return at, false

@@ -15,6 +15,8 @@ var maskedSamples = []struct{ file, text, want string }{
 	{"a.js", "a(/[/\"']/g, 'b') / c / 'd'", "a(/[/\"']/g, '.') / c / '.'"},
 	{"a.js", `return /\/\//.test(a) // b`, `return /\/\//.test(a)     `},
 	{"a.ts", "f(`a${g(`}`, {})}\\``, 1)", "f(`................`, 1)"},
+	{"a.ts", `n! / m /* 'a' */ + !/'/.test('b')`, `n! / m           + !/'/.test('.')`},
+	{"a.jsx", `<p>Cost: /day <a href="/x">`, `<p>Cost: /day <a href="..">`},
 	{"a.tsx", "<p>don't</p> <a b={c} /> // d", "<p>don't</p> <a b={c} />     "},
 	{"a.rs", `fn f<'a>(x: &'a u8, 'é', '\'', '"', '\u{e9}')`, `fn f<'a>(x: &'a u8, '..', '..', '.', '......')`},
 	{"a.rs", `(r#"a"\"#, br"\", bar"\"") /* /* a */ b */ c`, `(r#"..."#, br".", bar"..")                 c`},
@@ -39,6 +41,8 @@ func TestWhatIsReadOfASource(t *testing.T) {
 		{"a.ts", "export default function f() {}\nexport const g = 'b'\n", "b", "f g"},
 		{"a.rs", "pub(crate) fn f<'a, 'b>() {}\nstatic N: &str = \"b\";\n", "b", "f N"},
 		{"a.sh", "double() {\n\tLOCAL=1\n}\nMOST='b'\n", "b", "double MOST"},
+		{"a.go", "type T struct {\n\tfn func()\n}\n", "", "T"},
+		{"a.py", "def f():\n    \"\"\"Calls a\n    function to add.\"\"\"\n", "", "f"},
 		{"A.java", "public class A { String s = \"b\"; }\n", "b", "A"},
 	} {
 		s := Source{c.file, c.text}

@@ -39,7 +39,8 @@ func (s Source) testsByIndent(start, marker *lazy.Pattern) (tests []Test) {
 	lines, masked := strings.Split(s.Text, "\n"), strings.Split(s.masked(), "\n")
 	for i, line := range lines {
 		groups := start.FindStringSubmatch(line)
-		if groups == nil || strings.Trim(masked[i], " \t"+string(inString)) == "" {
+		// A declaration doesn't count if it starts in a comment or a string.
+		if groups == nil || masked[i][indent(line)] != line[indent(line)] {
 			continue
 		}
 		first := i

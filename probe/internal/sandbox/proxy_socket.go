@@ -17,7 +17,7 @@ import (
 // under the name proxyHelper. It sends the socket out over the descriptor handoverFile, and then
 // executes the command.
 const (
-	proxyHelper  = "/wavegate/door"
+	proxyHelper  = "/wavegate/proxy"
 	proxyAddress = "127.0.0.1:3128"
 	handoverFile = 4
 )
@@ -60,7 +60,7 @@ func serveProxySocket(ctx context.Context, serve func(context.Context, net.Liste
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "door"), os.NewFile(uintptr(pair[1]), "door")
+	ours, theirs := os.NewFile(uintptr(pair[0]), "proxy socket"), os.NewFile(uintptr(pair[1]), "proxy socket")
 	go func() {
 		// If no socket arrives, the command hasn't started either, and Run reports that.
 		if listener, err := receiveProxySocket(ours); err == nil {
@@ -82,13 +82,13 @@ func receiveProxySocket(socket *os.File) (net.Listener, error) {
 	_, n, _, _, _ := unix.ReadMsgUnix(make([]byte, 1), control)
 	messages, _ := syscall.ParseSocketControlMessage(control[:n])
 	if len(messages) != 1 {
-		return nil, errors.New("no door came")
+		return nil, errors.New("the sandbox sent no socket")
 	}
 	files, err := syscall.ParseUnixRights(&messages[0])
 	if err != nil {
 		return nil, err
 	}
-	door := os.NewFile(uintptr(files[0]), "door")
-	defer func() { _ = door.Close() }()
-	return net.FileListener(door)
+	file := os.NewFile(uintptr(files[0]), "proxy socket")
+	defer func() { _ = file.Close() }()
+	return net.FileListener(file)
 }

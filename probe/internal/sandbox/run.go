@@ -101,8 +101,8 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 // supervise sets.
 func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (_ *exec.Cmd, err error) {
 	var (
-		self          string
-		door, secrets *os.File
+		self                 string
+		proxySocket, secrets *os.File
 	)
 	if !s.IsConfined() {
 		command.Proxy = nil
@@ -110,7 +110,7 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 	if command.Proxy != nil {
 		self, err = os.Executable()
 		if err == nil {
-			door, err = serveProxySocket(ctx, command.Proxy.Serve)
+			proxySocket, err = serveProxySocket(ctx, command.Proxy.Serve)
 		}
 	}
 	if err == nil && len(command.Secrets) > 0 {
@@ -118,7 +118,7 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 		command.Args = slices.Concat(readSecrets, command.Args)
 	}
 	if err != nil {
-		_ = door.Close()
+		_ = proxySocket.Close()
 		return nil, err
 	}
 	args := slices.Concat([]string{"/bin/sh", "-c", s.launcher(), "sh", "./" + command.Dir}, s.environment(ws, command),
@@ -129,7 +129,7 @@ func (s *Sandbox) command(ctx context.Context, ws *Workspace, command Command) (
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// Give bubblewrap a minimal environment, because the command can read it in /proc/1/environ.
 	cmd.Dir, cmd.Env = ws.Work, []string{"PATH=/usr/bin:/bin"}
-	cmd.ExtraFiles = []*os.File{handoverFile - 3: door, secretsFile - 3: secrets}
+	cmd.ExtraFiles = []*os.File{handoverFile - 3: proxySocket, secretsFile - 3: secrets}
 	// A session of its own has no terminal to type into, and can be killed as one group.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -1,6 +1,6 @@
 // Package change describes a branch's change: its diff, and what each changed file is for.
 //
-// Read, Excerpts and FindMissed ask git. All else works on plain values.
+// Read, ReadDigest, Excerpts and FindMissed ask git. All else works on plain values.
 package change
 
 import (
@@ -32,19 +32,32 @@ type Diff struct {
 // New works out what each changed file is for. Contents holds the text of those files on both
 // sides, and of the head's files that can start scripts.
 func New(p *policy.Policy, tree gitops.Tree, changes []gitops.Change, contents map[gitops.OID]string) *Diff {
-	return newDiff(p, tree, changes, contents, scriptStarters(tree))
+	return versions{tree, changes, contents, scriptStarters(tree)}.diff(p)
 }
 
-func newDiff(p *policy.Policy, tree gitops.Tree, changes []gitops.Change, contents map[gitops.OID]string, starters []gitops.OID) *Diff {
-	commands := lists.Map(starters, func(id gitops.OID) string { return contents[id] })
+// versions is what git says of a change.
+type versions struct {
+	tree     gitops.Tree
+	changes  []gitops.Change
+	contents map[gitops.OID]string
+	starters []gitops.OID // see scriptStarters
+}
+
+// files returns the changed files, before it is known what they are for.
+func (v versions) files() []*File {
+	return lists.Map(v.changes, func(change gitops.Change) *File {
+		return &File{Change: change, Before: v.contents[change.Old.ID], After: v.contents[change.New.ID]}
+	})
+}
+
+func (v versions) diff(p *policy.Policy) *Diff {
+	commands := lists.Map(v.starters, func(id gitops.OID) string { return v.contents[id] })
 	for _, step := range p.Verify {
 		commands = append(commands, step.Run)
 	}
-	d := &Diff{Tree: tree, testFiles: p.TestFiles}
-	for _, change := range changes {
-		f := &File{Change: change, Before: contents[change.Old.ID], After: contents[change.New.ID]}
+	d := &Diff{Files: v.files(), Tree: v.tree, testFiles: p.TestFiles}
+	for _, f := range d.Files {
 		f.classify(p.TestFiles, commands)
-		d.Files = append(d.Files, f)
 	}
 	d.Vanished = vanished(d.Sources())
 	return d

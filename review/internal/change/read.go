@@ -13,27 +13,39 @@ const LargestSource = 2 << 20
 
 // Read returns the change from one commit to another.
 func Read(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID, p *policy.Policy) (*Diff, error) {
-	// The tree comes first: its listing can be stopped at its limit, where git holds a whole diff at once.
-	tree, err := repo.Tree(ctx, head)
+	v, err := readVersions(ctx, repo, anchor, head)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := repo.Diff(ctx, anchor, head)
+	return v.diff(p), nil
+}
+
+// ReadDigest returns the Digest of that change, without the cost of reading its source.
+func ReadDigest(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID) (string, error) {
+	v, err := readVersions(ctx, repo, anchor, head)
 	if err != nil {
-		return nil, err
+		return "", err
+	}
+	return (&Diff{Files: v.files()}).Digest(), nil
+}
+
+func readVersions(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID) (v versions, err error) {
+	// The tree comes first: its listing can be stopped at its limit, where git holds a whole diff at once.
+	if v.tree, err = repo.Tree(ctx, head); err != nil {
+		return v, err
+	}
+	if v.changes, err = repo.Diff(ctx, anchor, head); err != nil {
+		return v, err
 	}
 	var wanted []gitops.OID
-	for _, change := range changes {
+	for _, change := range v.changes {
 		for _, entry := range []gitops.Entry{change.Old, change.New} {
 			if entry.IsFile() && !lang.IsVendored(change.Path) && !lang.IsLockfile(change.Path) {
 				wanted = append(wanted, entry.ID)
 			}
 		}
 	}
-	starters := scriptStarters(tree)
-	contents, err := repo.Blobs(ctx, append(wanted, starters...), LargestSource)
-	if err != nil {
-		return nil, err
-	}
-	return newDiff(p, tree, changes, contents, starters), nil
+	v.starters = scriptStarters(v.tree)
+	v.contents, err = repo.Blobs(ctx, append(wanted, v.starters...), LargestSource)
+	return v, err
 }

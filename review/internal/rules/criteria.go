@@ -11,9 +11,10 @@ import (
 
 var criterionFailed = define(Rule{
 	Name: "criterion-failed", Family: Criteria, Effect: record.Change, Severity: 9,
-	Meaning:   "The probe of a criterion fails on the branch. Or the criterion says that the checks pass, and they don't.",
-	Impact:    "The branch doesn't do what the issue asks.",
-	Fix:       "Run the command that the finding gives, and mend the code until it passes. If the probe itself is wrong, correct the probe.",
+	Meaning: "The probe of a criterion fails on the branch. Or the criterion says that the checks pass, and they don't.",
+	Impact:  "The branch doesn't do what the issue asks.",
+	Fix: "Run the command that the finding gives, and mend the code until it passes. If the probe itself is wrong, name another " +
+		"in a new `Proves:` line or, if it is the issue's, correct it there and have a maintainer run `relock`.",
 	OtherWays: "Neither `attest` nor `defer` overrides a probe that fails.",
 	Lesson:    "Run each criterion's probe on your last commit.",
 })
@@ -21,11 +22,13 @@ var criterionFailed = define(Rule{
 var criterionUnproven = define(Rule{
 	Name: "criterion-unproven", Family: Criteria, Effect: record.Change, Severity: 7,
 	Meaning: "No run shows that a criterion holds. It has no probe, or its probe passes without the change too, runs no test, or is " +
-		"flaky. If the branch changes only documents or configuration, a person must decide instead. With `unproven: disclose` " +
-		"in the policy, or on a pull request that is no row, this is only a disclosure.",
+		"flaky. If the branch changes only documents or configuration, a person must decide instead. This is only a disclosure " +
+		"if the policy has `unproven: disclose`, or on a pull request that is no row, unless the policy sets `strict_prs`.",
 	Impact: "Nothing shows that the branch does what the issue asks.",
 	Fix: "Write a test that fails without the change and passes with it. Then name it in a commit message, on a line such as " +
-		"`Proves: 1 go test ./cart -run TestDiscount`. The finding lists any such lines that wavegate has tried and seen to work.",
+		"`Proves: 1 go test ./cart -run TestDiscount`. The finding lists any such lines that wavegate has tried and seen to work. " +
+		"If the issue names a probe, no `Proves:` line counts, so make that probe fail without the change. For a criterion that is " +
+		"marked `(preserved)`, name an old test that still passes instead.",
 	OtherWays: "A maintainer can also vouch for the criterion with `attest`, or put it off with `defer`.",
 	Lesson:    "Give each criterion a test that fails without your change, and name it in a Proves: line.",
 	Proposal:  "Add to the policy's tests.commands, or set unproven: disclose.",

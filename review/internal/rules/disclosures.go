@@ -28,10 +28,11 @@ var hint = define(Rule{
 
 var _ = define(Rule{
 	Name: "deviation", Family: Disclosures, Effect: record.Disclosure, Severity: 4,
-	Meaning: "The worker's report says that the branch departs from the issue. A deviation of the class `additive` or `cosmetic` " +
-		"is a disclosure. One of any other class blocks the branch until a person decides.",
+	Meaning: "The worker's report says that the branch departs from the issue. Only a deviation of the class `additive` or " +
+		"`cosmetic` is a disclosure. One of any other class blocks the branch until a person decides.",
 	Impact: "The branch departs from the issue.",
 	Fix:    "Decide whether the issue should allow it. If not, undo the change to the file that the deviation names.",
+	Waiver: "A maintainer, with `resolve` for a disclosure, or with `waive` for one that blocks. " + bindingTexts[WholeChange],
 	Lesson: "Keep to the issue's interfaces. A breaking deviation stops the row for a person.",
 	Find: func(rule *Rule, e *evidence.Evidence) (findings []finding) {
 		for _, d := range disclosed(e).Deviations {

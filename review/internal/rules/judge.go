@@ -19,6 +19,7 @@ var criterionUnmeetable = define(Rule{
 		"back. Where `criterion-unproven` is only a disclosure, so is this.",
 	Impact: "No fix round could succeed.",
 	Fix:    "Rewrite the criterion, and have a maintainer run `relock`.",
+	Waiver: "Nobody, once the row is handed back. `relock` takes it up again, with or without an edit.",
 })
 
 var judgeBlock = define(Rule{

@@ -6,10 +6,13 @@ import (
 	"wavegate/review/internal/record"
 )
 
+// help is the place of the rule's entry in the manual.
+func (r *Rule) help() string { return "docs/rules.md#" + string(r.Name) }
+
 var effectTexts = map[record.Effect]string{
 	record.Question:   "It blocks the branch until a person decides.",
 	record.Change:     "It blocks the branch until it is mended.",
-	record.Disclosure: "It doesn't block, but a person should look before merging.",
+	record.Disclosure: "It is a disclosure: a person should look at it before merging.",
 	record.Advice:     "It is only advice.",
 }
 
@@ -26,6 +29,8 @@ var bindingTexts = map[Binding]string{
 func (r *Rule) DescribeWaiver() string {
 	var how string
 	switch {
+	case r.Waiver != "":
+		how = r.Waiver
 	case r.Family == Stops:
 		how = "Nobody, since nothing has been checked."
 	case r.Effect == record.Advice:

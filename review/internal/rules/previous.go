@@ -96,6 +96,7 @@ func carriedBlocks(e *evidence.Evidence, made []finding) (findings []finding) {
 	}
 	for _, old := range was.FindingsThat(record.Change) {
 		if old.Rule == judgeBlock.Name && !strings.HasPrefix(old.Message, speaker(judge.Adversary)) && !hasKey(recorded(made), old.Key) {
+			old.Help = judgeBlock.help() // an older release stored none
 			findings = append(findings, finding(old))
 		}
 	}

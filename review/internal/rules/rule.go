@@ -26,6 +26,8 @@ type Rule struct {
 	Meaning, Impact, Fix string
 	// OtherWays names any way to settle a finding, beside a maintainer's waive or resolve.
 	OtherWays string
+	// Waiver says who can waive it, where the usual answer for its family and effect would be wrong.
+	Waiver string
 	// Lesson goes into later briefs once the rule has blocked several rows. It may be empty.
 	Lesson string
 	// Proposal is a change of policy to suggest once it was waived in several rows. It may be empty.
@@ -85,7 +87,7 @@ func (r *Rule) finding(subject, message, recommendation string) finding {
 	return finding{
 		Key: string(r.Name) + "-" + record.Digest(subject)[:6], Rule: r.Name, Severity: r.Severity,
 		Message: message, Impact: r.Impact, Recommendation: recommendation, Disposition: record.Unsettled,
-		Help: "docs/rules.md#" + string(r.Name),
+		Help: r.help(),
 	}.as(r.Effect)
 }
 

@@ -30,8 +30,8 @@ var outOfScope = define(Rule{
 	Name: "out-of-scope", Family: Scope, Effect: record.Change, Severity: 7, Binding: FileChange,
 	Meaning: "The branch changes a file that the issue's `Files` section doesn't allow. Tests and lockfiles are always allowed.",
 	Impact:  "The change could collide with another row's work.",
-	Fix: "Undo the change to that file. If the work needs it, declare it as a deviation in the worker's report, " +
-		"or have the issue list the file.",
+	Fix: "Undo the change to that file. If the work needs it, declare it in the worker's report, as a deviation of the class " +
+		"`additive` or `cosmetic`. Or add the file to the issue, and have a maintainer run `relock`.",
 	Lesson:   "Change only the files that the issue lists, and declare any other as a deviation in your report.",
 	Proposal: "Widen the Files of later issues, or the policy's tests.files.",
 })

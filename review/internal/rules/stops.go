@@ -59,7 +59,8 @@ var badAnchor = define(Rule{
 	Meaning: "wavegate can't find the one commit of the base branch that this branch started from. The two may share no history, " +
 		"or have merged each other. Or the anchor or the base that was named is wrong.",
 	Impact: "The branch's own changes can't be told from others'.",
-	Fix:    "Rebase the branch onto its base. If you passed `--anchor`, or the issue has a `Base:` line, correct that or leave it out.",
+	Fix: "Rebase the branch onto its base. If you passed `--anchor`, correct it or leave it out. If the issue's `Base:` line is wrong, " +
+		"correct it, and have a maintainer run `relock`.",
 })
 
 var emptyDiff = define(Rule{

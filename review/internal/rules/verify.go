@@ -17,11 +17,12 @@ import (
 var verifyFailed = define(Rule{
 	Name: "verify-failed", Family: Verify, Effect: record.Change, Severity: 9, Checked: everyCheckBuilt,
 	Meaning: "One of the policy's `setup` or `verify` commands fails on the branch, in a way that it doesn't at the anchor. " +
-		"A test command that passes and runs no test counts as failed too.",
-	Impact:   "The base branch would break.",
-	Fix:      "Run the command that the finding gives on your last commit, and mend what fails. The finding shows the output.",
-	Lesson:   "Run all the verify commands on your last commit, not only the tests that you wrote.",
-	Proposal: "Mend or remove the verify command that keeps failing for no good reason.",
+		"A test command that passes and runs no test counts as failed too, if it ran some at the anchor.",
+	Impact:    "The base branch would break.",
+	Fix:       "Run the command that the finding gives on your last commit, and mend what fails. The finding shows the output.",
+	OtherWays: "Waiving a failure of `setup` approves nothing, since no check can run without it.",
+	Lesson:    "Run all the verify commands on your last commit, not only the tests that you wrote.",
+	Proposal:  "Mend or remove the verify command that keeps failing for no good reason.",
 })
 
 var verifyUnclear = define(Rule{
