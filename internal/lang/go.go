@@ -41,7 +41,7 @@ var _ = register(language{
 	projectFile: "go.mod",
 	detect:      detectGo,
 
-	syntax:      syntax{slashComment, starComment, backQuoted, doubleQuoted, singleQuoted},
+	syntax:      slashSyntax,
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:func(?: \([^)]*\))?|type)\s+` + identifier + `|^(?:const|var)\s+` + identifier),
 	exported:    lazy.Regexp(`^(func (\([^)]*\) )?|(type|var|const) )[A-Z]`),
 

@@ -38,11 +38,8 @@ var _ = register(language{
 	projectFile: "package.json",
 	detect:      detectNode,
 
-	syntax: syntax{
-		slashComment, starComment, doubleQuoted, singleQuoted,
-		delimited{kind: literal, opens: "`", closes: "`", escapes: true, multiline: true, interpolates: "${"}.rule(),
-		{opaque, "/", regexpLiteralEnd},
-	},
+	// A regular expression is read as code, so a quote in one may open a string.
+	syntax: slashSyntax,
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async)\s+)*(?:function\*?|class|type|enum|interface)\s+` + identifier +
 		`|^(?:export )?(?:const|var|let)\s+` + identifier + `|` + upperCaseConstant),
 	exported: lazy.Regexp(`^(export |module\.exports|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
@@ -114,35 +111,6 @@ var mocha = Runner{
 		Section: lazy.Regexp(`^ {5,}(?P<name>[^:]+):$`),
 		Count:   countWords,
 	},
-}
-
-var (
-	// beforeValue matches the end of code after which a slash may open a regular expression, and can't divide.
-	beforeValue = lazy.Regexp(`(^|[(\[{,;:=&|?]|[^\w)\]]!|^!|=>|\b(return|case|typeof))$`)
-	// afterRegexp matches flags and what may follow a value. The text of JSX can have slashes anywhere.
-	afterRegexp = lazy.Regexp(`^[dgimsuvy]*($|[\s.,;:)\]}])`)
-)
-
-// regexpLiteralEnd reads a regular expression, so that a quote in it opens no string.
-func regexpLiteralEnd(l *lexer, start int) (int, bool) {
-	const window = 10 // bytes, which hold any keyword or flags
-	before := strings.TrimRight(l.text[:start], " \t\r\n")
-	if !beforeValue.MatchString(before[max(len(before)-window, 0):]) {
-		return start, false
-	}
-	inClass := false
-	at := start + 1
-	for ; at < len(l.text) && l.text[at] != '\n'; at++ {
-		switch c := l.text[at]; {
-		case c == '\\':
-			at++
-		case c == '[' || c == ']':
-			inClass = c == '['
-		case c == '/' && !inClass:
-			return at + 1, afterRegexp.MatchString(l.text[at+1 : min(at+1+window, len(l.text))])
-		}
-	}
-	return at, false
 }
 
 type jsonObject = map[string]json.RawMessage

@@ -21,7 +21,6 @@ const (
 	comment    tokenKind = iota
 	literal              // a string or a character
 	longString           // a string, or a docstring where it opens its line
-	opaque               // code in which quotes and slashes mean nothing, such as a regular expression
 )
 
 // lexeme is a token's kind and place. All between the lexemes of a text is code.
@@ -36,7 +35,6 @@ type lexer struct {
 	syntax  syntax
 	text    string
 	retryAt []int // for each rule, the offset before which it can't match
-	depth   int   // of the interpolations that are open
 }
 
 func (s syntax) lex(text string) (lexemes []lexeme) {
@@ -96,10 +94,9 @@ func wordComment(opens string) tokenRule {
 type delimited struct {
 	kind          tokenKind
 	opens, closes string
-	escapes       bool   // a backslash takes the meaning from the next byte
-	multiline     bool   // it may span lines
-	nests         bool   // it may hold others of its kind
-	interpolates  string // opens code within it, up to the matching "}"
+	escapes       bool // a backslash takes the meaning from the next byte
+	multiline     bool // it may span lines
+	nests         bool // it may hold others of its kind
 }
 
 func (d delimited) rule() tokenRule { return tokenRule{d.kind, d.opens, d.end} }
@@ -119,36 +116,11 @@ func (d delimited) end(l *lexer, start int) (int, bool) {
 			}
 		case d.nests && l.has(at, d.opens):
 			at, open = at+len(d.opens), open+1
-		case d.interpolates != "" && l.depth < deepestInterpolation && l.has(at, d.interpolates):
-			at = l.skipInterpolation(at + len(d.interpolates))
 		default:
 			at++
 		}
 	}
 	return len(l.text), false
-}
-
-// deepestInterpolation bounds the lexer's recursion. Deeper code is read as part of its string.
-const deepestInterpolation = 16
-
-// skipInterpolation returns the offset after the brace that closes the code at an offset.
-func (l *lexer) skipInterpolation(at int) int {
-	l.depth++
-	for open := 1; open > 0 && at < len(l.text); {
-		if inner, ok := l.lexemeAt(at); ok {
-			at = inner.end
-			continue
-		}
-		switch l.text[at] {
-		case '{':
-			open++
-		case '}':
-			open--
-		}
-		at++
-	}
-	l.depth--
-	return at
 }
 
 // The rules that most languages share.

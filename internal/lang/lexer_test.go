@@ -12,11 +12,7 @@ var maskedSamples = []struct{ file, text, want string }{
 	{"a.go", "a := `x\n\"` + \"\\\"//\" /* ' */ + 'b' // c", "a := `.\n.` + \"....\"         + '.'     "},
 	{"a.py", `f(a#"b`, `f(a   `},
 	{"a.py", "  '''Doc\n  s'''\nx = \"\"\"a\\\"\"\"\" + '#'", "        \n      \nx = \".......\" + '.'"},
-	{"a.js", "a(/[/\"']/g, 'b') / c / 'd'", "a(/[/\"']/g, '.') / c / '.'"},
-	{"a.js", `return /\/\//.test(a) // b`, `return /\/\//.test(a)     `},
-	{"a.ts", "f(`a${g(`}`, {})}\\``, 1)", "f(`................`, 1)"},
-	{"a.ts", `n! / m /* 'a' */ + !/'/.test('b')`, `n! / m           + !/'/.test('.')`},
-	{"a.jsx", `<p>Cost: /day <a href="/x">`, `<p>Cost: /day <a href="..">`},
+	{"a.js", "f(`a${b}'`, 'c') / d // e", "f(`......`, '.') / d     "},
 	{"a.tsx", "<p>don't</p> <a b={c} /> // d", "<p>don't</p> <a b={c} />     "},
 	{"a.rs", `fn f<'a>(x: &'a u8, 'é', '\'', '"', '\u{e9}')`, `fn f<'a>(x: &'a u8, '..', '..', '.', '......')`},
 	{"a.rs", `(r#"a"\"#, br"\", bar"\"") /* /* a */ b */ c`, `(r#"..."#, br".", bar"..")                 c`},
@@ -79,7 +75,7 @@ func FuzzSource(f *testing.F) {
 
 // Each text opens something again and again, and never closes it. The speed must not fall with the size.
 func BenchmarkUnclosedTokens(b *testing.B) {
-	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.js", "`${"}, {"a.js", "=/["}, {"a.py", `\"`}, {"a.rs", `r#"`}} {
+	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.py", `\"`}, {"a.rs", `r#"`}} {
 		for _, size := range []struct {
 			name  string
 			bytes int

@@ -44,9 +44,7 @@ func (s Source) lexemes() (lexemes []lexeme) {
 				found.kind = comment
 			}
 		}
-		if found.kind != opaque {
-			lexemes = append(lexemes, found)
-		}
+		lexemes = append(lexemes, found)
 	}
 	return lexemes
 }
