@@ -55,6 +55,7 @@ func runFaults(t *testing.T, database string) {
 			f.kill()
 		}
 	}
+	f.settled()
 	eventually(t, "every delivery has arrived", func() bool { return len(f.undelivered()) == 0 })
 	f.audit()
 }

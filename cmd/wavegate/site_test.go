@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -14,6 +15,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -213,12 +215,23 @@ func (s *site) metrics() string {
 // several queries. The queue stores the ends of its jobs only four times a second.
 const metricsInterval = 100 * time.Millisecond
 
+var pendingJobs = regexp.MustCompile(`\nwavegate_jobs_pending (\d+)\n`)
+
 // settled waits until the server has nothing left to do, and returns GitHub's state.
 func (s *site) settled() (state hub.State) {
 	s.t.Helper()
-	poll(s.t, metricsInterval, "the queue is empty", func() bool {
-		return strings.Contains(s.metrics(), "\nwavegate_jobs_pending 0\n")
-	})
+	// Each new low starts the deadline again, so a long queue on a busy machine isn't taken for a hang.
+	for fewest := math.MaxInt; fewest > 0; {
+		poll(s.t, metricsInterval, "the queue shrinks", func() bool {
+			m := pendingJobs.FindStringSubmatch(s.metrics())
+			if m == nil { // the ledger didn't answer
+				return false
+			}
+			before := fewest
+			fewest = min(fewest, must(strconv.Atoi(m[1])))
+			return fewest < before
+		})
+	}
 	s.hub.With(func(now *hub.State) { state = *now })
 	return state
 }
