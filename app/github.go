@@ -100,7 +100,8 @@ func (c Clone) userRepo(ctx context.Context) (*forge.Repo, error) {
 		g   GitHub
 		env environment
 	)
-	if g.locate(&env); env.err != nil {
+	g.locate(&env)
+	if env.err != nil {
 		return nil, env.err
 	}
 	site, _ := url.Parse(g.URL)

@@ -26,14 +26,16 @@ func Excerpt(output, root string) string {
 	for _, line := range clean(strings.TrimSpace(output), root) {
 		var event goEvent
 		if strings.HasPrefix(line, `{"`) && json.Unmarshal([]byte(line), &event) == nil && event.Action != "" {
-			if line = strings.TrimSuffix(event.Output, "\n"); event.Output == "" {
+			line = strings.TrimSuffix(event.Output, "\n")
+			if event.Output == "" {
 				continue
 			}
 		}
 		if len(line) > excerptWidth {
 			line = line[:excerptWidth] + "…"
 		}
-		if all = append(all, line); !routine.MatchString(line) {
+		all = append(all, line)
+		if !routine.MatchString(line) {
 			telling = append(telling, line)
 		}
 	}

@@ -153,7 +153,8 @@ func pathsIn(entry string) (paths []string) {
 	}
 	words := strings.Fields(entry)
 	for _, word := range words {
-		if word = strings.TrimRight(word, ",;:."); pathLike.MatchString(word) || len(words) == 1 {
+		word = strings.TrimRight(word, ",;:.")
+		if pathLike.MatchString(word) || len(words) == 1 {
 			paths = append(paths, word)
 		}
 	}

@@ -157,7 +157,8 @@ func statements(b block) [][]string {
 	var runs [][]string
 	open := false
 	for _, line := range b.lines {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			open = false
 			continue
 		}
@@ -207,12 +208,14 @@ func fromItems(items []item, prefix string, inherited []string) (found []Criteri
 		}
 		heads := len(nested) > 0 && len(details) == 0 && c.Probe == "" && (strings.HasSuffix(strings.Trim(own, "*"), ":") || (!it.checkbox && hasCheckbox(nested)))
 		under := prefix
-		if own = strings.TrimSpace(own); heads && !isBlank(own) {
+		own = strings.TrimSpace(own)
+		if heads && !isBlank(own) {
 			under += strings.Trim(own, "*:") + ": "
 		} else if len(details) > 0 {
 			own = strings.TrimLeft(strings.TrimRight(own, ":.")+": "+strings.Join(details, "; "), ": ")
 		}
-		if c.Text = prefix + own; !heads && !isBlank(own) {
+		c.Text = prefix + own
+		if !heads && !isBlank(own) {
 			found = append(found, c)
 		}
 		found = append(found, fromItems(nested, under, c.Markers)...)
@@ -297,7 +300,8 @@ func (c *Criterion) addProbe(text string) {
 	if span := codeSpan.FindStringSubmatch(text); span != nil && strings.HasPrefix(text, "`") {
 		text = span[1]
 	}
-	if text = strings.TrimSpace(text); text != "" && c.Probe != "" {
+	text = strings.TrimSpace(text)
+	if text != "" && c.Probe != "" {
 		text = "(" + c.Probe + ") && (" + text + ")"
 	}
 	c.Probe = cmp.Or(text, c.Probe)

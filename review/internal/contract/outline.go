@@ -97,7 +97,8 @@ func respell(issue string) string {
 		inComment := strings.LastIndex(pending.String(), "<!--") > strings.LastIndex(pending.String(), "-->")
 		switch {
 		case open != "":
-			if out.WriteString(line); m != nil && strings.HasPrefix(m[1], open) && strings.TrimSpace(m[2]) == "" {
+			out.WriteString(line)
+			if m != nil && strings.HasPrefix(m[1], open) && strings.TrimSpace(m[2]) == "" {
 				open = ""
 			}
 		case m != nil && !inComment:
@@ -167,7 +168,8 @@ func proseBlocks(lines []string, quoted bool) []block {
 	for i, line := range lines {
 		if title, rest, ok := label(line); ok && !quoted {
 			blocks = append(blocks, block{kind: titleBlock, level: labelLevel, lines: []string{title}})
-			if line = rest; line == "" {
+			line = rest
+			if line == "" {
 				continue
 			}
 		}

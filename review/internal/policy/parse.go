@@ -122,7 +122,8 @@ func (r reader) step(n ast.Node, verify bool) Step {
 			}
 		}
 	}
-	if r.Mapping(n, known); step.Run+step.Check == "" {
+	r.Mapping(n, known)
+	if step.Run+step.Check == "" {
 		r.Fail(n, "this entry has no command", "add run: COMMAND")
 	} else if step.Run != "" && step.Check != "" {
 		r.Fail(n, "this entry has both run and check", "make two entries of it")

@@ -88,7 +88,8 @@ func (r *Reader) value(n ast.Node) ast.Node {
 			}
 			n = typed.Value
 		case *ast.AliasNode:
-			if n = r.anchors[typed.Value.GetToken().Value]; n == nil {
+			n = r.anchors[typed.Value.GetToken().Value]
+			if n == nil {
 				r.Fail(typed, "YAML reads a value that starts with * as an alias", "put it in quotes")
 			}
 		default:
