@@ -131,11 +131,11 @@ Isolated refactor: one package
 	gated := []string{"prod-gated", "needs: smtp", "needs: dns"}
 	want := Contract{
 		Criteria: []Criterion{
-			{"Ten off", `go test ./cart -run "A|B"`, []string{}},
-			{"Same totals", "make check", []string{"preserved"}},
-			{"Mail", "", gated},
-			{"Logo", "", gated},
-			{"Prints `(preserved)`", "./a", []string{}},
+			{Text: "Ten off", Probe: `go test ./cart -run "A|B"`, Markers: []string{}},
+			{Text: "Same totals", Probe: "make check", Markers: []string{"preserved"}},
+			{Text: "Mail", Probe: "", Markers: gated},
+			{Text: "Logo", Probe: "", Markers: gated},
+			{Text: "Prints `(preserved)`", Probe: "./a", Markers: []string{}},
 		},
 		Excluded: []string{"cart/tax/**"},
 		Files:    []string{"cart/**", "web/*", "docs/cart.md", "Makefile.am", "api/"}, Risk: risk.Isolated, Base: "wave/41-parent",
@@ -164,19 +164,6 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	} {
 		if _, err := parse(issue); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", issue, err, want)
-		}
-	}
-}
-
-func TestOnlySaysChecksPass(t *testing.T) {
-	for text, want := range map[string]bool{
-		"All existing tests pass": true, "`go test ./...` passes": true, "CI is green": true, "No new lint warnings": true, "The project builds": true,
-		"`pytest -q` passes": true, "No regressions": true, "Existing tests pass unchanged": true,
-		"New tests pass": false, "Tests pass for expired codes": false, "The build embeds the version": false, "Add tests": false,
-		"Tests pass (including the discount)": false,
-	} {
-		if (Criterion{Text: text}).OnlySaysChecksPass() != want {
-			t.Errorf("%q: want %v", text, want)
 		}
 	}
 }

@@ -8,82 +8,19 @@ import (
 	"unicode/utf8"
 
 	"wavegate/internal/lazy"
+	"wavegate/review/internal/kinds"
 )
-
-// Criterion is one thing that must hold.
-type Criterion struct {
-	Text    string   `json:"text"`
-	Probe   string   `json:"probe"`
-	Markers []string `json:"markers"`
-}
-
-const (
-	markerPreserved = "preserved"
-	markerMinor     = "minor"
-	markerNeeds     = "needs: "
-)
-
-// Gate returns the marker by which the issue puts the criterion off, if it has one.
-func (c Criterion) Gate() string {
-	for _, marker := range c.Markers {
-		if strings.HasSuffix(marker, "-gated") {
-			return marker
-		}
-	}
-	return ""
-}
-
-// Needs lists the capabilities that the criterion's probe needs.
-func (c Criterion) Needs() (capabilities []string) {
-	for _, marker := range c.Markers {
-		if name, ok := strings.CutPrefix(marker, markerNeeds); ok {
-			capabilities = append(capabilities, name)
-		}
-	}
-	return capabilities
-}
-
-// IsMinor reports whether the issue says that the criterion is off the core path.
-func (c Criterion) IsMinor() bool { return slices.Contains(c.Markers, markerMinor) }
-
-// IsPreserved reports whether the criterion asks for something to stay as it is.
-func (c Criterion) IsPreserved() bool {
-	return slices.Contains(c.Markers, markerPreserved) || c.OnlySaysChecksPass()
-}
 
 var (
-	flag        = lazy.Regexp(`\s--?[a-z][\w-]*(=\d+)?`)
-	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt regressions types`)
-	successWord = wordSet(`pass(es|ing|ed)? green succeeds? successful(ly)? clean(ly)? compiles? builds errors warnings failures regressions`)
-	fillerWord  = wordSet(`all the and existing current other unit integration full whole entire project code still must should continues? to remains? stays?
-		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on unchanged unmodified previously python m node there introduced as before`)
-)
-
-func wordSet(words string) *lazy.Pattern {
-	return lazy.Regexp(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
-}
-
-// OnlySaysChecksPass reports whether the criterion says no more than that the tests, the build or the
-// linter pass. One word about anything else makes it a criterion like any other.
-func (c Criterion) OnlySaysChecksPass() bool {
-	folded := fold(strings.NewReplacer("(", " ", ")", " ").Replace(flag.ReplaceAllString(c.Text, "")))
-	words := strings.Fields(folded)
-	return slices.ContainsFunc(words, checkWord.MatchString) && slices.ContainsFunc(words, successWord.MatchString) &&
-		!strings.Contains(strings.ReplaceAll(folded, "no new", ""), "new") && !slices.ContainsFunc(words, func(word string) bool {
-		return !checkWord.MatchString(word) && !successWord.MatchString(word) && !fillerWord.MatchString(word)
-	})
-}
-
-var (
-	marker = lazy.Regexp("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:preserved|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
-	// "(minor, major or patch)" is prose.
-	minorInProse = lazy.Regexp(`(?i)^minor\s*,`)
-	otherMarker  = lazy.Regexp(`(?i)preserved|gated|needs`)
-	struck       = lazy.Regexp("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
-	probeLine    = lazy.Regexp(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
-	inlineProbe  = lazy.Regexp("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
-	scenario     = lazy.Regexp(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
-	nextStep     = lazy.Regexp(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
+	marker = lazy.Regexp("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:behaviou?r|preserved|command|tests|docs|structure|constraint|manual|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
+	// "(minor, major or patch)" and "(tests, docs and so on)" are prose.
+	listInProse = lazy.Regexp(`(?i)^(minor|behaviou?r|command|tests|docs|structure|constraint|manual)\s*,`)
+	otherMarker = lazy.Regexp(`(?i)preserved|gated|needs|,\s*minor\s*$`)
+	struck      = lazy.Regexp("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
+	probeLine   = lazy.Regexp(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
+	inlineProbe = lazy.Regexp("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
+	scenario    = lazy.Regexp(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
+	nextStep    = lazy.Regexp(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
 )
 
 // criteria reads the section. Beside a list, prose introduces; without one, it is the criteria.
@@ -270,7 +207,7 @@ func (c *Criterion) read(it item) string {
 	}
 	return squeeze(marker.ReplaceAllStringFunc(text, func(match string) string {
 		list := marker.FindStringSubmatch(match)[1]
-		if list == "" || minorInProse.MatchString(list) && !otherMarker.MatchString(list) {
+		if list == "" || listInProse.MatchString(list) && !otherMarker.MatchString(list) {
 			return match
 		}
 		c.addMarkers(list)
@@ -281,11 +218,12 @@ func (c *Criterion) read(it item) string {
 func (c *Criterion) addMarkers(list string) {
 	needs := false
 	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
-		name = strings.Replace(squeeze(name), " gated", "-gated", 1)
+		name = strings.NewReplacer(" gated", "-gated", "behavior", "behaviour").Replace(squeeze(name))
 		if before, capability, ok := strings.Cut(name, ":"); ok && squeeze(before) == "needs" {
 			name, needs = squeeze(capability), true
 		}
-		known := slices.Contains([]string{markerPreserved, markerMinor, "merge-gated", "prod-gated", "human-gated"}, name)
+		known := slices.Contains([]string{markerMinor, "merge-gated", "prod-gated", "human-gated"}, name) ||
+			slices.Contains(kinds.All(), kinds.Kind(name))
 		if !known && needs {
 			name = markerNeeds + name
 		}
