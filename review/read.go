@@ -22,9 +22,12 @@ func readTask(request Request) (task evidence.Task, err error) {
 	if class, declared := risk.Parse(request.Risk); declared {
 		task.Contract.Risk = class
 	}
-	for _, file := range request.EarlierReports {
+	for i, file := range request.EarlierReports {
 		if earlier, err := report.Parse(file); err == nil { // one that can't be read disclosed nothing
 			task.EarlierReports = append(task.EarlierReports, earlier)
+			if i < request.SupersededReports {
+				task.SupersededReports++
+			}
 		}
 	}
 	if request.Report != nil {

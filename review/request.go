@@ -32,9 +32,13 @@ type Request struct {
 	Report     *File
 	// EarlierReports are of the row's earlier attempts. What they disclose of the branch still counts.
 	EarlierReports []File
-	Outputs        []string // files or folders that must exist at the head
-	Risk           string
-	Hints          []string
+	// SupersededReports counts the oldest of EarlierReports, which a later round's report has replaced.
+	// Their judgment calls and focus items count only while the files that they name stay untouched.
+	SupersededReports int
+
+	Outputs []string // files or folders that must exist at the head
+	Risk    string
+	Hints   []string
 	// Siblings and Landed are branches. With neither, the siblings are the policy's live branches.
 	Siblings, Landed []string
 	// NoRow marks a person's or a bot's pull request, which some rules only disclose.

@@ -7,6 +7,7 @@ import (
 
 	"wavegate/internal/lists"
 	"wavegate/internal/prose"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/record"
 )
@@ -16,28 +17,29 @@ import (
 func applyDecisions(e *evidence.Evidence, found []finding) []record.Finding {
 	findings, diff := ranked(recorded(found)), e.Change.Diff
 	if diff == nil || Stopped(e) {
+		for i := range findings {
+			findings[i].Content = ""
+		}
 		return findings
 	}
-	whole := diff.Digest()
+	whole, bound := diff.Digest(), make([]string, len(findings))
 	for i, f := range findings {
-		findings[i].Content = whole
-		binding := Named(f.Rule).Binding
-		if binding == WholeChange {
-			continue
-		}
-		if file := diff.File(f.Path); file != nil && binding == FileChange {
-			findings[i].Content = file.Digest()
-		} else if file != nil {
-			findings[i].Content = record.Digest(file.Digest() + string(file.New.ID))
+		bound[i] = cmp.Or(boundToFile(diff, f), whole)
+		if f.Blocking || f.Content == "" {
+			findings[i].Content = bound[i]
 		}
 	}
-	protected := record.ProtectedContent(findings)
+	protected, earlier := record.ProtectedContent(findings), previousFindings(e)
 	for _, d := range e.Subject.Decisions {
 		// An approving review that came before any record names the head and the base instead.
 		endorses := d.Verb == record.Endorse &&
 			(d.Content == protected || (d.Content == "" && d.Subject == string(e.Location.Head)+" "+e.Location.Base))
 		for i, f := range findings {
-			switch named := d.Subject == f.Key && d.Content == f.Content; {
+			// A decision on the binding covers what a disclosure concerns too. An older release stored
+			// no others, and one of those holds on once a review has seen what it covered.
+			named := d.Subject == f.Key && (d.Content == f.Content || d.Content == bound[i] ||
+				(f.Content != bound[i] && wasSettledBy(d, f, earlier)))
+			switch {
 			case named && d.Verb == record.Waive:
 				findings[i] = settled(f, d, record.Waived, "Waived")
 			case named && d.Verb == record.Resolve && !f.Blocking:
@@ -48,6 +50,29 @@ func applyDecisions(e *evidence.Evidence, found []finding) []record.Finding {
 		}
 	}
 	return findings
+}
+
+// boundToFile returns the content of a finding whose rule binds it to its file, or else "".
+func boundToFile(diff *change.Diff, f record.Finding) string {
+	binding := Named(f.Rule).Binding
+	if binding == WholeChange {
+		return ""
+	}
+	switch file := diff.File(f.Path); {
+	case file == nil:
+		return ""
+	case binding == FileChange:
+		return file.Digest()
+	default:
+		return record.Digest(file.Digest() + string(file.New.ID))
+	}
+}
+
+// wasSettledBy reports whether the decision settled the finding, with this content, in the previous review.
+func wasSettledBy(d record.Decision, f record.Finding, earlier []record.Finding) bool {
+	return slices.ContainsFunc(earlier, func(was record.Finding) bool {
+		return was.Key == f.Key && was.Content == f.Content && was.Disposition != record.Unsettled && was.Decision == d.ID
+	})
 }
 
 func settled(f record.Finding, d record.Decision, disposition record.Disposition, verb string) record.Finding {

@@ -21,9 +21,10 @@ var hint = define(Rule{
 	Meaning: "Somebody asked for a look at something: you through `--hint`, or the worker through its report's judgment calls, " +
 		"focus items or unfinished outcome. A `--hint` that the judge settles with evidence becomes advice. " +
 		"The rule also says when the file that the policy names as `expectations` is missing.",
-	Impact: "No check can settle it.",
-	Fix:    "Read the text, and look at what it points to.",
-	Find:   findHints,
+	Impact:  "No check can settle it.",
+	Fix:     "Read the text, and look at what it points to.",
+	Concern: "its text changes, or the branch's change to a file that it names does",
+	Find:    findHints,
 })
 
 var _ = define(Rule{
@@ -32,13 +33,16 @@ var _ = define(Rule{
 		"`cosmetic` is a disclosure. One of any other class blocks the branch until a person decides.",
 	Impact: "The branch departs from the issue.",
 	Fix:    "Decide whether the issue should allow it. If not, undo the change to the file that the deviation names.",
-	Waiver: "A maintainer, with `resolve` for a disclosure, or with `waive` for one that blocks. " + bindingTexts[WholeChange],
+	Waiver: "A maintainer, with `waive` for one that blocks. " + bindingTexts[WholeChange] +
+		" For a disclosure, `resolve` holds until its text changes, or the branch's change to its file does.",
 	Lesson: "Keep to the issue's interfaces. A breaking deviation stops the row for a person.",
 	Find: func(rule *Rule, e *evidence.Evidence) (findings []finding) {
 		for _, d := range disclosed(e).Deviations {
 			path := report.CleanPath(string(d.Path))
 			message := fmt.Sprintf("The worker declares a deviation (%s): %s", cmp.Or(d.Class, "of no class"), cmp.Or(d.Why, "no reason given"))
 			f := rule.finding(path+" "+string(d.Why), prose.Sentence(message), "Decide whether the issue should allow it.").at(path, 0)
+			f = f.concerning(path, string(d.Why)).concerning(changesTo(filesAt(e, path)...)...).
+				concerning(changesTo(filesNamedIn(e, string(d.Why))...)...)
 			if !d.IsHarmless() {
 				f = f.as(record.Question)
 			}
@@ -52,22 +56,40 @@ var unfinished = lazy.Regexp(`(?i)fail|block|partial|incomplete|abort|unachievab
 
 func findHints(rule *Rule, e *evidence.Evidence) (findings []finding) {
 	about := func(kind, text string) finding {
-		return rule.finding(kind+text, prose.Sentence(kind+": "+text)+describeNamedFiles(e, text), lookYourself)
+		return rule.finding(kind+text, prose.Sentence(kind+": "+text)+describeNamedFiles(e, text), lookYourself).
+			concerning(text).concerning(changesTo(filesNamedIn(e, text)...)...)
 	}
 	for _, text := range e.Subject.Hints {
 		findings = append(findings, withJudgesReplies(e, text, about("Hint", text)))
 	}
-	r := disclosed(e)
-	for _, text := range r.JudgmentCalls {
-		findings = append(findings, about("The worker's judgment call", text))
+	now := cmp.Or(e.Task.Report, &report.Report{})
+	passOn := func(kind string, textsOf func(*report.Report) []string) {
+		for _, text := range textsOf(now) {
+			findings = append(findings, about(kind, text))
+		}
+		for i, earlier := range slices.Backward(e.Task.EarlierReports) {
+			for _, text := range textsOf(earlier) {
+				if f := about(kind, text); i >= e.Task.SupersededReports || isAboutUntouchedFiles(e, text, f) {
+					findings = append(findings, f)
+				}
+			}
+		}
 	}
-	for _, text := range r.FocusItems {
-		findings = append(findings, about("The worker asks for a look at", text))
-	}
-	if unfinished.MatchString(string(r.Outcome)) {
-		findings = append(findings, about("The worker's own outcome", string(r.Outcome)))
+	passOn("The worker's judgment call", func(r *report.Report) []string { return r.JudgmentCalls })
+	passOn("The worker asks for a look at", func(r *report.Report) []string { return r.FocusItems })
+	if unfinished.MatchString(string(now.Outcome)) {
+		findings = append(findings, about("The worker's own outcome", string(now.Outcome)))
 	}
 	return findings
+}
+
+// isAboutUntouchedFiles reports whether a hint names changed files, and no review has seen them
+// change since it was given. It then applies still, even if a newer report leaves it out.
+func isAboutUntouchedFiles(e *evidence.Evidence, text string, f finding) bool {
+	return len(filesNamedIn(e, text)) > 0 && slices.ContainsFunc(previousFindings(e), func(was record.Finding) bool {
+		// An older release bound it to the whole change, which doesn't tell whether the files have changed.
+		return was.Key == f.Key && (was.Content == f.Content || was.Content == e.Subject.Previous.Content)
+	})
 }
 
 const lookYourself = "Look at it yourself."
@@ -106,13 +128,11 @@ func describeNamedFiles(e *evidence.Evidence, text string) (description string) 
 	return description
 }
 
-// disclosed is the report, with what the earlier ones disclosed. A deviation ends when its file is as
-// it was at the anchor, and a harmless one when a newer report speaks of that file.
+// disclosed is the report, with the deviations of the earlier ones. A deviation ends when its file is
+// as it was at the anchor, and a harmless one when a newer report speaks of that file.
 func disclosed(e *evidence.Evidence) report.Report {
 	all := *cmp.Or(e.Task.Report, &report.Report{})
 	for _, earlier := range slices.Backward(e.Task.EarlierReports) {
-		all.JudgmentCalls = slices.Concat(all.JudgmentCalls, earlier.JudgmentCalls)
-		all.FocusItems = slices.Concat(all.FocusItems, earlier.FocusItems)
 		newer := all.Deviations
 		for _, d := range earlier.Deviations {
 			path := report.CleanPath(string(d.Path))

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ var _ = define(Rule{
 	Name: "report-drift", Family: Drift, Effect: record.Change, Severity: 7,
 	Meaning: "The worker's report clearly disagrees with what the review saw: it names another branch or issue, lists the wrong " +
 		"files, or claims a pass or a count of tests that the re-run denies. If the command fails at the anchor too, this is only a disclosure.",
-	Impact: "The worker's account can't be relied on.",
-	Fix:    "Write the report again, from what is true of the pushed commit.",
-	Lesson: "Report only results that you saw on your last commit.",
+	Impact:  "The worker's account can't be relied on.",
+	Fix:     "Write the report again, from what is true of the pushed commit.",
+	Lesson:  "Report only results that you saw on your last commit.",
+	Concern: "the command, or the set of tests that fail in it, changes",
 	Find: func(rule *Rule, e *evidence.Evidence) []finding {
 		d := drift{rule, e, e.Task.Report}
 		return slices.Concat(d.inSubject(), d.inFiles(), d.inPasses(), d.inCount())
@@ -97,7 +99,8 @@ func (d drift) inPasses() (findings []finding) {
 		f := d.finding(subject+" "+c.Step.Name,
 			fmt.Sprintf("The report says of its %s %q, but in the re-run of %q: %s.", subject, claim.Words, c.Step.Name, c.Head.Last()))
 		if state == PreExisting { // it may fail only here, in the sandbox
-			f = f.as(record.Disclosure)
+			failures := slices.Sorted(maps.Keys(c.Head.Last().FailureIDs()))
+			f = f.as(record.Disclosure).concerning(c.Step.Run).concerning(failures...)
 		}
 		findings = append(findings, f)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"wavegate/internal/prose"
 	"wavegate/internal/words"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/judge"
 	"wavegate/review/internal/record"
@@ -36,6 +37,7 @@ var judgeRevise = define(Rule{
 	Meaning: "The judge has a doubt that isn't grave enough to block, and wavegate confirmed what it cites.",
 	Impact:  "A model that read the change has a doubt, and what it cites is there.",
 	Fix:     "Read the finding and its evidence, and decide whether it is worth a change.",
+	Concern: "the branch's change to a file that it cites changes. If it cites a run, or no changed file, any change to the diff reopens it",
 })
 
 var judgeRemark = define(Rule{
@@ -54,16 +56,16 @@ func findInOpinions(e *evidence.Evidence) (findings []finding) {
 		if name := o.MissingExpectations; name != "" { // a block would stop the branch that adds the file too
 			findings = append(findings, hint.finding("expectations",
 				fmt.Sprintf("The change wasn't held against the policy's expectations: the default branch has no text at %s.", name),
-				"Add that file, or correct the policy."))
+				"Add that file, or correct the policy.").concerning(name))
 		}
 		if o.Proof != nil && o.Proof.Unmeetable != nil {
 			findings = append(findings, aboutUnmeetable(e, *o.Proof.Unmeetable))
 		}
 		for _, objection := range o.Objections {
-			findings = append(findings, aboutObjection(o.Role, "", objection))
+			findings = append(findings, aboutObjection(e, o.Role, "", objection))
 		}
 		for _, claim := range o.Claims {
-			findings = append(findings, aboutClaim(o.Role, claim)...)
+			findings = append(findings, aboutClaim(e, o.Role, claim)...)
 		}
 		findings = append(findings, aboutDivergences(e, o.Comparison)...)
 	}
@@ -76,13 +78,13 @@ func aboutUnmeetable(e *evidence.Evidence, why evidence.Reasoning) finding {
 		fmt.Sprintf("The judge calls criterion %d, %q, unmeetable as it is written: %s Evidence: %s.", why.Criterion+1, text, why.Reason, why.Citations),
 		"Rewrite the criterion, and have a maintainer lock the issue again.")
 	if disclosesUnproven(e) {
-		return f.as(record.Disclosure)
+		return f.as(record.Disclosure).concerning(text)
 	}
 	return f
 }
 
 // aboutObjection keeps the judge's own words. The citations decide what those do to the verdict.
-func aboutObjection(role judge.Role, subject string, o evidence.Objection) finding {
+func aboutObjection(e *evidence.Evidence, role judge.Role, subject string, o evidence.Objection) finding {
 	backed := slices.ContainsFunc(o.Citations, evidence.Citation.CanShowFault)
 	if role == judge.Oracle { // or it would only be the model's own taste
 		backed = backed && slices.ContainsFunc(o.Citations, evidence.Citation.QuotesMaintainers)
@@ -111,7 +113,21 @@ func aboutObjection(role judge.Role, subject string, o evidence.Objection) findi
 			f = f.showing(prose.Clip(output, 4000))
 		}
 	}
+	if cited := citedChanges(e, o.Citations); len(cited) > 0 {
+		f = f.concerning(subject).concerning(changesTo(cited...)...)
+	}
 	return f
+}
+
+// citedChanges returns the changed files that the citations quote. It returns none if one of them is
+// of a search or a run, whose result any file can change.
+func citedChanges(e *evidence.Evidence, citations evidence.Citations) []*change.File {
+	if slices.ContainsFunc(citations, func(c evidence.Citation) bool { return c.Step != "" }) {
+		return nil
+	}
+	return changedFiles(e, func(f *change.File) bool {
+		return slices.ContainsFunc(citations, func(c evidence.Citation) bool { return slices.Contains(f.Paths(), c.Path) })
+	})
 }
 
 // speaker opens the message of a role's finding.
@@ -136,7 +152,7 @@ func claimResult(c evidence.Claim) string {
 	return unchecked
 }
 
-func aboutClaim(role judge.Role, c evidence.Claim) []finding {
+func aboutClaim(e *evidence.Evidence, role judge.Role, c evidence.Claim) []finding {
 	switch claimResult(c) {
 	case disproven:
 		said := judge.Finding{
@@ -147,7 +163,7 @@ func aboutClaim(role judge.Role, c evidence.Claim) []finding {
 		if said.Severity >= blockFrom {
 			said.Position = judge.Block
 		}
-		return []finding{aboutObjection(role, c.Text, evidence.Objection{Finding: said, Citations: c.Citations})}
+		return []finding{aboutObjection(e, role, c.Text, evidence.Objection{Finding: said, Citations: c.Citations})}
 	case unchecked:
 		return []finding{judgeRemark.finding("claim "+c.Text,
 			fmt.Sprintf("The judge calls the report's claim %q %s, and nothing that it cited shows that. %s", c.Text, c.Result, c.Reason),

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"wavegate/internal/lang"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/record"
@@ -14,16 +16,18 @@ var _ = define(Rule{
 	Name: "documented-form", Family: Judge, Effect: record.Disclosure, Severity: 4,
 	Meaning: "The issue or the worker's report asks that the change be compared with a vendor's documents, and no such comparison " +
 		"was made. There is no judge, or it failed, or it opened no document.",
-	Impact: "What can't be run may be wrong in its form.",
-	Fix:    "Make that comparison yourself.",
+	Impact:  "What can't be run may be wrong in its form.",
+	Fix:     "Make that comparison yourself.",
+	Concern: "the branch's diff changes outside its tests and documents",
 	Find: func(rule *Rule, e *evidence.Evidence) []finding {
 		// A deferred criterion says so in its own disclosure.
 		asker := map[FormTrigger]string{issueDeclared: "issue", workerDeclared: "report"}[WhyCompareForm(e)]
 		if asker == "" || formComparison(e) != nil {
 			return nil
 		}
+		compared := changedFiles(e, func(f *change.File) bool { return !f.IsTest && !lang.IsDocs(f.Path) })
 		message := fmt.Sprintf("The %s asks for a comparison with the vendor's documented form. %s", asker, whyUncompared(e))
-		return []finding{rule.finding("", message, "Make that comparison yourself.")}
+		return []finding{rule.finding("", message, "Make that comparison yourself.").concerning(changesTo(compared...)...)}
 	},
 })
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"strings"
 
 	"wavegate/review/internal/record"
@@ -25,6 +26,13 @@ var bindingTexts = map[Binding]string{
 	FileContent: "That holds until anything in that file changes.",
 }
 
+func (r *Rule) describeConcern() string {
+	if r.Concern == "" {
+		return ""
+	}
+	return "That holds until " + r.Concern + "."
+}
+
 // DescribeWaiver says who can set the rule's findings aside, how, and for how long.
 func (r *Rule) DescribeWaiver() string {
 	var how string
@@ -36,9 +44,12 @@ func (r *Rule) DescribeWaiver() string {
 	case r.Effect == record.Advice:
 		how = "Nobody needs to."
 	case r.Effect == record.Disclosure:
-		how = "A maintainer, with `resolve`. " + bindingTexts[r.Binding]
+		how = "A maintainer, with `resolve`. " + cmp.Or(r.describeConcern(), bindingTexts[r.Binding])
 	default:
 		how = "A maintainer, with `waive`. " + bindingTexts[r.Binding]
+		if r.Concern != "" {
+			how += " Where it is only a disclosure, `resolve` holds until " + r.Concern + "."
+		}
 	}
 	return strings.TrimSpace(how + " " + r.OtherWays)
 }

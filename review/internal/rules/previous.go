@@ -23,10 +23,7 @@ func compareWithPrevious(e *evidence.Evidence, r *record.Record) {
 	if r.Proofs == nil {
 		r.Proofs = previous.Proofs
 	}
-	earlier := previous.Findings
-	if previous.Since != nil {
-		earlier = slices.Concat(earlier, previous.Since.Unchecked)
-	}
+	earlier := previousFindings(e)
 	since := &record.Since{
 		Iteration: previous.Iteration, New: []string{}, Open: []string{},
 		Resolved: []record.Finding{}, Unchecked: []record.Finding{},
@@ -50,6 +47,18 @@ func compareWithPrevious(e *evidence.Evidence, r *record.Record) {
 		}
 	}
 	r.Since = since
+}
+
+// previousFindings returns the findings of the previous review, with those that it carried on.
+func previousFindings(e *evidence.Evidence) []record.Finding {
+	switch previous := e.Subject.Previous; {
+	case previous == nil:
+		return nil
+	case previous.Since == nil:
+		return previous.Findings
+	default:
+		return slices.Concat(previous.Findings, previous.Since.Unchecked)
+	}
 }
 
 func hasKey(findings []record.Finding, key string) bool {

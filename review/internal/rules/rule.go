@@ -35,6 +35,9 @@ type Rule struct {
 
 	// Binding says what a waiver is about, and so when it lapses.
 	Binding Binding
+	// Concern completes "That holds until …" in the manual, for a rule whose disclosures say through
+	// finding.concerning what they are about. Binding then applies only to its findings that block.
+	Concern string
 	// Checked reports whether a review whose commands all ran would have seen the finding again, so
 	// that its absence means it is resolved. If it is nil, every such review would have.
 	Checked func(*evidence.Evidence) bool
