@@ -29,14 +29,19 @@ func texts(c Contract) []string {
 	return all
 }
 
-func TestIssueForms(t *testing.T) {
+func TestIssueForms(t *testing.T) { checkForms(t, "testdata/") }
+
+func TestTaskForms(t *testing.T) { checkForms(t, "testdata/tasks/") }
+
+func checkForms(t *testing.T, folder string) {
+	t.Helper()
 	var expected map[string][]string
-	data, _ := os.ReadFile("testdata/expected.json")
+	data, _ := os.ReadFile(folder + "expected.json")
 	if err := json.Unmarshal(data, &expected); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range expected {
-		content, err := os.ReadFile("testdata/" + name)
+		content, err := os.ReadFile(folder + name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -19,74 +19,68 @@ var (
 	struck      = lazy.Regexp("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
 	probeLine   = lazy.Regexp(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
 	inlineProbe = lazy.Regexp("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
-	scenario    = lazy.Regexp(`(?i)^[*_]*(scenario|given|dado|étant donné|angenommen|AC[- ]?\d+)\b`)
-	nextStep    = lazy.Regexp(`(?i)^[*_]*(when|then|and|but|cuando|entonces|quando|então|quand|alors|wenn|dann)\b`)
 )
 
-// criteria reads the section. Beside a list, prose introduces; without one, it is the criteria.
-func (s section) criteria() []Criterion {
-	var found []Criterion
+// criteria reads the section, and returns the sentences beside its lists too, which might have been
+// meant as criteria. Beside a list, prose introduces; without one, it is the criteria.
+func (s section) criteria() (found []Criterion, passedOver []string) {
+	wholeHasList := s.hasList()
 	for _, group := range s.groups() {
-		before := len(found)
-		for _, b := range group.blocks {
+		if len(group.blocks) == 0 && numberedCriterion.MatchString(group.title) {
+			found = append(found, fromLines(group.title)...)
+		}
+		isProse := !group.hasList() && (group.title != "" || !wholeHasList)
+		hasProse := slices.ContainsFunc(group.blocks, func(b block) bool { return b.kind == proseBlock })
+		var lead []string
+		if title := []string{group.title}; len(group.blocks) > 0 && !scenarioTitle.MatchString(group.title) && leads(title, group.blocks[0]) {
+			lead = title
+		}
+		for i, b := range group.blocks {
 			switch b.kind {
 			case listBlock:
-				found = append(found, fromItems(joinSteps(b.items), "", nil)...)
+				found, lead = append(found, fromLedItems(lead, b.items)...), nil
 			case tableBlock:
 				found = append(found, fromTable(b.rows)...)
 			case proseBlock, codeBlock:
-				for _, lines := range statements(b) {
+				runs := statements(b)
+				if b.kind == proseBlock && i+1 < len(group.blocks) && len(runs) > 0 && leads(runs[len(runs)-1], group.blocks[i+1]) {
+					lead, runs = runs[len(runs)-1], runs[:len(runs)-1]
+				}
+				// Code is an example beside prose, and in Gherkin only the scenarios count.
+				states := isProse && (b.kind == proseBlock || !hasProse && !slices.ContainsFunc(b.lines, scenario.MatchString))
+				var left []string
+				for _, lines := range runs {
 					if m := probeLine.FindStringSubmatch(lines[0]); m != nil && len(found) > 0 {
 						found[len(found)-1].addProbe(m[1])
-					} else if scenario.MatchString(lines[0]) || group.isProse(b, s) {
-						found = append(found, fromItems([]item{{lines: lines}}, "", nil)...)
+					} else if scenario.MatchString(lines[0]) || states {
+						found = append(found, fromLines(lines...)...)
+					} else {
+						left = append(left, lines...)
 					}
+				}
+				if text := squeeze(left...); b.kind == proseBlock && !isBlank(text) && !strings.HasSuffix(text, ":") {
+					passedOver = append(passedOver, text)
 				}
 			case titleBlock:
 			}
 		}
-		if len(found) == before && len(group.blocks) == 0 && numberedCriterion.MatchString(group.title) {
-			found = append(found, fromItems([]item{{lines: []string{group.title}}}, "", nil)...)
-		}
 	}
-	return found
+	return found, passedOver
 }
 
-// passedOver returns the sentences beside the section's lists, which might have been meant as criteria.
-func (s section) passedOver() (sentences []string) {
-	for _, group := range s.groups() {
-		for _, b := range group.blocks {
-			text := squeeze(b.lines...)
-			if b.kind == proseBlock && !group.isProse(b, s) && !isBlank(text) && !strings.HasSuffix(text, ":") && !scenario.MatchString(text) && !probeLine.MatchString(text) {
-				sentences = append(sentences, text)
-			}
-		}
-	}
-	return sentences
-}
+func fromLines(lines ...string) []Criterion { return fromItems([]item{{lines: lines}}, "", nil) }
 
 // groups splits the section at its subtitles.
 func (s section) groups() []section {
 	groups := []section{{}}
 	for _, b := range s.blocks {
 		if b.kind == titleBlock {
-			groups = append(groups, section{title: b.lines[0]})
+			groups = append(groups, section{heading: heading{title: b.lines[0]}})
 		} else {
 			groups[len(groups)-1].blocks = append(groups[len(groups)-1].blocks, b)
 		}
 	}
 	return groups
-}
-
-// isProse reports whether a block of the group states criteria, and isn't an introduction or an example.
-func (s section) isProse(b block, whole section) bool {
-	if s.hasList() || (s.title == "" && whole.hasList()) {
-		return false
-	}
-	if b.kind == codeBlock {
-		return !slices.ContainsFunc(s.blocks, func(other block) bool { return other.kind == proseBlock }) && !slices.ContainsFunc(b.lines, scenario.MatchString)
-	}
-	return true
 }
 
 // statements splits prose or code into runs of lines that each say one thing.
@@ -111,18 +105,14 @@ func statements(b block) [][]string {
 	return runs
 }
 
-// joinSteps makes one item of a scenario whose steps were each given a bullet.
-func joinSteps(items []item) (joined []item) {
-	for _, it := range items {
-		last := len(joined) - 1
-		if last >= 0 && !it.checkbox && scenario.MatchString(squeeze(joined[last].lines...)) && nextStep.MatchString(squeeze(it.lines...)) &&
-			!strings.Contains(fold(squeeze(it.lines...)), " then ") && !numberedCriterion.MatchString(squeeze(joined[last].lines...)) {
-			joined[last].lines, joined[last].children = slices.Concat(joined[last].lines, it.lines), slices.Concat(joined[last].children, it.children)
-		} else {
-			joined = append(joined, it)
-		}
+// longestLead is the most characters of a lead that each item under it repeats.
+const longestLead = 500
+
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
 	}
-	return joined
+	return text
 }
 
 // fromItems reads a list. Nested boxes are criteria of their own, under their parent's markers.
@@ -147,7 +137,7 @@ func fromItems(items []item, prefix string, inherited []string) (found []Criteri
 		under := prefix
 		own = strings.TrimSpace(own)
 		if heads && !isBlank(own) {
-			under += strings.Trim(own, "*:") + ": "
+			under = shorten(under+strings.Trim(own, "*:"), longestLead) + ": "
 		} else if len(details) > 0 {
 			own = strings.TrimLeft(strings.TrimRight(own, ":.")+": "+strings.Join(details, "; "), ": ")
 		}
@@ -243,35 +233,4 @@ func (c *Criterion) addProbe(text string) {
 		text = "(" + c.Probe + ") && (" + text + ")"
 	}
 	c.Probe = cmp.Or(text, c.Probe)
-}
-
-var (
-	probeColumn    = wordSet(`probe command`)
-	trackingColumn = wordSet(`id no nr n ac ref done status state priority owner met`)
-)
-
-// fromTable makes a criterion of each row, from the columns that say something.
-func fromTable(rows [][]string) (found []Criterion) {
-	header := rows[0]
-	for _, row := range rows[1:] {
-		var it item
-		var probe []string
-		for i, cell := range row {
-			switch name := fold(header[i]); {
-			case isBlank(cell) || checkbox.ReplaceAllString(cell, "") == "":
-			case probeColumn.MatchString(name):
-				probe = []string{"probe: " + cell}
-			case len(row) > 1 && (trackingColumn.MatchString(name) || name == "") && len(cell) < 16:
-			case scenario.MatchString(name) || nextStep.MatchString(name):
-				it.lines = append(it.lines, header[i]+" "+cell)
-			case len(it.lines) > 0:
-				it.lines = append(it.lines, "— "+cell)
-			default:
-				it.lines = append(it.lines, cell)
-			}
-		}
-		it.lines = append(it.lines, probe...)
-		found = append(found, fromItems([]item{it}, "", nil)...)
-	}
-	return found
 }

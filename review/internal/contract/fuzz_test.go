@@ -15,8 +15,9 @@ import (
 
 func FuzzParse(f *testing.F) {
 	paths, _ := filepath.Glob("testdata/*.md")
+	tasks, _ := filepath.Glob("testdata/tasks/*.md")
 	samples := []string{"## Acceptance criteria\n- [ ] One (preserved)\n  - probe: `go test ./a`\n\n## Files\n- a/**\n- !a/b\n\n## Risk\nisolated-refactor\n\nBase: main\n"}
-	for _, path := range paths {
+	for _, path := range append(paths, tasks...) {
 		content, _ := os.ReadFile(path)
 		samples = append(samples, string(content))
 	}

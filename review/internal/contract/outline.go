@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"strings"
 
 	"wavegate/internal/lazy"
@@ -42,29 +43,9 @@ type item struct {
 }
 
 var (
-	fence       = lazy.Regexp("^\\s*(`{3,}|~{3,})([^`]*)$")
-	comment     = lazy.Regexp("(?s)`[^`\n]*`|<!--.*?-->")
 	checkbox    = lazy.Regexp(`^(\[[ xX✓✔-]?\]|[☐☑✅⬜]\x{FE0F}?)(\s+|$)|^\[[ xX]\]([^(\[]|$)`)
 	boldLine    = lazy.Regexp(`^[^\w*+>|-]{0,4}(?:\*\*|__)([^*]+?)(?:\*\*|__)\s*[:：]?\s*$`)
 	inlineLabel = lazy.Regexp(`^(?:\*\*([^*]+?)\*\*[:：]?|([^:：*+>|\s-][^:：]{0,40})[:：])\s*(\S.*)$`)
-
-	// respellings turn what people type, and the HTML that editors paste, into Markdown.
-	respellings = []struct {
-		from *lazy.Pattern
-		to   string
-	}{
-		{lazy.Regexp(`(?i)<summary>(?:<\w+>)?(.*?)(?:</\w+>)?</summary>`), "\n\n**$1**\n\n"},
-		{lazy.Regexp(`(?i)<h[1-6][^>]*>(.*?)</h[1-6]>|^h[1-6]\. (.*)`), "\n\n## $1$2\n\n"},
-		{lazy.Regexp(`(?i)(^|>)\s*<li>`), "$1\n- "},
-		{lazy.Regexp(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
-		{lazy.Regexp(`^(#{2,6})([^#\s\d])`), "$1 $2"},
-		{lazy.Regexp(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
-		{lazy.Regexp(`^(\s*(?:-|\d+[.)]))([\pL\[` + "`" + `])`), "$1 $2"},
-		{lazy.Regexp(`^(\s*)[*+](\[[ xX]?\]|\pL[^*]*$)`), "$1- $2"},
-		{lazy.Regexp(`^(\s*)(\[[ xX]?\]\s|[☐☑⬜])`), "$1- $2"},
-		{lazy.Regexp(`^(\s*)\d{1,3}[.)] `), "${1}1. "}, // only a list that starts at 1 may follow a line of prose
-		{lazy.Regexp(`^(\s*)(?:\(\d+\)|[a-z]\)|\d+、)\s*`), "$1- "},
-	}
 )
 
 // outline reads an issue into a flat run of blocks.
@@ -72,45 +53,6 @@ func outline(issue string) []block {
 	source := []byte(respell(issue))
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
 	return blocksOf(document, source, false)
-}
-
-// respell prepares the text outside code fences for a strict Markdown parser.
-func respell(issue string) string {
-	var out, pending strings.Builder
-	flush := func() {
-		uncommented := outsideCode(comment, pending.String())
-		for line := range strings.SplitSeq(strings.TrimSuffix(uncommented, "\n"), "\n") {
-			for _, r := range respellings {
-				line = r.from.ReplaceAllString(line, r.to)
-			}
-			// Without a blank line before it, a label would continue the list item above.
-			if _, _, isLabel := label(line); isLabel && !strings.HasPrefix(line, " ") {
-				out.WriteString("\n")
-			}
-			out.WriteString(line + "\n")
-		}
-		pending.Reset()
-	}
-	open := ""
-	for line := range strings.Lines(issue) {
-		m := fence.FindStringSubmatch(strings.TrimSuffix(line, "\n"))
-		inComment := strings.LastIndex(pending.String(), "<!--") > strings.LastIndex(pending.String(), "-->")
-		switch {
-		case open != "":
-			out.WriteString(line)
-			if m != nil && strings.HasPrefix(m[1], open) && strings.TrimSpace(m[2]) == "" {
-				open = ""
-			}
-		case m != nil && !inComment:
-			flush()
-			open = m[1]
-			out.WriteString(line)
-		default:
-			pending.WriteString(line)
-		}
-	}
-	flush()
-	return out.String()
 }
 
 // label reads a line that serves as a heading, and what follows it on the same line.
@@ -131,7 +73,9 @@ func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch node := node.(type) {
 		case *ast.Heading:
-			if !quoted {
+			if isAboveRule(node, source) {
+				blocks = append(blocks, proseBlocks(linesOf(node, source), quoted)...)
+			} else if !quoted {
 				blocks = append(blocks, block{kind: titleBlock, level: node.Level, lines: []string{squeeze(linesOf(node, source)...)}})
 			}
 		case *ast.Paragraph, *ast.HTMLBlock:
@@ -159,6 +103,16 @@ func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
 		}
 	}
 	return blocks
+}
+
+// isAboveRule reports whether a heading is prose with a line of dashes under it, which Markdown takes
+// for an underline.
+func isAboveRule(heading *ast.Heading, source []byte) bool {
+	lines := linesOf(heading, source)
+	if heading.Level != 2 || len(lines) == 0 || bytes.HasSuffix(bytes.TrimRight(source[:heading.Lines().At(0).Start], " \t"), []byte("#")) {
+		return false
+	}
+	return len(lines) > 1 || (strings.HasSuffix(lines[0], ".") && topicOf(lines[0], false) == topicUnknown)
 }
 
 var listStart = lazy.Regexp(`^([-*+]|\d+[.)]) `)

@@ -11,7 +11,7 @@ import (
 // readRisk takes the class that the text starts with. People also write prose under "Risk", which
 // declares nothing; only a near miss is an error.
 func (c *Contract) readRisk(text string) *fault {
-	words := strings.Fields(strings.NewReplacer("`", "", "*", "", "_", "", ":", " ", ",", " ", ".", " ").Replace(text))
+	words := strings.Fields(strings.NewReplacer("*", "", "_", "", ":", " ", ",", " ", ".", " ").Replace(strings.Map(unquote, text)))
 	for n := 1; n <= min(len(words), 3); n++ {
 		nearest, distance := input.Nearest(strings.Join(words[:n], "-"), risk.Names())
 		if distance == 0 {

@@ -9,14 +9,13 @@ import (
 
 // section is a title and what stands under it. Only the criteria's section keeps subtitles.
 type section struct {
-	title  string
-	topic  topic
-	level  int
+	heading
 	blocks []block
 }
 
 func split(blocks []block) []section {
 	sections := []section{{}}
+	headings := headingsOf(blocks)
 	var criteria *section // the section that a subtitle would continue, even after an aside within it
 	for i, b := range blocks {
 		last := &sections[len(sections)-1]
@@ -24,7 +23,7 @@ func split(blocks []block) []section {
 			last.blocks = append(last.blocks, b)
 			continue
 		}
-		next := section{title: b.lines[0], level: b.level, topic: topicOf(b.lines[0], b.level < labelLevel || len(b.lines[0]) < 60)}
+		next := section{heading: headings[i]}
 		switch {
 		case criteria != nil && (next.topic == topicUnknown || next.topic == topicWishes) && criteria.continuesAt(blocks[i:], *last):
 			if last.topic != topicCriteria {
@@ -52,9 +51,6 @@ func (s section) continuesAt(rest []block, current section) bool {
 	return len(current.blocks) == 0 || current.blocks[0].kind == titleBlock || (len(rest) > 1 && rest[1].isChecklist())
 }
 
-// confirmation matches the boxes that an issue form makes its author tick.
-var confirmation = lazy.Regexp(`(?i)^I(?:['’](?:ve|m|d)| have| had| am| agree| confirm| checked| searched| read| understand| would like to (?:work|contribute))\b`)
-
 func (b block) isChecklist() bool {
 	return b.kind == listBlock && hasCheckbox(b.items)
 }
@@ -69,7 +65,7 @@ func hasCheckbox(items []item) bool {
 func (s section) checklists() (found []section) {
 	for _, b := range s.blocks {
 		if b.isChecklist() {
-			found = append(found, section{topic: s.topic, blocks: []block{b}})
+			found = append(found, section{s.heading, []block{b}})
 		}
 	}
 	return found

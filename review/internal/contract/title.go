@@ -35,7 +35,7 @@ func Title(file input.File) string {
 		return ""
 	}
 	front, body := cutFrontMatter(text)
-	title := squeeze(front.Title)
+	title := front.title()
 	if title == "" {
 		title = leadingTitle(body)
 	}
@@ -45,7 +45,7 @@ func Title(file input.File) string {
 	for range 2 { // "[Bug]: Story 2: …"
 		title = titlePrefix.ReplaceAllString(title, "")
 	}
-	if _, _, isLabel := label(title); isLabel || isBlank(title) || sectionTitles.MatchString(fold(title)) {
+	if _, _, isLabel := label(title); isLabel || isReportTitle(title) || isBlank(title) || sectionTitles.MatchString(fold(title)) {
 		return ""
 	}
 	return title

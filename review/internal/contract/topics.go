@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -27,6 +28,10 @@ const (
 // criteriaPhrases mean the criteria wherever they stand in a title.
 var criteriaPhrases = titles(`acceptance criteria|acceptance criterion|acceptance tests|acceptance conditions|acceptance checklist
 	definition of done|success criteria|exit criteria|completion criteria|done criteria|conditions of satisfaction
+	acceptance scenarios|acceptance requirements|conditions of acceptance|criteria for acceptance|criteria for completion|criteria for success
+	criteria for done|criteria of done|definition of complete|definition of success|requirements for completion|completion requirements
+	escenarios de aceptación|cenários de aceitação|scénarios d'acceptation|criterios de éxito|critérios de sucesso|erfolgskriterien
+	验收场景|成功标准|受け入れシナリオ|成功基準
 	criterios de aceptación|criterio de aceptación|definición de hecho|definición de terminado
 	critérios de aceitação|critérios de aceite|definição de pronto|critères d'acceptation|critères de validation|critères d'acceptance
 	akzeptanzkriterien|abnahmekriterien|criteri di accettazione|acceptatiecriteria|kryteria akceptacji|akceptační kritéria
@@ -36,11 +41,12 @@ var criteriaPhrases = titles(`acceptance criteria|acceptance criterion|acceptanc
 
 // wholeTitles mean their topic only as the whole title.
 var wholeTitles = map[topic][]string{
-	topicCriteria: titles(`acceptance|criteria|ac|acs|dod|done when|done means|this is done when|complete when`),
-	topicWishes:   titles(`requirements|expected outcome|expected outcomes|expected behavior|expected behaviour|requisitos|anforderungen|exigences|要件|需求`),
-	topicFiles:    titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
-	topicRisk:     titles(`risk|risk class|riesgo|risque|risiko|risco`),
-	topicBase:     titles(`base|base branch`),
+	topicCriteria: titles(`acceptance|criteria|ac|acs|a/c|dod|done when|done means|this is done when|complete when|done if
+		this is complete when|this issue is done when|this task is done when|this issue can be closed when|what does done look like|what done looks like`),
+	topicWishes: titles(`requirements|expected outcome|expected outcomes|expected behavior|expected behaviour|requisitos|anforderungen|exigences|要件|需求`),
+	topicFiles:  titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
+	topicRisk:   titles(`risk|risk class|riesgo|risque|risiko|risco`),
+	topicBase:   titles(`base|base branch`),
 	topicAside: titles(`note|notes|technical notes|implementation notes|out of scope|not in scope|non goals|tasks|subtasks|implementation|implementation plan
 		references|links|related|related issues|dependencies|blocked by|context|additional context|background|questions|open questions|screenshots
 		steps to reproduce|prerequisites|preflight checklist|code of conduct|anything else|notas|tareas|tarefas|tâches|aufgaben|notizen|hinweise`),
@@ -75,7 +81,7 @@ var numberedCriterion = lazy.Regexp(`(?i)^\W*AC[- ]?\d+`)
 // sentence that mentions the criteria would start them.
 func topicOf(title string, isHeading bool) topic {
 	key := fold(title)
-	if numberedCriterion.MatchString(title) {
+	if numberedCriterion.MatchString(title) || scenarioTitle.MatchString(title) || requirementTitle.MatchString(title) {
 		return topicUnknown
 	}
 	for topic, keys := range wholeTitles {
@@ -83,11 +89,23 @@ func topicOf(title string, isHeading bool) topic {
 			return topic
 		}
 	}
-	if _, typos := input.Nearest(key, criteriaPhrases); typos <= len([]rune(key))/8 {
+	if isMisspelt(key, criteriaPhrases) {
 		return topicCriteria
 	}
 	if isHeading && slices.ContainsFunc(criteriaPhrases, func(phrase string) bool { return strings.Contains(key, phrase) }) {
 		return topicCriteria
 	}
 	return topicUnknown
+}
+
+// isMisspelt reports whether a folded title is one of the phrases, with a typo in eight letters at most.
+func isMisspelt(key string, phrases []string) bool {
+	length := utf8.RuneCountInString(key)
+	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		if gap := length - utf8.RuneCountInString(phrase); max(gap, -gap) > length/8 {
+			return false
+		}
+		_, typos := input.Nearest(key, []string{phrase})
+		return typos <= length/8
+	})
 }
