@@ -35,6 +35,9 @@ type Account struct {
 	Outcome   string
 	Decisions []string // its judgment calls and deviations
 	NextSteps []string
+	// Blocked says that the worker gave up, and Reason, which may be empty, why.
+	Blocked bool
+	Reason  string
 }
 
 // ReadReport returns a gitops.InputError if the file is not a report.
@@ -43,7 +46,10 @@ func ReadReport(file File) (Account, error) {
 	if err != nil {
 		return Account{}, err
 	}
-	account := Account{string(r.Outcome), slices.Clone(r.JudgmentCalls), r.NextSteps}
+	account := Account{
+		Outcome: string(r.Outcome), Decisions: slices.Clone(r.JudgmentCalls), NextSteps: r.NextSteps,
+		Blocked: r.Blocked, Reason: r.Reason,
+	}
 	for _, d := range r.Deviations {
 		account.Decisions = append(account.Decisions, "A deviation ("+string(d.Class)+") in "+string(d.Path)+": "+string(d.Why))
 	}

@@ -25,6 +25,9 @@ func readTask(request Request) (task evidence.Task, err error) {
 	for i, file := range request.EarlierReports {
 		if earlier, err := report.Parse(file); err == nil { // one that can't be read disclosed nothing
 			task.EarlierReports = append(task.EarlierReports, earlier)
+			if i < request.ReviewedReports {
+				task.ReviewedReports++
+			}
 			if i < request.SupersededReports {
 				task.SupersededReports++
 			}

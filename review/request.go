@@ -32,8 +32,11 @@ type Request struct {
 	Report     *File
 	// EarlierReports are of the row's earlier attempts. What they disclose of the branch still counts.
 	EarlierReports []File
+	// ReviewedReports counts the oldest of EarlierReports, which the Previous review was given too.
+	// Their judgment calls and focus items end when the branch no longer changes the files that they name.
+	ReviewedReports int
 	// SupersededReports counts the oldest of EarlierReports, which a later round's report has replaced.
-	// Their judgment calls and focus items count only while the files that they name stay untouched.
+	// Their judgment calls and focus items last only while the files that they name stay untouched.
 	SupersededReports int
 
 	Outputs []string // files or folders that must exist at the head

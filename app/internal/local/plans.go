@@ -233,7 +233,7 @@ func (c *Clone) AsPlanned(ctx context.Context, request *review.Request) (*loop.L
 	request.Row = s.ID
 	request.Wave = cmp.Or(request.Wave, s.wave.Name)
 	request.Outputs = s.Outputs
-	request.EarlierReports = reportsOf(history)
+	history.AddReports(request)
 	if err == nil && len(request.Siblings)+len(request.Landed) == 0 {
 		err = c.addWaveSiblings(ctx, *s, request)
 	}

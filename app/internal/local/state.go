@@ -50,6 +50,7 @@ type rowState struct {
 	base        string
 	request     review.Request
 	now         loop.Now
+	terms       string       // a digest of the inputs that no worker can change
 	obstacle    loop.Receipt // the Pause that blocks it, if one does
 	offBase     loop.Receipt // a review that is invalid only because its anchor left the base
 	inNewerPlan bool         // a newer plan has taken the row over
@@ -99,33 +100,25 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 		return state, ctx.Err()
 	}
 	state.request = review.Request{
-		Branch:         s.Branch,
-		Row:            s.ID,
-		Wave:           s.wave.Name,
-		Outputs:        s.Outputs,
-		Issues:         []review.Issue{issue.ForReview()},
-		EarlierReports: reportsOf(state.history),
+		Branch:  s.Branch,
+		Row:     s.ID,
+		Wave:    s.wave.Name,
+		Outputs: s.Outputs,
+		Issues:  []review.Issue{issue.ForReview()},
 	}
+	state.history.AddReports(&state.request)
 	if last := state.history.After(loop.Rollback).Last(loop.Finish); last.Words != "" && last.Head == state.now.Head {
 		state.request.Report = &review.File{Name: "the worker's report", Content: []byte(last.Words)}
 	}
 	state.history.Govern(&state.request)
-	state.now.Inputs = loop.Digest([]string{
+	terms := []string{
 		v.Project.Settings().Digest, issue.Terms(), locked.Terms(), state.history.Rulings(), s.Branch, state.base,
-		loop.Digest(s.Outputs), loop.Digest(state.request.Report), loop.Digest(state.request.EarlierReports),
-	})
+		loop.Digest(s.Outputs),
+	}
+	state.terms = loop.Digest(terms)
+	state.now.Inputs = loop.Digest(append(terms, loop.Digest(state.request.Report), loop.Digest(state.request.EarlierReports)))
 	state.checkContract(issue)
 	return state, c.checkBranch(ctx, state)
-}
-
-// reportsOf returns the reports of the workers whose commits the branch holds.
-func reportsOf(history loop.History) (reports []review.File) {
-	for _, r := range history.After(loop.Rollback) {
-		if text := map[review.Verb]string{loop.Finish: r.Words, loop.Fail: r.Content}[r.Verb]; text != "" {
-			reports = append(reports, review.File{Name: "an earlier report", Content: []byte(text)})
-		}
-	}
-	return reports
 }
 
 // checkContract pauses the row if its issue was edited after the lock, or includes protected files.

@@ -43,7 +43,9 @@ func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task lo
 		note("The worker before you left changes uncommitted, and they weren't reviewed. `git show %s` shows them.",
 			kept.Subject)
 	}
-	switch last := current.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail); {
+	switch last := current.LastTurn(); {
+	case last.IsGivingUp():
+		note("The worker before you gave up, and a person has run the wave again. Any commits of its are on the branch. %s", last.Words)
 	case last.Subject == string(loop.OutOfContext) && phase == working:
 		task.Wave.Handover, err = c.handover(ctx, state, last)
 	case last.Verb == loop.Fail && last.Subject != string(loop.Interrupted):
@@ -58,7 +60,7 @@ func (c *Clone) task(ctx context.Context, state *rowState, phase phase) (task lo
 func (c *Clone) handover(ctx context.Context, state *rowState, failure loop.Receipt) (*loop.Handover, error) {
 	const most = 60
 	h := &loop.Handover{}
-	for _, report := range reportsOf(state.history) {
+	for _, report := range state.history.Reports() {
 		account, _ := review.ReadReport(report) // only readable ones are stored
 		h.Decisions = append(h.Decisions, account.Decisions...)
 		if string(report.Content) == failure.Content {

@@ -60,7 +60,7 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 				d.Branch, at),
 		}
 	}
-	if last := state.history.Last(loop.Start, loop.Finish, loop.Propose, loop.Fail, loop.Rollback); last.Verb == loop.Start {
+	if last := state.history.LastTurn(); last.Verb == loop.Start {
 		report, _, _ := attemptDir(last.Words).report()
 		return &stepError{loop.Interrupted, "The worker was stopped along with its run.", report}
 	}
@@ -77,7 +77,8 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 	start := loop.NewReceipt(loop.Start, string(phase), "")
 	start.ID = ledger.NewID()
 	start.Head = state.start()
-	start.Round = state.history.Rounds()
+	start.Round = state.history.WorkersRound()
+	start.Content = state.terms
 	a := attemptDir(d.dir("rows", d.ID, fmt.Sprintf("round%d-%s", start.Round, start.ID)))
 	task, err := d.task(ctx, state, phase)
 	if err != nil {
@@ -102,7 +103,7 @@ func (d *driver) work(ctx context.Context, state *rowState, phase phase) error {
 		return strings.Contains(task.Brief(), strings.TrimSpace(line))
 	})
 	exit.Tail = strings.Join(lines, "\n")
-	return d.recordExit(ctx, start, a, exit)
+	return d.recordExit(ctx, state, start, a, exit)
 }
 
 // launch creates the worker's worktree, and runs the worker in it.
@@ -128,7 +129,7 @@ func (d *driver) launch(
 		Command: d.Worker, Dir: w.Path, Brief: a.file(briefFile), Log: a.file(logFile), Timeout: d.Timeout, Lock: lock,
 		Env: []string{
 			"WAVEGATE_HOME=" + d.Home, "WAVEGATE_ROW=" + d.ID,
-			"WAVEGATE_ROUND=" + strconv.Itoa(state.history.Rounds()), "WAVEGATE_PHASE=" + string(phase),
+			"WAVEGATE_ROUND=" + strconv.Itoa(state.history.WorkersRound()), "WAVEGATE_PHASE=" + string(phase),
 			"WAVEGATE_BRIEF=" + a.file(briefFile), "WAVEGATE_REPORT=" + a.file(reportFile),
 			"WAVEGATE_PLAN=" + a.file(planFile),
 		},
@@ -150,9 +151,9 @@ func (d *driver) checkOnBranch(ctx context.Context, w *gitops.Worktree) error {
 	return err
 }
 
-// recordExit appends the receipt of a worker that succeeded, or returns a stepError that classifies
-// its failure.
-func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDir, exit worker.Exit) error {
+// recordExit appends the receipt of a worker that succeeded or gave up, or returns a stepError that
+// classifies its failure.
+func (d *driver) recordExit(ctx context.Context, state *rowState, start loop.Receipt, a attemptDir, exit worker.Exit) error {
 	report, account, reportErr := a.report()
 	failed := func(kind loop.FailureKind, format string, args ...any) error {
 		return &stepError{kind, fmt.Sprintf(format, args...) + " Its output is in " + a.file(logFile), report}
@@ -160,6 +161,8 @@ func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDi
 	lines := strings.Split(exit.Tail, "\n")
 	last := strings.TrimSpace(lines[len(lines)-1])
 	switch {
+	case account.Blocked: // whatever its exit, since a second try would meet the same obstacle
+		return d.giveUp(ctx, start, whyBlocked(account, a), report)
 	case exit.TimedOut:
 		return failed(loop.Soft, "The worker was stopped after %s.", d.Timeout)
 	case worker.SaysOutOfContext(account.Outcome) || (exit.Code != 0 && worker.SaysOutOfContext(exit.Tail)):
@@ -183,6 +186,8 @@ func (d *driver) recordExit(ctx context.Context, start loop.Receipt, a attemptDi
 	finish.Head, err = d.Repo.Resolve(ctx, "refs/heads/"+d.Branch)
 	if err != nil {
 		return err
+	} else if d.wasIdle(ctx, state, start, finish.Head, report) {
+		return d.giveUp(ctx, start, whyIdle(last, a), "")
 	}
 	finish.Round = start.Round
 	return d.append(ctx, d.plannedRow, finish)

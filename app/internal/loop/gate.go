@@ -130,7 +130,7 @@ type Status struct {
 func (h History) Status(now Now) Status {
 	step, evidence := h.Gate(now)
 	is := func(state State, needs Step, detail string) Status { return Status{state, h.Rounds(), needs, detail} }
-	switch latest := h.After(Rollback).Last(Start, Review, Fail, Brief, Lock, Pause, Propose); {
+	switch latest := h.Binding().After(Rollback).Last(Start, Review, Fail, Brief, Lock, Pause, Propose); {
 	case h.Last(Land).Exists():
 		return is(Landed, "", "Landed as "+gitops.OID(h.Last(Land).Content).Short()+".")
 	case step == ToRelock:
@@ -145,6 +145,8 @@ func (h History) Status(now Now) Status {
 		return is(Waiting, step, step.Question())
 	case latest.Verb == Pause && latest.Subject == string(ToApprovePlan) && h.awaitsPlanApproval():
 		return is(Waiting, ToApprovePlan, ToApprovePlan.Question())
+	case latest.IsGivingUp():
+		return is(Waiting, "", latest.Words)
 	case latest.Verb == Fail && latest.Subject == string(Hard):
 		return is(Waiting, "", "Halted: "+latest.Words)
 	case latest.Verb == Start && h.WorkerDue():

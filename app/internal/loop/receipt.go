@@ -56,7 +56,7 @@ const (
 	Guard      review.Verb = "guard"      // the checks before work passed; Words names overlapping rows
 	Pause      review.Verb = "pause"      // Subject is the kind of obstacle
 	Envision   review.Verb = "envision"   // Words describes an ideal result, and Subject the judge's cost
-	Start      review.Verb = "start"      // a worker started at Head; Subject is its Phase
+	Start      review.Verb = "start"      // a worker started at Head; Subject is its Phase, Content a digest of the review's terms
 	Finish     review.Verb = "finish"     // the worker succeeded at Head; Words is its report
 	Fail       review.Verb = "fail"       // Subject is the FailureKind, and Content the worker's report
 	Keep       review.Verb = "keep"       // Subject is the ref that holds what a worker left uncommitted

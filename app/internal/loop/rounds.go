@@ -13,27 +13,44 @@ type roundCount struct {
 	spent  int
 	open   bool   // a brief has gone out, and no failure of its fix has been counted
 	failed string // the change that a fix must differ from; empty before the first failure
+	// fixing says that no worker has finished since the brief, and givenUp that the last one gave up.
+	fixing, givenUp bool
 }
 
 // countRounds counts the attempts at a fix. A round is spent when a brief goes to a worker or,
 // without a brief, when a requested review fails on a changed diff. The first attempt at the issue
-// is not a fix, and costs no round.
+// is not a fix, and costs no round. A worker that gives up returns its round, until the next starts.
 func (h History) countRounds() (t roundCount) {
 	for _, r := range h.Binding().After(Enrol, Lock, Rollback) {
 		switch {
 		case r.Verb == Review && r.Review.Outcome == review.ChangesRequested && t.failed == "":
 			t.failed = r.Content
 		case r.Verb == Brief:
-			t = roundCount{t.spent + 1, true, r.Content}
+			t = roundCount{spent: t.spent + 1, open: true, failed: r.Content, fixing: true}
 		case r.Verb == FailedRound:
-			t = roundCount{r.Round, false, r.Content}
+			t = roundCount{spent: r.Round, failed: r.Content}
+		case r.IsGivingUp():
+			t.givenUp = t.fixing
+		case r.Verb == Start:
+			t.givenUp = false
+		case r.Verb == Finish:
+			t.fixing = false
 		}
 	}
 	return t
 }
 
 // Rounds counts the fix rounds that the row has spent.
-func (h History) Rounds() int { return h.countRounds().spent }
+func (h History) Rounds() int {
+	t := h.countRounds()
+	if t.givenUp {
+		return t.spent - 1
+	}
+	return t.spent
+}
+
+// WorkersRound returns the round that the row's next worker works in, which is 0 for the first attempt.
+func (h History) WorkersRound() int { return h.countRounds().spent }
 
 // canCostRound reports whether a review can cost the row a fix round. It must have requested
 // changes, on a row that is still open and has a locked issue.
@@ -119,10 +136,4 @@ func (h History) handBack(failed Receipt, spent int) Receipt {
 	r.Words = fmt.Sprintf("It still fails after %s: %s.", prose.Counted(spent, "fix round"),
 		names(failed.Review.Blocked))
 	return r
-}
-
-// WorkerDue reports whether a wave's row needs a worker, because none has finished its current
-// attempt.
-func (h History) WorkerDue() bool {
-	return !h.After(Enrol, Rollback, HandBack, Decline, Brief).Last(Finish).Exists()
 }

@@ -59,8 +59,9 @@ type Task struct {
 	IssueOf        []int
 	Report         *report.Report // nil if there is none
 	EarlierReports []*report.Report
-	// SupersededReports counts the oldest of EarlierReports, which a later round's report has replaced.
-	SupersededReports int
+	// These count the oldest of EarlierReports: those that the previous review was given too, and those
+	// that a later round's report has replaced.
+	ReviewedReports, SupersededReports int
 	// Rivals are other branches that answer the same issue.
 	Rivals []string
 	// HandedBack says why nothing may run for the row.

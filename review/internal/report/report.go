@@ -31,6 +31,10 @@ type Report struct {
 	NextSteps     Texts       `json:"nextSteps"`
 	// DocumentedForm asks for a comparison with a vendor's documents, and says which.
 	DocumentedForm Texts `json:"documentedForm"`
+
+	// Blocked says that the worker gave up, and Reason, which may be empty, why.
+	Blocked bool   `json:"-"`
+	Reason  string `json:"-"`
 }
 
 // Deviation is a departure from the contract that the worker owns up to.
@@ -65,6 +69,10 @@ func Parse(file input.File) (*Report, error) {
 		return nil, file.Error(lineAt(fault.Offset), fmt.Sprintf("%s can't be a JSON %s", cmp.Or(fault.Field, "a report"), fault.Value), mend)
 	} else if err != nil {
 		return nil, file.Error(0, err.Error(), mend)
+	}
+	r.Blocked, r.Reason = readBlocked([]byte(text))
+	if r.Blocked && !gitops.IsCommitID(r.Head()) { // with no commit to name, a worker may write "none"
+		r.Commits = nil
 	}
 	if head := r.Head(); len(r.Commits) > 0 && !gitops.IsCommitID(head) {
 		line := lineAt(int64(strings.Index(text, `"commitShas"`) + 1))

@@ -42,9 +42,15 @@ func filesAt(e *evidence.Evidence, name string) []*change.File {
 	})
 }
 
-// filesNamedIn returns the changed files that a text names: by their path, by their name alone, or by
-// a folder with its final slash.
+// filesNamedIn returns the changed files that a text names.
 func filesNamedIn(e *evidence.Evidence, text string) []*change.File {
+	isNamed := namedIn(text)
+	return changedFiles(e, func(f *change.File) bool { return slices.ContainsFunc(f.Paths(), isNamed) })
+}
+
+// namedIn returns a test of whether the text names a file: by its path, by its name alone, or by a
+// folder with its final slash.
+func namedIn(text string) func(string) bool {
 	folders := map[string]bool{}
 	for word := range strings.FieldsSeq(text) {
 		word = strings.TrimLeft(strings.TrimRight(word, "`'\")*,;:."), "`'\"(")
@@ -52,7 +58,7 @@ func filesNamedIn(e *evidence.Evidence, text string) []*change.File {
 			folders[folder] = true
 		}
 	}
-	isNamed := func(name string) bool {
+	return func(name string) bool {
 		for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
 			if folders[folder] {
 				return true
@@ -60,7 +66,6 @@ func filesNamedIn(e *evidence.Evidence, text string) []*change.File {
 		}
 		return words.Mentions(name, text) || mentionsAlone(path.Base(name), text)
 	}
-	return changedFiles(e, func(f *change.File) bool { return slices.ContainsFunc(f.Paths(), isNamed) })
 }
 
 // mentionsAlone reports whether a text has a file's name with no folder before it.

@@ -165,6 +165,23 @@ func TestALaterRoundsReportReplacesJudgmentCalls(t *testing.T) {
 	}
 }
 
+func TestAJudgmentCallEndsWithTheChangeToItsFile(t *testing.T) {
+	const first = `{"judgmentCalls": ["cached in a.py", "left pytest.ini alone"]}`
+	previous := Decide(seen(fixAnd("a.py", "a\n"), reports(first)))
+	for i, c := range []struct {
+		edits files
+		open  int
+	}{{fixAnd("a.py", "b\n"), 2}, {fix, 1}, {fix, 1}} {
+		e := seen(c.edits)
+		e.Task.EarlierReports, e.Task.ReviewedReports = []*report.Report{must(report.Parse(file(first)))}, 1
+		e.Subject.Previous = previous
+		previous = Decide(e)
+		if len(previous.Findings) != c.open || !strings.Contains(describe(previous), "left pytest.ini alone") {
+			t.Errorf("review %d: got %s", i+2, describe(previous))
+		}
+	}
+}
+
 func TestATestAsWritten(t *testing.T) {
 	rewritten := strings.Replace(oldTotal, "200", "201", 1)
 	written := func(pairs ...string) string {

@@ -69,7 +69,7 @@ func findHints(rule *Rule, e *evidence.Evidence) (findings []finding) {
 		}
 		for i, earlier := range slices.Backward(e.Task.EarlierReports) {
 			for _, text := range textsOf(earlier) {
-				if f := about(kind, text); i >= e.Task.SupersededReports || isAboutUntouchedFiles(e, text, f) {
+				if f := about(kind, text); stillApplies(e, i, text, f) {
 					findings = append(findings, f)
 				}
 			}
@@ -83,13 +83,25 @@ func findHints(rule *Rule, e *evidence.Evidence) (findings []finding) {
 	return findings
 }
 
-// isAboutUntouchedFiles reports whether a hint names changed files, and no review has seen them
-// change since it was given. It then applies still, even if a newer report leaves it out.
-func isAboutUntouchedFiles(e *evidence.Evidence, text string, f finding) bool {
-	return len(filesNamedIn(e, text)) > 0 && slices.ContainsFunc(previousFindings(e), func(was record.Finding) bool {
-		// An older release bound it to the whole change, which doesn't tell whether the files have changed.
-		return was.Key == f.Key && (was.Content == f.Content || was.Content == e.Subject.Previous.Content)
-	})
+// stillApplies reports whether a hint of the earlier report at an index is still about the branch.
+// Once it has ended it is missing from the previous review, so it stays ended.
+func stillApplies(e *evidence.Evidence, index int, text string, f finding) bool {
+	superseded := index < e.Task.SupersededReports
+	if e.Subject.Previous == nil || (index >= e.Task.ReviewedReports && !superseded) {
+		return !superseded
+	}
+	previous, earlier, named := e.Subject.Previous, previousFindings(e), filesNamedIn(e, text)
+	at := slices.IndexFunc(earlier, func(was record.Finding) bool { return was.Key == f.Key })
+	switch {
+	case at < 0:
+		return false
+	case superseded:
+		// A newer report can't withdraw what was said of files that haven't changed since. An older release
+		// bound a hint to the whole change, which doesn't tell whether they have.
+		return len(named) > 0 && (earlier[at].Content == f.Content || earlier[at].Content == previous.Content)
+	}
+	undone := hasChange(e) && len(named) == 0 && slices.ContainsFunc(previous.ChangedFiles, namedIn(text))
+	return !undone
 }
 
 const lookYourself = "Look at it yourself."
