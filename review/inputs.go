@@ -21,6 +21,9 @@ type (
 // ReadIssue shows how an issue is read. If that is unclear, the error is a gitops.InputError.
 func ReadIssue(issue File, labels []string) (Contract, error) { return contract.Parse(issue, labels) }
 
+// CheckIssueFile returns a gitops.InputError if a file that was given as an issue is empty.
+func CheckIssueFile(file File) error { return contract.CheckGiven(file) }
+
 // Difference lists what a contract has lost, as "- …", and gained, as "+ …", since it was locked.
 func Difference(locked, now Contract) (lines []string) { return contract.Difference(locked, now) }
 

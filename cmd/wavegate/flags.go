@@ -152,7 +152,7 @@ func readIssue(ctx context.Context, a *app.App, clone app.Clone, name string) (*
 	if file == nil {
 		return nil, err
 	}
-	return &review.Issue{File: *file}, err
+	return &review.Issue{File: *file}, cmp.Or(err, review.CheckIssueFile(*file))
 }
 
 // readFile reads a file that a flag names. It returns nil for no name, and standard input for "-".

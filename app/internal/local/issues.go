@@ -62,6 +62,15 @@ func (c *Clone) readIssue(ctx context.Context, source string) (task loop.Issue, 
 	return task, err
 }
 
+// refuseEmpty refuses to lock an empty issue file, unless the row is locked to an empty issue already.
+// An issue on GitHub may be no more than its title.
+func refuseEmpty(issue loop.Issue, locked *loop.Issue) error {
+	if strings.HasPrefix(issue.Source, "#") || locked != nil && review.CheckIssueFile(locked.File()) != nil {
+		return nil
+	}
+	return review.CheckIssueFile(issue.File())
+}
+
 func readFile(path string) (review.File, error) {
 	content, err := os.ReadFile(path)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {

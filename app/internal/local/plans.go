@@ -146,6 +146,9 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := refuseEmpty(issues[i], history.Locked()); err != nil {
+			return nil, fmt.Errorf("row %s: %w", s.ID, err)
+		}
 		if was := history.After(loop.Rollback).Last(loop.Checkpoint).Subject; history.Last(loop.Enrol).Subject == plan.Name {
 			if was != "" && was != s.Branch && history.After(loop.Rollback).Last(loop.Start).Exists() {
 				return nil, inputError(fmt.Sprintf(`keep that name, or run "wavegate wave rollback %s --row %s" first`,

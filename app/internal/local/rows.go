@@ -179,6 +179,9 @@ func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, wo
 			issue, err = c.readIssue(ctx, last.Source)
 		}
 		if err == nil {
+			err = refuseEmpty(issue, loaded.History.Locked())
+		}
+		if err == nil {
 			made.Receipt, err = loop.Relock(issue, words)
 		}
 		if locked := loaded.History.Locked(); err == nil && locked != nil {
