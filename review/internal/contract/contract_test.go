@@ -72,6 +72,7 @@ func TestKinOfTheForms(t *testing.T) {
 		"## Acceptance criteria\nAll of these:\n- a\n\nAnd:\n\n1. b":                           "a|b",
 		"## Acceptance criteria\n- a\n  - probe: `x`\n\x1b[1m- b\x1b[0m":                       "a|b",
 		"## Acceptance criteria\n- a\n  probe: `x`\n  and b":                                   "a and b",
+		"## Acceptance criteria\n- a\n  probe:\n  `x\n  y`\n  and b":                           "a and b",
 		"## Requirements\n- a\n## Plan\n- [ ] b":                                               "a|b",
 		"## Acceptance criteria\n- a\n  - b (preserved)":                                       "a|b",
 		"## Acceptance criteria\n- Liveness probe: `/up` gives `~~x~~`":                        "Liveness probe: `/up` gives `~~x~~`",

@@ -1,24 +1,10 @@
 package contract
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"wavegate/internal/lazy"
-	"wavegate/review/internal/kinds"
-)
-
-var (
-	marker = lazy.Regexp("(?i)`[^`]*`|[*_]*[(\\[]\\s*((?:behaviou?r|preserved|command|tests|docs|structure|constraint|manual|minor|(?:merge|prod|human)[- ]gated|needs\\s*:[^)\\]]+)(?:\\s*,[^)\\]]+)?)\\s*[)\\]][*_]*")
-	// "(minor, major or patch)" and "(tests, docs and so on)" are prose.
-	listInProse = lazy.Regexp(`(?i)^(minor|behaviou?r|command|tests|docs|structure|constraint|manual)\s*,`)
-	otherMarker = lazy.Regexp(`(?i)preserved|gated|needs|,\s*minor\s*$`)
-	struck      = lazy.Regexp("`[^`]*`|~~.*?~~|<(del|s)>.*?</(del|s)>")
-	probeLine   = lazy.Regexp(`(?i)^[*_]*probe[*_]*\s*[:：][*_]*\s*(.*)$`)
-	inlineProbe = lazy.Regexp("(?i)[\\s—–-]*\\(?\\bprobe\\s*:\\s*`([^`]+)`\\)?\\.?((?:\\s*\\([^()]*\\))*)\\s*$")
 )
 
 // criteria reads the section, and returns the sentences beside its lists too, which might have been
@@ -168,69 +154,4 @@ func (c *Criterion) readDetail(it item) (details []string) {
 		details = append(details, c.readDetail(child)...)
 	}
 	return details
-}
-
-// read takes an item's probe and markers, and returns the text that is left.
-func (c *Criterion) read(it item) string {
-	var lines []string
-	for i, line := range it.lines {
-		m := probeLine.FindStringSubmatch(strings.TrimSpace(line))
-		if m == nil {
-			lines = append(lines, line)
-			continue
-		}
-		// A command in backticks may wrap. What follows it is text again.
-		rest := strings.TrimSpace(strings.Join(append([]string{m[1]}, it.lines[i+1:]...), "\n"))
-		command, after, _ := strings.Cut(rest, "\n")
-		if span := codeSpan.FindStringIndex(rest); span != nil && span[0] == 0 {
-			command = strings.ReplaceAll(rest[:span[1]], "\n", " ")
-			_, after, _ = strings.Cut(rest[span[1]:], "\n")
-		}
-		c.addProbe(cmp.Or(command, it.code))
-		lines = append(lines, c.read(item{lines: strings.Split(after, "\n")}))
-		break
-	}
-	text := outsideCode(struck, strings.Join(lines, " "))
-	if m := inlineProbe.FindStringSubmatch(text); m != nil {
-		c.addProbe(m[1])
-		text = strings.Replace(text, m[0], m[2], 1)
-	}
-	return squeeze(marker.ReplaceAllStringFunc(text, func(match string) string {
-		list := marker.FindStringSubmatch(match)[1]
-		if list == "" || listInProse.MatchString(list) && !otherMarker.MatchString(list) {
-			return match
-		}
-		c.addMarkers(list)
-		return ""
-	}))
-}
-
-func (c *Criterion) addMarkers(list string) {
-	needs := false
-	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
-		name = strings.NewReplacer(" gated", "-gated", "behavior", "behaviour").Replace(squeeze(name))
-		if before, capability, ok := strings.Cut(name, ":"); ok && squeeze(before) == "needs" {
-			name, needs = squeeze(capability), true
-		}
-		known := slices.Contains([]string{markerMinor, "merge-gated", "prod-gated", "human-gated"}, name) ||
-			slices.Contains(kinds.All(), kinds.Kind(name))
-		if !known && needs {
-			name = markerNeeds + name
-		}
-		if (known || needs) && !slices.Contains(c.Markers, name) {
-			c.Markers = append(c.Markers, name)
-		}
-	}
-}
-
-// addProbe adds a command. All of a criterion's probes must pass.
-func (c *Criterion) addProbe(text string) {
-	if span := codeSpan.FindStringSubmatch(text); span != nil && strings.HasPrefix(text, "`") {
-		text = span[1]
-	}
-	text = strings.TrimSpace(text)
-	if text != "" && c.Probe != "" {
-		text = "(" + c.Probe + ") && (" + text + ")"
-	}
-	c.Probe = cmp.Or(text, c.Probe)
 }

@@ -79,8 +79,8 @@ func (all *passages) last() *passage { return &(*all)[len(*all)-1] }
 
 func (all *passages) add(b block) { all.last().blocks = append(all.last().blocks, b) }
 
-// anyLabel is a label of up to three words, whatever it says.
-var anyLabel = lazy.Regexp(`^[*_]*\p{Lu}[\pL/-]*( [\pL/-]+){0,2}[*_]*[:：][*_]*(\s|$)`)
+// anyLabel is a question, or a label of up to three words, whatever it says.
+var anyLabel = lazy.Regexp(`^(What|Which|How|Why)\b[^.]*\?$|^[*_]*\p{Lu}[\pL/-]*( [\pL/-]+){0,2}[*_]*[:：][*_]*(\s|$)`)
 
 func (all *passages) addLines(lines []string) {
 	inParagraph := false
@@ -161,4 +161,16 @@ func (all *passages) addTable(b block) {
 	} else {
 		all.add(table)
 	}
+}
+
+// saidExpectations reads the sentences that start with "I would expect" and the like.
+func (s section) saidExpectations() (r reading) {
+	for i, b := range s.blocks {
+		at := slices.IndexFunc(b.lines, ownExpectation.MatchString)
+		if b.kind == proseBlock && at >= 0 {
+			blocks := append([]block{{kind: proseBlock, lines: b.lines[at:]}}, s.blocks[i+1:min(i+2, len(s.blocks))]...)
+			r.criteria = append(r.criteria, passage{part: partExpected, isInline: true, blocks: blocks}.read().criteria...)
+		}
+	}
+	return r
 }

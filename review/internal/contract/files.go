@@ -46,6 +46,9 @@ func (c *Contract) readFiles(s section) *fault {
 			pattern := strings.NewReplacer(`\*`, "*", `\_`, "_", `\`, "/").Replace(strings.TrimPrefix(written, "!"))
 			pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
 			if !doublestar.ValidatePattern(pattern) {
+				if strings.Contains(pattern, " ") && !strings.HasPrefix(strings.TrimLeft(entry, quotes), written) { // code in a remark, such as "items []cart.Item"
+					continue
+				}
 				return &fault{entry, fmt.Sprintf("%q is not a valid file pattern", pattern), "close its brackets and braces"}
 			}
 			if isExcluded || i >= count || strings.HasPrefix(written, "!") {

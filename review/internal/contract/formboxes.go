@@ -10,7 +10,7 @@ var (
 	// confirmation matches the boxes that an issue form makes its author tick.
 	confirmation = lazy.Regexp(`(?i)^I(?:['’](?:ve|m|d)| have| had| am| agree| confirm| checked| searched| read| understand| would like to (?:work|contribute))\b`)
 	// aboutFiling matches a box that is about the filing of the issue, whoever its subject is.
-	aboutFiling = lazy.Regexp(`(?i)\b((search|check|look)(ed)?\b.{0,40}\b(existing|similar|open|closed|other|duplicate) (\w+ )?(issues|reports|requests)|` +
+	aboutFiling = lazy.Regexp(`(?i)^(is this|did you|have you|do you|are you)\b.*\?|\b((search|check|look)(ed)?\b.{0,40}\b(existing|similar|open|closed|other|duplicate) (\w+ )?(issues|reports|requests)|` +
 		`(searched|checked) the issue|(isn.t|not|no) already (an issue|been reported|reported)|(read|follow|agree to)\b.{0,30}\b(code of conduct|contribut\w+ guide\w*)|` +
 		`willing to (submit|contribute|work|open|help|implement)|(this|it) is not a duplicate|minimal,? (and )?reproduc\w+)`)
 	// formTitle is the folded title of boxes that are about the filing, in any issue.
@@ -51,6 +51,9 @@ func (f form) owns(checklist section) bool {
 		}
 	}
 	key := fold(shorten(checklist.title, longestTitle))
+	if checklist.topic == topicWishes { // "Requirements" are also those for filing an issue
+		return confirmations > 0 && f.isForm || 2*confirmations > len(items)
+	}
 	return 2*confirmations > len(items) || formTitle.MatchString(key) || f.isForm && fieldTitle.MatchString(key) ||
 		f.isReport && !workTitle.MatchString(key)
 }

@@ -6,11 +6,12 @@ import (
 
 	"wavegate/internal/lazy"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // block is one piece of an issue. Text is always the source's own, so "cart/**" stays a glob.
@@ -51,7 +52,10 @@ var (
 // outline reads an issue into a flat run of blocks.
 func outline(issue string) []block {
 	source := []byte(respell(issue))
-	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
+	// Only blocks are parsed. Nothing reads the inline markup, whose cost can grow with the square of a line.
+	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...))
+	document := blocks.Parse(text.NewReader(source))
 	return blocksOf(document, source, false)
 }
 

@@ -19,15 +19,16 @@ var (
 	// saysNothing is a field that was filled in with a hint, a pointer or a rule.
 	saysNothing = lazy.Regexp(`(?i)^[*_]*(\[[^\]]*\]|<[\pL ]+ [\pL ]+>|\{\{.*\}\}|(see|as|same as)( described| stated)?( in)?( the)? (above|below|title|description|summary)|` +
 		`na|nil|unknown|not sure|no idea|idk|[-=_*]{3,})[.*_]*$`)
-	picture = lazy.Regexp("`[^`]*`|!\\[[^\\]]*\\]\\([^)]*\\)|<(img|video) [^>]*>|^https?://\\S+$")
+	picture = lazy.Regexp("`[^`]*`|!\\[[^\\]]*\\]\\([^)]*\\)|<(img|video) [^>]*>|^https?://\\S*(user-attachments|user-images|\\.png|\\.jpe?g|\\.gif)\\S*$")
 	// remark is a sentence that comments on the expectation, and adds none.
-	remark = lazy.Regexp(`(?i)^[*_(]*(I|we|my|note|nb|ps|edit|update|see|cc|thanks?|cheers|regards|related|refs?|fyi|maybe|perhaps|however|but|instead|currently|today|right now|` +
+	remark = lazy.Regexp(`(?i)^[*_(]*(https?|I|we|my|note|nb|ps|edit|update|see|cc|thanks?|cheers|regards|related|refs?|fyi|maybe|perhaps|however|but|instead|currently|today|right now|` +
 		`at the moment|unfortunately|for (reference|context|example|comparison)|e\.g|i\.e|happy to|let me|this (means|is|was|works|worked|used to|happens|seems|matches)|it (seems|looks|used to|worked))\b|\?$`)
-	hedge       = lazy.Regexp(`(?i)\b(not sure|this means|wonder)\b|\?$`)
-	wish        = lazy.Regexp(`(?i)\b(should(n.t)?|must|shall|ought|expect(s|ed)?|supposed to)\b`)
-	sentenceEnd = lazy.Regexp(`[.!?。！？][)"'”’*_]*$`)
-	sentenceGap = lazy.Regexp("`[^`]*`|[.!?] +\\p{Lu}")
-	twoWords    = lazy.Regexp(`\pL{2}.*\s.*\pL{2}|\p{Lo}{2}`)
+	hedge        = lazy.Regexp(`(?i)\b(not sure|this means|wonder)\b|\?$`)
+	wish         = lazy.Regexp(`(?i)\b(should(n.t)?|must|shall|ought|expect(s|ed)?|supposed to)\b`)
+	sentenceEnd  = lazy.Regexp(`[.!?。！？][)"'”’*_]*$`)
+	sentenceGap  = lazy.Regexp("`[^`]*`|[.!?] +\\p{Lu}")
+	clauseNumber = lazy.Regexp(`^\d+\.\d+\.? \p{Lu}`)
+	twoWords     = lazy.Regexp(`\pL{2}.*\s.*\pL{2}|\p{Lo}{2}`)
 )
 
 // statement is a run of prose that says one thing, with the code that it leads into.
@@ -38,6 +39,11 @@ type statement struct {
 
 func (s statement) text() string { return squeeze(s.lines...) }
 
+// isOpen reports whether the statement may lead into what follows it.
+func (s statement) isOpen() bool {
+	return s.example == "" && len(s.lines) > 0 && (!sentenceEnd.MatchString(s.lines[len(s.lines)-1]) || goesOn.MatchString(s.lines[len(s.lines)-1]))
+}
+
 // read makes criteria of a passage: one for each item, row and statement.
 func (p passage) read() (r reading) {
 	var pending []statement
@@ -47,16 +53,21 @@ func (p passage) read() (r reading) {
 		}
 		pending = nil
 	}
-	for _, b := range p.blocks {
+	for i, b := range p.blocks {
 		var open *statement // a statement that this block may complete
-		if n := len(pending); n > 0 && pending[n-1].example == "" && !sentenceEnd.MatchString(pending[n-1].text()) {
+		if n := len(pending); n > 0 && pending[n-1].isOpen() {
 			open = &pending[n-1]
 		}
 		started := len(pending)+len(r.criteria) > 0
-		if p.isInline && started && (open == nil || b.kind == proseBlock || b.kind != codeBlock && !strings.HasSuffix(open.text(), ":")) {
+		dangles := open != nil && goesOn.MatchString(open.lines[len(open.lines)-1])
+		if p.isInline && i > 0 && !dangles && (open == nil || b.kind != codeBlock) {
 			break
 		}
 		switch {
+		case b.kind == proseBlock && dangles: // the statement goes on after a blank line
+			for _, s := range p.statementsOf(b.lines) {
+				open.lines = append(open.lines, s.lines...)
+			}
 		case b.kind == proseBlock:
 			flush()
 			pending = p.statementsOf(b.lines)
@@ -66,8 +77,10 @@ func (p passage) read() (r reading) {
 			pending = []statement{{example: exampleOf(b.lines)}}
 		case b.kind == listBlock || b.kind == tableBlock:
 			var lead []string
-			if open != nil && (p.part == partExpected || wish.MatchString(open.text())) { // it introduces the list
-				lead, pending = open.lines, pending[:len(pending)-1]
+			if open != nil && (dangles || pointsOn.MatchString(open.text())) && (p.part == partExpected || wish.MatchString(open.text())) {
+				// Its last sentence introduces the list.
+				all := sentences(open.text())
+				open.lines, lead = all[:len(all)-1], all[len(all)-1:]
 			}
 			flush()
 			r.criteria = append(r.criteria, p.readList(lead, b)...)
@@ -79,11 +92,8 @@ func (p passage) read() (r reading) {
 
 func (p passage) readList(lead []string, b block) []Criterion {
 	list := section{blocks: []block{b}}
-	if b.kind == listBlock {
-		list.blocks[0].items = withoutFiling(b.items)
-		if len(list.blocks[0].items) > 0 && leads(lead, list.blocks[0]) {
-			list.blocks = slices.Insert(list.blocks, 0, block{kind: proseBlock, lines: lead})
-		}
+	if leads(lead, b) {
+		list.blocks = []block{{kind: proseBlock, lines: lead}, b}
 	}
 	found, _ := list.criteria()
 	return slices.DeleteFunc(found, func(c Criterion) bool {
@@ -126,10 +136,14 @@ func (p passage) statementsOf(lines []string) (found []statement) {
 		if line = withoutTemplate(line); line == "" {
 			continue
 		}
-		for _, piece := range p.pieces(line) {
+		pieces := []string{line}
+		if p.part == partMixed {
+			pieces = sentences(line)
+		}
+		for _, piece := range pieces {
 			first, _ := utf8.DecodeRuneInString(piece)
-			ended := sentenceEnd.MatchString(before) || len(before) < wrapped && unicode.IsUpper(first) && !goesOn.MatchString(before)
-			if before == "" || ended && !unicode.IsLower(first) && !nextStep.MatchString(piece) {
+			ended := sentenceEnd.MatchString(before) || len(before) < wrapped && unicode.IsUpper(first)
+			if before == "" || clauseNumber.MatchString(piece) || ended && !goesOn.MatchString(before) && !unicode.IsLower(first) && !nextStep.MatchString(piece) {
 				if p.isInline && len(found) > 0 {
 					return found
 				}
@@ -142,12 +156,15 @@ func (p passage) statementsOf(lines []string) (found []statement) {
 }
 
 // goesOn matches a line that can't be the end of a sentence.
-var goesOn = lazy.Regexp(`(?i)([,:;]|\b(a|an|the|of|to|in|on|for|with|by|and|or|that|is|be|as|from|when|if))$`)
+var goesOn = lazy.Regexp(`(?i)([,:;]|(^|\s)(an|the|of|to|in|on|for|with|by|and|or|that|is|be|as|from|when|if|e\.g\.|as follows\.))[*_]*$`)
 
-func (p passage) pieces(line string) (pieces []string) {
+// pointsOn matches a statement that refers to what follows it.
+var pointsOn = lazy.Regexp(`(?i)\b(following|follows|below|these)\b|\b(expect(ed)?|should|must)$`)
+
+func sentences(line string) (pieces []string) {
 	start := 0
 	for _, gap := range sentenceGap.FindAllStringIndex(line, -1) {
-		if p.part == partMixed && line[gap[0]] != '`' {
+		if line[gap[0]] != '`' {
 			pieces, start = append(pieces, strings.TrimSpace(line[start:gap[0]+1])), gap[0]+1
 		}
 	}

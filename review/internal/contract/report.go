@@ -23,9 +23,9 @@ const outcomeWords = `(behaviou?rs?|results?|outcomes?|outputs?|responses?|funct
 // The patterns match folded titles.
 var (
 	expectedTitle = lazy.Regexp(`^((please )?describe |description of |summary of )?(the |your |my )?` +
-		`(expected|expectations?|expected( \w+)? ` + outcomeWords + `( (or |and )?\w+)?|(desired|intended|correct|wanted) ` + outcomeWords + `)$|` +
+		`(expected|expectations?|expected( \w+)? ` + outcomeWords + `( (or |and )?\w+)?|(desired|intended|correct|wanted|unchanged) ` + outcomeWords + `)$|` +
 		`^((please )?(describe|tell us|explain) )?(what|which|how|the \w+ (that )?you)\b.*\b(expect(ed|ing)?|should (happen|have happened|it|be|i see|you see)|supposed to)\b|` +
-		`^what (is|was) the (desired|correct|intended) |^i expected( to see)?( this)?( to)?( happen)?$`)
+		`^(please )?describe (the |your )?(expected|desired) ` + outcomeWords + `\b|^what (is|was) the (desired|correct|intended) |^i expected( to see)?( this)?( to)?( happen)?$`)
 	mixedTitle = lazy.Regexp(`^(actual|current|observed)( \w+)? ((vs|versus|and) )?expected( \w+)?$|^expected( \w+)? ((vs|versus|and) )?(actual|current|observed)( \w+)?$|` +
 		`^what\b.*\bexpect.*\b(what (actually )?happen|do you see|actual)|^what happen.*\bexpect`)
 	faultTitle = lazy.Regexp(`^((please )?describe )?(the )?((actual|current|observed|unexpected|wrong)( \w+)? ` + outcomeWords + `|actual(ly)?|current(ly)?|observed|` +
@@ -33,7 +33,7 @@ var (
 		`^what (actually |really )?(happen(s|ed)|went wrong|(do|did) you (see|get|do)|steps will|is the (current|actual))`)
 	otherTitle = lazy.Regexp(`^((\w+ ){0,2}(versions?|environment|logs?|screenshots?|traceback|stack ?trace|workarounds?)( info\w*| details)?|os|operating system|browser|platform|` +
 		`device|steps|(root )?cause|severity|priority|impact|(possible|proposed|suggested) (fix|solution)|(additional|other|more|system) (info\w*|context|details|notes|configuration))$|` +
-		`^(what version|please provide any)`)
+		`^(what version|what is the (motivation|use case)|please provide any|snack |code (example|sample|snippet)|(minimal |reproducible )+(demo|example))`)
 
 	expectedTitles = titles(`expected behavior|expected behaviour|comportamiento esperado|resultado esperado|comportamento esperado|comportement attendu|résultat attendu
 		erwartetes verhalten|erwartetes ergebnis|comportamento atteso|risultato atteso|verwacht gedrag|oczekiwane zachowanie|oczekiwany rezultat
@@ -76,20 +76,33 @@ func (s section) isOfReport() bool {
 var (
 	labelled = lazy.Regexp(`^(?:\*\*([^*]+)\*\*[:：]?|([^:：?` + "`" + `]+)[:：?][*_]*)\s*(.*)$`)
 	// bareTitle is the form of a label that has no colon. "Expected 14" and "Prints the version" aren't labels.
-	bareTitle = lazy.Regexp(`^[*_]*(\p{Lu}\pL*( (to )?\pL+)?|\p{Lo}+( \p{Lo}+)?|What( \pL+)+)[*_]*$`)
+	bareTitle = lazy.Regexp(`^[*_]*(\p{Lu}\pL*( (to )?\pL+)?|\p{Lo}+( \p{Lo}+)?|(What|Describe)( \pL+)+)[*_]*$`)
 	// expectedValue is a sentence that needs no label: "The expected output is 14."
 	expectedValue = lazy.Regexp(`(?i)^(the )?expected ` + outcomeWords + ` (is|was|would be|should be)\b`)
+	// expectedThing is a label such as "Expected HTML".
+	expectedThing = lazy.Regexp(`^[*_]*Expected \pL+[*_]*$`)
+	notOutcome    = lazy.Regexp(`(?i)date|time|effort|delivery|release|duration|completion|impact|cost|benefits?|files|size|load|users`)
+	// assertion is a test's pasted failure.
+	assertion = lazy.Regexp(`(?i)^expected: ?\S+ but (was|got):`)
+	// ownExpectation is a sentence in which the author says what they expect.
+	ownExpectation = lazy.Regexp(`^I( would|['’]d)?( have)? expect(ed)? `)
 )
 
 // labelOf reads a line that starts a part of a report, and returns what follows the label.
 func labelOf(line string) (p part, title, rest string) {
 	line = strings.TrimSpace(line)
+	if assertion.MatchString(line) {
+		return partOther, "", line
+	}
 	m := labelled.FindStringSubmatch(line)
 	if p = partOf(line); p == partMixed && (m == nil || m[3] == "" || strings.HasSuffix(line, "?")) || p != partNone && m == nil && bareTitle.MatchString(line) {
 		return p, line, ""
 	}
 	if m != nil && partOf(m[1]+m[2]) != partNone {
 		return partOf(m[1] + m[2]), m[1] + m[2], m[3]
+	}
+	if m != nil && expectedThing.MatchString(m[1]+m[2]) && !notOutcome.MatchString(m[1]+m[2]) {
+		return partExpected, m[1] + m[2], m[3]
 	}
 	if expectedValue.MatchString(line) {
 		return partExpected, "", line

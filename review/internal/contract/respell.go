@@ -20,6 +20,7 @@ var (
 		{lazy.Regexp(`(?i)^<(?:b|strong)>([^<*]+?)\s*</(?:b|strong)>(:?)\s*$`), "**$1**$2"},
 		{lazy.Regexp(`(?i)(^|>)\s*<li>`), "$1\n- "},
 		{lazy.Regexp(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
+		{lazy.Regexp(`^(\s*>){9,}`), ">"}, // each level of a quotation costs the parser the whole line
 		{lazy.Regexp(`^(#{2,6})([^#\s\d])`), "$1 $2"},
 		{lazy.Regexp(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
 		{lazy.Regexp(`^(\s*(?:-|\d+[.)]))([\pL\[` + "`" + `])`), "$1 $2"},

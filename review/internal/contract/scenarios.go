@@ -67,7 +67,7 @@ func isStep(text string) bool {
 // leads reports whether a statement is the start of each item of the list after it, as "Given a loan:" is.
 func leads(statement []string, next block) bool {
 	text := strings.TrimRight(squeeze(statement...), "*_")
-	if next.kind != listBlock || !isGiven(text) && !whenStep.MatchString(text) {
+	if next.kind != listBlock || len(text) > longestLead || !isGiven(text) && !whenStep.MatchString(text) {
 		return false
 	}
 	first := squeeze(next.items[0].lines...)
@@ -80,11 +80,11 @@ func leads(statement []string, next block) bool {
 // fromLedItems reads a list, and puts its lead, if it has one, before each item.
 func fromLedItems(lead []string, items []item) []Criterion {
 	var shared Criterion
-	prefix := shorten(shared.read(item{lines: lead}), longestLead)
+	prefix := shared.read(item{lines: lead})
 	if prefix != "" {
 		prefix += " "
 	}
-	found := fromItems(joinSteps(items), prefix, shared.Markers)
+	found := fromItems(joinSteps(withoutFiling(items)), prefix, shared.Markers)
 	for i := range found {
 		found[i].addProbe(shared.Probe)
 	}

@@ -64,22 +64,23 @@ func (c *Contract) readUnnamed(sections []section, expected []reading) *fault {
 	form, checklists := formOf(sections), 0
 	var second section
 	for i, s := range sections {
+		c.take(expected[i])
+		lists := s.checklistsBeside(expected[i])
 		switch {
-		case s.topic == topicFiles:
-		case len(expected[i].criteria) > 0:
-			c.take(expected[i])
-		case s.isExpectation():
+		case s.topic == topicFiles, len(expected[i].criteria) > 0 && len(lists) == 0 && (s.topic != topicWishes || s.isExpectation()):
+		case s.isExpectation() && len(expected[i].criteria) == 0:
 			c.Notes = append(c.Notes, fmt.Sprintf("the section %q says nothing that was read as a criterion", s.title))
 			c.noteChecklists(s.checklists())
-		case s.topic == topicWishes && s.hasList():
+		case s.topic == topicWishes && s.hasList() && !s.isExpectation() && !slices.ContainsFunc(lists, form.owns):
+			c.Criteria = c.Criteria[:len(c.Criteria)-len(expected[i].criteria)] // the list has them too
 			found, _ := s.criteria()
 			c.take(reading{criteria: found})
 		case s.inRemoved:
 			if requirementTitle.MatchString(s.title) {
 				c.noteSection(s)
 			}
-		case len(s.checklists()) > 0:
-			for _, list := range s.checklists() {
+		case len(lists) > 0:
+			for _, list := range lists {
 				if s.topic != topicUnknown || s.inRecord || form.owns(list) {
 					c.noteChecklists([]section{list})
 					continue
@@ -87,7 +88,7 @@ func (c *Contract) readUnnamed(sections []section, expected []reading) *fault {
 				if checklists++; checklists == 2 {
 					second = list
 				}
-				c.take(reading{criteria: fromLedItems(nil, withoutFiling(list.blocks[0].items))})
+				c.take(reading{criteria: fromLedItems(nil, list.blocks[0].items)})
 			}
 		case form.isReport || s.inRecord || s.topic != topicUnknown && s.topic != topicWishes:
 		case requirementTitle.MatchString(s.title):
@@ -102,7 +103,25 @@ func (c *Contract) readUnnamed(sections []section, expected []reading) *fault {
 		return &fault{second.firstText(), fmt.Sprintf("there are %d checklists, and no heading says which holds the criteria", checklists),
 			`list the criteria under a heading "## Acceptance criteria"`}
 	}
+	if len(c.Criteria) == 0 {
+		for _, s := range sections {
+			if !s.inRecord {
+				c.take(s.saidExpectations())
+			}
+		}
+	}
 	return nil
+}
+
+// checklistsBeside returns the section's checklists that a reading of it didn't take.
+func (s section) checklistsBeside(r reading) []section {
+	taken := map[string]bool{}
+	for _, criterion := range r.criteria {
+		taken[criterion.Text] = true
+	}
+	return slices.DeleteFunc(s.checklists(), func(list section) bool {
+		return len(taken) > 0 && slices.ContainsFunc(fromLedItems(nil, list.blocks[0].items), func(c Criterion) bool { return taken[c.Text] })
+	})
 }
 
 // hasScenario reports whether a scenario comes before the next requirement.

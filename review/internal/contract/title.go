@@ -45,7 +45,7 @@ func Title(file input.File) string {
 	for range 2 { // "[Bug]: Story 2: …"
 		title = titlePrefix.ReplaceAllString(title, "")
 	}
-	if _, _, isLabel := label(title); isLabel || isReportTitle(title) || isBlank(title) || sectionTitles.MatchString(fold(title)) {
+	if _, _, isLabel := label(title); isLabel || isReportTitle(title) || isBlank(title) || sectionTitles.MatchString(strings.TrimPrefix(fold(title), "the ")) {
 		return ""
 	}
 	return title
@@ -58,6 +58,9 @@ func leadingTitle(body string) string {
 		return squeeze(m[1:]...)
 	}
 	standsAlone := strings.TrimSpace(lines[1]) == "" || underline.MatchString(lines[1]) || strings.HasPrefix(lines[1], "#")
+	if p, _, _ := labelOf(first); p != partNone && !titlePrefix.MatchString(first) || strings.Contains(first, "?:") { // a field of a form
+		return ""
+	}
 	if !standsAlone || notProse.MatchString(first) || strings.HasSuffix(strings.TrimRight(first, "*"), ":") || utf8.RuneCountInString(first) > longestTitle {
 		return ""
 	}

@@ -25,6 +25,8 @@ func TestTitle(t *testing.T) {
 		"## Loan renewal\n":                                    "",
 		"**Describe the bug**\n\nIt breaks.":                   "",
 		"Base: main\n\nText":                                   "",
+		"Node version: 20\n\nIt breaks.":                       "",
+		"# The problem\n":                                      "",
 		"Hi all,\n\nIt breaks.":                                "",
 		"A sentence that goes\non in the next line.":           "",
 		"Please do these:\n\n- a":                              "",
