@@ -14,7 +14,8 @@
 // is the only criterion, and without a title, the fix's subject is.
 //
 // The output folder gets summary.tsv, with a line for each fix, and each review's issue and record
-// under PROJECT/FIX. A later run repeats only the reviews whose binary or inputs have changed.
+// under PROJECT/FIX. A later run repeats only the reviews whose binary or inputs have changed, and
+// those whose suite couldn't run.
 package main
 
 import (

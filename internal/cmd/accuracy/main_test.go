@@ -170,7 +170,8 @@ func TestMeasuresTheRealProgram(t *testing.T) {
 		t.Error("the clone changed")
 	}
 
-	// A saved record is used until an input changes.
+	// A saved record is used until an input changes, unless its suite couldn't run.
+	write(t, filepath.Join(out, name, fee, "own.json"), `{"outcome": "inconclusive"}`)
 	write(t, filepath.Join(out, name, tax, "own.json"), `{"outcome": "changes-requested"}`)
 	holds(t, measured("own"), "all 2 1 1 (50.0%) 1 (50.0%) 1 (50.0%)")
 	write(t, repo.Dir+".policy.yml", saved(name, tax, "policy.yml")+"# Given\n")

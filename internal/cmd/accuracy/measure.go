@@ -130,8 +130,8 @@ func (m measurement) reviewFix(ctx context.Context, s *scratch, r *result) error
 	return nil
 }
 
-// reviewOnce returns the saved record if it was made from the same inputs, and else reviews. An
-// inconclusive review is always made again, since its cause lies in the machine.
+// reviewOnce returns the saved record if it was made from the same inputs, and else reviews. A
+// suite that couldn't run is always tried again, since the machine may have been mended.
 func (m measurement) reviewOnce(ctx context.Context, s *scratch, t trial, w way, dir string) (got record, err error) {
 	sub, err := w.submit(ctx, t)
 	if err != nil {
@@ -140,7 +140,7 @@ func (m measurement) reviewOnce(ctx context.Context, s *scratch, t trial, w way,
 	base, policyFile := filepath.Join(dir, w.name), filepath.Join(dir, "policy.yml")
 	inputs := fmt.Sprintf("wavegate %s\nissue and policy %x\nchange %s..%s\n\n%s\n",
 		m.version, sha256.Sum256([]byte(sub.issue+"\x00"+t.policy)), t.fix.parent, sub.tree, sub.message)
-	if saved, found := savedRecord(base, inputs); found && saved.Outcome != "inconclusive" {
+	if saved, found := savedRecord(base, inputs); found && !saved.cannotRun() {
 		return saved, nil
 	}
 	err = errors.Join(os.RemoveAll(base+".inputs"), os.RemoveAll(base+".json"), save(base+".md", sub.issue), save(policyFile, t.policy))
