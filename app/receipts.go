@@ -19,7 +19,9 @@ type Chain = ledger.Chain
 // Shown is everything that the ledger holds about a row.
 type Shown struct {
 	Row
-	Record   *review.Record `json:"record"` // of the current review, or else the newest; may be nil
+	// Record is of the current review, or else the newest, and may be nil. The disclosures that were
+	// resolved after that review are marked so.
+	Record   *review.Record `json:"record"`
 	Plan     string         `json:"plan,omitempty"`
 	Brief    string         `json:"brief"` // for its next worker
 	Receipts []Receipt      `json:"receipts"`
@@ -47,6 +49,9 @@ func (a *App) Show(ctx context.Context, clone Clone, served, id string) (*Shown,
 	row, task, err := a.loadRow(ctx, clone, served, id)
 	if err != nil {
 		return nil, err
+	}
+	if row.Record != nil {
+		row.Record = row.History.WithResolutions(row.Record)
 	}
 	return &Shown{row, row.Record, row.History.WrittenPlan().Words, task.Brief(), row.History}, nil
 }

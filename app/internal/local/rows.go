@@ -15,7 +15,7 @@ import (
 // ManualInputs returns the digest of inputs under which a manual review is stored. It covers the
 // row's rulings and its locked contract.
 func ManualInputs(history loop.History) string {
-	return loop.Digest([]string{history.Rulings(), history.Last(loop.Lock).ID})
+	return history.Inputs(func(rulings string) string { return loop.Digest([]string{rulings, history.Last(loop.Lock).ID}) })
 }
 
 // loadedRow is a row as read from the ledger, with its repository and branch.

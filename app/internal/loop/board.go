@@ -75,6 +75,9 @@ func (h History) Showing(now Now) Receipt {
 // RowOf builds the row's entry for a board. Record is the record of the review that Showing picks.
 func (h History) RowOf(now Now, record *review.Record) Row {
 	row := Row{Status: h.Status(now), History: h, Record: record, Disclosures: []string{}}
+	if record != nil { // the detail may be the headline, which counts the disclosures
+		row.Detail = strings.Replace(row.Detail, record.Headline, h.WithResolutions(record).Headline, 1)
+	}
 	if record != nil && row.State != Unachievable { // a row that was handed back won't be merged
 		for _, finding := range h.Disclosures(record) {
 			row.Disclosures = append(row.Disclosures, finding.Key)

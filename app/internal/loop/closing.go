@@ -172,7 +172,7 @@ func (c *Closing) addRow(row Row) {
 		case f.Blocking && row.State == Unachievable:
 			say(&c.Replan, "%s: %s", f.Rule, f.Message)
 		case passed && (!open || f.Effect == review.Disclosure) && f.Effect != review.Advice:
-			by := row.History.resolutionOf(f)
+			by := row.History.resolutionOf(row.Record, f)
 			say(&c.NotVerified, "%s %s", f.Message, cmp.Or(f.Words, fmt.Sprintf("Resolved by %s: %s", by.By, by.Words)))
 		}
 	}

@@ -2,9 +2,13 @@ package loop
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/lists"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -124,20 +128,62 @@ func (h History) OnVerdict() (decisions []review.Decision) {
 // Rulings returns a digest of the decisions that could change a review's outcome. It leaves out
 // resolved disclosures, which can't.
 func (h History) Rulings() string {
-	return Digest(slices.DeleteFunc(h.OnVerdict(), func(d review.Decision) bool { return d.Verb == review.Resolve }))
+	return Digest(lists.Filter(h.OnVerdict(), func(d review.Decision) bool { return d.Verb != review.Resolve }))
+}
+
+// Inputs returns the digest that identifies a review's inputs, which digestWith makes from that of
+// the rulings.
+//
+// The first release had another digest for a row whose only decisions are resolutions. That one is
+// returned if a review is stored under it, so that the review stays valid.
+func (h History) Inputs(digestWith func(rulings string) string) string {
+	rulings := h.Rulings()
+	if rulings == (History{}).Rulings() {
+		earlier := digestWith(Digest([]review.Decision{}))
+		if h.lastMatching(func(r Receipt) bool { return r.Verb == Review && r.Review.Inputs == earlier }).Exists() {
+			return earlier
+		}
+	}
+	return digestWith(rulings)
 }
 
 // Disclosures returns the record's disclosures that nobody has resolved or waived since.
 func (h History) Disclosures(record *review.Record) []review.Finding {
 	return slices.DeleteFunc(record.FindingsThat(review.Disclosure), func(f review.Finding) bool {
-		return h.resolutionOf(f).Exists()
+		return h.resolutionOf(record, f).Exists()
 	})
 }
 
-// resolutionOf returns the receipt that resolved or waived the finding, or the zero receipt.
-func (h History) resolutionOf(f review.Finding) Receipt {
+// WithResolutions returns a copy of the record in which the disclosures that were settled after its
+// review are marked so, and no longer counted in the headline.
+func (h History) WithResolutions(record *review.Record) *review.Record {
+	now := *record
+	now.Findings = slices.Clone(record.Findings)
+	for i := range now.Findings {
+		f := &now.Findings[i]
+		if by := h.resolutionOf(record, *f); by.Exists() && f.Effect == review.Disclosure && f.Disposition == review.Unsettled {
+			f.Disposition, f.Decision = review.Resolved, by.ID
+			f.Words = fmt.Sprintf("A maintainer has settled it since. Resolved by %s: %s", by.By, prose.Ended(by.Words))
+		}
+	}
+	counted := func(r *review.Record) string {
+		if open := r.FindingsThat(review.Disclosure); len(open) > 0 {
+			return ", " + prose.Counted(len(open), "disclosure")
+		}
+		return ""
+	}
+	if was := counted(record); was != "" {
+		now.Headline = strings.Replace(record.Headline, was, counted(&now), 1)
+	}
+	return &now
+}
+
+// resolutionOf returns the receipt that resolved or waived the record's finding, or the zero receipt.
+// An older release tied a resolution to the whole change.
+func (h History) resolutionOf(record *review.Record, f review.Finding) Receipt {
 	return h.lastMatching(func(r Receipt) bool {
-		return (r.Verb == review.Resolve || r.Verb == review.Waive) && r.Subject == f.Key && r.Content == f.Content
+		return (r.Verb == review.Resolve || r.Verb == review.Waive) && r.Subject == f.Key &&
+			(r.Content == f.Content || r.Content == record.Content)
 	})
 }
 

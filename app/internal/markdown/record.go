@@ -91,7 +91,11 @@ func (m Renderer) parts(r *review.Record) []string {
 
 	var settled []string
 	for _, f := range r.Settled() {
-		settled = append(settled, "- "+m.key(f)+" "+short(f.Message)+" "+short(f.Words)+"\n")
+		said := short(f.Words)
+		if f.Disposition != review.Resolved { // a resolved disclosure needs no further reader
+			said = short(f.Message) + " " + said
+		}
+		settled = append(settled, "- "+m.key(f)+" "+said+"\n")
 	}
 	section("Settled by a maintainer", settled)
 

@@ -47,20 +47,6 @@ func (req request) chooseReview(p *reviewPage) (err error) {
 	return nil
 }
 
-// withResolutions returns a copy of the record in which the disclosures that were settled after the
-// review are marked as resolved.
-func withResolutions(record *review.Record, history loop.History) *review.Record {
-	now, open := *record, history.Disclosures(record)
-	now.Findings = slices.Clone(record.Findings)
-	for i, f := range now.Findings {
-		if f.Effect == review.Disclosure && f.Disposition == review.Unsettled && !slices.Contains(open, f) {
-			now.Findings[i].Disposition = review.Resolved
-			now.Findings[i].Words = "A maintainer has settled it since."
-		}
-	}
-	return &now
-}
-
 // findBlockingRow looks for another row at the same commit that keeps this row's check from
 // passing.
 func (req request) findBlockingRow(p *reviewPage) error {

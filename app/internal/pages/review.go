@@ -87,7 +87,7 @@ func (req request) review(w http.ResponseWriter) error {
 		return err
 	}
 	if p.Current && p.Record != nil {
-		p.Record = withResolutions(p.Record, r.History)
+		p.Record = r.History.WithResolutions(p.Record)
 	}
 	p.fillBanner()
 	if p.Record != nil {
