@@ -93,6 +93,9 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 	if err != nil {
 		return nil, err
 	}
+	if err := a.reread(ctx, s, history, &request); err != nil {
+		return nil, err
+	}
 	request.Iteration = 1
 	if request.Previous != nil {
 		request.Iteration = request.Previous.Iteration + 1
@@ -105,6 +108,19 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 		defer a.showRunning(ctx, s.Key, &request)()
 	}
 	return a.review(ctx, s, request)
+}
+
+// reread restates what was stored about a row's criteria in today's reading of its locked issue.
+func (a *App) reread(ctx context.Context, s loop.Subject, history loop.History, request *review.Request) (err error) {
+	locks := history
+	// A further branch or pull request for an issue has its lock in the issue's own row.
+	if issues := request.Issues; !request.NoRow && history.Locked() == nil && len(issues) == 1 && issues[0].Locked != nil {
+		locks, err = a.ledger.History(ctx, s.Key, issues[0].Number)
+		if err != nil {
+			return err
+		}
+	}
+	return history.Reread(request, locks, func(of loop.Receipt) (*review.Record, error) { return a.ledger.RecordOf(ctx, of) })
 }
 
 // storeReview stores a record with its receipt, and updates the repository's lessons. It skips a

@@ -71,9 +71,10 @@ func readIssue(issue Issue) (evidence.Issue, Contract) {
 		return read, c
 	}
 	locked, err := contract.Parse(issue.Locked.File, issue.Locked.Labels)
-	if err == nil {
-		read.Edits = contract.Difference(locked, c)
+	if err != nil { // an earlier release could read it, and what it asked for mustn't drop out unnoticed
+		read.Edits = []string{"- an issue that can't be read"}
 	}
+	read.Edits = append(read.Edits, contract.Difference(locked, c)...)
 	if locked.Risk.Exceeds(c.Risk) { // it may rise freely, but falls only with a new lock
 		c.Risk = locked.Risk
 	}

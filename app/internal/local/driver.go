@@ -183,7 +183,7 @@ func (state *rowState) stale() loop.Receipt {
 	if !last.Exists() {
 		for _, r := range state.history.After(loop.Start, loop.Rollback, loop.SetAside) {
 			if r.Verb == loop.Review && !r.Review.ByHand && r.Review.Outcome != review.Inconclusive {
-				last, why = r, "the policy, the issue or a maintainer's word has changed"
+				last, why = r, "the policy, the issue, its reading or a maintainer's word has changed"
 			}
 		}
 		if last.Head != state.now.Head {

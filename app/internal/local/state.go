@@ -84,7 +84,7 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 	if locked == nil {
 		return nil, fmt.Errorf("the ledger holds no lock for row %s", s.ID)
 	}
-	state.contract, _ = locked.Contract() // only a readable one is locked
+	state.contract, _ = locked.Contract() // if it can't be read today, the row pauses below
 	state.base = cmp.Or(state.contract.Base, v.Origin.DefaultBranch())
 	state.now.Head = v.Origin.Tip(s.Branch)
 	if last := state.history.Binding().Last(loop.Review); state.inNewerPlan && last.Exists() {
@@ -111,12 +111,16 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 		state.request.Report = &review.File{Name: "the worker's report", Content: []byte(last.Words)}
 	}
 	state.history.Govern(&state.request)
-	terms := []string{
-		v.Project.Settings().Digest, issue.Terms(), locked.Terms(), state.history.Rulings(), s.Branch, state.base,
-		loop.Digest(s.Outputs),
+	issueTerms, lockedTerms := issue.Terms(), locked.Terms()
+	terms := func(rulings string) []string {
+		return []string{
+			v.Project.Settings().Digest, issueTerms, lockedTerms, rulings, s.Branch, state.base, loop.Digest(s.Outputs),
+		}
 	}
-	state.terms = loop.Digest(terms)
-	state.now.Inputs = loop.Digest(append(terms, loop.Digest(state.request.Report), loop.Digest(state.request.EarlierReports)))
+	state.terms = loop.Digest(terms(state.history.Rulings()))
+	state.now.Inputs = state.history.Inputs(func(rulings string) string {
+		return loop.Digest(append(terms(rulings), loop.Digest(state.request.Report), loop.Digest(state.request.EarlierReports)))
+	})
 	state.checkContract(issue)
 	return state, c.checkBranch(ctx, state)
 }
@@ -130,8 +134,7 @@ func (state *rowState) checkContract(issue loop.Issue) {
 			state.ID, strings.Join(difference, "\n"))
 	}
 	protected := state.forecast.Protected(state.contract)
-	if len(protected) > 0 && !state.obstacle.Exists() &&
-		state.history.LastAbout(locked.Terms(), review.Waive).Subject != loop.ProtectedFiles {
+	if len(protected) > 0 && !state.obstacle.Exists() && !state.history.AllowsProtectedFiles() {
 		state.pause(loop.ProtectedFiles,
 			"The issue's files include what the policy protects: %s. "+
 				"Take that out and relock, or run \"wavegate waive %s %s WORDS\".",

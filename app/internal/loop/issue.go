@@ -54,20 +54,14 @@ func (i Issue) ForReview() review.Issue {
 // Contract parses the issue's criteria and files. A malformed issue returns a gitops.InputError.
 func (i Issue) Contract() (review.Contract, error) { return review.ReadIssue(i.File(), i.Labels) }
 
-// Terms returns a digest of the issue's contract. It stays the same when a box is ticked, or the
-// prose around the criteria is edited.
-func (i Issue) Terms() string {
-	contract, err := i.Contract()
-	if err != nil {
-		return err.Error()
-	}
-	return Digest(contract)
-}
-
-// Since lists how the issue's contract differs from the locked one. Both issues must be readable.
+// Since lists how the issue's contract differs from the locked one. If today's parser refuses the
+// locked issue, any other text differs from it.
 func (i Issue) Since(locked Issue) []string {
-	was, _ := locked.Contract()
+	was, err := locked.Contract()
 	now, _ := i.Contract()
+	if err != nil && i.Body != locked.Body {
+		return append([]string{"- an issue that can't be read"}, review.Difference(was, now)...)
+	}
 	return review.Difference(was, now)
 }
 

@@ -19,7 +19,6 @@ import (
 const (
 	verbTie      review.Verb = "tie"      // Subject is the row's branch
 	verbAsk      review.Verb = "ask"      // Content is the head, Subject the claimed SHA, Words a report
-	verbVouch    review.Verb = "vouch"    // a writer trusts the probes of issue Subject; Content is its terms
 	verbCancel   review.Verb = "cancel"   // Content is the head
 	verbOK       review.Verb = "ok"       // Content is a fork's commit that may run
 	verbSee      review.Verb = "see"      // Content is a commit that a fork's pull request has been at

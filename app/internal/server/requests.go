@@ -66,7 +66,7 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 			if issue.Untrusted {
 				vouch := review.Decision{
 					ID:      job.Ask.ID + "-" + issue.Number,
-					Verb:    verbVouch,
+					Verb:    loop.Vouch,
 					By:      job.Ask.By,
 					Subject: issue.Number,
 					Content: taskOf(snap.issues[i]).Terms(),

@@ -248,10 +248,13 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 		base = cmp.Or(contract.Base, base)
 		if slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
 			trusted, err := r.canWrite(ctx, issue.User)
+			if err == nil && !trusted {
+				trusted, err = h.Vouches(task, func(of loop.Receipt) (*review.Record, error) { return r.Ledger.RecordOf(ctx, of) })
+			}
 			if err != nil {
 				return err
 			}
-			read.Untrusted = !trusted && h.LastAbout(task.Terms(), verbVouch).Subject != read.Number
+			read.Untrusted = !trusted
 		}
 		if snap.contractRow == "" { // the issue's locked contract also binds a pull request without a row
 			rows, err := r.Ledger.History(ctx, r.Key, read.Number)
