@@ -35,7 +35,9 @@ func TestAResolutionShowsEverywhereUntilItsFileChanges(t *testing.T) {
 		c.expect(0, "show 1 --format markdown", "### Approved: 1 of 1 criteria met", "Resolved by ada: low is right")
 		lacks(t, c.expect(0, "show 1 --format markdown").stdout, "1 disclosure")
 		lacks(t, c.expect(0, "wave status shop").stdout, "1 disclosure")
-		equal(t, "the JSON", decoded[app.Shown](c.user, 0, "show 1").Record.Settled()[0].Disposition, review.Resolved)
+		if settled := decoded[app.Shown](c.user, 0, "show 1").Record.Settled(); len(settled) != 1 || settled[0].Disposition != review.Resolved {
+			t.Errorf("the JSON has %+v", settled)
+		}
 		c.expect(0, "wave close shop")
 	}
 	isResolved()
