@@ -87,6 +87,7 @@ func TestNothingMovesToTheCriterionThatTookANumber(t *testing.T) {
 	for range 2 { // the second review starts from a record in today's reading
 		record := c.record("wave/4-row")
 		lacks(t, decisionsByCriterion(&record), "[")
+		holds(t, fmt.Sprint(record.Proofs), readerLead+"When I renew it, then f1 is on")
 		second := record.Criteria[1]
 		equal(t, "criterion 2", second.Text, readerLead+"When I renew it twice, then I am refused")
 		if second.Status == review.Met || second.ChosenBy == "branch" {
