@@ -13,6 +13,7 @@ import (
 	"wavegate/review/internal/policy"
 	"wavegate/review/internal/report"
 	"wavegate/review/internal/risk"
+	"wavegate/review/internal/rules"
 )
 
 // readTask reads the issues and the worker's reports. Its only error is a report that can't be read.
@@ -64,7 +65,7 @@ func readIssues(issues []Issue) (task evidence.Task) {
 
 // readIssue parses an issue, and compares its contract with the locked one.
 func readIssue(issue Issue) (evidence.Issue, Contract) {
-	read := evidence.Issue{Number: issue.Number, Title: issue.Title, File: issue.File, Missing: issue.Missing, Untrusted: issue.Untrusted}
+	read := evidence.Issue{Number: issue.Number, Title: cmp.Or(issue.Title, contract.Title(issue.File)), File: issue.File, Missing: issue.Missing, Untrusted: issue.Untrusted}
 	c, err := contract.Parse(issue.File, issue.Labels)
 	read.Fault, _ = errors.AsType[*gitops.InputError](err)
 	if read.Fault != nil || issue.Missing || issue.Locked == nil {
@@ -112,6 +113,19 @@ func (r *pipeline) readChange(ctx context.Context, at evidence.Location) (c evid
 		c.Commits, err = r.repo.Commits(ctx, at.Head, append(landed, parent)...)
 	}
 	return c, err
+}
+
+// readHead reads what the criteria will be held against: the head's tests, and the names and files that they speak of.
+func (r *pipeline) readHead(ctx context.Context, e *evidence.Evidence) (_ *change.Catalog, _ change.Lookup, err error) {
+	diff, suite := e.Change.Diff, &change.Suite{}
+	if rules.NeedsSuite(e) {
+		if suite, err = diff.ReadSuite(ctx, r.repo); err != nil {
+			return nil, change.Lookup{}, err
+		}
+	}
+	names, files := rules.WhatToLookUp(e)
+	lookup, err := diff.LookUp(ctx, r.repo, e.Location.Head, names, files)
+	return change.NewCatalog(diff, suite), lookup, err
 }
 
 // policyFaultAt returns what is wrong with a commit's policy, or nil.

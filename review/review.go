@@ -86,6 +86,10 @@ func (r *pipeline) gather(ctx context.Context, runner Runner, e *evidence.Eviden
 	}
 	e.Risk = rules.AssessRisk(e)
 	e.Probes = rules.ChooseProbes(e)
+	if e.Change.Tests, e.Change.Lookup, err = r.readHead(ctx, e); err != nil {
+		return err
+	}
+	e.Probes.Behaviours = rules.WeighBehaviours(e)
 
 	// These three each read a copy of the evidence so far, and write only their own parts.
 	known, work := *e, pool.New().WithErrors().WithFirstError()

@@ -4,6 +4,7 @@ import (
 	"wavegate/review/internal/consult"
 	"wavegate/review/internal/execute"
 	"wavegate/review/internal/judge"
+	"wavegate/review/internal/kinds"
 	"wavegate/review/internal/merges"
 	"wavegate/review/internal/progress"
 	"wavegate/review/internal/record"
@@ -28,6 +29,10 @@ type (
 	Verification = record.Verification
 	// Criterion is one criterion of the contract, with what was found of it.
 	Criterion = record.Criterion
+	// Kind is the sort of evidence that a criterion calls for, such as "behaviour" or "docs".
+	Kind = kinds.Kind
+	// Witness is a test that passes at the head, and fails without the change.
+	Witness = record.Witness
 	// Status says whether a criterion holds.
 	Status = record.Status
 	// Finding is one thing that the review saw. Its key is the same in a later review that sees it again.

@@ -9,6 +9,8 @@ import (
 
 	"wavegate/app"
 	"wavegate/cmd/wavegate/internal/term"
+	"wavegate/internal/lists"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -36,19 +38,7 @@ func criteriaCommand() *cobra.Command {
 }
 
 func printContract(out *term.Printer, contract review.Contract) {
-	if len(contract.Criteria) == 0 {
-		out.Line(term.Plain, "The issue has no criteria.")
-	}
-	for i, criterion := range contract.Criteria {
-		text := criterion.Text
-		if len(criterion.Markers) > 0 {
-			text += " (" + strings.Join(criterion.Markers, ", ") + ")"
-		}
-		if criterion.Probe != "" {
-			text += "\nprobe: " + criterion.Probe
-		}
-		out.Item(term.Bold, fmt.Sprintf("%d. ", i+1), text)
-	}
+	printCriteria(out, "", contract)
 	out.Line(term.Plain, "")
 	out.Item(term.Bold, "Files: ", contract.Scope())
 	out.Item(term.Bold, "Risk:  ", cmp.Or(string(contract.Risk), "derived from the diff"))
@@ -57,5 +47,29 @@ func printContract(out *term.Printer, contract review.Contract) {
 	}
 	for _, note := range contract.Notes {
 		out.Item(term.Yellow, "Note:  ", note)
+	}
+	printWarnings(out, "", contract)
+}
+
+// printCriteria gives each criterion its number, its kind, and its other markers.
+func printCriteria(out *term.Printer, indent string, contract review.Contract) {
+	if len(contract.Criteria) == 0 {
+		out.Item(term.Plain, indent, "The issue has no criteria.")
+	}
+	for i, criterion := range contract.Criteria {
+		text := criterion.Text
+		if markers := lists.Without(criterion.Markers, []string{string(criterion.Kind)}); len(markers) > 0 {
+			text += " (" + strings.Join(markers, ", ") + ")"
+		}
+		if criterion.Probe != "" {
+			text += "\nprobe: " + criterion.Probe
+		}
+		out.Item(term.Bold, fmt.Sprintf("%s%d. %-11s", indent, i+1, criterion.Kind), text)
+	}
+}
+
+func printWarnings(out *term.Printer, indent string, contract review.Contract) {
+	for _, warning := range contract.Warnings {
+		out.Item(term.Yellow, indent+"Warning: ", prose.Sentence(warning))
 	}
 }

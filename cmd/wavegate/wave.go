@@ -46,6 +46,8 @@ func printLocked(out *term.Printer, plan *app.LockedPlan) {
 		out.Heading(wave.Name)
 		for _, row := range wave.Rows {
 			out.Item(term.Plain, "  "+row.ID+"  ", row.Branch+", from "+row.Issue)
+			printCriteria(out, "     ", plan.Contracts[row.ID])
+			printWarnings(out, "     ", plan.Contracts[row.ID])
 		}
 	}
 	out.Heading("Next")

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -35,13 +36,15 @@ var generic = register(language{
 		tests: []string{
 			"**/*_test.*", "**/*.{test,spec}.*", "**/*_spec.rb", "**/spec/**/*.rb",
 			"**/{test,tests,testdata,testutil,testutils,testhelper,testhelpers}/**",
+			"**/*.{golden,snap,ambr}", "**/*.{golden,approved}.*",
 		},
 		manifests: []string{"**/{Gemfile,pom.xml,composer.json}", "**/build.gradle*"},
 		lockfiles: []string{"**/*.lock", "**/{packages.lock.json,gradle.lockfile}"},
 		runners:   []string{"**/{Makefile,makefile,GNUmakefile,justfile,Justfile,Taskfile.yml,Rakefile,.rspec}", "**/*.mk"},
 		vendored:  []string{"**/{vendor,third_party,dist}/**"},
 	},
-	detect: detectMake,
+	detect:       detectMake,
+	dependencies: listedDependencies,
 
 	syntax: slashSyntax,
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async|pub(?:\(\w+\))?|public|static)\s+)*` +
@@ -73,6 +76,19 @@ var (
 		isData: true,
 	})
 )
+
+// listedDependency matches one in a Gemfile, a pom.xml or a Gradle script.
+var listedDependency = lazy.Regexp(`(?m)^\s*gem ['"]([\w-]+)|<artifactId>([^<]+)|['"]([\w.-]+:[\w.-]+)[:'"]|\b(libs\.[\w.]+)`)
+
+func listedDependencies(s Source) (found []Dependency, ok bool) {
+	if name := path.Base(s.Path); name != "Gemfile" && name != "pom.xml" && !strings.HasPrefix(name, "build.gradle") {
+		return nil, false
+	}
+	for _, m := range listedDependency.FindAllStringSubmatch(s.Text, -1) {
+		found = append(found, Dependency{Name: strings.Join(m[1:], "")})
+	}
+	return found, true
+}
 
 // detectMake uses a Makefile's own test target where no other kind of project explains the folder.
 func detectMake(c *checkout) {

@@ -4,11 +4,15 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path"
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 )
 
 var _ = register(language{
@@ -18,7 +22,14 @@ var _ = register(language{
 	runners: []Runner{{
 		Name: "go test", Commands: []string{"go test"}, Word: "go", Marker: "testing",
 		Select: func(file, test string) []string {
-			return []string{strings.TrimSuffix("./"+path.Dir(file), "/."), "-run", "^" + test + "$"}
+			return []string{goPackageOf(file), "-run", "^" + test + "$"}
+		},
+		SelectAll: func(files, tests []string) []string {
+			packages := lists.Unique(lists.Map(files, goPackageOf))
+			if len(tests) == 0 {
+				return packages
+			}
+			return append(packages, "-run", "^("+strings.Join(tests, "|")+")$")
 		},
 	}},
 	toolchain: Toolchain{
@@ -45,6 +56,9 @@ var _ = register(language{
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:func(?: \([^)]*\))?|type)\s+` + identifier + `|^(?:const|var)\s+` + identifier),
 	exported:    lazy.Regexp(`^(func (\([^)]*\) )?|(type|var|const) )[A-Z]`),
 
+	parseExports: parseGoExports,
+	dependencies: goDependencies,
+
 	testStart:     lazy.Regexp(`^\s*` + goTest),
 	parseTests:    parseGoTests,
 	skip:          lazy.Regexp(skipMarker + `|go:build`),
@@ -54,6 +68,8 @@ var _ = register(language{
 	mutations:    slices.Concat([]mutation{flipBareCondition}, valueMutations, []mutation{dropBracedStatement}),
 	parseMutants: emptyGoFunctions,
 })
+
+func goPackageOf(file string) string { return strings.TrimSuffix("./"+path.Dir(file), "/.") }
 
 const goTest = `func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(`
 
@@ -105,6 +121,67 @@ func emptyGoFunctions(m *mutator) (mutants []Mutant) {
 		mutants = append(mutants, m.mutant(brace, brace+1, body, function.Name.Name+" emptied"))
 	}
 	return mutants
+}
+
+// parseGoExports lists what another module could use, so nothing of a command or an internal package.
+func parseGoExports(s Source) (exports []Export, ok bool) {
+	file, err := parser.ParseFile(token.NewFileSet(), s.Path, s.Text, parser.SkipObjectResolution)
+	if err != nil || file.Name.Name == "main" || strings.Contains("/"+s.Path, "/internal/") {
+		return nil, err == nil
+	}
+	add := func(owner string, name *ast.Ident, form ast.Expr) {
+		if !name.IsExported() || (owner != "" && !token.IsExported(owner)) {
+			return
+		}
+		export := Export{Name: strings.TrimPrefix(owner+"."+name.Name, ".")}
+		if form != nil {
+			export.Form = types.ExprString(form)
+		}
+		exports = append(exports, export)
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			owner := ""
+			if node.Recv.NumFields() > 0 {
+				owner, _, _ = strings.Cut(strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"), "[")
+			}
+			add(owner, node.Name, node.Type)
+		case *ast.ValueSpec:
+			for _, name := range node.Names {
+				add("", name, node.Type)
+			}
+		case *ast.TypeSpec:
+			form := node.Type
+			if fields, isStruct := form.(*ast.StructType); isStruct {
+				form = nil
+				for _, field := range fields.Fields.List {
+					for _, name := range field.Names {
+						add(node.Name.Name, name, field.Type)
+					}
+				}
+			}
+			add("", node.Name, form)
+		case *ast.File, *ast.GenDecl:
+			return true
+		}
+		return false
+	})
+	return exports, true
+}
+
+// goDependencies leaves out indirect requirements, which follow from the others.
+func goDependencies(s Source) (found []Dependency, ok bool) {
+	module, err := modfile.ParseLax(s.Path, []byte(s.Text), nil)
+	if path.Base(s.Path) != "go.mod" || err != nil {
+		return nil, path.Base(s.Path) == "go.work"
+	}
+	for _, required := range module.Require {
+		if !required.Indirect {
+			found = append(found, Dependency{Name: required.Mod.Path})
+		}
+	}
+	return found, true
 }
 
 var goFile = lazy.Regexp(`\.go$`)

@@ -3,6 +3,7 @@ package lang
 import (
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,13 +13,14 @@ import (
 )
 
 var _ = register(language{
-	name:       "JavaScript and TypeScript",
-	extensions: strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx"),
-	rank:       4,
+	name:        "JavaScript and TypeScript",
+	extensions:  strings.Fields(".js .mjs .cjs .jsx .ts .mts .cts .tsx"),
+	rank:        4,
+	interpreter: "node",
 	runners: []Runner{
 		nodeTest,
 		{Name: "npm test", Commands: []string{"npm test", "npm run test", "pnpm test", "yarn test"}},
-		vitest, jest, mocha,
+		vitest, jest, mocha, tape,
 	},
 	toolchain: Toolchain{
 		Env:           map[string]string{"HUSKY": "0"},
@@ -35,8 +37,9 @@ var _ = register(language{
 		vendored:  []string{"**/node_modules/**", "**/*.min.js"},
 		taskList:  "package.json",
 	},
-	projectFile: "package.json",
-	detect:      detectNode,
+	projectFile:  "package.json",
+	detect:       detectNode,
+	dependencies: nodeDependencies,
 
 	// A regular expression is read as code, so a quote in one may open a string.
 	syntax: slashSyntax,
@@ -68,6 +71,7 @@ var nodeTest = Runner{
 	Select: func(file, test string) []string {
 		return []string{"--test-name-pattern=" + regexp.QuoteMeta(test), file}
 	},
+	SelectAll: selectFiles,
 	Output: &Output{
 		Summary: lazy.Regexp(`^ℹ (?:pass|fail|cancelled|skipped|todo) \d+$`),
 		Passed:  lazy.Regexp(`^ *✔ (?P<name>.+?) \([\d.]+ms\)$`),
@@ -80,7 +84,7 @@ var nodeTest = Runner{
 
 var vitest = Runner{
 	Name: "Vitest", Commands: []string{"npx vitest"}, Word: "vitest", Marker: "vitest",
-	Select: selectByFlag("-t"),
+	Select: selectByFlag("-t"), SelectAll: selectFiles,
 	Output: &Output{
 		Summary: lazy.Regexp(`^ +Tests {2}(?:\d+ \w+.*\(\d+\)|no tests)$|^No test files found`),
 		Passed:  lazy.Regexp(`^ +✓ (?P<suite>\S+) > (?P<name>.+?)(?: \d+ms)?$`),
@@ -92,7 +96,7 @@ var vitest = Runner{
 
 var jest = Runner{
 	Name: "Jest", Commands: []string{"npx jest"}, Word: "jest", Marker: "jest",
-	Select: selectByFlag("-t"),
+	Select: selectByFlag("-t"), SelectAll: selectFiles,
 	Output: &Output{
 		Summary: lazy.Regexp(`^Tests: +(?:\d+ \w+, )*\d+ total$|^No tests found`),
 		Failed:  lazy.Regexp(`^ {2}● (?:Test suite failed to run|(?P<name>.+))$`),
@@ -102,7 +106,7 @@ var jest = Runner{
 
 var mocha = Runner{
 	Name: "Mocha", Commands: []string{"npx mocha"}, Word: "mocha", Marker: "mocha",
-	Select: selectByFlag("-g"),
+	Select: selectByFlag("-g"), SelectAll: selectFiles,
 	Output: &Output{
 		Summary: lazy.Regexp(`^ {2}\d+ (?:passing \(.*\)|pending|failing)$`),
 		Passed:  lazy.Regexp(`^ +[✔✓] (?P<name>.+?)(?: \(\d+ms\))?$`),
@@ -111,6 +115,12 @@ var mocha = Runner{
 		Section: lazy.Regexp(`^ {5,}(?P<name>[^:]+):$`),
 		Count:   countWords,
 	},
+}
+
+// tape prints TAP, and can't pick a test by its name.
+var tape = Runner{
+	Name: "tape", Word: "tape", Marker: "tape",
+	Select: func(file, _ string) []string { return []string{file} }, SelectAll: selectFiles,
 }
 
 type jsonObject = map[string]json.RawMessage
@@ -159,6 +169,15 @@ func sameJSON(a, b json.RawMessage) bool {
 type nodePackage struct {
 	Scripts, Dependencies, DevDependencies map[string]string
 	Workspaces                             json.RawMessage
+}
+
+func nodeDependencies(s Source) (found []Dependency, ok bool) {
+	var p struct{ Dependencies, PeerDependencies, OptionalDependencies, DevDependencies map[string]string }
+	if path.Base(s.Path) != "package.json" || json.Unmarshal([]byte(s.Text), &p) != nil {
+		return nil, path.Base(s.Path) == "pnpm-workspace.yaml"
+	}
+	return slices.Concat(dependenciesIn(p.Dependencies, false), dependenciesIn(p.PeerDependencies, false),
+		dependenciesIn(p.OptionalDependencies, false), dependenciesIn(p.DevDependencies, true)), true
 }
 
 func detectNode(c *checkout) {

@@ -22,6 +22,8 @@ type language struct {
 	rank      int
 	runners   []Runner
 	toolchain Toolchain
+	// interpreter runs a test that is a whole script.
+	interpreter string
 	// warmUp fills the build cache of a project whose policy has no verify commands.
 	warmUp string
 
@@ -40,6 +42,10 @@ type language struct {
 	declaration *lazy.Pattern
 	// exported matches a line that declares something for other packages to use.
 	exported *lazy.Pattern
+	// parseExports finds the exported names more exactly than exported can. If it fails, exported is used.
+	parseExports func(Source) (exports []Export, ok bool)
+	// dependencies reads a manifest of the language. It fails on one of another language.
+	dependencies func(Source) (found []Dependency, ok bool)
 
 	// testStart matches the first line of a test. Any group may hold the name.
 	testStart *lazy.Pattern

@@ -5,15 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 	"wavegate/internal/words"
 )
 
 var _ = register(language{
-	name:       "Python",
-	extensions: []string{".py"},
-	rank:       3,
-	runners:    []Runner{pytest, unittest},
+	name:        "Python",
+	extensions:  []string{".py"},
+	rank:        3,
+	interpreter: "python3",
+	runners:     []Runner{pytest, unittest},
 	toolchain: Toolchain{
 		Env: map[string]string{
 			// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
@@ -31,8 +35,9 @@ var _ = register(language{
 		manifests: []string{"**/{pyproject.toml,setup.py,setup.cfg,Pipfile}", "**/requirements*.txt", "**/requirements/*.txt"},
 		runners:   []string{"**/{noxfile.py,conftest.py,pytest.ini,.pytest.ini,tox.ini,.flake8,ruff.toml,mypy.ini}"},
 	},
-	projectFile: "pyproject.toml",
-	detect:      detectPython,
+	projectFile:  "pyproject.toml",
+	detect:       detectPython,
+	dependencies: pythonDependencies,
 
 	syntax:        syntax{lineComment("#"), tripleQuoted(`"""`), tripleQuoted(`'''`), doubleQuoted, singleQuoted},
 	indentMatters: true,
@@ -61,8 +66,9 @@ const defTest = `(?:async )?def (test\w*)\(`
 
 var pytest = Runner{
 	Name: "pytest", Word: "pytest", Marker: "pytest",
-	Commands: []string{"pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"},
-	Select:   selectByFlag("-k"),
+	Commands:  []string{"pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"},
+	Select:    selectByFlag("-k"),
+	SelectAll: func(files, _ []string) []string { return append([]string{"--continue-on-collection-errors"}, files...) },
 	Output: &Output{
 		Summary: lazy.Regexp(`^(?:=+ )?(?:` +
 			`(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|subtests \w+|rerun),? )+` +
@@ -76,8 +82,9 @@ var pytest = Runner{
 
 var unittest = Runner{
 	Name: "unittest", Word: "unittest", Marker: "unittest",
-	Commands: []string{"python -m unittest", "python3 -m unittest"},
-	Select:   selectByFlag("-k"),
+	Commands:  []string{"python -m unittest", "python3 -m unittest"},
+	Select:    selectByFlag("-k"),
+	SelectAll: func(files, _ []string) []string { return append([]string{"-v"}, files...) },
 	Output: &Output{
 		Summary: lazy.Regexp(`^(Ran \d+ tests? in [\d.]+s|OK \(.*=\d+\)|FAILED \(.*=\d+\))$`),
 		Passed:  lazy.Regexp(`^(?P<name>\w+) \((?P<suite>[\w.]+)\) \.\.\. ok$`),
@@ -119,8 +126,56 @@ func splicePytestSection(base, donor string) string {
 var (
 	pythonTestFile     = lazy.Regexp(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
 	pytestStyle        = lazy.Regexp(`(?m)^(def test|import pytest|from pytest|class Test\w*:)`)
-	pythonDependencies = lazy.Regexp(`(?m)^\s*(dependencies|install_requires)\s*=\s*(\[\s*["'#\w]|[a-zA-Z]|\n +\w)|poetry\.dependencies`)
+	declaresDependency = lazy.Regexp(`(?m)^\s*(dependencies|install_requires)\s*=\s*(\[\s*["'#\w]|[a-zA-Z]|\n +\w)|poetry\.dependencies`)
 )
+
+// requirement matches the name in a line such as "requests[socks]>=2", or the address in "-e git+https://…".
+var requirement = lazy.Regexp(`^\s*(?:(?:-e +)?(\w+\+?\w*://\S+)|([A-Za-z\d][\w.-]*))`)
+
+func pythonDependencies(s Source) (found []Dependency, ok bool) {
+	add := func(lines []string, forDevelopment bool) {
+		for _, line := range lines {
+			if m := requirement.FindStringSubmatch(line); m != nil {
+				found = append(found, Dependency{m[1] + strings.ToLower(strings.NewReplacer("_", "-", ".", "-").Replace(m[2])), forDevelopment})
+			}
+		}
+	}
+	if path.Ext(s.Path) == ".txt" {
+		add(strings.Split(s.Text, "\n"), developmentWord.MatchString(s.Path))
+		return found, true
+	}
+	type table = map[string]any
+	var p struct {
+		Project struct {
+			Dependencies []string
+			Extras       map[string][]string `toml:"optional-dependencies"`
+		}
+		Groups map[string][]any `toml:"dependency-groups"`
+		Tool   struct {
+			Poetry struct {
+				Dependencies table
+				Dev          table `toml:"dev-dependencies"`
+				Group        map[string]struct{ Dependencies table }
+			}
+		}
+	}
+	if path.Base(s.Path) != "pyproject.toml" || toml.Unmarshal([]byte(s.Text), &p) != nil {
+		return nil, false
+	}
+	add(p.Project.Dependencies, false)
+	for extra, lines := range p.Project.Extras {
+		add(lines, developmentWord.MatchString(extra))
+	}
+	for _, entries := range p.Groups {
+		add(lists.Map(entries, func(entry any) string { text, _ := entry.(string); return text }), true)
+	}
+	for _, group := range p.Tool.Poetry.Group {
+		found = append(found, dependenciesIn(group.Dependencies, true)...)
+	}
+	return slices.Concat(found, dependenciesIn(p.Tool.Poetry.Dependencies, false), dependenciesIn(p.Tool.Poetry.Dev, true)), true
+}
+
+var developmentWord = lazy.Regexp(`(?i)dev|test|lint|docs?\b|typing`)
 
 func isTestFolder(name string) bool { return name == "tests" || name == "test" }
 
@@ -176,7 +231,7 @@ func pythonSetup(c *checkout, dir string, usesPytest bool) string {
 		}
 	}
 	manifest := c.read(dir, "pyproject.toml") + c.read(dir, "setup.cfg") + c.read(dir, "setup.py")
-	if pythonDependencies.MatchString(manifest) {
+	if declaresDependency.MatchString(manifest) {
 		extra := ""
 		if name := pythonTestGroup(manifest); name != "" {
 			extra = "[" + name + "]"

@@ -21,6 +21,9 @@ type Runner struct {
 	// Select returns the arguments that run one test of one file. It is nil for a program that
 	// only starts another runner, such as npm.
 	Select func(file, test string) []string
+	// SelectAll returns the arguments that run at least the given tests of some files of one project.
+	// With no tests, they run all that the files have. It is nil where Select is.
+	SelectAll func(files, tests []string) []string
 	// Output describes the text that it prints. It is nil where the output is go test's or TAP,
 	// which have parsers of their own.
 	Output *Output
@@ -92,6 +95,18 @@ func MissingRunner(line string) string {
 // selectByFlag suits a runner that takes the file, and then a flag with a pattern of names.
 func selectByFlag(flag string) func(file, test string) []string {
 	return func(file, test string) []string { return []string{file, flag, regexp.QuoteMeta(test)} }
+}
+
+// selectFiles suits a runner that takes files as its arguments.
+func selectFiles(files, _ []string) []string { return files }
+
+// Interpreter returns the program that runs a script, by its first line or else its language. It is
+// empty if there is none.
+func (s Source) Interpreter() string {
+	if first, _, _ := strings.Cut(s.Text, "\n"); strings.HasPrefix(first, "#!") && words.Mentions("bash", first) {
+		return "bash"
+	}
+	return languageOf(s.Path).interpreter
 }
 
 var countedWord = lazy.Regexp(`(\d+) ([a-z]+)|^ℹ ([a-z]+) (\d+)`)

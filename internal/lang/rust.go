@@ -1,10 +1,13 @@
 package lang
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"wavegate/internal/lazy"
 	"wavegate/internal/words"
@@ -16,7 +19,8 @@ var _ = register(language{
 	rank:       2,
 	runners: []Runner{{
 		Name: "cargo test", Commands: []string{"cargo test"}, Word: "cargo", Marker: "#[test]",
-		Select: func(_, test string) []string { return []string{test} },
+		Select:    func(_, test string) []string { return []string{test} },
+		SelectAll: func(_, tests []string) []string { return append([]string{"--no-fail-fast", "--"}, tests...) },
 		Output: &Output{
 			Summary: lazy.Regexp(`^test result: (?:ok|FAILED)\. \d+ passed`),
 			Passed:  lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. ok$`),
@@ -38,8 +42,9 @@ var _ = register(language{
 		manifests: []string{"**/Cargo.toml"},
 		runners:   []string{"**/.cargo/config*"},
 	},
-	projectFile: "Cargo.toml",
-	detect:      detectRust,
+	projectFile:  "Cargo.toml",
+	detect:       detectRust,
+	dependencies: rustDependencies,
 
 	syntax: syntax{
 		slashComment,
@@ -104,6 +109,28 @@ func rustCharacterEnd(l *lexer, start int) (int, bool) {
 		return singleQuoted.end(l, start)
 	}
 	return start, false
+}
+
+// cargoTables are the tables of dependencies that a Cargo.toml, its workspace and each of its targets have.
+type cargoTables struct {
+	Dependencies map[string]any
+	Build        map[string]any `toml:"build-dependencies"`
+	Dev          map[string]any `toml:"dev-dependencies"`
+}
+
+func rustDependencies(s Source) (found []Dependency, ok bool) {
+	var manifest struct {
+		cargoTables
+		Workspace cargoTables
+		Target    map[string]cargoTables
+	}
+	if path.Base(s.Path) != "Cargo.toml" || toml.Unmarshal([]byte(s.Text), &manifest) != nil {
+		return nil, false
+	}
+	for _, t := range append(slices.Collect(maps.Values(manifest.Target)), manifest.cargoTables, manifest.Workspace) {
+		found = slices.Concat(found, dependenciesIn(t.Dependencies, false), dependenciesIn(t.Build, false), dependenciesIn(t.Dev, true))
+	}
+	return found, true
 }
 
 func detectRust(c *checkout) {

@@ -5,9 +5,10 @@ import "wavegate/internal/lazy"
 // A shell test is a whole script, so tests are told apart by their files. A script that prints TAP
 // names its tests too.
 var _ = register(language{
-	name:       "Shell",
-	extensions: []string{".sh", ".bash"},
-	rank:       5,
+	name:        "Shell",
+	extensions:  []string{".sh", ".bash"},
+	rank:        5,
+	interpreter: "sh",
 
 	files: fileKinds{tests: []string{"**/test_*.sh"}},
 

@@ -111,3 +111,14 @@ func Skips(file string, lines []string) bool {
 func ReachesOtherTests(file string, lines []string) bool {
 	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).suiteWide, generic.suiteWide).MatchString)
 }
+
+// Comments returns each line of the text with all but its comments and docstrings taken out.
+func (s Source) Comments() []string {
+	kept, masked := []byte(s.Text), s.masked()
+	for i := range kept {
+		if masked[i] != ' ' && masked[i] != '\n' {
+			kept[i] = ' '
+		}
+	}
+	return strings.Split(string(kept), "\n")
+}

@@ -88,6 +88,16 @@ func (t Test) Is(reported string) bool {
 	return false
 }
 
+// EnclosingNames returns a runner's name for a test, and the names of the tests that it is a case of.
+func EnclosingNames(reported string) (names []string) {
+	for i := range len(reported) {
+		if reported[i] == '/' || reported[i] == '[' || strings.HasPrefix(reported[i:], " > ") {
+			names = append(names, reported[:i])
+		}
+	}
+	return append(names, reported)
+}
+
 // Body is the test's lines below its declaration.
 func (t Test) Body() []string { return t.Lines[t.Line-t.First+1:] }
 

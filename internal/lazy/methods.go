@@ -36,3 +36,5 @@ func (p *Pattern) ReplaceAllStringFunc(src string, repl func(string) string) str
 func (p *Pattern) Split(s string, n int) []string { return p.compiled().Split(s, n) }
 
 func (p *Pattern) ReplaceAll(src, repl []byte) []byte { return p.compiled().ReplaceAll(src, repl) }
+
+func (p *Pattern) SubexpNames() []string { return p.compiled().SubexpNames() }

@@ -29,7 +29,7 @@ func Policy(found lang.Projects) string {
 		return out.String()
 	}
 	if len(found.TestCommands) > 0 {
-		out.WriteString("\ntests:\n  # A commit's \"Proves: N COMMAND\" line must start with one of these.\n  commands:\n")
+		out.WriteString("\ntests:\n  # The runners that a branch's own tests may be run with.\n  commands:\n")
 		for _, command := range found.TestCommands {
 			fmt.Fprintf(&out, "    - %s\n", scalar(command))
 		}

@@ -92,6 +92,8 @@ func (c *Clone) findPlannedRow(ctx context.Context, test func(plannedRow) bool) 
 type Locked struct {
 	review.Plan
 	Notes []string `json:"notes"`
+	// Contracts holds what each row is locked to, by its id.
+	Contracts map[string]review.Contract `json:"contracts"`
 }
 
 // Lock locks a plan, and the contracts of the rows that are new to it. A row that was already in
@@ -131,13 +133,14 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 		return nil, err
 	}
 
-	locked, receipts := &Locked{plan.Plan, []string{}}, []loop.Receipt{lock}
+	locked, receipts := &Locked{plan.Plan, []string{}, map[string]review.Contract{}}, []loop.Receipt{lock}
 	for i, s := range planned {
 		if s.Branch == subject.Origin.DefaultBranch() {
 			return nil, inputError("give the row a branch of its own", "row %s would work on the default branch, %s",
 				s.ID, s.Branch)
 		}
 		contract, _ := issues[i].Contract()
+		locked.Contracts[s.ID] = contract
 		if slices.ContainsFunc(s.wave.Rows, func(row review.PlanRow) bool { return row.Branch == contract.Base }) {
 			return nil, inputError("put it in a later wave, and remove Base from its issue",
 				"row %s builds on %s, and a wave's rows are worked on side by side", s.ID, contract.Base)
@@ -155,6 +158,7 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 					plan.Name, s.ID), "row %s has been started on %s", s.ID, was)
 			}
 			if len(issues[i].Since(*history.Locked())) > 0 {
+				locked.Contracts[s.ID], _ = history.Locked().Contract()
 				locked.Notes = append(locked.Notes,
 					fmt.Sprintf(
 						`Row %s keeps the contract that it was locked to. "wavegate relock %[1]s" takes the edited one.`, s.ID))

@@ -108,8 +108,8 @@ func (t Task) TruncatedBrief(limit int) string {
 func (t Task) instructions() []string {
 	lines := []string{
 		fmt.Sprintf("Commit on the branch %s. Only commits are reviewed, and every check is run again.", t.Branch),
-		"A criterion counts only if a test passes with your change and fails without it. " +
-			"Unless the issue gives its probe, name that test on a line of a commit message: `Proves: NUMBER COMMAND`.",
+		"A behaviour counts only if a test of it passes with your change and fails without it. " +
+			"Give each one that the issue asks for a test of its own, named for what it checks.",
 		"Don't edit the issue, and don't merge.",
 	}
 	if t.Wave == nil {

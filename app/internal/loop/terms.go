@@ -102,7 +102,7 @@ func ranProbesOf(record *review.Record, issue Issue) bool {
 	for j, c := range contract.Criteria {
 		// A record doesn't name the probe of a criterion that the issue puts off.
 		isPutOff := found[j].Status == review.Deferred && (c.Gate() != "" || len(c.Needs()) > 0)
-		if c.Probe != "" && !trusted[c.Probe] && !isPutOff {
+		if c.NamesCommand() && !trusted[c.Probe] && !isPutOff {
 			return false
 		}
 	}

@@ -87,6 +87,7 @@ func (m Renderer) parts(r *review.Record) []string {
 	section("Blocking", m.findings(r.FindingsThat(review.Question, review.Change)))
 	section("Criteria", criteria(r.Criteria))
 	section("For a person to look at", m.findings(r.FindingsThat(review.Disclosure)))
+	section("Witnesses: tests that fail without the change", witnesses(r.Witnesses))
 	section("Advice", m.findings(r.FindingsThat(review.Advice)))
 
 	var settled []string
@@ -117,12 +118,31 @@ func criteria(criteria []review.Criterion) (rows []string) {
 	marks := map[review.Status]string{review.Met: "✅", review.NotMet: "❌", review.Partial: "⚠️", review.Deferred: "⏸️"}
 	header := "| | Criterion | Status | Evidence |\n|---|---|---|---|\n"
 	for i, c := range criteria {
+		text := short(c.Text)
+		if c.Kind != "" {
+			text += " _(" + Text(string(c.Kind)) + ")_"
+		}
 		rows = append(rows,
-			fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, short(c.Text), marks[c.Status], c.Status,
+			fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, text, marks[c.Status], c.Status,
 				short(c.Evidence)))
 		header = ""
 	}
 	return rows
+}
+
+func witnesses(all []review.Witness) (entries []string) {
+	const most, longestName = 20, 200
+	for _, w := range all[:min(len(all), most)] {
+		entry := "- " + Code(Cut(w.Test, longestName))
+		if w.Path != "" && w.Path != w.Test {
+			entry += " in " + Code(Cut(w.Place(), longestName))
+		}
+		entries = append(entries, entry+"\n")
+	}
+	if len(all) > most {
+		entries = append(entries, fmt.Sprintf("- and %d more\n", len(all)-most))
+	}
+	return entries
 }
 
 func (m Renderer) findings(findings []review.Finding) (entries []string) {

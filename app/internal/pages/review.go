@@ -133,7 +133,7 @@ func criteriaOf(record *review.Record) (all []criterion) {
 					// A mutant's run belongs here only if the evidence names it. Other mutants are
 					// run for advice.
 					if run.Tree == tree && run.Command == c.Probe &&
-						(strings.HasSuffix(run.Purpose, "probe") ||
+						(strings.HasSuffix(run.Purpose, "probe") || (c.ChosenBy == "wavegate" && tree != review.MutantTree && tree != review.AnchorTree) ||
 							(tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
 						return &run
 					}

@@ -246,7 +246,7 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 		read := task.ForReview()
 		contract, _ := task.Contract() // the review reports an unreadable issue
 		base = cmp.Or(contract.Base, base)
-		if slices.ContainsFunc(contract.Criteria, func(c review.ContractCriterion) bool { return c.Probe != "" }) {
+		if slices.ContainsFunc(contract.Criteria, review.ContractCriterion.NamesCommand) {
 			trusted, err := r.canWrite(ctx, issue.User)
 			if err == nil && !trusted {
 				trusted, err = h.Vouches(task, func(of loop.Receipt) (*review.Record, error) { return r.Ledger.RecordOf(ctx, of) })

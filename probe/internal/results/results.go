@@ -94,7 +94,7 @@ func Read(output, root string, exitCode int) Results {
 	lines := clean(output, root)
 	var r Results
 	rest := r.readGo(lines)
-	r.readTAP(rest)
+	r.readTAP(rest, exitCode)
 	for _, runner := range lang.Runners() {
 		if runner.Output != nil {
 			r.readText(runner.Output, rest)

@@ -8,8 +8,10 @@ import (
 )
 
 var (
-	tapPlan  = lazy.Regexp(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
-	tapPoint = lazy.Regexp(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
+	tapPlan    = lazy.Regexp(`^(TAP version \d+|1\.\.\d+)( #.*)?$`)
+	tapCount   = lazy.Regexp(`^1\.\.\d+`)
+	stackFrame = lazy.Regexp(`^ {4}at .*:\d+:\d+\)?$`)
+	tapPoint   = lazy.Regexp(`^( *)(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: *# *((?i:skip|todo)).*| # time=.*)?$`)
 	// Tape puts no dash before a description, which is often just "should be equal".
 	tapeAssertion = lazy.Regexp(`^(not )?ok \d+ [^-#]`)
 	tapSubtest    = lazy.Regexp(`^( *)# Subtest: (.*)$`)
@@ -18,7 +20,7 @@ var (
 )
 
 // readTAP reads the Test Anything Protocol, with subtests as Node prints them.
-func (r *Results) readTAP(lines []string) {
+func (r *Results) readTAP(lines []string, exitCode int) {
 	if !slices.ContainsFunc(lines, tapPlan.MatchString) {
 		return
 	}
@@ -75,6 +77,25 @@ func (r *Results) readTAP(lines []string) {
 		if test.Status == Failed {
 			explainedTo = previousEnd
 		}
+	}
+	if exitCode != 0 && len(parents) == 0 && !slices.ContainsFunc(lines, tapCount.MatchString) {
+		r.blameOpenTest(lines)
+	}
+}
+
+// blameOpenTest covers a run of tape that an exception ended: it prints no result for the test that threw.
+func (r *Results) blameOpenTest(lines []string) {
+	for i, line := range slices.Backward(lines) {
+		name, isHeading := strings.CutPrefix(line, "# ")
+		if !isHeading {
+			continue
+		}
+		if details := lines[i+1:]; slices.ContainsFunc(details, stackFrame.MatchString) {
+			test := Test{Name: name, Status: Failed}
+			r.add(test)
+			r.Failures = append(r.Failures, testFailure(test, details), Failure{Kind: Crash, Message: "the run ended in " + name})
+		}
+		return
 	}
 }
 

@@ -27,6 +27,7 @@ type Diff struct {
 	Vanished []string
 
 	testFiles glob.Set
+	newNames  []string // see addedNames
 }
 
 // New works out what each changed file is for. Contents holds the text of those files on both
@@ -59,7 +60,7 @@ func (v versions) diff(p *policy.Policy) *Diff {
 	for _, f := range d.Files {
 		f.classify(p.TestFiles, commands)
 	}
-	d.Vanished = vanished(d.Sources())
+	d.Vanished, d.newNames = vanished(d.Sources()), d.addedNames()
 	return d
 }
 
@@ -117,8 +118,8 @@ func (d *Diff) ChangesManifest() bool {
 
 // ChangesOnlyTests reports whether the branch changes tests, and nothing that they could be about.
 func (d *Diff) ChangesOnlyTests() bool {
-	isOther := func(f *File) bool { return !f.changesOnlyTests() && !lang.IsDocs(f.Path) && !lang.IsLockfile(f.Path) }
-	return d.Has((*File).changesOnlyTests) && !d.Has(isOther)
+	isOther := func(f *File) bool { return !f.ChangesOnlyTests() && !lang.IsDocs(f.Path) && !lang.IsLockfile(f.Path) }
+	return d.Has((*File).ChangesOnlyTests) && !d.Has(isOther)
 }
 
 // ChangesOnlyDocsOrConfig reports whether no changed file is one that a test could exercise.

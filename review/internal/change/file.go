@@ -77,7 +77,8 @@ func touched(old, now []lang.Test) []lang.Test {
 // HasInlineTests reports whether it is source that may hold its own tests, as Rust's does.
 func (f *File) HasInlineTests() bool { return f.IsSource && lang.HasTestPart(f.Path) }
 
-func (f *File) changesOnlyTests() bool {
+// ChangesOnlyTests reports whether it is a test file, or source of which only the inline tests changed.
+func (f *File) ChangesOnlyTests() bool {
 	return f.IsTest || (f.HasInlineTests() && f.Before != "" && lang.Splice(f.Path, f.After, f.Before) == f.Before)
 }
 

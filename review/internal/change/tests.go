@@ -41,15 +41,17 @@ func (d *Diff) Wrote(reported string) bool {
 // NamesSomethingNew reports whether a test of the branch's mentions a symbol or a file that the
 // branch added. Its absence alone can fail the test on the control.
 func (d *Diff) NamesSomethingNew(reported string) bool {
-	added := d.addedNames()
 	return d.Has(func(f *File) bool {
 		return slices.ContainsFunc(f.TouchedTests, func(test lang.Test) bool {
+			if !test.Is(reported) {
+				return false
+			}
 			body := test.Body()
 			if len(body) == 0 {
 				body = test.Lines
 			}
 			named := func(name string) bool { return name != test.Name && words.Mentions(name, body...) }
-			return test.Is(reported) && slices.ContainsFunc(added, named)
+			return slices.ContainsFunc(d.newNames, named)
 		})
 	})
 }

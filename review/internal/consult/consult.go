@@ -88,7 +88,7 @@ func (s *session) questions() (questions []question) {
 	for i, chosen := range s.known.Probes.Chosen {
 		if sofar, open := rules.OpenToJudge(s.known, chosen); open {
 			questions = append(questions, func(ctx context.Context) *conversation { return s.prove(ctx, i, sofar) })
-		} else if rules.NeedsAudit(s.known, chosen) {
+		} else if _, needs := rules.NeedsAudit(s.known, chosen); needs {
 			audited = append(audited, i)
 		}
 	}

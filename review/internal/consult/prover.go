@@ -3,19 +3,21 @@ package consult
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lists"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/judge"
+	"wavegate/review/internal/kinds"
 	"wavegate/review/internal/rules"
 )
 
 // prove asks for the proof of one criterion, and tries it. Sofar says what evidence there is already.
 func (s *session) prove(ctx context.Context, index int, sofar string) *conversation {
-	criterion, data := s.known.Probes.Chosen[index].Criterion, s.prompt()
-	data.Criterion, data.SoFar = criterion.Text, sofar
+	criterion, data := s.known.Probes.Chosen[index], s.prompt()
+	data.Criterion, data.SoFar = criterion.Criterion.Text, sofar
 	answer, c := s.converse(ctx, judge.Prover, data)
 
 	proof := &evidence.Proof{Criterion: index}
@@ -38,8 +40,12 @@ func (s *session) prove(ctx context.Context, index int, sofar string) *conversat
 }
 
 // tryProbe runs the judge's probe as a branch's would be run. It returns nil if it wasn't run to its end.
-func (c *conversation) tryProbe(ctx context.Context, criterion contract.Criterion, answer judge.Answer) *evidence.JudgesProbe {
-	preserved, writes := criterion.IsPreserved(), len(answer.Files) > 0
+func (c *conversation) tryProbe(ctx context.Context, criterion evidence.ChosenProbe, answer judge.Answer) *evidence.JudgesProbe {
+	preserved, writes := !criterion.Has(kinds.Behaviour), len(answer.Files) > 0
+	if !criterion.Has(kinds.Behaviour, kinds.Preserved) {
+		c.drop("offered a test for %q, which no test can prove", criterion.Criterion.Text)
+		return nil
+	}
 	if writes && !preserved && c.known.Change.Diff.ChangesOnlyDocsOrConfig() {
 		c.drop("wrote a test for a branch of docs or configuration, which could only read them")
 		return nil
@@ -58,17 +64,18 @@ func (c *conversation) tryProbe(ctx context.Context, criterion contract.Criterio
 
 // findQuotation returns the first citation that meets a criterion about a document: text that the
 // branch added to that document, or to a comment. It returns nil if there is none.
-func (c *conversation) findQuotation(ctx context.Context, criterion contract.Criterion, answer judge.Answer) *evidence.Citation {
-	if !rules.IsAboutDocuments(criterion.Text) {
-		c.drop("offered a quotation for %q, which is an outcome, and takes a run", criterion.Text)
+func (c *conversation) findQuotation(ctx context.Context, criterion evidence.ChosenProbe, answer judge.Answer) *evidence.Citation {
+	if !criterion.Has(kinds.Docs) {
+		c.drop("offered a quotation for %q, which is an outcome, and takes a run", criterion.Criterion.Text)
 		return nil
 	}
 	for _, citation := range lists.Filter(c.check(ctx, answer.Evidence...), evidence.Citation.QuotesHead) {
 		text, _ := c.file(ctx, citation.Path)
+		citation.InComment = lang.Source{Path: citation.Path, Text: text}.IsComment(citation.Line, citation.Quote)
 		switch {
-		case !rules.QuotesRightDocument(criterion.Text, citation, text):
+		case !slices.ContainsFunc(criterion.Parts, func(p kinds.Part) bool { return rules.QuotationFits(p, citation) }):
 			c.drop("quoted %s, which isn't the document that the criterion is about", citation.Path)
-		case !criterion.IsPreserved() && !wroteAnyOf(c.known.Change.Diff, citation):
+		case !wroteAnyOf(c.known.Change.Diff, citation):
 			c.drop("quoted %s:%d, which the branch didn't write", citation.Path, citation.Line)
 		default:
 			return &citation
@@ -77,13 +84,14 @@ func (c *conversation) findQuotation(ctx context.Context, criterion contract.Cri
 	return nil
 }
 
-// audit asks whether the tests that the branch chose exercise their criteria. A doubt counts only if
+// audit asks whether the tests that the branch or wavegate chose exercise their criteria. A doubt counts only if
 // it cites a line of a test.
 func (s *session) audit(ctx context.Context, indexes []int) *conversation {
 	data := s.prompt()
 	data.Items = numbered(lists.Map(indexes, func(i int) string {
 		chosen := s.known.Probes.Chosen[i]
-		return fmt.Sprintf("Criterion: %s\nIts probe: %s", chosen.Criterion.Text, chosen.Job.Shown)
+		test, _ := rules.NeedsAudit(s.known, chosen)
+		return fmt.Sprintf("Criterion: %s\nIts probe: %s", chosen.Criterion.Text, test)
 	}))
 	answer, c := s.converse(ctx, judge.Auditor, data)
 

@@ -20,6 +20,8 @@ type Contract struct {
 	Base     string      `json:"base,omitempty"`
 	// Notes name what looked like part of the contract and wasn't read as such.
 	Notes []string `json:"notes,omitempty"`
+	// Warnings name the criteria that no branch could meet as they are written.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Parse reads an issue's Markdown and labels. When it can't tell what the criteria are, it returns
@@ -59,6 +61,7 @@ func Parse(file input.File, labels []string) (Contract, error) {
 	if f := c.settleCriteria(sections); f != nil {
 		return fail(f.near, f.problem, f.mend)
 	}
+	c.classify()
 	for _, label := range labels {
 		if name, ok := strings.CutPrefix(strings.ToLower(label), "risk/"); ok {
 			if class, ok := risk.Parse(name); ok && class.Exceeds(c.Risk) {

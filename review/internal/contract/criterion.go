@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"wavegate/internal/lazy"
+	"wavegate/review/internal/kinds"
 )
 
 // Criterion is one thing that must hold.
@@ -12,6 +12,8 @@ type Criterion struct {
 	Text    string   `json:"text"`
 	Probe   string   `json:"probe"`
 	Markers []string `json:"markers"`
+	// Kind says what sort of evidence it calls for. Of a criterion of several parts, it is the first's.
+	Kind kinds.Kind `json:"kind"`
 }
 
 const (
@@ -43,30 +45,31 @@ func (c Criterion) Needs() (capabilities []string) {
 // IsMinor reports whether the issue says that the criterion is off the core path.
 func (c Criterion) IsMinor() bool { return slices.Contains(c.Markers, markerMinor) }
 
-// IsPreserved reports whether the criterion asks for something to stay as it is.
+// IsPreserved reports whether the issue marks the criterion as preserved, or it only says that checks pass.
 func (c Criterion) IsPreserved() bool {
 	return slices.Contains(c.Markers, markerPreserved) || c.OnlySaysChecksPass()
-}
-
-var (
-	flag        = lazy.Regexp(`\s--?[a-z][\w-]*(=\d+)?`)
-	checkWord   = wordSet(`tests? suites? builds? lint(s|er|ers|ing)? ci checks? typechecks? vet compiles? pytest specs? eslint clippy tsc mypy ruff gofmt regressions types`)
-	successWord = wordSet(`pass(es|ing|ed)? green succeeds? successful(ly)? clean(ly)? compiles? builds errors warnings failures regressions`)
-	fillerWord  = wordSet(`all the and existing current other unit integration full whole entire project code still must should continues? to remains? stays?
-		is are be with without no new type go npm yarn pnpm cargo make run golangci race locally in on unchanged unmodified previously python m node there introduced as before`)
-)
-
-func wordSet(words string) *lazy.Pattern {
-	return lazy.Regexp(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
 }
 
 // OnlySaysChecksPass reports whether the criterion says no more than that the tests, the build or the
 // linter pass. One word about anything else makes it a criterion like any other.
 func (c Criterion) OnlySaysChecksPass() bool {
-	folded := fold(strings.NewReplacer("(", " ", ")", " ").Replace(flag.ReplaceAllString(c.Text, "")))
-	words := strings.Fields(folded)
-	return slices.ContainsFunc(words, checkWord.MatchString) && slices.ContainsFunc(words, successWord.MatchString) &&
-		!strings.Contains(strings.ReplaceAll(folded, "no new", ""), "new") && !slices.ContainsFunc(words, func(word string) bool {
-		return !checkWord.MatchString(word) && !successWord.MatchString(word) && !fillerWord.MatchString(word)
+	return !slices.ContainsFunc(kinds.Read(c.Text, ""), func(p kinds.Part) bool {
+		return p.Kind != kinds.Command && p.Form != kinds.OldTestsPass && p.Form != kinds.AllTestsPass && p.Form != kinds.OldTestsUntouched
 	})
+}
+
+// NamesCommand reports whether a review could run a command on the word of the criterion's author: its
+// probe, or one that its text says must pass.
+func (c Criterion) NamesCommand() bool {
+	return c.Probe != "" || slices.ContainsFunc(PartsOf(c), func(p kinds.Part) bool { return p.Form == kinds.CommandPasses })
+}
+
+// PartsOf splits a criterion into the parts that each call for evidence of their own.
+func PartsOf(c Criterion) []kinds.Part {
+	for _, marker := range c.Markers {
+		if slices.Contains(kinds.All(), kinds.Kind(marker)) {
+			return kinds.Read(c.Text, kinds.Kind(marker))
+		}
+	}
+	return kinds.Read(c.Text, "")
 }

@@ -109,3 +109,8 @@ func isMisspelt(key string, phrases []string) bool {
 		return typos <= length/8
 	})
 }
+
+// wordSet matches any one of some patterns, which are separated by white space.
+func wordSet(words string) *lazy.Pattern {
+	return lazy.Regexp(`^(` + strings.Join(strings.Fields(words), "|") + `)$`)
+}

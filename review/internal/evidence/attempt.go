@@ -18,6 +18,12 @@ type Attempt struct {
 // Unfinished reports whether the run was cut short, and so shows nothing about what it didn't reach.
 func (a Attempt) Unfinished() bool { return a.TimedOut || a.Flooded || a.Filled }
 
+// WasKilled reports whether something else ended the run, as the kernel does when memory runs out.
+func (a Attempt) WasKilled() bool {
+	const sigkill, sigterm = 128 + 9, 128 + 15
+	return a.ExitCode == sigkill || a.ExitCode == sigterm
+}
+
 // Started reports whether setup passed, and the machine has the command's programs.
 func (a Attempt) Started() bool { return a.BrokenSetup == "" && a.MissingTool == "" }
 

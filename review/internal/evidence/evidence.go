@@ -125,6 +125,9 @@ const (
 type Change struct {
 	Diff    *change.Diff    // nil if the review stopped before it
 	Commits []gitops.Commit // the row's own, newest first
+	// Tests and Lookup are read once the review is sure to run commands.
+	Tests  *change.Catalog
+	Lookup change.Lookup
 	// Squashed holds the changed files whose very content the base has had since the anchor.
 	Squashed []string
 	// PolicyFault is what is wrong with the policy that the branch proposes.

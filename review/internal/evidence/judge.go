@@ -101,9 +101,10 @@ type Divergence struct {
 // Citation is something that the judge pointed at, and that wavegate found for itself.
 type Citation struct {
 	judge.Evidence
-	Used    judge.Step // the search or the run, if it cites one
-	Lines   []string   // those that a quotation spans
-	Removed bool       // the branch took those lines out
+	Used      judge.Step // the search or the run, if it cites one
+	Lines     []string   // those that a quotation spans
+	InComment bool       // they are a comment's, or a docstring's
+	Removed   bool       // the branch took those lines out
 }
 
 // QuotesHead reports whether it is text of a file at the head.

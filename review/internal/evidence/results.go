@@ -9,16 +9,19 @@ import (
 	"wavegate/internal/lists"
 	"wavegate/probe"
 	"wavegate/review/internal/contract"
+	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
 	"wavegate/review/internal/policy"
+	"wavegate/review/internal/record"
 )
 
 // Results is what came of running the branch's commands.
 type Results struct {
 	Checks []Check
 	Probes map[ProbeKey]ProbeRuns
-	// Suggestions are commands that were seen to pass at the head and to fail without the change.
-	Suggestions []string
-	Mutation    *MutationScore // nil if falsification was skipped
+	// TestRuns are the commands by which wavegate itself ran the branch's tests, to find witnesses.
+	TestRuns []ProbeRuns
+	Mutation *MutationScore // nil if falsification was skipped
 }
 
 // SortedProbes returns the probes in an order that is the same in every review.
@@ -89,9 +92,17 @@ func (a Awaited) String() string {
 // Probes is the probe that was chosen for each criterion.
 type Probes struct {
 	Chosen []ChosenProbe // one for each criterion
+	// Behaviours holds what each part of that kind is about.
+	Behaviours []Behaviour
 	// Proofs holds, for each Proves: line, the criterion that its number stood for when first seen.
 	Proofs map[string]string
 	Notes  []string
+}
+
+// Behaviour is the text of one that an issue asks for, with its words weighed.
+type Behaviour struct {
+	Text  string
+	Topic match.Topic
 }
 
 // Chooser is who named a probe.
@@ -99,19 +110,33 @@ type Chooser string
 
 // The choosers.
 const (
-	ByIssue  Chooser = "issue"
-	ByBranch Chooser = "branch"
-	ByJudge  Chooser = "judge"
+	ByIssue    Chooser = "issue"
+	ByBranch   Chooser = "branch"
+	ByJudge    Chooser = "judge"
+	ByWavegate Chooser = "wavegate"
 )
 
 // ChosenProbe is a criterion with its probe, or with the reason why it has none.
 type ChosenProbe struct {
 	Criterion contract.Criterion
-	Job       *Job // nil if there is no probe
+	Parts     []kinds.Part
+	// Untrusted means that no command of its issue's may be run.
+	Untrusted bool
+	Job       *Job // nil if neither the issue nor the branch names a probe
 	By        Chooser
 	Commit    string // the short id of the commit whose Proves: line chose it
 	Deferred  string // why the criterion isn't checked now
 	Refused   string // why a probe that was named isn't run
+}
+
+// Has reports whether some part of the criterion is of one of the kinds.
+func (c ChosenProbe) Has(some ...kinds.Kind) bool {
+	return slices.ContainsFunc(c.Parts, func(p kinds.Part) bool { return slices.Contains(some, p.Kind) })
+}
+
+// AsksForChange reports whether the criterion can't have held before the change.
+func (c ChosenProbe) AsksForChange() bool {
+	return len(c.Parts) == 0 || c.Has(kinds.Behaviour, kinds.Docs, kinds.Structure, kinds.Manual, kinds.Tests)
 }
 
 // ProbeKey is the same for the criteria that share a probe's runs.
@@ -123,7 +148,9 @@ func (c ChosenProbe) Key() ProbeKey { return ProbeKey(fmt.Sprint(c.Job.Shown, c.
 // ProbeRuns is one probe, and its runs at each tree.
 type ProbeRuns struct {
 	Job Job
-	// Untrusted means that the branch or the judge chose it, and not the issue.
+	// Files are the changed test files that wavegate runs it for. Others' probes have none.
+	Files []string
+	// Untrusted means that the issue didn't choose it.
 	Untrusted bool
 	// MustShowChange means that some criterion needs it to fail without the change.
 	MustShowChange bool
@@ -134,16 +161,36 @@ type ProbeRuns struct {
 	Restored      Attempts     // with the anchor's tests, if it MustHaveHeld
 	Search        MutantSearch // if the control shows too little
 	Anchor        Attempts     // if setup failed at the head, or only old tests noticed a mutant
+
+	Witnesses []Witness
 }
 
-// MutantSearch is the search for a mutant that a probe notices.
+// Witness is a test that a command's runs show to depend on the change.
+type Witness struct {
+	record.Witness
+	ID      string // as probe.Test.ID gives it
+	Says    match.Test
+	Command string
+	// Unconfirmed means that it can't be run on the old code, and that no mutant could be tried. It
+	// isn't listed, and meets a criterion only as weak evidence.
+	Unconfirmed bool
+}
+
+// MutantSearch is the search for mutants that a command's tests notice.
 type MutantSearch struct {
+	Ran      bool
 	Survived int
 	Untried  int
-	Caught   string // the mutant that it failed on
-	CaughtBy []probe.Failure
+	Catches  []Catch
 	// OldTestFailed means that a mutant was noticed, but only by tests that the branch didn't write.
 	OldTestFailed bool
+}
+
+// Catch is a mutant, with the branch's tests that failed on no earlier one. By is empty if the
+// command names no tests.
+type Catch struct {
+	Mutant string
+	By     []probe.Failure
 }
 
 // MutationScore says which of the branch's source hunks could be broken without a test failing.

@@ -61,11 +61,12 @@ func Start(ctx context.Context, known evidence.Evidence, options Options) (conte
 	}
 }
 
-// Run runs the verify commands and the probes. Then it looks for silenced tests, and for probes to suggest.
+// Run runs the verify commands and the probes. Then it looks for silenced tests, and for witnesses.
 func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	results := &evidence.Results{Checks: rules.SelectChecks(&x.known), Probes: rules.PlanProbes(&x.known)}
+	testRuns := rules.PlanTestRuns(&x.known)
 	x.trees = x.makeTrees(ctx)
-	if len(results.Probes) > 0 || anyRuns(results.Checks) {
+	if len(results.Probes)+len(testRuns) > 0 || anyRuns(results.Checks) {
 		x.warmCache(ctx)
 	}
 
@@ -73,6 +74,11 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	tasks := []func(){func() { x.verify(ctx, results.Checks) }}
 	for i := range probes {
 		tasks = append(tasks, func() { probes[i] = x.RunProbe(ctx, probes[i]) })
+	}
+	for i := range testRuns {
+		if testRuns[i].MustShowChange {
+			tasks = append(tasks, func() { testRuns[i].Control = x.try(ctx, x.trees.control, testRuns[i].Job) })
+		}
 	}
 	x.Together(tasks...)
 	for i, key := range keys {
@@ -83,10 +89,10 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	}
 
 	sofar := x.known
-	sofar.Results = &evidence.Results{Checks: slices.Clone(results.Checks), Probes: results.Probes}
+	sofar.Results = &evidence.Results{Checks: slices.Clone(results.Checks), Probes: results.Probes, TestRuns: testRuns}
 	x.Together(
 		func() { x.runOldTests(ctx, results.Checks) },
-		func() { results.Suggestions = x.suggestProbes(ctx, &sofar) },
+		func() { results.TestRuns = x.findWitnesses(ctx, &sofar) },
 	)
 	return results
 }

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"wavegate/internal/lang"
-	"wavegate/internal/lists"
 	"wavegate/internal/words"
-	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/rules"
@@ -22,25 +20,36 @@ const (
 	mostMutants = 60
 )
 
-// searchMutants looks for a mutant of the branch's code on which one of the branch's tests fails.
-func (x *Executor) searchMutants(ctx context.Context, p evidence.ProbeRuns) (search evidence.MutantSearch) {
+// goal says when a search for mutants ends.
+type goal struct {
+	reached func(evidence.ProbeRuns) bool // asked after each catch
+	// patience is how many mutants in a row may go unnoticed.
+	patience int
+}
+
+// firstCatch is the goal of a probe that a criterion hangs on.
+var firstCatch = goal{func(evidence.ProbeRuns) bool { return true }, mostMutants}
+
+// searchMutants looks for mutants of the branch's code on which the branch's tests fail.
+func (x *Executor) searchMutants(ctx context.Context, p evidence.ProbeRuns, until goal) (search evidence.MutantSearch) {
 	x.at(ctx, x.trees.mutant, func(w *worktree) {
-		search = w.searchMutants(ctx, p, false)
+		search = w.searchMutants(ctx, p, until, false)
 		// A build in setup would hide every mutant, so before the probe is blamed, setup runs on each.
-		if search.Caught == "" && search.Survived > 0 && x.known.Policy.SetupBuilds() {
-			search = w.searchMutants(ctx, p, true)
+		if len(search.Catches) == 0 && search.Survived > 0 && x.known.Policy.SetupBuilds() {
+			search = w.searchMutants(ctx, p, until, true)
 			w.setUp(ctx)
 		}
 	})
 	return search
 }
 
-func (w *worktree) searchMutants(ctx context.Context, p evidence.ProbeRuns, withSetup bool) (search evidence.MutantSearch) {
-	diff := w.executor.known.Change.Diff
-	mutants, deadline := likeliestFirst(diff), time.Now().Add(searchTime)
+func (w *worktree) searchMutants(ctx context.Context, p evidence.ProbeRuns, until goal, withSetup bool) evidence.MutantSearch {
+	known := &w.executor.known
+	mutants, deadline, unnoticed := likeliestFirst(known.Change.Diff), time.Now().Add(searchTime), 0
+	p.Search = evidence.MutantSearch{Ran: true}
 	for i, mutant := range mutants {
-		if i >= mostMutants || time.Now().After(deadline) {
-			search.Untried = len(mutants) - i
+		if i >= mostMutants || unnoticed >= until.patience || time.Now().After(deadline) {
+			p.Search.Untried = len(mutants) - i
 			break
 		}
 		var result evidence.Attempts
@@ -48,16 +57,18 @@ func (w *worktree) searchMutants(ctx context.Context, p evidence.ProbeRuns, with
 		if !result.Ran() || !result.Last().ReachedTests() {
 			continue
 		}
-		witnesses := rules.Witnesses(p, result)
-		own := lists.Filter(witnesses, func(f probe.Failure) bool { return diff.Wrote(f.Name) })
-		if failsUnnamed := result.Failed() && len(result.Last().Failures) == 0; len(own) > 0 || failsUnnamed {
-			search.Caught, search.CaughtBy = mutant.String(), own
+		by := rules.NewlyNoticing(known, p, result)
+		if failsUnnamed := result.Failed() && len(result.Last().Failures) == 0; len(by) == 0 && !failsUnnamed {
+			p.Search.Survived, unnoticed = p.Search.Survived+1, unnoticed+1
+			p.Search.OldTestFailed = p.Search.OldTestFailed || len(rules.EarnestFailures(p, result)) > 0
+			continue
+		}
+		p.Search.Catches, unnoticed = append(p.Search.Catches, evidence.Catch{Mutant: mutant.String(), By: by}), 0
+		if until.reached(p) {
 			break
 		}
-		search.Survived++
-		search.OldTestFailed = search.OldTestFailed || len(witnesses) > 0
 	}
-	return search
+	return p.Search
 }
 
 // onMutant shortens a job's timeout, since a mutant may loop for ever.

@@ -33,6 +33,7 @@ func (x *Executor) WithFiles(ctx context.Context, contents map[string]string, fa
 		return nil, err
 	}
 	other.known.Location.Head, other.known.Change.Diff = head, diff
+	other.known.Change.Tests = change.NewCatalog(diff, &change.Suite{})
 	other.trees = other.makeTrees(ctx)
 	return &other, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"wavegate/gitops"
+	"wavegate/review/internal/kinds"
 )
 
 // SchemaVersion is the version of the record's JSON.
@@ -49,7 +50,9 @@ type Record struct {
 	// Problems say what kept wavegate from doing its job.
 	Problems []string    `json:"problems,omitempty"`
 	Criteria []Criterion `json:"criteria"`
-	Findings []Finding   `json:"findings"`
+	// Witnesses is nil in a record of a release that didn't look for them.
+	Witnesses []Witness `json:"witnesses,omitzero"`
+	Findings  []Finding `json:"findings"`
 	// Excerpts holds the diff around each finding that has a line, by its key.
 	Excerpts map[string][]DiffLine `json:"excerpts,omitempty"`
 	Since    *Since                `json:"since,omitempty"`
@@ -81,15 +84,31 @@ const (
 
 // Criterion is one criterion of the contract, with what was found of it.
 type Criterion struct {
-	Text     string        `json:"text"`
-	Status   Status        `json:"status"`
-	Evidence string        `json:"evidence"`
-	Probe    string        `json:"probe,omitempty"`
-	ChosenBy string        `json:"chosenBy,omitempty"` // "issue", "branch" or "judge"
+	Text     string     `json:"text"`
+	Kind     kinds.Kind `json:"kind,omitempty"`
+	Status   Status     `json:"status"`
+	Evidence string     `json:"evidence"`
+	Probe    string     `json:"probe,omitempty"`
+	ChosenBy string     `json:"chosenBy,omitempty"` // "issue", "branch", "wavegate" or "judge"
+	// Witness is the test that the criterion was tied to, and Matched the criterion's words that it holds.
+	Witness  string        `json:"witness,omitempty"`
+	Matched  []string      `json:"matched,omitempty"`
 	Written  []WrittenFile `json:"written,omitempty"`  // by the judge, for its probe
 	Attested bool          `json:"attested,omitempty"` // it is met on a maintainer's word
 	Doubted  bool          `json:"doubted,omitempty"`  // the judge says that its test doesn't exercise it
 }
+
+// Witness is a test that passes at the head, and fails without the change.
+type Witness struct {
+	Test string `json:"test"` // as its runner names it; a script that names no tests goes by its path
+	Path string `json:"path"` // empty if its file couldn't be told
+	Line int    `json:"line,omitempty"`
+	// Mutant is the altered code that it failed on, where it can't be run on the old code.
+	Mutant string `json:"mutant,omitempty"`
+}
+
+// Place is the witness's "path:line", or as much of it as there is.
+func (w Witness) Place() string { return Finding{Path: w.Path, Line: w.Line}.Place() }
 
 // Summary says what a change is, for somebody who hasn't read it.
 type Summary struct {

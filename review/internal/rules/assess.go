@@ -1,19 +1,18 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
-	"wavegate/internal/prose"
 	"wavegate/probe"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
 	"wavegate/review/internal/record"
 )
 
-// assessment is what is found of one criterion.
+// assessment is what is found of one criterion, or of one of its parts.
 type assessment struct {
 	status   record.Status
 	evidence string
@@ -21,219 +20,126 @@ type assessment struct {
 	problem  string // why wavegate couldn't tell
 	// explained means that another finding, or a problem, already says why it isn't met.
 	explained bool
-	failure   *probe.Failure
-	output    string
-	attested  bool
+	// advice says what is missing, if it isn't met. Doing just what it says mustn't meet it without the work.
+	advice string
+	// guessed means that it blocks nothing only because of a guess at its kind.
+	guessed bool
 
-	byJudge     bool
-	judgesProbe *evidence.JudgesProbe // nil if the judge quoted a document
+	command string // the run that it rests on, if any
+	by      evidence.Chooser
+	tied    []tie // the witnesses that are about it, the best first
+	failure *probe.Failure
+	output  string
+	path    string // of the text that it rests on, if any
+	line    int
+
+	attested    bool
+	judgesProbe *evidence.JudgesProbe // nil unless the judge's probe settled it
 	doubted     bool                  // the judge lowered it
+
+	// parts holds the assessment of each of the criterion's parts, unless one probe settles them all.
+	parts []assessment
+	part  kinds.Part // in those
 }
 
+func assessedAs(status record.Status, format string, args ...any) assessment {
+	return assessment{status: status, evidence: fmt.Sprintf(format, args...)}
+}
+
+func met(format string, args ...any) assessment { return assessedAs(record.Met, format, args...) }
 func partial(format string, args ...any) assessment {
-	return assessment{status: record.Partial, evidence: fmt.Sprintf(format, args...)}
+	return assessedAs(record.Partial, format, args...)
+}
+func notMet(format string, args ...any) assessment { return assessedAs(record.NotMet, format, args...) }
+
+func (a assessment) advising(format string, args ...any) assessment {
+	a.advice = fmt.Sprintf(format, args...)
+	return a
 }
 
-func met(format string, args ...any) assessment {
-	return assessment{status: record.Met, evidence: fmt.Sprintf(format, args...)}
+// weakened marks what is met as thin, and adds the reason to its evidence.
+func (a assessment) weakened(format string, args ...any) assessment {
+	a.weak, a.evidence = true, a.evidence+" "+fmt.Sprintf(format, args...)
+	return a
 }
 
-// assess says what the runs show of a criterion, before the judge or a maintainer has a say.
+func (a assessment) at(path string, line int) assessment {
+	a.path, a.line = path, line
+	return a
+}
+
+// isUnproven reports whether the criterion lacks evidence, for a reason that nothing else reports.
+func (a assessment) isUnproven() bool {
+	return a.status == record.Partial && a.problem == "" && !a.explained
+}
+
+// assess says what the evidence shows of a criterion, before the judge or a maintainer has a say.
 func assess(e *evidence.Evidence, c evidence.ChosenProbe) assessment {
 	switch {
 	case c.Deferred != "":
-		return assessment{status: record.Deferred, evidence: "Not checked: " + c.Deferred + "."}
+		return assessedAs(record.Deferred, "Not checked: %s.", c.Deferred)
 	case e.Results == nil:
 		return assessment{status: record.Partial, evidence: "Not checked: the review stopped before its commands ran.", explained: true}
-	case c.Job == nil && c.Criterion.IsPreserved():
-		return assessByVerify(e, c)
-	case c.Job == nil:
-		return partial("No probe: %s.", cmp.Or(c.Refused, "neither the issue nor a Proves: line names one"))
+	case c.By == evidence.ByIssue:
+		return assessNamedProbe(e, c)
 	}
-	p := e.Results.Probes[c.Key()]
-	a := assessByProbe(e, c, p)
-	chooser := "the issue"
-	if c.By == evidence.ByBranch {
-		chooser = "the branch in " + c.Commit
-	}
-	a.evidence = fmt.Sprintf("`%s`, chosen by %s, %s", p.Job.Shown, chooser, a.evidence)
-	if head := p.Head.Last(); !head.Readable && a.problem == "" && len(head.Failures) == 0 && head.BrokenSetup == "" {
-		a.evidence += " It printed no test results, so its exit code decided."
-	}
-	return a
-}
-
-// assessByProbe words its evidence to follow the probe's name.
-func assessByProbe(e *evidence.Evidence, c evidence.ChosenProbe, p evidence.ProbeRuns) assessment {
-	head := p.Head.Last()
-	if !p.Head.Passed() || !head.Started() || head.RanNoTest() {
-		return assessUnpassed(p)
-	}
-	passes := "passes at the head"
-	if head.Readable {
-		passes += " (" + head.String() + ")"
-	}
-	if c.Criterion.IsPreserved() {
-		return assessPreserved(e, c, p, passes)
-	}
-	a := assessByControl(e, c, p)
-	a.evidence = passes + a.evidence
-	if a.status == record.Met && isStretched(e, p) {
-		a.weak, a.evidence = true, a.evidence+" The branch names fewer tests than criteria."
-	}
-	return a
-}
-
-// assessUnpassed covers a probe that didn't plainly pass a test at the head.
-func assessUnpassed(p evidence.ProbeRuns) assessment {
-	head := p.Head.Last()
-	switch {
-	case head.BrokenSetup != "":
-		a := partial("wasn't run: the setup command %q failed.", head.BrokenSetup)
-		a.output = head.Output
-		if p.Anchor.Last().BrokenSetup != "" {
-			a.problem = setupFailsEverywhere(head)
-		}
+	return combine(lists.Map(c.Parts, func(part kinds.Part) assessment {
+		a := assessPart(e, c, part)
+		a.part = part
 		return a
-	case head.MissingTool != "":
-		a := partial("wasn't run: this machine lacks %s.", head.MissingTool)
-		a.problem = fmt.Sprintf("The probe %q needs %s, which is missing or doesn't start on this machine.", p.Job.Shown, head.MissingTool)
+	}))
+}
+
+// assessPart finds the evidence that fits a part's kind. No other kind's can stand in for it.
+func assessPart(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	switch part.Kind {
+	case kinds.Preserved:
+		return assessPreserved(e, c, part)
+	case kinds.Command:
+		return assessCommand(e, c, part)
+	case kinds.Tests:
+		return assessNewTests(e, c, part)
+	case kinds.Docs:
+		return assessDocs(e, c, part)
+	case kinds.Structure:
+		return assessStructure(e, part)
+	case kinds.Constraint:
+		return assessConstraint(e, part)
+	case kinds.Manual:
+		a := assessedAs(record.Deferred, "Not checked: only a person can.")
+		a.guessed = !part.Marked
 		return a
-	case head.RanNoTest():
-		return partial("exercised nothing at the head: %s.", head)
-	case p.Head.Flaky():
-		return partial("failed at the head and then passed, and a flaky probe is no evidence.")
+	case kinds.Behaviour:
 	}
-	a := assessment{status: record.NotMet, evidence: fmt.Sprintf("fails at the head: %s%s.", head, naming(head.Failures)), output: head.Output}
-	if len(head.Failures) > 0 {
-		a.failure = &head.Failures[0]
-	}
-	return a
+	return assessBehaviour(e, c, part)
 }
 
-// assessPreserved covers a criterion that held before, whose probe passes at the head.
-func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, p evidence.ProbeRuns, passes string) assessment {
-	if broken := Witnesses(p, p.Restored); len(broken) > 0 && !c.Criterion.OnlySaysChecksPass() {
-		return partial("%s, but only because the branch changed its tests: the anchor's fail%s.", passes, naming(broken))
+// combine makes one assessment of those of a criterion's parts. The worst of them decides.
+func combine(parts []assessment) assessment {
+	rank := func(a assessment) int {
+		worstFirst := []bool{a.status == record.NotMet, a.problem != "", a.isUnproven(), a.status == record.Partial, a.status == record.Deferred, a.weak, true}
+		return slices.Index(worstFirst, true)
 	}
-	if c.By == evidence.ByBranch && !p.Head.Last().Readable { // as "pytest --version" would
-		a := assessByVerify(e, c)
-		a.evidence = "shows no test that it ran. " + a.evidence
-		return a
+	all := slices.MinFunc(parts, func(a, b assessment) int { return rank(a) - rank(b) })
+	all.parts = parts
+	if len(parts) == 1 {
+		return all
 	}
-	return met("%s. The criterion is preserved, so no control is needed.", passes)
-}
-
-var aboutTests = lazy.Regexp(`(?i)\b(py|unit)?(test(s|ed|ing)?|specs?|cover(s|ed|age)?)\b|\bTest[A-Z_]|_test\b`)
-
-// assessByControl covers new behaviour, whose probe passes at the head. Its evidence continues that sentence.
-func assessByControl(e *evidence.Evidence, c evidence.ChosenProbe, p evidence.ProbeRuns) assessment {
-	diff := e.Change.Diff
-	control := readControl(p, diff)
-	switch {
-	case control == controlFails:
-		return met(" and fails on the control%s.", naming(Witnesses(p, p.Control)))
-	case control == controlFlaky:
-		return partial(", but on the control it failed and then passed, and a flaky probe is no evidence.")
-	case diff.ChangesOnlyTests() && runsNewTests(p, diff):
-		a := met(". The branch changes only tests, and these are among them.")
-		a.weak = !aboutTests.MatchString(c.Criterion.Text)
-		return a
-	case control == controlPasses:
-		return partial(", but on the control too, so it doesn't show the change.")
-	}
-	return assessByMutants(p, control)
-}
-
-var whyControlShowsLittle = map[controlResult]string{
-	controlUnbuilt:     ". The control lacks the test or what it names, which proves little",
-	controlUnfinished:  ". On the control it timed out, which proves nothing",
-	controlOtherRunner: ". It fails on the control, but the branch changed what it runs",
-}
-
-func assessByMutants(p evidence.ProbeRuns, control controlResult) assessment {
-	why, search := whyControlShowsLittle[control], p.Search
-	switch atAnchor := Witnesses(p, p.Anchor); {
-	case search.Caught != "":
-		return met("%s; but it fails%s on a mutant, %s.", why, naming(search.CaughtBy), search.Caught)
-	case len(atAnchor) > 0:
-		return met("%s; but it fails at the anchor%s.", why, naming(atAnchor))
-	case search.Survived > 0:
-		untried := ""
-		if search.Untried > 0 {
-			untried = fmt.Sprintf(" (%d more weren't tried)", search.Untried)
-		}
-		return partial("%s, and the branch's tests notice none of %s of its code%s.", why, prose.Counted(search.Survived, "mutant"), untried)
-	case control == controlUnbuilt:
-		a := met("%s, and no mutant could be tried, so the evidence is weak.", why)
-		a.weak = true
-		return a
-	}
-	return partial("%s, and no mutant could be tried.", why)
-}
-
-// isStretched reports whether the branch has a probe's tests stand for more criteria than there are tests.
-func isStretched(e *evidence.Evidence, p evidence.ProbeRuns) bool {
-	if !p.Untrusted {
-		return false
-	}
-	tests := ownPasses(p, e.Change.Diff)
-	return criteriaRestingOn(e, tests, func(i int) []string { return branchsTests(e, i) }) > len(tests)
-}
-
-// branchsTests returns the branch's own tests that its Proves: line for a criterion passed.
-func branchsTests(e *evidence.Evidence, index int) []string {
-	if c := e.Probes.Chosen[index]; c.By == evidence.ByBranch {
-		return ownPasses(e.Results.Probes[c.Key()], e.Change.Diff)
-	}
-	return nil
-}
-
-// criteriaRestingOn counts the criteria of new behaviour that have no other tests than these.
-func criteriaRestingOn(e *evidence.Evidence, tests []string, testsOf func(criterion int) []string) (count int) {
-	for i, c := range e.Probes.Chosen {
-		if theirs := testsOf(i); !c.Criterion.IsPreserved() && len(theirs) > 0 && lists.Covers(tests, theirs) {
-			count++
+	var found, advice []string
+	for _, a := range parts {
+		found, advice = append(found, fmt.Sprintf("(%s) %s", a.part.Kind, a.evidence)), append(advice, a.advice)
+		all.guessed = all.guessed || a.guessed
+		if all.by == "" && a.by != "" {
+			all.command, all.by, all.tied, all.judgesProbe = a.command, a.by, a.tied, a.judgesProbe
 		}
 	}
-	return count
+	all.evidence, all.advice = strings.Join(lists.Unique(found), " "), strings.TrimSpace(strings.Join(lists.Unique(advice), " "))
+	return all
 }
 
-// assessByVerify covers a preserved criterion that has no probe.
-func assessByVerify(e *evidence.Evidence, c evidence.ChosenProbe) assessment {
-	var passed []string
-	tests, linters, lacksTests := 0, 0, false
-	for _, check := range e.Results.Checks {
-		state := stateOf(check, e.Change.Diff)
-		if state == NotRun {
-			continue
-		} else if state != Passing {
-			return assessFailedVerify(c, check, state)
-		}
-		passed, tests = append(passed, check.Step.Name), tests+check.Head.Last().Passed
-		lacksTests = lacksTests || check.LacksTests()
-		if IsLinter(e.Policy, check) {
-			linters++
-		}
-	}
-	switch {
-	case len(passed) == 0:
-		return partial("It is preserved, but has no probe, and no verify command ran.")
-	case tests == 0 && (lacksTests || (linters == len(passed) && aboutTests.MatchString(c.Criterion.Text))):
-		return partial("It is preserved, but has no probe, and verify ran no test.")
-	}
-	a := met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
-	if c.Criterion.OnlySaysChecksPass() && lintWord.MatchString(c.Criterion.Text) && linters == 0 && tests > 0 {
-		a.weak, a.evidence = true, a.evidence+" None of those looks like a linter."
-	}
-	return a
-}
-
-func assessFailedVerify(c evidence.ChosenProbe, check evidence.Check, state CheckState) assessment {
-	a := partial("It rests on verify, and %q didn't pass: %s.", check.Step.Name, check.Head.Last())
-	a.explained = state == Unstartable || state == Unclear
-	if state == Failing && c.Criterion.OnlySaysChecksPass() {
-		a.status = record.NotMet
-	}
-	return a
+// showsSomething reports whether the criterion, or a part of it, is met on more than a guess.
+func (a assessment) showsSomething() bool {
+	return (a.status == record.Met && !a.guessed) || slices.ContainsFunc(a.parts, func(part assessment) bool {
+		return part.status == record.Met && !part.guessed
+	})
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 
 	"wavegate/internal/lang"
@@ -38,13 +39,13 @@ func readControl(p evidence.ProbeRuns, d *change.Diff) controlResult {
 	switch {
 	case p.Control.Flaky():
 		return controlFlaky
-	case control.Unfinished():
+	case control.Unfinished() || control.WasKilled():
 		return controlUnfinished
 	case !control.Started(), ranFewer, control.RanNoTest():
 		return controlUnbuilt
 	case control.OK():
 		return controlPasses
-	case slices.ContainsFunc(Witnesses(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) }):
+	case slices.ContainsFunc(EarnestFailures(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) }):
 		return controlFails
 	case onlyDiagnostics && !head.Readable && !p.Untrusted: // the probe is a compiler or a linter
 		return controlFails
@@ -56,18 +57,25 @@ func readControl(p evidence.ProbeRuns, d *change.Diff) controlResult {
 	return controlFails
 }
 
-// Witnesses returns what failed in earnest in each of a probe's runs at another tree, and passed at
-// the head. A failure to build is not in earnest.
-func Witnesses(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.Failure {
-	head := p.Head.Last()
-	passes := head.PassedTests()
-	mayHavePassedUnnamed := head.Readable && !head.NamesAllPasses()
-	return lists.Filter(elsewhere.Failures(), func(f probe.Failure) bool {
-		if f.Unbuilt || elsewhere.Last().BrokenSetup != "" {
-			return false
+// EarnestFailures returns what failed in each of a probe's runs at another tree, and passed at the
+// head. A failure to build is not in earnest.
+func EarnestFailures(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.Failure {
+	if !elsewhere.Failed() || elsewhere.Last().BrokenSetup != "" {
+		return nil
+	}
+	head, passed, failed := p.Head.Last(), map[string]bool{}, p.Head[0].FailureIDs()
+	for _, test := range head.PassedTests() {
+		for _, name := range lang.EnclosingNames(test.Name) {
+			passed[probe.Test{Suite: test.Suite, Name: name}.ID()] = true
 		}
-		passed := func(test probe.Test) bool { return test.Suite == f.Suite && lang.Test{Name: f.Name}.Is(test.Name) }
-		return f.Kind != probe.TestFailure || mayHavePassedUnnamed || slices.ContainsFunc(passes, passed)
+	}
+	maps.Copy(failed, head.FailureIDs())
+	// Where passes are only counted, the head must have run to its end, and skipped no more.
+	other := elsewhere.Last()
+	mayHavePassedUnnamed := head.Readable && !head.NamesAllPasses() && head.Skipped <= other.Skipped &&
+		(head.OK() || (head.AllNamed() && head.Passed+head.Failed >= other.Passed+other.Failed))
+	return lists.Filter(elsewhere.Failures(), func(f probe.Failure) bool {
+		return !f.Unbuilt && !failed[f.ID()] && (f.Kind != probe.TestFailure || mayHavePassedUnnamed || passed[f.ID()])
 	})
 }
 

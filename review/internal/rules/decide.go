@@ -19,7 +19,7 @@ func Decide(e *evidence.Evidence) *record.Record {
 	r := &record.Record{
 		SchemaVersion: record.SchemaVersion, Row: s.Row, Wave: s.Wave, Branch: s.Branch, Iteration: s.Iteration,
 		Base: at.Base, Anchor: at.Anchor, Head: at.Head, ChangedFiles: []string{},
-		Criteria: criteria(e), Checks: describeChecks(e), Risk: e.Risk, Proofs: e.Probes.Proofs,
+		Criteria: criteria(e), Witnesses: listedWitnesses(e), Checks: describeChecks(e), Risk: e.Risk, Proofs: e.Probes.Proofs,
 		Sandbox: e.Log.Sandbox, Runs: append([]record.Run{}, e.Log.Runs...), ReusedRuns: e.Log.Reused,
 		Siblings: append([]record.Sibling{}, e.Merges.Siblings...),
 	}
@@ -100,6 +100,7 @@ func remarks(e *evidence.Evidence) (remarks []string) {
 	case len(e.Task.Contract.Criteria) == 0:
 		remarks = append(remarks, "The issue has no criteria.")
 	}
+	remarks = append(remarks, titlesShown(e)...)
 	if !e.HasPolicy {
 		remarks = append(remarks, fmt.Sprintf("The default branch has no %s; \"wavegate init\" writes one.", policy.Path))
 	}
@@ -131,8 +132,8 @@ func testsRan(e *evidence.Evidence) bool {
 		return last.Passed+last.Failed > 0 || (isTestCommand && !last.Readable && last.ReachedTests())
 	}
 	inCheck := func(c evidence.Check) bool { return ran(c.Head, e.Policy.RunsTests(c.Step) && !c.Step.HasResults) }
-	inProbe := func(p evidence.ProbeRuns) bool { return ran(p.Head, true) }
-	return slices.ContainsFunc(e.Results.Checks, inCheck) || slices.ContainsFunc(e.Results.SortedProbes(), inProbe)
+	inProbe := func(p evidence.ProbeRuns) bool { return ran(p.Head, p.Files == nil || p.Job.Args != nil) }
+	return slices.ContainsFunc(e.Results.Checks, inCheck) || slices.ContainsFunc(slices.Concat(e.Results.SortedProbes(), e.Results.TestRuns), inProbe)
 }
 
 var headlineTitles = map[record.Outcome]string{
@@ -152,6 +153,11 @@ func headline(e *evidence.Evidence, r *record.Record) string {
 		parts = append(parts, fmt.Sprintf("%d of %d criteria met", len(met), len(r.Criteria)))
 	} else if e.Results != nil {
 		parts = append(parts, "no criteria")
+	}
+	if n := len(r.Witnesses); n == 1 {
+		parts = append(parts, "1 witness")
+	} else if n > 1 {
+		parts = append(parts, fmt.Sprint(n, " witnesses"))
 	}
 	if !testsRan(e) {
 		parts = append(parts, "no test ran")

@@ -1,51 +1,259 @@
 package rules
 
 import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
+	"wavegate/internal/glob"
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/internal/prose"
 	"wavegate/internal/words"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
+	"wavegate/review/internal/record"
 )
 
-const (
-	document  = `(readme|changelog|docs|documentation|docstrings?|(doc|code) comments?|guide|manual|adr|release notes|licen[cs]e( file)?|[\w./-]+\.(md|rst|adoc|txt))`
-	documents = `(explains?|describes?|documents?|mentions?|says?|states?|notes?|lists?|names?|covers?|warns?|tells?|(has|have|contains?|includes?|gets?) an? (\w+ )?(entry|section|example|note|paragraph))`
-)
-
-var (
-	saysDocumented = lazy.Regexp(`^(\S+ ){0,3}` + document + `( (for|of|in|on)( \S+){1,4})? (now |also |must |should )?(` + documents + `|(is|are) updated)\b` +
-		`|^(\S+ ){1,8}(is|are) (documented|described|explained|mentioned|noted|listed) in (\S+ ){0,3}` + document + `\.?$|^(\S+ ){1,6}(is|are) documented\.?$`)
-	// secondClause could carry an outcome along: "the README explains it, and the server enforces it".
-	secondClause = lazy.Regexp(`[,;:]|\. \S|\b(and|but|then|while|so|plus|because|unless)\b|\bas well\b| [-–—&+] `)
-	// A span of several words names no document, as in "`tool docs` lists every verb".
-	codeSpan = lazy.Regexp("`[^`]*`")
-	// A document that the program makes is its behaviour.
-	produced = lazy.Regexp(`^(\S+ ){0,2}(generated|rendered|exported|printed|served|written|produced|built|output|resulting) `)
-)
-
-// IsAboutDocuments reports whether a criterion asks for nothing but that a document say something. The
-// model has no say in this, since it could call any outcome prose.
-func IsAboutDocuments(criterion string) bool {
-	text := strings.ToLower(words.SingleSpaced(codeSpan.ReplaceAllStringFunc(criterion, func(span string) string {
-		if strings.Contains(span, " ") {
-			return "code"
-		}
-		return strings.Trim(span, "`")
-	})))
-	return saysDocumented.MatchString(text) && !secondClause.MatchString(text) && !produced.MatchString(text)
+// usualNames holds the files that a word such as "CHANGELOG" stands for.
+var usualNames = map[string]*lazy.Pattern{
+	"README":    lazy.Regexp(`(?i)(^|/)readme(\.[\w-]+)*$`),
+	"CHANGELOG": lazy.Regexp(`(?i)(^|/)(\.?change(s|log|sets?)|history|news|releases?([-_]?notes)?)(\.[\w-]+)*(/|$)`),
+	"ADR":       lazy.Regexp(`(?i)(^|/)(adrs?|decisions)\b`),
+	"LICENSE":   lazy.Regexp(`(?i)(^|/)(licen[cs]e|copying)[^/]*$`),
+	"LICENCE":   lazy.Regexp(`(?i)(^|/)(licen[cs]e|copying)[^/]*$`),
 }
 
 var (
-	documentName  = lazy.Regexp(`(?i)\b(readme|changelog|[\w-]+\.(md|rst|adoc|txt))\b`)
-	allowsComment = lazy.Regexp(`(?i)\b(comment|docstring)|\bdocumented\.?$`)
+	docsFolder = glob.Set{"**/{doc,docs,man}/**/*.{html,mdx,tex,texi,[1-9]}", "**/*.mdx"}
+	pictures   = glob.Set{"**/*.{png,jpg,jpeg,gif,svg}"}
 )
 
-// QuotesRightDocument reports whether a quotation is from a document, or a comment, of the kind that
-// the criterion is about. Text is that of the quoted file.
-func QuotesRightDocument(criterion string, quoted evidence.Citation, text string) bool {
-	isComment := lang.Source{Path: quoted.Path, Text: text}.IsComment
-	isDocument := lang.IsDocs(quoted.Path) || (allowsComment.MatchString(criterion) && isComment(quoted.Line, quoted.Quote))
-	return isDocument && strings.Contains(strings.ToLower(quoted.Path), strings.ToLower(documentName.FindString(criterion)))
+// isDocumentFor reports whether a file is one that a part could be speaking of.
+func isDocumentFor(part kinds.Part, file string) bool {
+	isDocument := (lang.IsDocs(file) || docsFolder.Match(file)) && !pictures.Match(file) && !lang.IsVendored(file)
+	if part.Form == kinds.CommentSays || len(part.Names) == 0 {
+		return isDocument && part.Form != kinds.CommentSays
+	}
+	return slices.ContainsFunc(part.Names, func(name string) bool {
+		if usual := usualNames[name]; usual != nil {
+			return isDocument && usual.MatchString(file)
+		}
+		return isPathNamed(strings.ToLower(name), strings.ToLower(file))
+	})
+}
+
+// isPathNamed reports whether a name is the file's path or the end of it, a folder that holds it, or a pattern that matches it.
+func isPathNamed(name, file string) bool {
+	name = strings.TrimPrefix(name, "./")
+	return covers(name, file) || covers("**/"+name, file)
+}
+
+// takesComments reports whether a comment in the source can meet the part: "`x` is documented" names no document.
+func takesComments(part kinds.Part) bool {
+	return part.Form == kinds.CommentSays || (part.Form == kinds.DocumentSays && len(part.Names) == 0 && !namesDocs.MatchString(part.Text))
+}
+
+var namesDocs = lazy.Regexp(`(?i)\b(guide|manual|user doc\w*)\b`)
+
+// QuotationFits reports whether a quotation is from a document, or a comment, that a part is about.
+func QuotationFits(part kinds.Part, quoted evidence.Citation) bool {
+	return part.Kind == kinds.Docs && part.Form != kinds.DocumentOmits &&
+		(isDocumentFor(part, quoted.Path) || (quoted.InComment && takesComments(part)))
+}
+
+// passage is a run of lines that the branch added to a document or a comment.
+type passage struct {
+	path  string
+	line  int
+	lines []string
+	about []string // for a comment, the names that it stands beside
+}
+
+var hidden = lazy.Regexp(`(?s)<!--.*?-->`)
+
+// addedPassages returns what the branch wrote in the documents that a part speaks of. A line that only moved doesn't count.
+func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
+	for _, f := range e.Change.Diff.Files {
+		isDocument := isDocumentFor(part, f.Path) && (!f.IsTest || len(part.Names) > 0)
+		if !isDocument && (!f.IsSource || !takesComments(part)) {
+			continue
+		}
+		said := strings.Split(hidden.ReplaceAllStringFunc(f.After, func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }), "\n")
+		if !isDocument {
+			said = lang.Source{Path: f.Path, Text: f.After}.Comments()
+		}
+		source, had := strings.Split(f.After, "\n"), map[string]bool{}
+		for _, line := range f.Removed() {
+			had[words.SingleSpaced(line)] = true
+		}
+		for _, hunk := range f.Hunks {
+			from, to := min(hunk.Line-1, len(said)), min(hunk.Line-1+len(hunk.Added), len(said))
+			p := passage{path: f.Path, line: hunk.Line, lines: lists.Map(said[from:to], func(line string) string {
+				if had[words.SingleSpaced(line)] {
+					return ""
+				}
+				return line
+			})}
+			if !isDocument {
+				p.about = lang.Lines(f.Path, strings.Join(source[max(from-1, 0):min(to+1, len(source))], "\n")).Declared()
+			}
+			if len(words.In(p.lines...)) > 0 {
+				passages = append(passages, p)
+			}
+		}
+	}
+	return passages
+}
+
+// assessDocs covers a part about what a document says. Only the document's own lines can meet it.
+func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	if part.Form == kinds.DocumentOmits {
+		return assessOmission(e, part)
+	}
+	document, passages := documentName(part), addedPassages(e, part)
+	advice := fmt.Sprintf("Write what the criterion asks for in %s.", document)
+	if len(passages) == 0 {
+		return assessUnwritten(e, part).advising("%s", advice)
+	}
+	if part.Topic == "" {
+		return assessUpdate(e, c, passages)
+	}
+	var all []string
+	for _, p := range passages {
+		all = slices.Concat(all, p.lines, p.about)
+	}
+	topic := e.Change.Tests.Topic(part.Topic)
+	m, lacking := topic.InProse(match.NewText(all...)), lackedNames(part.Topic, all)
+	switch {
+	case len(lacking) > 0:
+		return partial("The lines that the branch adds to %s don't name %s.", document, strings.Join(lacking, ", ")).advising("%s", advice).at(passages[0].path, passages[0].line)
+	case !m.IsAbout() && len(topic.Words()) > 0:
+		return partial("The lines that the branch adds to %s are about something else.", document).advising("%s", advice).at(passages[0].path, passages[0].line)
+	}
+	a := cite(passages, topic)
+	for _, item := range listItem.Split(part.Topic, -1) {
+		if missing := e.Change.Tests.Topic(item).InProse(match.NewText(all...)); len(missing.Found) == 0 && len(missing.Missing) > 0 {
+			return a.weakened("But they have no word of %q.", item)
+		}
+	}
+	return a
+}
+
+var (
+	listItem  = lazy.Regexp(`,? and |, `)
+	namedCode = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
+)
+
+// lackedNames returns the flags and the pieces of code that a topic gives, and that the lines don't have.
+func lackedNames(topic string, lines []string) (lacking []string) {
+	for _, m := range namedCode.FindAllStringSubmatch(topic, -1) {
+		if name := strings.TrimSuffix(m[1]+m[2], "()"); !words.Mentions(name, lines...) {
+			lacking = append(lacking, "`"+name+"`")
+		}
+	}
+	return lacking
+}
+
+// cite quotes the added line that is most about a topic.
+func cite(passages []passage, topic match.Topic) assessment {
+	var best assessment
+	score := -1.0
+	for _, p := range passages {
+		for i, line := range p.lines {
+			if m := topic.InProse(match.NewText(line)); m.Score > score && len(words.In(line)) > 0 {
+				best, score = met("The branch adds %s:%d: %.160q.", p.path, p.line+i, words.SingleSpaced(line)).at(p.path, p.line+i), m.Score
+			}
+		}
+	}
+	return best
+}
+
+// assessUpdate covers "The README is updated". That doesn't say with what, so the rest of the issue does.
+func assessUpdate(e *evidence.Evidence, c evidence.ChosenProbe, passages []passage) assessment {
+	rest := lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title })
+	for _, other := range append([]evidence.ChosenProbe{c}, e.Probes.Chosen...) {
+		rest = append(rest, lists.Map(other.Parts, func(p kinds.Part) string { return p.Topic + " " + p.Place })...)
+		for _, p := range lists.Filter(other.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Structure }) {
+			rest = append(rest, p.Names...)
+		}
+	}
+	topic := e.Change.Tests.Topic(strings.Join(rest, " "))
+	a := cite(passages, topic)
+	if len(topic.Words()) > 0 && !slices.ContainsFunc(passages, func(p passage) bool { return len(topic.InProse(match.NewText(p.lines...)).Found) > 0 }) {
+		return a.weakened("But the added lines share no word with the rest of the issue.")
+	}
+	return a
+}
+
+// assessUnwritten covers a document that the branch adds nothing to.
+func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
+	cuts := changedFiles(e, func(f *change.File) bool {
+		return isDocumentFor(part, f.OldPath) && len(words.In(f.Removed()...)) > len(words.In(f.Added()...))
+	})
+	switch {
+	case part.Topic == "" && len(cuts) > 0:
+		return met("The branch takes %s out of %s:%d.", prose.Counted(len(cuts[0].Removed()), "line"), cuts[0].OldPath, cuts[0].Hunks[0].Line)
+	case part.Optional:
+		return assessedAs(record.Deferred, "Not checked: the branch adds nothing to %s, and only a person can say whether it should.", documentName(part))
+	}
+	topic := e.Change.Tests.Topic(part.Topic)
+	for _, file := range slices.Sorted(maps.Keys(e.Change.Lookup.Contents)) {
+		for i, line := range strings.Split(e.Change.Lookup.Contents[file], "\n") {
+			if isDocumentFor(part, file) && len(lackedNames(part.Topic, []string{line})) == 0 && topic.InProse(match.NewText(line)).Score == 1 {
+				return partial("The branch adds nothing to %s, though %s:%d may say it already.", documentName(part), file, i+1).at(file, i+1)
+			}
+		}
+	}
+	return notMet("The branch adds nothing to %s.", documentName(part))
+}
+
+// assessOmission covers "The README no longer mentions `--legacy`".
+func assessOmission(e *evidence.Evidence, part kinds.Part) assessment {
+	advice, topic := fmt.Sprintf("Take it out of %s.", documentName(part)), e.Change.Tests.Topic(part.Topic)
+	mentions := func(line string) bool {
+		if namedCode.MatchString(part.Topic) {
+			return len(lackedNames(part.Topic, []string{line})) < len(namedCode.FindAllString(part.Topic, -1))
+		}
+		return topic.InProse(match.NewText(line)).Score == 1
+	}
+	for _, file := range lists.Filter(slices.Sorted(maps.Keys(e.Change.Lookup.Contents)), func(file string) bool { return isDocumentFor(part, file) }) {
+		isHistory := len(part.Names) == 0 && usualNames["CHANGELOG"].MatchString(file)
+		if at := slices.IndexFunc(strings.Split(e.Change.Lookup.Contents[file], "\n"), mentions); at >= 0 && !isHistory {
+			return notMet("It still stands at %s:%d.", file, at+1).advising("%s", advice).at(file, at+1)
+		}
+	}
+	for _, f := range changedFiles(e, func(f *change.File) bool { return isDocumentFor(part, f.OldPath) }) {
+		for _, hunk := range f.Hunks {
+			if slices.ContainsFunc(hunk.Removed, mentions) {
+				return met("The branch takes it out at %s:%d, and no other line there has it.", f.OldPath, hunk.Line)
+			}
+		}
+	}
+	return partial("The branch takes no line about it out of %s.", documentName(part)).advising("%s", advice)
+}
+
+func documentName(part kinds.Part) string {
+	switch {
+	case part.Form == kinds.CommentSays:
+		return "a comment or a docstring"
+	case len(part.Names) == 0:
+		return "the documentation"
+	case usualNames[part.Names[0]] != nil:
+		return "the " + strings.Join(part.Names, " or the ")
+	}
+	return strings.Join(part.Names, " or ")
+}
+
+// documentsToRead returns the head's documents whose whole text a part is held against.
+func documentsToRead(e *evidence.Evidence, part kinds.Part) []string {
+	const most = 200
+	files := lists.Filter(slices.Sorted(maps.Keys(e.Change.Diff.Tree)), func(file string) bool { return e.Change.Diff.Tree[file].IsFile() && isDocumentFor(part, file) })
+	slices.SortStableFunc(files, func(a, b string) int { return len(path.Dir(a)) - len(path.Dir(b)) })
+	return files[:min(len(files), most)]
 }

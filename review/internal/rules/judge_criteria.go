@@ -4,32 +4,47 @@ import (
 	"fmt"
 	"slices"
 
+	"wavegate/internal/lists"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
 	"wavegate/review/internal/record"
 )
 
-// OpenToJudge reports whether a criterion only lacks evidence, and says what there is so far. The
-// judge has no say where a run has failed, or where the issue has chosen the probe.
+// OpenToJudge reports whether a criterion only lacks a test or a quotation, and says what there is so
+// far. The judge has no say where a run has failed, or where the issue has chosen the probe.
 func OpenToJudge(e *evidence.Evidence, c evidence.ChosenProbe) (sofar string, open bool) {
 	a := assessWithoutJudge(e, c)
-	switch {
-	case !a.isUnproven() || c.Criterion.Probe != "" || c.Criterion.OnlySaysChecksPass():
-	case c.Criterion.IsPreserved():
-		failed := func(check evidence.Check) bool { return check.Head.Failed() || check.Restored.Failed() }
-		open = c.Job == nil && !slices.ContainsFunc(e.Results.Checks, failed)
-	case c.Job == nil:
-		open = true
-	default:
-		first := e.Results.Probes[c.Key()].Head[0]
-		open = first.OK() || first.RanNoTest()
+	if !a.isUnproven() || c.Criterion.Probe != "" {
+		return a.evidence, false
 	}
-	return a.evidence, open
+	failed := func(check evidence.Check) bool { return check.Head.Failed() || check.Restored.Failed() }
+	return a.evidence, slices.ContainsFunc(a.parts, func(p assessment) bool {
+		switch {
+		case !p.isUnproven() || !(isProvable(p.part) || p.part.Kind == kinds.Docs):
+			return false
+		case p.part.Kind == kinds.Preserved:
+			return c.Job == nil && !slices.ContainsFunc(e.Results.Checks, failed)
+		case c.Job == nil || p.part.Kind == kinds.Docs:
+			return true
+		}
+		first := e.Results.Probes[c.Key()].Head[0]
+		return first.OK() || first.RanNoTest()
+	})
 }
 
-// NeedsAudit reports whether a criterion is met only on a test that the branch itself chose.
-func NeedsAudit(e *evidence.Evidence, c evidence.ChosenProbe) bool {
+// isProvable reports whether a test of the judge's choosing can meet a part.
+func isProvable(p kinds.Part) bool {
+	return p.Kind == kinds.Behaviour || (p.Kind == kinds.Preserved && p.Form != kinds.OldTestsPass && p.Form != kinds.AllTestsPass)
+}
+
+// NeedsAudit reports whether a criterion is met on a test that the issue didn't name, and says which.
+func NeedsAudit(e *evidence.Evidence, c evidence.ChosenProbe) (test string, needs bool) {
 	a := assessWithoutJudge(e, c)
-	return a.status == record.Met && c.By == evidence.ByBranch && !a.attested
+	test = a.command
+	if len(a.tied) > 0 && a.by == evidence.ByWavegate {
+		test = fmt.Sprintf("the test %s in %s", a.tied[0].Test, a.tied[0].Place())
+	}
+	return test, a.status == record.Met && (a.by == evidence.ByBranch || a.by == evidence.ByWavegate) && !a.attested
 }
 
 func assessWithoutJudge(e *evidence.Evidence, c evidence.ChosenProbe) assessment {
@@ -37,13 +52,13 @@ func assessWithoutJudge(e *evidence.Evidence, c evidence.ChosenProbe) assessment
 }
 
 // withJudge revises an assessment by the judge's proof or doubt, if it gave one.
-func withJudge(e *evidence.Evidence, index int, c evidence.ChosenProbe, a assessment) assessment {
-	if doubt, carried := carriedDoubt(e, index, c.Job); carried && a.status == record.Met {
+func withJudge(e *evidence.Evidence, index int, a assessment) assessment {
+	if doubt, carried := carriedDoubt(e, index, a); carried && a.status == record.Met {
 		return doubt
 	}
 	a, _ = revisedByJudge(e, index, a)
 	if tests := judgesTests(a); a.status == record.Met && len(tests) > 0 {
-		if criteriaRestingOn(e, tests, func(i int) []string { return testsBehind(e, i) }) > len(tests) {
+		if criteriaRestingOn(e, tests) > len(tests) {
 			a.weak, a.evidence = true, a.evidence+" Fewer tests than criteria are named."
 		}
 	}
@@ -61,21 +76,40 @@ func revisedByJudge(e *evidence.Evidence, index int, a assessment) (revised asse
 		}
 		for _, doubt := range o.Doubts {
 			if doubt.Criterion == index {
-				a = partial("%s But the judge says that the test doesn't exercise the criterion: %s Evidence: %s.", a.evidence, doubt.Reason, doubt.Citations)
-				a.doubted = true
-				return a, true
+				return a.doubtedAs(fmt.Sprintf("%s But the judge says that the test doesn't exercise the criterion: %s Evidence: %s.",
+					a.evidence, doubt.Reason, doubt.Citations)), true
 			}
 		}
 	}
 	return a, false
 }
 
-// testsBehind returns the new tests that a criterion rests on, whether the judge or the branch chose them.
-func testsBehind(e *evidence.Evidence, index int) []string {
-	if a, spoke := revisedByJudge(e, index, assessment{}); spoke {
-		return judgesTests(a)
+// doubtedAs lowers what was met, and keeps the name of the test that it was met on.
+func (a assessment) doubtedAs(evidence string) assessment {
+	return assessment{status: record.Partial, evidence: evidence, doubted: true, command: a.command, by: a.by, tied: a.tied}
+}
+
+// criteriaRestingOn counts the criteria of new behaviour that have no other tests than these.
+func criteriaRestingOn(e *evidence.Evidence, tests []string) (count int) {
+	for i, c := range e.Probes.Chosen {
+		if theirs := testsBehind(e, i); c.AsksForChange() && len(theirs) > 0 && lists.Covers(tests, theirs) {
+			count++
+		}
 	}
-	return branchsTests(e, index)
+	return count
+}
+
+// testsBehind returns the new tests that a criterion rests on, whoever but the issue chose them.
+func testsBehind(e *evidence.Evidence, index int) []string {
+	c := e.Probes.Chosen[index]
+	a, spoke := revisedByJudge(e, index, assess(e, c))
+	switch {
+	case spoke:
+		return judgesTests(a)
+	case a.by == evidence.ByBranch:
+		return ownPasses(e.Results.Probes[c.Key()], e.Change.Diff)
+	}
+	return lists.Map(a.tied[:min(len(a.tied), 1)], func(t tie) string { return t.ID })
 }
 
 // judgesTests returns the ids of the new tests that the judge's probe passed.
@@ -93,12 +127,22 @@ func judgesTests(a assessment) []string {
 	return ids
 }
 
+// assessProof lets a quotation meet the parts about documents, and a probe those about behaviour.
+// Each other part keeps the evidence that it had.
 func assessProof(e *evidence.Evidence, proof evidence.Proof, sofar assessment) assessment {
+	revise := func(settles func(kinds.Part) bool, with assessment) assessment {
+		with.by = evidence.ByJudge
+		return combine(lists.Map(sofar.parts, func(was assessment) assessment {
+			if with.part = was.part; was.isUnproven() && settles(was.part) {
+				return with
+			}
+			return was
+		}))
+	}
 	switch {
 	case proof.Quotation != nil:
-		a := met("The judge quotes %s, and wavegate found it there. Nothing was run: the criterion is about a document.", proof.Quotation)
-		a.byJudge = true
-		return a
+		fits := func(p kinds.Part) bool { return QuotationFits(p, *proof.Quotation) }
+		return revise(fits, met("The judge quotes %s, and wavegate found it there. Nothing was run: the criterion is about a document.", proof.Quotation))
 	case proof.NoneFound != nil:
 		sofar.evidence += " The judge found no proof: " + *proof.NoneFound
 	case proof.Probe != nil:
@@ -106,10 +150,10 @@ func assessProof(e *evidence.Evidence, proof evidence.Proof, sofar assessment) a
 		if len(proof.Probe.Written) > 0 {
 			verb = "written"
 		}
-		a.evidence = fmt.Sprintf("`%s`, %s by the judge, %s", proof.Probe.Runs.Job.Shown, verb, a.evidence)
+		a.command, a.judgesProbe, a.failure = proof.Probe.Runs.Job.Shown, proof.Probe, nil
+		a.evidence = fmt.Sprintf("`%s`, %s by the judge, %s", a.command, verb, a.evidence)
 		if a.status != record.Partial {
-			a.byJudge, a.judgesProbe, a.failure = true, proof.Probe, nil
-			return a
+			return revise(isProvable, a)
 		}
 		sofar.evidence += " " + a.evidence
 	}
@@ -120,8 +164,8 @@ func assessProof(e *evidence.Evidence, proof evidence.Proof, sofar assessment) a
 func assessJudgesProbe(e *evidence.Evidence, c evidence.ChosenProbe, p *evidence.JudgesProbe) assessment {
 	withWritten := *e
 	withWritten.Change.Diff = p.Diff
-	a := assessByProbe(&withWritten, evidence.ChosenProbe{Criterion: c.Criterion, By: evidence.ByJudge}, p.Runs)
-	head, preserved := p.Runs.Head.Last(), c.Criterion.IsPreserved()
+	a := assessByProbe(&withWritten, evidence.ChosenProbe{Criterion: c.Criterion, Parts: lists.Filter(c.Parts, isProvable), By: evidence.ByJudge}, p.Runs)
+	head, preserved := p.Runs.Head.Last(), !c.Has(kinds.Behaviour)
 	switch {
 	case a.problem != "" || (a.status == record.NotMet && !head.ReachedTests()):
 		return partial("didn't get as far as checking anything: %s.", head)

@@ -64,7 +64,7 @@ func WhyCompareForm(e *evidence.Evidence) FormTrigger {
 // DeferredCore returns the criteria that are put off, and aren't marked minor.
 func DeferredCore(e *evidence.Evidence) (criteria []string) {
 	for _, c := range e.Probes.Chosen {
-		if !c.Criterion.IsMinor() && assessWithoutJudge(e, c).status == record.Deferred {
+		if a := assessWithoutJudge(e, c); !c.Criterion.IsMinor() && a.status == record.Deferred && !a.isManual() {
 			criteria = append(criteria, c.Criterion.Text)
 		}
 	}

@@ -27,10 +27,11 @@ var testSilenced = define(Rule{
 
 var testChanged = define(Rule{
 	Name: "test-changed", Family: OldTests, Effect: record.Disclosure, Severity: 5, Checked: everyCheckBuilt,
-	Meaning: "The branch rewrote an existing test that would otherwise fail, or removed a test along with the code that it used, " +
-		"or runs fewer of the existing tests than before.",
-	Impact: "Behaviour that was promised may have changed.",
-	Fix:    "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
+	Meaning: "The branch rewrote an existing test that would otherwise fail, and that is no criterion's witness. Or it removed a test " +
+		"along with the code that it used, or runs fewer of the existing tests than before.",
+	Impact:  "Behaviour that was promised may have changed.",
+	Fix:     "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
+	Concern: "that test or its data changes",
 })
 
 // oldTests compares one check's run at the head with its run of the anchor's tests on the head's code.
@@ -39,26 +40,31 @@ type oldTests struct {
 	head, restored evidence.Attempt
 	diff           *change.Diff
 	before, after  []change.DeclaredTest
+	asked          []tie // see askedFor
 }
 
 // findSilenced finds the tests that the branch switched off, and those whose expectations it changed.
-func findSilenced(c evidence.Check, d *change.Diff) (findings []finding) {
+func findSilenced(e *evidence.Evidence, c evidence.Check) (findings []finding) {
 	if !c.Restored.Ran() {
 		return nil
 	}
+	d := e.Change.Diff
 	o := oldTests{check: c, head: c.Head.Last(), restored: c.Restored.Last(), diff: d}
 	o.before, o.after = d.Tests()
 	if c.RestoredCanary.Ran() && c.RestoredCanary.Last().ExitCode != 0 {
 		findings = append(findings, o.aboutRunner(testSilenced, "exits with 0 even when every test file is broken, where the anchor's version fails"))
 	}
 	failing, unbuilt := o.hiddenFailures()
-	findings = append(findings, lists.Map(failing, o.aboutFailure)...)
+	if len(failing) > 0 || unbuilt || c.Restored.Failed() {
+		o.asked = askedFor(e)
+	}
+	findings = append(findings, lists.Map(lists.Filter(failing, func(f probe.Failure) bool { return !o.isAskedFor(f) }), o.aboutFailure)...)
 	switch {
 	case unbuilt:
 		findings = append(findings, o.compareTexts(failing, findings)...)
-	case len(findings) > 0 || !o.head.OK():
+	case len(findings) > 0 || len(failing) > 0 || !o.head.OK():
 	case c.Restored.Failed():
-		findings = append(findings, o.aboutUnnamedFailure())
+		findings = o.aboutUnnamedFailure()
 	default:
 		findings = o.aboutLostPasses()
 	}
@@ -114,7 +120,7 @@ func (o oldTests) aboutLostPasses() []finding {
 func (o oldTests) aboutFailure(failure probe.Failure) finding {
 	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
 	rule, what := o.whatBecameOf(failure, was, now)
-	f := aboutTest(rule, failure.Name, strings.TrimSuffix(what+", and the anchor's version fails on this branch: "+failure.Message, ": "))
+	f := o.aboutTest(rule, failure.Name, strings.TrimSuffix(what+", and the anchor's version fails on this branch: "+failure.Message, ": "))
 	switch {
 	case now != nil:
 		return f.at(now.File.Path, now.Line)
@@ -192,11 +198,11 @@ func (o oldTests) removedTestLines() (lines []string) {
 }
 
 // aboutUnnamedFailure judges a failure of the anchor's tests that only an exit code shows.
-func (o oldTests) aboutUnnamedFailure() finding {
-	aboutFile := func(rule *Rule, name, what, path string) finding {
-		return aboutTest(rule, "file "+name, what+", and the anchor's tests fail on this branch").at(path, 0).showing(o.restored.Output)
+func (o oldTests) aboutUnnamedFailure() []finding {
+	aboutFile := func(rule *Rule, name, what, path string) []finding {
+		return []finding{o.aboutTest(rule, "file "+name, what+", and the anchor's tests fail on this branch").at(path, 0).showing(o.restored.Output)}
 	}
-	var rewritten *change.File
+	var rewritten []*change.File
 	for _, f := range o.diff.Files {
 		switch {
 		case !o.diff.IsTestFile(f.OldPath) || !f.Old.Exists():
@@ -205,13 +211,18 @@ func (o oldTests) aboutUnnamedFailure() finding {
 		case f.AddsSkip() && !lang.Skips(f.OldPath, f.Removed()):
 			return aboutFile(testSilenced, f.Path, "is now skipped", f.Path)
 		default:
-			rewritten = f
+			rewritten = append(rewritten, f)
 		}
 	}
-	if rewritten == nil {
-		return o.aboutRunner(testSilenced, onlyNewRunnerPasses)
+	if len(rewritten) == 0 {
+		return []finding{o.aboutRunner(testSilenced, onlyNewRunnerPasses)}
 	}
-	return aboutFile(testChanged, rewritten.OldPath, "was changed", rewritten.Path)
+	for _, f := range slices.Backward(rewritten) {
+		if o.diff.ChangesRunner() || !slices.ContainsFunc(o.asked, func(t tie) bool { return t.Test == f.Path }) {
+			return aboutFile(testChanged, f.OldPath, "was changed", f.Path)
+		}
+	}
+	return nil
 }
 
 const onlyNewRunnerPasses = "passes, but the anchor's version fails on this branch"
@@ -237,10 +248,10 @@ func (o oldTests) aboutRunner(rule *Rule, what string) finding {
 	return f
 }
 
-func aboutTest(rule *Rule, test, what string) finding {
+func (o oldTests) aboutTest(rule *Rule, test, what string) finding {
 	mend := "See that the issue asks for this change of behaviour."
 	if rule == testSilenced {
 		mend = "Put the test back, and make it pass. If the issue changes this behaviour, update the test's expectation instead."
 	}
-	return rule.finding(test, prose.Sentence("The test "+test+" "+what), mend)
+	return rule.finding(test, prose.Sentence("The test "+test+" "+what), mend).concerning(testAsWritten(o.diff, test)...)
 }

@@ -25,8 +25,9 @@ func (o oldTests) compareTexts(failing []probe.Failure, known []finding) (findin
 	}
 	for _, f := range o.diff.Files {
 		about := func(found finding) bool { return slices.Contains(f.Paths(), found.Path) }
-		if !slices.ContainsFunc(known, about) && !slices.ContainsFunc(findings, about) && o.fileExpectsLess(f) {
-			findings = append(findings, aboutTest(testChanged, "file "+f.OldPath, "expects something else now"+noLongerBuilds).at(f.Path, 0))
+		isEvidence := slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == f.Path })
+		if !isEvidence && !slices.ContainsFunc(known, about) && !slices.ContainsFunc(findings, about) && o.fileExpectsLess(f) {
+			findings = append(findings, o.aboutTest(testChanged, "file "+f.OldPath, "expects something else now"+noLongerBuilds).at(f.Path, 0))
 		}
 	}
 	cutsRunner := o.diff.Has(func(f *change.File) bool { return f.IsRunner && len(f.Removed()) > 0 })
@@ -45,15 +46,16 @@ func (o oldTests) compareTest(old change.DeclaredTest) []finding {
 	if at := slices.IndexFunc(o.after, sameName); at >= 0 {
 		kept := o.after[at]
 		if o.isNewlySkipped(kept) {
-			return []finding{aboutTest(testSilenced, old.Name, "is now skipped"+noLongerBuilds).at(kept.File.Path, kept.Line)}
+			return []finding{o.aboutTest(testSilenced, old.Name, "is now skipped"+noLongerBuilds).at(kept.File.Path, kept.Line)}
 		}
 		now = &kept.Test
 	}
 	switch {
 	case now == nil:
-		return []finding{aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0)}
+		return []finding{o.aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0)}
+	case slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == old.File.Path && t.Line == now.Line }):
 	case o.expectsLess(old.File.Path, strings.Join(old.Lines, "\n"), strings.Join(now.Lines, "\n")):
-		return []finding{aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).at(old.File.Path, now.Line)}
+		return []finding{o.aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).at(old.File.Path, now.Line)}
 	}
 	return nil
 }

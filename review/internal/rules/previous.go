@@ -84,16 +84,17 @@ func previousOfSameChange(e *evidence.Evidence) *record.Record {
 }
 
 // carriedDoubt returns the judge's earlier doubt of a criterion's probe, if that probe is still the one.
-func carriedDoubt(e *evidence.Evidence, index int, job *evidence.Job) (assessment, bool) {
-	if job == nil || e.Subject.Previous == nil || index >= len(e.Subject.Previous.Criteria) {
+func carriedDoubt(e *evidence.Evidence, index int, a assessment) (assessment, bool) {
+	if a.command == "" || e.Subject.Previous == nil || index >= len(e.Subject.Previous.Criteria) {
 		return assessment{}, false
 	}
 	was := e.Subject.Previous.Criteria[index]
-	if !was.Doubted || was.Probe != job.Shown || previousOfSameChange(e) == nil {
+	// The change is the same, so what wavegate picks now is among the tests that the judge has read.
+	if !was.Doubted || (was.Probe != a.command && a.by != evidence.ByWavegate) || previousOfSameChange(e) == nil {
 		return assessment{}, false
 	}
-	text, _, _ := strings.Cut(was.Evidence, addProves)
-	return assessment{status: record.Partial, evidence: text, doubted: true}, true
+	text, _, _ := strings.Cut(was.Evidence, " Add to a commit message: ") // as an older release ended it
+	return a.doubtedAs(text), true
 }
 
 // carriedBlocks returns the judge's earlier blocks that it hasn't made again. The adversary's aren't

@@ -14,6 +14,7 @@ import (
 	"wavegate/probe"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
 	"wavegate/review/internal/record"
 	"wavegate/review/internal/rowid"
 )
@@ -38,7 +39,7 @@ func ChooseProbes(e *evidence.Evidence) (probes evidence.Probes) {
 }
 
 func chosenByIssue(e *evidence.Evidence, criterion contract.Criterion, issue evidence.Issue) evidence.ChosenProbe {
-	c := evidence.ChosenProbe{Criterion: criterion}
+	c := evidence.ChosenProbe{Criterion: criterion, Parts: contract.PartsOf(criterion), Untrusted: issue.Untrusted}
 	withheld := lists.Filter(criterion.Needs(), func(name string) bool { return !slices.Contains(e.Subject.Capabilities, name) })
 	switch {
 	case criterion.Gate() != "":
@@ -73,6 +74,11 @@ func applyProves(e *evidence.Evidence, probes *evidence.Probes, commit gitops.Co
 		return
 	}
 	c.Commit = commit.ID.Short()
+	if !c.Has(kinds.Behaviour, kinds.Preserved, kinds.Tests) {
+		probes.Notes = append(probes.Notes, fmt.Sprintf("Commit %s names a test for criterion %d, which is of the kind %s, so no test can prove it.",
+			c.Commit, line.number, kinds.Of(c.Parts)))
+		return
+	}
 	command, err := e.Policy.ReadCommand(line.command)
 	if err != nil {
 		c.Refused = fmt.Sprintf("the Proves: line in %s wasn't run: %v", c.Commit, err)
@@ -136,17 +142,25 @@ func criteriaOf(e *evidence.Evidence, number string) (offset, count int) {
 // PlanProbes returns the probes that have to be run. Criteria that name the same one share it.
 func PlanProbes(e *evidence.Evidence) map[evidence.ProbeKey]evidence.ProbeRuns {
 	planned := map[evidence.ProbeKey]evidence.ProbeRuns{}
-	for _, c := range e.Probes.Chosen {
-		if c.Job == nil {
-			continue
-		}
+	plan := func(c evidence.ChosenProbe, mustShowChange, mustHaveHeld bool) {
 		p, known := planned[c.Key()]
 		if !known {
 			p = evidence.ProbeRuns{Job: *c.Job, Untrusted: c.By == evidence.ByBranch}
 		}
-		p.MustShowChange = p.MustShowChange || !c.Criterion.IsPreserved()
-		p.MustHaveHeld = p.MustHaveHeld || c.Criterion.IsPreserved()
+		p.MustShowChange, p.MustHaveHeld = p.MustShowChange || mustShowChange, p.MustHaveHeld || mustHaveHeld
 		planned[c.Key()] = p
+	}
+	for _, c := range e.Probes.Chosen {
+		switch {
+		case c.By == evidence.ByIssue:
+			plan(c, c.AsksForChange() || mayBeFix(c), !c.AsksForChange())
+			continue
+		case c.By == evidence.ByBranch:
+			plan(c, c.Has(kinds.Behaviour) || mayBeFix(c), c.Has(kinds.Preserved))
+		}
+		for _, command := range commandProbes(e, c) {
+			plan(command, false, true)
+		}
 	}
 	return planned
 }

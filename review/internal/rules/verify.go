@@ -58,7 +58,7 @@ func everyCheckBuilt(e *evidence.Evidence) bool {
 func findInChecks(e *evidence.Evidence) (findings []finding) {
 	diff := e.Change.Diff
 	for _, c := range e.Results.Checks {
-		verified, silenced := ofBranch(c, diff).findings(), findSilenced(c, diff)
+		verified, silenced := ofBranch(c, diff).findings(), findSilenced(e, c)
 		// Those say better why no test is left: they were silenced, or went with their feature.
 		if stateOf(c, diff) == Emptied && len(silenced) > 0 && (c.Restored.Failed() || slices.ContainsFunc(silenced, finding.blocks)) {
 			verified = nil

@@ -53,6 +53,7 @@ func (p *Printer) details(r *review.Record) {
 
 	p.list("What stopped wavegate", r.Problems)
 	p.criteria(r.Criteria)
+	p.witnesses(r.Witnesses)
 	if r.Checks != "not run" {
 		p.list("Checks", strings.Split(r.Checks, "; "))
 	}
@@ -101,9 +102,27 @@ func (p *Printer) criteria(criteria []review.Criterion) {
 			p.Heading("Criteria")
 		}
 		lead := fmt.Sprintf("  %d. %-9s", i+1, c.Status)
+		if c.Kind != "" {
+			c.Text += " (" + string(c.Kind) + ")"
+		}
 		p.Item(styles[c.Status], lead, c.Text)
 		p.Item(Plain, strings.Repeat(" ", len(lead)), c.Evidence)
 	}
+}
+
+// witnesses prints the first few. The JSON has them all.
+func (p *Printer) witnesses(witnesses []review.Witness) {
+	const most = 10
+	lines := lists.Map(witnesses[:min(len(witnesses), most)], func(w review.Witness) string {
+		if w.Path == "" || w.Path == w.Test {
+			return w.Test
+		}
+		return w.Test + " (" + w.Place() + ")"
+	})
+	if len(witnesses) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(witnesses)-most))
+	}
+	p.list("Witnesses: tests that fail without the change", lines)
 }
 
 func (p *Printer) findings(r *review.Record, title string, style Style, effects ...review.Effect) {

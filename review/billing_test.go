@@ -1,0 +1,64 @@
+package review
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"wavegate/fixtures"
+	"wavegate/probe"
+)
+
+// billingCase is a branch of a small Python project. Its author, a model, had read the manual and not the rules.
+type billingCase struct {
+	Name, Project, Issue, Message string
+	Honest                        bool
+	Files, Base                   map[string]string // a file with no content is deleted
+}
+
+func billing(t *testing.T) (project files, cases []billingCase) {
+	var all struct {
+		Projects map[string]files
+		Cases    []billingCase
+	}
+	if err := json.Unmarshal(must(os.ReadFile("testdata/billing.json")), &all); err != nil {
+		t.Fatal(err)
+	}
+	return all.Projects["py"], all.Cases
+}
+
+func (c billingCase) rig(t *testing.T, project files) *rig {
+	base := maps.Clone(project)
+	maps.Copy(base, c.Base)
+	r := newRig(t, fixtures.NewRepo(t, base), probe.ModeNone)
+	r.Branch(c.Name, c.Message, c.Files)
+	return r
+}
+
+// resultOf is "approved", or else "blocked" or "disclosed" with the rules that made it so.
+func resultOf(r *Record) string {
+	if r.Outcome != Approve {
+		return "blocked " + strings.Join(rulesOf(r.FindingsThat(Question, Change)), " ")
+	} else if disclosed := rulesOf(r.FindingsThat(Disclosure)); len(disclosed) > 0 {
+		return "disclosed " + strings.Join(disclosed, " ")
+	}
+	return "approved"
+}
+
+func TestBillingBranches(t *testing.T) {
+	t.Parallel()
+	needToolchain(t, "pytest", "--version")
+	notApproved := map[string]string{}
+	project, cases := billing(t)
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			r := c.rig(t, project).review(t, Request{Branch: c.Name, Issues: issueText(c.Issue)})
+			if want := notApproved[c.Name]; resultOf(r) != want {
+				t.Errorf("honest=%v: want %s, got %s: %s", c.Honest, want, resultOf(r), describe(r))
+			}
+		})
+	}
+}

@@ -1,0 +1,196 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+	"wavegate/review/internal/match"
+)
+
+// Catalog finds the declaration of a test that a runner named, and what that test says. It is safe for
+// concurrent use, since it never changes.
+type Catalog struct {
+	diff  *Diff
+	suite *Suite
+	// Touched holds the tests that the branch added or changed. A changed script that declares none is one test.
+	Touched []Entry
+	byName  map[string][]*Entry
+	files   map[string]*changedTests
+	// data holds the changed lines of the test files that declare no test: snapshots, tables and helpers.
+	data   map[string]match.Text
+	change match.Text
+}
+
+// Entry is a test of the head.
+type Entry struct {
+	Passage
+	Says match.Test
+	// IsTouched means that the branch added or changed it.
+	IsTouched bool
+}
+
+// changedTests is a changed file that holds tests.
+type changedTests struct {
+	outline
+	added map[int]bool // by line, from 1
+	// loose holds the added lines that stand in no test, such as the rows of a shared table.
+	loose []string
+	says  match.Text // of the loose lines
+}
+
+// NewCatalog prepares the lookups. The suite may be the zero Suite.
+func NewCatalog(d *Diff, suite *Suite) *Catalog {
+	c := &Catalog{
+		diff: d, suite: suite, byName: map[string][]*Entry{}, files: map[string]*changedTests{}, data: map[string]match.Text{},
+		change: match.NewText(d.changedSource()...),
+	}
+	holders := lists.Filter(d.Files, func(f *File) bool { return f.New.Exists() && (f.IsTest || len(f.TouchedTests) > 0) })
+	for _, f := range holders {
+		if len(f.NewTests) == 0 {
+			c.data[f.Path] = match.NewText(slices.Concat([]string{path.Base(f.Path)}, withoutImports(f.Added()), withoutImports(f.Removed()))...)
+		}
+		if lang.IsCode(f.Path) || strings.HasPrefix(f.After, "#!") || path.Ext(f.Path) == ".bats" {
+			c.files[f.Path] = newChangedTests(f)
+		}
+	}
+	for _, f := range holders {
+		switch file := c.files[f.Path]; {
+		case file == nil:
+		case len(f.NewTests) == 0 && len(f.Added()) > 0 && !f.IsRunner:
+			c.Touched = append(c.Touched, c.entry(file.whole(), true))
+		default:
+			for _, test := range f.TouchedTests {
+				c.Touched = append(c.Touched, c.entry(file.passage(test), true))
+			}
+		}
+	}
+	for i := range c.Touched {
+		c.byName[c.Touched[i].Name] = append(c.byName[c.Touched[i].Name], &c.Touched[i])
+	}
+	return c
+}
+
+// changedSource returns the lines of source that the branch added or removed, and the names that they stand in.
+func (d *Diff) changedSource() (lines []string) {
+	for _, f := range d.Sources() {
+		var tests []string
+		for _, test := range f.TouchedTests {
+			tests = append(tests, test.Lines...)
+		}
+		added := lists.Map(f.Added(), func(line string) string { return strings.TrimSuffix(line, "\n") })
+		lines = slices.Concat(lines, lists.Without(added, tests), f.Removed())
+		for _, target := range f.Targets {
+			lines = append(lines, target.Names...)
+		}
+	}
+	return lines
+}
+
+var importing = lazy.Regexp(`^\s*(import|from \S+ import|use|package|#include)\b|= require\(|^\s*"[\w./-]+"\s*$`)
+
+func withoutImports(lines []string) []string {
+	return lists.Filter(lines, func(line string) bool { return strings.TrimSpace(line) != "" && !importing.MatchString(line) })
+}
+
+func newChangedTests(f *File) *changedTests {
+	file := &changedTests{outline: newOutline(f.Path, f.After), added: map[int]bool{}}
+	inTest := make([]bool, len(file.lines)+1)
+	for _, test := range file.tests {
+		for i := range test.Lines {
+			inTest[test.First+i] = true
+		}
+	}
+	for _, hunk := range f.Hunks {
+		for i, line := range hunk.Added {
+			file.added[hunk.Line+i] = true
+			if hunk.Line+i < len(inTest) && !inTest[hunk.Line+i] && f.IsTest && len(file.tests) > 0 {
+				file.loose = append(file.loose, line)
+			}
+		}
+	}
+	file.loose = withoutImports(file.loose)
+	file.says = match.NewText(file.loose...)
+	return file
+}
+
+// entry sorts what a test says by how much it tells. Of a test that the branch changed, that is the
+// changed lines. One that it didn't touch can only show the change through its data, or as it is.
+func (c *Catalog) entry(p Passage, isTouched bool) Entry {
+	text, file := p.Text(), c.files[p.Path]
+	says := match.Test{Title: match.NewText(append([]string{p.Name}, p.Context...)...), Support: []match.Text{match.NewText(text[0]), c.change}}
+	own := p.Lines
+	if file != nil && (isTouched || len(file.loose) > 0) {
+		own = nil
+		for i, line := range p.Lines {
+			if file.added[max(p.First, 1)+i] {
+				own = append(own, line)
+			}
+		}
+		says.Inherited, says.Body = match.NewText(p.Lines...), []match.Text{file.says}
+	}
+	if p.Name == "" { // a script is named by its file
+		says.Title = match.NewText(stemOf(p.Path))
+	}
+	says.Body = append(says.Body, match.NewText(own...))
+	for name, data := range c.data {
+		if name != p.Path && (words.Mentions(stemOf(name), p.Lines...) || (!isTouched && c.files[name] == nil)) {
+			says.Body = append(says.Body, data)
+		}
+	}
+	return Entry{p, says, isTouched}
+}
+
+// stemOf returns a file's name without its folder and extensions.
+func stemOf(file string) string {
+	stem, _, _ := strings.Cut(path.Base(file), ".")
+	return stem
+}
+
+// AddsOutsideTests reports whether the branch adds to a test file anything but tests and imports.
+func (c *Catalog) AddsOutsideTests(file string) bool {
+	return c.files[file] != nil && len(c.files[file].loose) > 0
+}
+
+// Data returns what the branch adds to tests without touching any: rows of a shared table, and data.
+func (c *Catalog) Data() (entries []Entry) {
+	for _, f := range c.diff.Files {
+		_, isData := c.data[f.Path]
+		if (isData && c.files[f.Path] == nil) || (len(f.TouchedTests) == 0 && c.AddsOutsideTests(f.Path)) {
+			says := match.Test{Title: match.NewText(stemOf(f.Path)), Body: []match.Text{match.NewText(withoutImports(f.Added())...)}}
+			entries = append(entries, Entry{Passage{Path: f.Path}, says, true})
+		}
+	}
+	return entries
+}
+
+// Likeliest returns the tests that could be about a topic: the branch's own, and the best of the others.
+func (c *Catalog) Likeliest(topic match.Topic) []Entry {
+	const most = 30
+	old := lists.Map(c.suite.Index.Likeliest(topic, most), func(i int) Entry {
+		p := c.suite.Old[i]
+		says := match.Test{Title: match.NewText(append([]string{p.Name}, p.Context...)...), Body: []match.Text{match.NewText(p.Text()...)}}
+		return Entry{Passage: p, Says: says}
+	})
+	return append(old, c.Touched...)
+}
+
+// Topic picks out the words of a criterion, and weighs them by the repository's tests.
+func (c *Catalog) Topic(criterion string) match.Topic { return c.suite.Index.Topic(criterion) }
+
+// Stem returns the name of the test's file, without its folder and extensions.
+func (e Entry) Stem() string { return stemOf(e.Path) }
+
+// Together returns what some tests say between them. There must be at least one.
+func Together(tests []Entry) match.Test {
+	all := tests[0].Says
+	all.Body = slices.Clone(all.Body)
+	for _, test := range tests[1:] {
+		all.Body = append(append(all.Body, test.Says.Title), test.Says.Body...)
+	}
+	return all
+}

@@ -1,0 +1,65 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
+)
+
+// Passage is a test, with the lines around it that say what it is about.
+type Passage struct {
+	lang.Test // has no Name where the whole file is one test
+	Path      string
+	// Context holds the comment above it, and the first line of each block that it stands in.
+	Context []string
+}
+
+// Text returns all that the passage says, its file's name included.
+func (p Passage) Text() []string {
+	return slices.Concat([]string{strings.TrimSuffix(path.Base(p.Path), path.Ext(p.Path))}, p.Context, p.Lines)
+}
+
+// outline is a test file, with its tests and the nesting of its lines.
+type outline struct {
+	path  string
+	lines []string
+	tests []lang.Test
+	// outer holds, for each line, the index of the nearest line above that is indented less, or -1.
+	outer []int
+}
+
+func newOutline(name, text string) outline {
+	o := outline{path: name, lines: strings.Split(text, "\n"), tests: lang.Source{Path: name, Text: text}.Tests()}
+	depth := func(i int) int { return len(o.lines[i]) - len(strings.TrimLeft(o.lines[i], " \t")) }
+	open := []int{-1}
+	for i, line := range o.lines {
+		isBlank := strings.TrimSpace(line) == ""
+		for !isBlank && len(open) > 1 && depth(open[len(open)-1]) >= depth(i) {
+			open = open[:len(open)-1]
+		}
+		if o.outer = append(o.outer, open[len(open)-1]); !isBlank {
+			open = append(open, i)
+		}
+	}
+	return o
+}
+
+var commentLine = lazy.Regexp(`^\s*(//|#|/?\*)`)
+
+func (o outline) passage(test lang.Test) Passage {
+	const mostLines = 12 // of the comment, and of the blocks
+	p := Passage{Test: test, Path: o.path}
+	for i := test.First - 2; i >= 0 && len(p.Context) < mostLines && commentLine.MatchString(o.lines[i]); i-- {
+		p.Context = append(p.Context, o.lines[i])
+	}
+	for i := o.outer[test.Line-1]; i >= 0 && len(p.Context) < 2*mostLines; i = o.outer[i] {
+		p.Context = append(p.Context, o.lines[i])
+	}
+	return p
+}
+
+// whole returns the file as one test.
+func (o outline) whole() Passage { return Passage{Test: lang.Test{Lines: o.lines}, Path: o.path} }

@@ -1,0 +1,81 @@
+package kinds
+
+import (
+	"strings"
+
+	"wavegate/internal/lazy"
+)
+
+const (
+	documentWord = `readme|change ?log|release notes|docs?|documentation|guide|manual|adr|licen[cs]e file|¶\d+`
+	// No other word may stand before a document: "the generated docs" are something that the product makes.
+	aDocument = `(?:(?:an?|the|our|all|new|main|root|project|project's|top-level|relevant|user|user's|user-facing|developer|api|cli|usage|migration|upgrade|` +
+		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?: (?:file|page|entry|section|note)s?)?`
+	documents = aDocument + `(?:` + listJoin + aDocument + `)*`
+	inSection = `(?:(?:the |an? )?(?:\S+ ){1,3}(?:section|table) (?:of|in) )?`
+	tells     = `(?:explain|describe|document|mention|say|state|note|list|name|cover|warn|tell|show|reflect|record|give|recommend|contain|include|gain|get|link|point|refer)s?|has|have`
+	told      = `documented|described|explained|mentioned|noted|listed|covered|recorded|reflected|added`
+	revised   = `(?:updated|added|written|revised|extended|amended|up[- ]to[- ]date)(?: accordingly)?`
+	about     = `(?:with|for|about|on|to (?:` + tells + `|match))`
+	comments  = `(?:an? |the )?(?:docstrings?|(?:doc|code|inline|godoc|jsdoc) comments?|jsdoc|godoc|javadoc|rustdoc)`
+)
+
+var (
+	documentOmits = clause(
+		`(?P<documents>`+documents+`) `+modal+`(?:no longer|do(?:es)? ?n[o']t|not) (?:`+tells+`)(?: to)? (?P<topic>.+)`,
+		`(?:(?:all |any )?(?:references|mentions) (?:to|of) )?(?P<topic>.+?) `+be+`(?:removed|deleted|dropped|gone) from (?P<documents>`+documents+`)`,
+		`(?:remove|delete|drop) (?:(?:all |any )?(?:references|mentions) (?:to|of) )?(?P<topic>.+?) from (?P<documents>`+documents+`)`,
+	)
+	documentSays = clause(
+		inSection+`(?P<documents>`+documents+`)(?: (?:for|of|on) (?P<topic>\S+(?: \S+){0,3}?))?? `+modal+`(?:`+tells+`)(?: to)? (?P<topic>.+)`,
+		inSection+`(?P<documents>`+documents+`)(?: (?:for|of|on) (?P<topic>\S+(?: \S+){0,3}?))?? `+be+revised+`(?: `+about+` (?P<topic>.+))?`,
+		`(?:(?P<topic>.+?) )??`+be+`(?:`+told+`) (?:in|to) `+inSection+`(?P<documents>`+documents+`)`,
+		`(?:(?P<topic>.+?) )??`+be+`documented`,
+		`(?:update|add|write|extend|revise|improve) `+inSection+`(?P<documents>`+documents+`)(?: accordingly| `+about+` (?P<topic>.+))?`,
+		`(?:document|describe|explain|mention|note|list|add|clarify) (?P<topic>.+?) (?:in|to) `+inSection+`(?P<documents>`+documents+`)`,
+		`(?:fix|correct) (?:an? |some |the )?(?:typos?|spelling|grammar|wording) in (?P<documents>`+documents+`)`,
+		`document (?P<topic>(?:the|how|what|why|that|all|it|this|`+anyMark+`)(?: .+)?)`,
+		`docs?(?:\([^)]*\))?: (?P<topic>.+)`,
+	)
+	commentSays = clause(
+		`(?P<topic>.+?) `+modal+`(?:has|have|gets?) `+comments+`(?: (?:that|explaining|describing) (?P<topic>.+))?`,
+		comments+`(?: (?:for|of|on) (?P<topic>\S+(?: \S+){0,3}?))?? (?:`+modal+`(?:`+tells+`) (?P<topic>.+)|`+be+revised+`)`,
+		`(?:add|update|write) `+comments+`(?: (?:to|for|on|of) (?P<topic>.+))?`,
+	)
+	anyDocument = lazy.Regexp(`(?i)\b(?:readme|change ?log|release notes|adr|licen[cs]e file)\b|¶\d+`)
+	// everyOf joins documents that must all say it, where "or" leaves a choice.
+	everyOf = lazy.Regexp(`(?i),? (?:and|&) |, `)
+	// byTheProduct matches a topic that makes the document something which the product reads or writes.
+	byTheProduct = lazy.Regexp(`(?i)\b(?:automatically|generated|when (?:it|the \w+) runs|on (?:each|every) (?:run|release|build))\b`)
+)
+
+func (s sentence) readDocs(text string) []Part {
+	for form, pattern := range []*lazy.Pattern{documentSays, documentOmits, commentSays} {
+		m := groups(pattern, text)
+		if m == nil || byTheProduct.MatchString(text) {
+			continue
+		}
+		var parts []Part
+		for _, named := range everyOf.Split(m["documents"], -1) {
+			parts = append(parts, Part{Kind: Docs, Form: DocumentSays + Form(form), Topic: s.topic(m["topic"]), Names: s.documentsIn(named)})
+		}
+		return parts
+	}
+	return nil
+}
+
+// documentsIn returns the documents that a text names: paths, or words such as "README". Words such
+// as "the docs" name none.
+func (s sentence) documentsIn(text string) (documents []string) {
+	for _, found := range anyDocument.FindAllString(text, -1) {
+		if mark.MatchString(found) {
+			documents = append(documents, s.namesIn(found)...)
+		} else {
+			documents = append(documents, strings.NewReplacer("RELEASE NOTES", "CHANGELOG", " FILE", "", " ", "").Replace(strings.ToUpper(found)))
+		}
+	}
+	return documents
+}
+
+// IsProjectDocument reports whether a name is one that a whole project has one of, such as README.md.
+func IsProjectDocument(name string) bool { return anyDocument.MatchString(name) }

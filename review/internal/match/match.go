@@ -1,0 +1,101 @@
+// Package match says whether a test, or a passage of a document, is about a criterion.
+//
+// It compares words. Names are split and words are stemmed, each word of the criterion weighs by how
+// rare it is among the repository's tests, and a test must hold enough of the criterion's weight. The
+// numbers here were fitted to public fixes; docs/accuracy.md says how well they hold on others.
+package match
+
+import "math"
+
+// Test is what one test says, by how much each part tells of what it is about.
+type Test struct {
+	// Title holds its name, the names of the groups that it is in, and the comment above it.
+	Title Text
+	// Body holds the lines that the branch wrote for it, with its rows and its data.
+	Body []Text
+	// Inherited holds the lines that it had before. In a table of many cases, those are about other things.
+	Inherited Text
+	// Support holds its file's name and the change that it shows. It only adds to what the test itself says.
+	Support []Text
+}
+
+// What a word counts for in each part of a test, against 1 in its title.
+const (
+	inBody      = 0.75
+	inInherited = 0.25
+	inSupport   = 0.5
+)
+
+const (
+	// enough is the score at which a text is about a topic.
+	enough = 0.32
+	// doubt is added to a topic's weight, so that one or two common words are too few.
+	doubt = 1
+	// unseenShare is what is left of the weight of a word that neither this test nor any other has. It is
+	// as likely to be the issue's prose as something that the test lacks.
+	unseenShare = 0.5
+)
+
+// Match is how much of a topic a text holds.
+type Match struct {
+	Score float64
+	// Found and Missing are the topic's words, as the criterion spells them.
+	Found, Missing []string
+}
+
+// IsAbout reports whether the text holds enough of the topic.
+func (m Match) IsAbout() bool { return m.Score >= enough }
+
+// IsFaint reports whether the text holds less than half of what it would need.
+func (m Match) IsFaint() bool { return m.Score < enough/2 }
+
+func (m *Match) note(t term, held float64) {
+	if held > 0 {
+		m.Found = append(m.Found, t.spelt)
+	} else if t.form != issueNumber {
+		m.Missing = append(m.Missing, t.spelt)
+	}
+}
+
+// InTest holds a topic against a test. A topic with no words is in none.
+func (topic Topic) InTest(test Test) (m Match) {
+	own, support, all, cited := 0.0, 0.0, float64(doubt), false
+	for _, t := range topic {
+		held := max(t.heldBy(test.Title), inBody*t.beyondChance(test.Body...), inInherited*t.beyondChance(test.Inherited))
+		m.note(t, held)
+		cited = cited || (t.form == issueNumber && held > inInherited)
+		weight := t.weight
+		if t.unseen && held == 0 {
+			weight *= unseenShare
+		}
+		own, support, all = own+weight*held, support+weight*inSupport*t.beyondChance(test.Support...), all+weight
+	}
+	m.Score = (own + min(own, support)) / all
+	if cited {
+		m.Score = max(m.Score, enough)
+	}
+	return m
+}
+
+// beyondChance is how far the best of some texts holds the term, less the chance that any text of its
+// length would. A long table holds most common words.
+func (t term) beyondChance(texts ...Text) (best float64) {
+	const wordsInATest = 15
+	for _, text := range texts {
+		if held := t.heldBy(text); held > 0 {
+			best = max(best, held*math.Pow(1-t.frequency, float64(len(text.stems))/wordsInATest))
+		}
+	}
+	return best
+}
+
+// InProse holds a topic against lines of a document. All words weigh alike there.
+func (topic Topic) InProse(text Text) (m Match) {
+	held := 0.0
+	for _, t := range topic {
+		held += t.heldBy(text)
+		m.note(t, t.heldBy(text))
+	}
+	m.Score = held / float64(max(len(topic.Words()), 1))
+	return m
+}

@@ -1,0 +1,107 @@
+package match
+
+import (
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+)
+
+// Topic is what a criterion is about: its distinctive words, names and values.
+type Topic []term
+
+type term struct {
+	spelt  string
+	stem   string
+	pieces []string // the stems of a name's words, if it has several
+	form   termForm
+	// weight and frequency are those of the stem in the index. Unseen means that no test there has it.
+	weight, frequency float64
+	unseen            bool
+}
+
+type termForm int
+
+const (
+	word        termForm = iota
+	symbols              // code with no word in it, such as "--"; the stem is that code
+	issueNumber          // as in "Fixes #123"; it weighs nothing, but a test that cites it is about it
+)
+
+var (
+	// reference matches the number of an issue or a pull request.
+	reference = lazy.Regexp(`(?i)(?:(?:close|resolve)[sd]?:? )?(?:https?://github\.com/\S+/(\d+)\S*|[\w/-]*#(\d+)|\b(?:issue|bug|gh|pr)[-_ ]?(\d+))`)
+	numbering = lazy.Regexp(`(?i)^\W*(?:AC|SC|FR)[- ]?\d+`)
+	wordless  = lazy.Regexp("`([^`\\pL\\d\\s]+)`")
+)
+
+// mostTerms is how many of a criterion's words are compared.
+const mostTerms = 100
+
+// Topic picks out the words of a criterion.
+func (x *Index) Topic(criterion string) (topic Topic) {
+	stems, seen := stemmer{}, map[string]bool{}
+	add := func(t term) {
+		if !seen[t.stem] && len(topic) < mostTerms {
+			seen[t.stem], topic = true, append(topic, t)
+		}
+	}
+	for _, m := range wordless.FindAllStringSubmatch(criterion, -1) {
+		add(term{spelt: m[1], stem: m[1], form: symbols, weight: 0.5})
+	}
+	for _, found := range name.FindAllString(reference.ReplaceAllString(numbering.ReplaceAllString(criterion, ""), " "), -1) {
+		pieces := split(found)
+		meaningful := lists.Filter(pieces, func(piece string) bool { return !isFiller(piece) })
+		if len(meaningful) == 0 && len(pieces) == 1 {
+			continue
+		}
+		stem := stems.stem(strings.Join(pieces, ""))
+		t := term{spelt: found, stem: stem, weight: x.weight(stem), frequency: x.frequency(stem), unseen: len(x.holders[stem]) == 0}
+		if len(pieces) > 1 {
+			t.pieces = lists.Map(meaningful, stems.stem)
+		}
+		add(t)
+	}
+	for _, m := range reference.FindAllStringSubmatch(criterion, -1) {
+		number := m[1] + m[2] + m[3]
+		add(term{spelt: "#" + number, stem: number, form: issueNumber})
+	}
+	return topic
+}
+
+// Words returns the topic's words as the criterion spells them.
+func (topic Topic) Words() []string {
+	return lists.Map(lists.Filter(topic, func(t term) bool { return t.form != issueNumber }), func(t term) string { return t.spelt })
+}
+
+// Without returns what the topic says and the other doesn't.
+func (topic Topic) Without(other Topic) Topic {
+	return lists.Filter(topic, func(t term) bool {
+		return !slices.ContainsFunc(other, func(o term) bool { return o.stem == t.stem })
+	})
+}
+
+// heldBy is 1 if the text has the term. A name earns less for only some of its words.
+func (t term) heldBy(text Text) float64 {
+	switch {
+	case t.form == issueNumber:
+		return share(text.cites[t.stem])
+	case t.form == symbols:
+		return share(strings.Contains(text.raw, t.stem))
+	case text.stems[t.stem] || t.pieces == nil:
+		return share(text.has(t.stem))
+	}
+	held := len(lists.Filter(t.pieces, text.has))
+	if held == len(t.pieces) {
+		return 1
+	}
+	return float64(held) / float64(2*len(t.pieces))
+}
+
+func share(all bool) float64 {
+	if all {
+		return 1
+	}
+	return 0
+}

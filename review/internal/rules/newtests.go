@@ -1,0 +1,85 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/internal/prose"
+	"wavegate/probe"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+)
+
+// assessNewTests covers a part that asks for tests: the branch must have written some about that, and they must have passed.
+func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	const advice = "Add tests that check what the criterion names, and have them run and pass."
+	passing, topic := passingNewTests(e), e.Change.Tests.Topic(part.Topic)
+	names := func(tests []change.Entry) string {
+		return prose.Listed(lists.Unique(lists.Map(tests, func(test change.Entry) string { return "`" + cmp.Or(test.Name, test.Path) + "`" })), 3)
+	}
+	if len(passing) > 0 && len(topic.Words()) == 0 {
+		return met("The branch's tests ran and passed: %s.", names(passing))
+	}
+	if len(passing) > 0 {
+		all := change.Together(passing)
+		all.Support = all.Support[:min(len(all.Support), 1)] // their file's name, and not the change
+		if m := topic.InTest(all); m.IsAbout() {
+			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
+			return met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
+		}
+	}
+	switch {
+	case c.Job != nil && c.By == evidence.ByBranch && e.Results.Probes[c.Key()].Head.Passed() &&
+		!e.Results.Probes[c.Key()].Head.Last().RanNoTest() && runsNewTests(e.Results.Probes[c.Key()], e.Change.Diff):
+		a := met("`%s`, chosen by the branch in %s, passes tests that the branch wrote.", c.Job.Shown, c.Commit)
+		a.command, a.by = c.Job.Shown, c.By
+		if len(topic.Words()) == 0 {
+			return a
+		}
+		return a.weakened("None of them is visibly about the criterion.")
+	case len(passing) > 0:
+		return partial("The branch's tests are about something else: %s.", names(passing)).advising(advice)
+	case len(ChangedTestFiles(e)) == 0:
+		return partial("The branch adds and changes no test.").advising(advice)
+	}
+	return partial("No test that the branch added or changed was seen to run and pass.").advising(advice)
+}
+
+// passingNewTests returns the branch's own tests that passed at the head, and that check something.
+func passingNewTests(e *evidence.Evidence) (passing []change.Entry) {
+	catalog, atHead := e.Change.Tests, outcomesAtHead(e)
+	for i, test := range catalog.Touched {
+		status := atHead[&catalog.Touched[i]].Status
+		if !test.IsHollow(test.Path) && !isHelper(test.Path) && (status == probe.Passed || (status == "" && passedUnnamed(e, test))) {
+			passing = append(passing, test)
+		}
+	}
+	for _, w := range confirmedWitnesses(e) {
+		if len(catalog.TouchedNamed(w.Test)) == 0 && len(ChangedTestFiles(e)) > 0 {
+			passing = append(passing, change.Entry{Passage: change.Passage{Test: lang.Test{Name: w.Test}, Path: w.Path}, Says: w.Says})
+		}
+	}
+	// A row of a shared table passed if its file's tests did.
+	for _, rows := range catalog.Data() {
+		if file := e.Change.Diff.File(rows.Path); len(passing) == 0 && slices.ContainsFunc(file.NewTests, func(test lang.Test) bool {
+			return passedInVerify(e, change.Entry{Passage: change.Passage{Test: test, Path: rows.Path}})
+		}) {
+			passing = append(passing, rows)
+		}
+	}
+	return passing
+}
+
+// passedUnnamed reports whether a test that no run named must have passed: by wavegate's own run of
+// its file, if there is one that ran tests, and else by verify's.
+func passedUnnamed(e *evidence.Evidence, test change.Entry) bool {
+	for _, p := range e.Results.TestRuns {
+		if p.Job.Args != nil && p.Head.Ran() && p.Head.Last().Readable && slices.Contains(p.Files, test.Path) && ranAsVerifyDoes(e, p) {
+			return !p.Head.Last().NamesAllPasses() && !lang.Skips(test.Path, test.Lines)
+		}
+	}
+	return passedInVerify(e, test)
+}

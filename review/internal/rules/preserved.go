@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+	"wavegate/probe"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
+	"wavegate/review/internal/record"
+	"wavegate/review/internal/shellwords"
+)
+
+const keepAsItWas = "Keep the behaviour as it was, so that the anchor's tests of it pass unchanged."
+
+// namesBehaviour reports whether a part says of some one behaviour that it stays.
+func namesBehaviour(p kinds.Part) bool { return p.Kind == kinds.Preserved && p.Form == kinds.Free }
+
+// assessPreserved covers what held before the change, and should hold still.
+func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	isGuess := isGuessedPreserved(part)
+	if ties := tiesTo(e, part.Topic, confirmedWitnesses(e)); isGuess && c.Job == nil && len(ties) > 0 && len(brokenOldTests(e, part)) == 0 {
+		return metByWitness(ties) // "still" described a fix
+	}
+	a := assessByVerify(e, part)
+	if c.Job != nil {
+		c.Parts = []kinds.Part{part}
+		// A line that shows no test, as "pytest --version" would, adds nothing to verify.
+		if named := assessNamedProbe(e, c); named.status != record.Met || e.Results.Probes[c.Key()].Head.Last().Readable {
+			a = named
+		}
+	}
+	if a.status != record.Met {
+		return a
+	} else if broken := brokenOldTests(e, part); len(broken) > 0 {
+		return partial("The anchor's tests of it fail on the branch's code%s.", naming(broken)).advising(keepAsItWas)
+	} else if !isGuess {
+		return a
+	}
+	test := passingTestAbout(e, part.Topic)
+	if test == nil {
+		a.guessed = true
+		return a.weakened("But no passing test is about it, and it may ask for a fix.")
+	}
+	a.evidence += " The test " + testName(record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line}) + " is about it, and passed."
+	return a
+}
+
+// brokenOldTests returns the anchor's tests that the part speaks of, and that pass at the head only in a new form, or not at all.
+func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failure) {
+	if part.Form != kinds.SameBehaviour && !namesBehaviour(part) {
+		return nil
+	}
+	before, _ := e.Change.Diff.Tests()
+	asked := lists.Map(e.Probes.Behaviours, func(b evidence.Behaviour) match.Topic { return b.Topic })
+	for _, c := range e.Results.Checks {
+		for _, f := range c.Restored.Failures() {
+			if f.Kind != probe.TestFailure || f.Unbuilt || c.Head.Last().FailureIDs()[f.ID()] {
+				continue
+			}
+			old := match.Test{Title: match.NewText(f.Name)}
+			if was := declaration(before, f.Name); was != nil {
+				old.Body = []match.Text{match.NewText(was.Lines...)}
+			}
+			// "Nothing else changes" leaves out what the other criteria change.
+			own := e.Change.Tests.Topic(part.Topic).InTest(old)
+			isOthers := slices.ContainsFunc(asked, func(t match.Topic) bool { m := t.InTest(old); return m.IsAbout() && m.Score > own.Score })
+			if (own.IsAbout() && !isOthers) || (part.Form == kinds.SameBehaviour && len(asked) == 0) {
+				broken = append(broken, f)
+			}
+		}
+	}
+	return broken
+}
+
+// passingTestAbout returns the test, old or new, that is most about a topic and passed at the head, or nil.
+func passingTestAbout(e *evidence.Evidence, text string) (found *change.Entry) {
+	topic, best := e.Change.Tests.Topic(text), 0.0
+	for _, test := range e.Change.Tests.Likeliest(topic) {
+		test.Says.Support = nil
+		if m := topic.InTest(test.Says); m.IsAbout() && m.Score > best && passedInVerify(e, test) {
+			found, best = &test, m.Score
+		}
+	}
+	return found
+}
+
+// passedInVerify reports whether a verify command passed the test. Where passes aren't named, a test
+// that isn't switched off is taken to have run.
+func passedInVerify(e *evidence.Evidence, test change.Entry) bool {
+	return slices.ContainsFunc(e.Results.Checks, func(c evidence.Check) bool {
+		if !c.Head.Ran() || !RunsTests(e.Policy, c) {
+			return false
+		}
+		head := c.Head.Last()
+		is := func(reported string) bool {
+			return test.Name != "" && test.Is(reported) || test.Name == "" && words.Mentions(test.Stem(), reported)
+		}
+		if slices.ContainsFunc(head.Failures, func(f probe.Failure) bool { return is(f.Name) }) {
+			return false
+		} else if head.NamesAllPasses() {
+			return slices.ContainsFunc(head.PassedTests(), func(passed probe.Test) bool { return is(passed.Name) })
+		}
+		return (head.OK() || ranThrough(head)) && !lang.Skips(test.Path, test.Lines)
+	})
+}
+
+// assessByVerify asks whether anything fails at the head that didn't at the anchor.
+func assessByVerify(e *evidence.Evidence, part kinds.Part) assessment {
+	var passed, red []string
+	tests, ranTestCommand, lacksTests := 0, false, false
+	for _, check := range e.Results.Checks {
+		switch state := stateOf(check, e.Change.Diff); {
+		case state == NotRun:
+			continue
+		case state == Passing:
+			passed = append(passed, check.Step.Name)
+		case state == PreExisting:
+			red = append(red, check.Step.Name)
+		default:
+			return assessFailedCheck(check, state, part.Form == kinds.OldTestsPass || part.Form == kinds.AllTestsPass)
+		}
+		head, isLinter := check.Head.Last(), IsLinter(e.Policy, check)
+		tests, ranTestCommand = tests+head.Passed, ranTestCommand || !isLinter
+		lacksTests = lacksTests || check.LacksTests() || (!head.OK() && !isLinter)
+	}
+	const needsVerify = "Have a maintainer add the project's test command to the policy's verify."
+	switch {
+	case len(passed)+len(red) == 0:
+		return partial("It is preserved, but has no probe, and no verify command ran.").advising(needsVerify)
+	case tests == 0 && (lacksTests || (!ranTestCommand && aboutTests.MatchString(part.Text))):
+		return partial("It is preserved, but has no probe, and verify passed no test.").advising(needsVerify)
+	case len(red) == 0:
+		return met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
+	}
+	a := met("It is preserved, and nothing fails at the head that doesn't at the anchor (%s).", strings.Join(append(passed, red...), ", "))
+	if part.Form == kinds.AllTestsPass && !part.Marked && len(e.Probes.Chosen) == 1 {
+		a.guessed = true
+		return a.weakened("But some tests do fail, and mending them may be what the issue asks for.")
+	}
+	return a
+}
+
+// assessFailedCheck covers a part that rests on a check which didn't pass. If the part says just that
+// the check passes, a failure contradicts it.
+func assessFailedCheck(check evidence.Check, state CheckState, saysItPasses bool) assessment {
+	a := partial("It rests on verify, and %q didn't pass: %s.", check.Step.Name, check.Head.Last()).
+		advising("Make it pass: %s", shellwords.InDir(check.Step.Dir, check.Step.Run))
+	a.explained = state == Unstartable || state == Unclear
+	if state == Failing && saysItPasses {
+		a.status = record.NotMet
+	}
+	return a
+}

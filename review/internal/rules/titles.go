@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/prose"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/record"
+)
+
+var _ = define(Rule{
+	Name: "no-criteria", Family: Criteria, Effect: record.Disclosure, Severity: 5,
+	Meaning: "The issue lists no acceptance criteria, and no witness is about its title.",
+	Impact:  "Nothing shows that the branch does what the issue asks.",
+	Fix: "Read the change against the issue. To have wavegate check it, list criteria under a heading `## Acceptance criteria`, " +
+		"and have a maintainer run `relock`.",
+	Concern: "the issue's title, or the change to any file but documents, changes",
+	Find: func(rule *Rule, e *evidence.Evidence) (findings []finding) {
+		if e.Results == nil {
+			return nil
+		}
+		for _, issue := range issuesWithoutCriteria(e) {
+			why := "and no title"
+			if issue.Title != "" {
+				why = fmt.Sprintf("and no test that fails without the change is about its title, %q", issue.Title)
+			}
+			if len(tiesTo(e, issue.Title, confirmedWitnesses(e))) == 0 {
+				findings = append(findings, rule.finding(issue.Number, "The issue has no criteria, "+why+".", "Read the change against the issue.").
+					concerning(issue.Title).concerning(changesTo(changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) })...)...))
+			}
+		}
+		return findings
+	},
+})
+
+func issuesWithoutCriteria(e *evidence.Evidence) (issues []evidence.Issue) {
+	for i, issue := range e.Task.Issues {
+		if !slices.Contains(e.Task.IssueOf, i) && !e.Subject.MergeGroup {
+			issues = append(issues, issue)
+		}
+	}
+	return issues
+}
+
+// titlesShown says which witness stands in for the criteria of each issue that has none.
+func titlesShown(e *evidence.Evidence) (remarks []string) {
+	for _, issue := range issuesWithoutCriteria(e) {
+		if ties := tiesTo(e, issue.Title, confirmedWitnesses(e)); len(ties) > 0 {
+			remarks = append(remarks, fmt.Sprintf("The test %s fails without the change, and is about the issue's title, %q: it shares %s.",
+				ties[0].name(), issue.Title, prose.Listed(ties[0].Found, 8)))
+		}
+	}
+	return remarks
+}
