@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/loop"
@@ -130,8 +131,9 @@ func (r *repo) verdictOf(snap *snapshot, record *review.Record) verdict {
 	return v
 }
 
-// mayOpen reports whether an approval is enough to open a pull request. If the row has no criteria
-// or no command ran, somebody must also have asked for the review.
+// mayOpen reports whether an approval is enough to open a pull request. If the row has no criteria, or
+// no command ran and no criterion is met by a document, somebody must also have asked for the review.
 func (snap *snapshot) mayOpen(record *review.Record) bool {
-	return (len(record.Criteria) > 0 && record.Exercised()) || snap.lastRequest().Exists()
+	isDocumented := slices.ContainsFunc(record.Criteria, func(c review.Criterion) bool { return c.Kind == "docs" && c.Status == review.Met })
+	return (len(record.Criteria) > 0 && record.Exercised()) || isDocumented || snap.lastRequest().Exists()
 }

@@ -50,7 +50,8 @@ func (s sentence) readClauses(text string) []Part {
 	for _, at := range joint.FindAllStringIndex(text, -1) {
 		left, right := text[:at[0]], text[at[1]:]
 		next := joint.Split(right, 2)[0]
-		if (s.isClause(left) || startsWithVerb.MatchString(next)) && s.isClause(next) && !embedded.MatchString(next) {
+		endsClause := s.isClause(left) || startsWithVerb.MatchString(next) || s.standsApart(left, text[at[0]:at[1]], next)
+		if endsClause && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}
@@ -107,6 +108,19 @@ var (
 func (s sentence) isClause(text string) bool {
 	const longestItem = 6 // words
 	return hasVerb.MatchString(text) || len(strings.Fields(text)) > longestItem || s.readClause(text)[0].Kind != Behaviour
+}
+
+var singularVerb = lazy.Regexp(`(?i) (?:is|was|has|gets) `)
+
+// standsApart reports whether words in which no verb is known, such as "Refunds cost nothing", are yet no
+// part of the next clause's subject.
+func (s sentence) standsApart(left, joined, next string) bool {
+	const shortestClause = 3 // words
+	if len(strings.Fields(left)) < shortestClause || len(strings.Fields(next)) < shortestClause || s.readClause(next)[0].Kind == Behaviour {
+		return false
+	}
+	listOfTwo := strings.HasPrefix(joined, ", and") && !strings.Contains(left, ",") // would have no comma
+	return listOfTwo || singularVerb.MatchString(next) || s.readClause(left + joined + next)[0].Kind == Behaviour
 }
 
 var ifNeeded = lazy.Regexp(`(?i),? \(?(?:if|where|as|when) (?:needed|necessary|applicable|appropriate|relevant|required)\)?$`)

@@ -93,6 +93,8 @@ func TestKinds(t *testing.T) {
 			´docs/api.md´ lists the error codes
 			[The guide](docs/guide.md) mentions retries
 			The flag is documented
+			The rate limit and the timeout are documented
+			The rate limit, the delay, and the timeout are documented
 			´--csv´ and ´--json´ are documented in the README
 			Update the docs if needed
 			Add a changelog entry
@@ -130,12 +132,16 @@ func TestKinds(t *testing.T) {
 			The README explains it, and the server enforces it
 			The README documents ´--csv´ and the flag works
 			The README documents the limit and the server throttles requests
+			Refunds cost nothing, and the README explains the policy
+			Refunds cost nothing and the README explains the policy
+			Refunds cost nothing and the policy is documented
+			Refunds cost nothing, and both flags are documented
 			The README lists the codes; expired ones fail
 			The README lists the codes. Expired ones fail
 			README is updated and expired codes are refused`,
 		"behaviour tests":      "Expired codes are refused, with tests\nFix the crash and add a regression test\nTests cover it, and the server retries",
 		"behaviour preserved":  "Expired codes are refused and valid ones still work",
-		"behaviour constraint": "Dates are parsed without new dependencies",
+		"behaviour constraint": "Dates are parsed without new dependencies\nDates round down, no new dependencies",
 		"behaviour manual":     "Totals are shown in bold, and signed off by the design team",
 		"tests docs":           "Tests and docs are updated\nAdd tests and documentation",
 		"command preserved":    "Lint and tests pass",

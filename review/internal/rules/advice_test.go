@@ -42,7 +42,7 @@ func TestWhatIsDisclosed(t *testing.T) {
 }
 
 func TestAdviceOnMergesIsRenewedOnlyForNews(t *testing.T) {
-	old := Decide(seen(fix, func(e *evidence.Evidence) { e.Merges.Siblings = []record.Sibling{conflicting} }))
+	old := Decide(seen(fix, witnessed("test_new"), func(e *evidence.Evidence) { e.Merges.Siblings = []record.Sibling{conflicting} }))
 	clean := record.Sibling{Branch: "wave/9-mail", Status: record.PredictedClean}
 	if r := WithMerges(old, evidence.Merges{Siblings: []record.Sibling{conflicting, clean}}); r != nil {
 		t.Errorf("one more clean sibling is news: %s", describe(r))

@@ -176,7 +176,7 @@ func TestAJudgmentCallEndsWithTheChangeToItsFile(t *testing.T) {
 		e.Task.EarlierReports, e.Task.ReviewedReports = []*report.Report{must(report.Parse(file(first)))}, 1
 		e.Subject.Previous = previous
 		previous = Decide(e)
-		if len(previous.Findings) != c.open || !strings.Contains(describe(previous), "left pytest.ini alone") {
+		if len(previous.FindingsThat(record.Disclosure)) != c.open || !strings.Contains(describe(previous), "left pytest.ini alone") {
 			t.Errorf("review %d: got %s", i+2, describe(previous))
 		}
 	}

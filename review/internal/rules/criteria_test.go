@@ -44,13 +44,13 @@ func TestAProbeMustShowTheChange(t *testing.T) {
 		{"a flaky control", control(failsAtOnce, none), unproven, "on the control it failed and then passed"},
 		{"another test fails on the control", control(ran("test_new !other"), evidence.MutantSearch{Survived: 1}), unproven, "notice none of 1 mutant"},
 		{"a control that times out", control(timesOut, none), unproven, "proves nothing, and no mutant could be tried"},
-		{"a mutant is noticed", control(doesntBuild, evidence.MutantSearch{Caught: "shop.py:2"}), "approve", "on a mutant, shop.py:2"},
+		{"a mutant is noticed", control(doesntBuild, evidence.MutantSearch{Catches: []evidence.Catch{{Mutant: "shop.py:2", By: ran("!test_new").Failures()}}}), "approve", "on a mutant, shop.py:2"},
 		{"no mutant is noticed", control(doesntBuild, evidence.MutantSearch{Survived: 2, Untried: 3}), unproven, "2 mutants of its code (3 more weren't tried)."},
 		{"no mutant builds", control(doesntBuild, none), "approve weak-evidence", "the evidence is weak"},
 		{"fails for a new name alone", with(feature, evidence.ProbeRuns{Head: ran("test_new"), Control: ran("!test_new"), Search: evidence.MutantSearch{Survived: 1}}), unproven, ""},
 		{"another runner", with(files{"pytest.ini": "a\n", "a.py": "a\n"}, evidence.ProbeRuns{Head: exitsZero, Control: exitsOne}), unproven, "changed what it runs"},
 		{"only tests", with(files{"test_new.py": fix["test_new.py"]}, passesOnBoth), "approve weak-evidence", "changes only tests"},
-		{"one test for two", seen(fix, asks(criteriaList(refunds, "Codes expire"), "Proves: 1,2 pytest"), probed(shown)), "approve weak-evidence", "fewer tests than criteria"},
+		{"one test for two", seen(fix, asks(criteriaList(refunds, "Codes expire"), "Proves: 1,2 pytest"), probed(shown)), "approve weak-evidence", `"Codes expire", is met on weak`},
 	})
 }
 
@@ -60,12 +60,10 @@ func TestCriteriaWithoutAContrast(t *testing.T) {
 		return seen(fix, append([]func(*evidence.Evidence){asks(criteriaList(criterion), "")}, changes...)...)
 	}
 	failing := check(evidence.Check{Head: ran("!a"), Anchor: ran("a")})
-	suggests := func(e *evidence.Evidence) { e.Results.Suggestions = []string{"pytest -k other", "pytest -k refunds"} }
 	decideAll(t, []row{
-		{"no probe", asked(refunds), unproven, "Add to a commit message: Proves: 1 pytest <the test>"},
-		{"suggestions", asked(refunds, suggests), unproven, "message:\nProves: 1 pytest -k refunds\nProves: 1 pytest -k other"},
 		{"a person's pull request", asked(refunds, noRow), "approve criterion-unproven", ""},
-		{"only documents", seen(files{"README.md": "a\n"}, asks(criteriaList(refunds), "")), "questions-blocking criterion-unproven", "only docs"},
+		{"only documents", seen(files{"README.md": "a\n"}, asks(criteriaList(refunds), "")), unproven, "adds and changes none"},
+		{"only configuration", seen(files{"config.yml": "a: 1\n"}, requires(refunds)), "questions-blocking criterion-unproven", "only configuration"},
 		{"gated", asked(refunds + " (prod-gated)"), "approve criterion-deferred", "No judge is configured"},
 		{"needs more", asked(refunds + " (needs: gpu)"), "approve criterion-deferred", "needs gpu"},
 		{"stopped", asked(refunds, ranNothing), "inconclusive", "partial Not checked"},
@@ -100,21 +98,6 @@ func TestWhichProbeIsChosen(t *testing.T) {
 		{"renumbered", seen(fix, remembers, asks(criteriaList("Codes expire", refunds), provesNew)), unproven, "before the criteria were renumbered"},
 		{"reworded", seen(fix, remembers, asks(criteriaList(refunds+" now"), provesNew), probed(shown)), "approve", ""},
 	})
-}
-
-func TestCandidatesAreTheBranchsOwnTests(t *testing.T) {
-	edits := files{
-		"test_shop.py": oldTotal + "def test_more():\n    pass\n", "web/package.json": "{}",
-		"web/a.test.js": "import {it} from 'vitest'\nit('adds up', () => {})\n",
-	}
-	want := []string{"pytest test_shop.py -k test_more", "cd web && npx vitest a.test.js -t 'adds up'"}
-	if got := CandidateProbes(seen(edits, asks(criteriaList(refunds), ""))); !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
-	}
-	proven := seen(fix, asks(criteriaList(refunds), provesNew), probed(shown))
-	if got := CandidateProbes(proven); got != nil || IsWorthSuggesting(proven, shown) {
-		t.Errorf("a test that proves one criterion is offered again, among %q", got)
-	}
 }
 
 func FuzzProves(f *testing.F) {

@@ -57,10 +57,10 @@ func TestOnlyWhatWasLookedForAgainIsResolved(t *testing.T) {
 	earlier := Decide(seen(files{"a.txt": "<<<<<<< a\n"}, check(evidence.Check{Head: ran("!a"), Anchor: ran("a")})))
 	earlier.Findings = append(earlier.Findings, record.Finding{Key: "of-a-later-release-000000", Rule: "of-a-later-release"})
 	for want, e := range map[string]*evidence.Evidence{
-		"0 new, 0 still open, 3 resolved.":                      seen(fix),
+		"0 new, 0 still open, 3 resolved.":                      seen(fix, witnessed("test_new")),
 		"1 new, 1 still open, 2 resolved.":                      seen(files{"a.txt": "a\n<<<<<<< a\n", "b.txt": ">>>>>>> b\n"}),
 		"0 new, 0 still open, 0 resolved, 3 not checked again.": seen(fix, ranNothing),
-		"1 new, 0 still open, 2 resolved, 1 not checked again.": seen(fix, check(evidence.Check{Head: doesntBuild, Anchor: ran("a")})),
+		"1 new, 0 still open, 2 resolved, 1 not checked again.": seen(fix, witnessed("test_new"), check(evidence.Check{Head: doesntBuild, Anchor: ran("a")})),
 	} {
 		e.Subject.Previous = earlier
 		if got := fmt.Sprint(Decide(e).Since); !strings.HasSuffix(got, want) {

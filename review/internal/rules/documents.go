@@ -77,6 +77,12 @@ type passage struct {
 
 var hidden = lazy.Regexp(`(?s)<!--.*?-->`)
 
+// visibleLines returns a document's lines, without the comments that no reader sees.
+func visibleLines(text string) []string {
+	lineBreaks := func(comment string) string { return strings.Repeat("\n", strings.Count(comment, "\n")) }
+	return strings.Split(hidden.ReplaceAllStringFunc(text, lineBreaks), "\n")
+}
+
 // addedPassages returns what the branch wrote in the documents that a part speaks of. A line that only moved doesn't count.
 func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 	for _, f := range e.Change.Diff.Files {
@@ -84,7 +90,7 @@ func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 		if !isDocument && (!f.IsSource || !takesComments(part)) {
 			continue
 		}
-		said := strings.Split(hidden.ReplaceAllStringFunc(f.After, func(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }), "\n")
+		said := visibleLines(f.After)
 		if !isDocument {
 			said = lang.Source{Path: f.Path, Text: f.After}.Comments()
 		}
@@ -204,7 +210,7 @@ func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
 	}
 	topic := e.Change.Tests.Topic(part.Topic)
 	for _, file := range slices.Sorted(maps.Keys(e.Change.Lookup.Contents)) {
-		for i, line := range strings.Split(e.Change.Lookup.Contents[file], "\n") {
+		for i, line := range visibleLines(e.Change.Lookup.Contents[file]) {
 			if isDocumentFor(part, file) && len(lackedNames(part.Topic, []string{line})) == 0 && topic.InProse(match.NewText(line)).Score == 1 {
 				return partial("The branch adds nothing to %s, though %s:%d may say it already.", documentName(part), file, i+1).at(file, i+1)
 			}

@@ -2,12 +2,14 @@ package rules
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"wavegate/gitops"
 	"wavegate/probe"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/change/changetest"
 	"wavegate/review/internal/contract"
 	"wavegate/review/internal/evidence"
@@ -40,22 +42,29 @@ const (
 var shop = files{"shop.py": code, "test_shop.py": oldTotal + oldFee, "pytest.ini": "[pytest]\n"}
 
 // fix changes a function that exists, and adds a test.
-var fix = files{"shop.py": strings.Replace(code, "n * 100", "max(n, 0) * 100", 1), "test_new.py": "def test_new():\n    assert total(-1) == 0\n"}
+var fix = files{"shop.py": strings.Replace(code, "n * 100", "max(n, 0) * 100", 1), "test_new.py": "# Refunds cost nothing.\ndef test_new():\n    assert total(-1) == 0\n"}
 
 // seen returns the evidence of a review whose one check passed. The edits, and then the changes to the
 // evidence, make it a test's own.
 func seen(edits files, changes ...func(*evidence.Evidence)) *evidence.Evidence {
+	return seenOn(shop, edits, changes...)
+}
+
+// seenOn is seen, for another anchor than the shop.
+func seenOn(anchor, edits files, changes ...func(*evidence.Evidence)) *evidence.Evidence {
 	p := policy.Default()
 	p.Verify = []policy.Step{{Name: "tests", Run: "pytest"}}
 	e := &evidence.Evidence{
 		Subject: evidence.Subject{Row: "7", Branch: "wave/7-cart"}, Policy: p, HasPolicy: true,
 		Location: evidence.Location{Origin: "origin", Base: "main", Head: head, Anchor: "2222222222222222222222222222222222222222"},
-		Change:   evidence.Change{Diff: changetest.Diff(p, shop, edits)},
+		Change:   evidence.Change{Diff: changetest.Diff(p, anchor, edits)},
 	}
+	e.Change.Lookup.Contents = changetest.Apply(anchor, edits) // until asks has picked from them
+	e.Change.Tests = change.NewCatalog(e.Change.Diff, e.Change.Diff.NewSuite(e.Change.Lookup.Contents))
 	e.Risk = AssessRisk(e)
 	e.Results = &evidence.Results{Checks: []evidence.Check{{Step: p.Verify[0], Head: ran("test_total test_fee")}}}
-	for _, change := range changes {
-		change(e)
+	for _, apply := range changes {
+		apply(e)
 	}
 	return e
 }
@@ -115,8 +124,30 @@ func asks(issue, message string) func(*evidence.Evidence) {
 		e.Task.IssueOf = make([]int, len(e.Task.Contract.Criteria))
 		e.Change.Commits = []gitops.Commit{{ID: head, Message: message}}
 		e.Probes = ChooseProbes(e)
+		e.Change.Lookup = lookUp(e, e.Change.Lookup.Contents)
+		e.Probes.Behaviours = WeighBehaviours(e)
 		e.Results.Probes = PlanProbes(e)
 	}
+}
+
+// lookUp does in the head's files what a review has git do.
+func lookUp(e *evidence.Evidence, contents files) change.Lookup {
+	names, wanted := WhatToLookUp(e)
+	found := change.Lookup{Contents: map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		for i, line := range strings.Split(contents[name], "\n") {
+			found.Note(names, gitops.Match{Path: name, Line: i + 1, Text: line})
+		}
+		if slices.Contains(wanted, name) {
+			found.Contents[name] = contents[name]
+		}
+	}
+	return found
+}
+
+// requires gives the review an issue with these criteria.
+func requires(criteria ...string) func(*evidence.Evidence) {
+	return asks(criteriaList(criteria...), "")
 }
 
 func criteriaList(criteria ...string) string {
@@ -127,10 +158,29 @@ func criteriaList(criteria ...string) string {
 func probed(p evidence.ProbeRuns) func(*evidence.Evidence) {
 	return func(e *evidence.Evidence) {
 		for key, planned := range e.Results.Probes {
-			p.Job, p.Untrusted = planned.Job, planned.Untrusted
-			e.Results.Probes[key] = p
+			e.Results.Probes[key] = filled(e, planned, p)
 		}
 	}
+}
+
+// tested gives these runs to every command that wavegate plans for the branch's tests.
+func tested(p evidence.ProbeRuns) func(*evidence.Evidence) {
+	return func(e *evidence.Evidence) {
+		for _, planned := range PlanTestRuns(e) {
+			e.Results.TestRuns = append(e.Results.TestRuns, filled(e, planned, p))
+		}
+	}
+}
+
+// witnessed has the named tests pass at the head, and fail on the control.
+func witnessed(tests string) func(*evidence.Evidence) {
+	return tested(evidence.ProbeRuns{Head: ran(tests), Control: ran("!" + strings.ReplaceAll(tests, " ", " !"))})
+}
+
+func filled(e *evidence.Evidence, planned, p evidence.ProbeRuns) evidence.ProbeRuns {
+	planned.Head, planned.Control, planned.Restored, planned.Anchor, planned.Search = p.Head, p.Control, p.Restored, p.Anchor, p.Search
+	planned.Witnesses = WitnessesOf(e, planned)
+	return planned
 }
 
 func reports(json string) func(*evidence.Evidence) {
@@ -154,7 +204,7 @@ func describe(r *record.Record) string {
 }
 
 // row is one case of a table. Want is the outcome and then the rules that are found, in order. Says is
-// some text of the record.
+// some text of the record. Most rows have no witness, so untested-change counts only where it is wanted.
 type row struct {
 	name       string
 	evidence   *evidence.Evidence
@@ -167,7 +217,9 @@ func decideAll(t *testing.T, rows []row) {
 		r := Decide(c.evidence)
 		got := []string{string(r.Outcome)}
 		for _, f := range r.Findings {
-			got = append(got, string(f.Rule))
+			if f.Rule != "untested-change" || strings.Contains(c.want, "untested-change") {
+				got = append(got, string(f.Rule))
+			}
 		}
 		if strings.Join(slices.Compact(got), " ") != c.want || !strings.Contains(describe(r), c.says) {
 			t.Errorf("%s: want %s, saying %q; got %s", c.name, c.want, c.says, describe(r))

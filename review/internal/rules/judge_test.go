@@ -67,6 +67,10 @@ func TestTheJudgeOnCriteria(t *testing.T) {
 	writes := func(p evidence.ProbeRuns) evidence.Proof {
 		return evidence.Proof{Probe: &evidence.JudgesProbe{Runs: p, Written: []record.WrittenFile{{Path: "test_new.py"}}}}
 	}
+	noVerify := func(e *evidence.Evidence) *evidence.Evidence {
+		e.Results.Checks = nil
+		return e
+	}
 	passesOnBoth := evidence.ProbeRuns{Head: ran("test_new"), Control: ran("test_new")}
 	doubted := seen(fix, asks(criteriaList(refunds), provesNew), probed(shown),
 		says(judge.Auditor, evidence.Opinion{Doubts: []evidence.Reasoning{{Reason: "It never refunds.", Citations: evidence.Citations{quotedLine}}}}))
@@ -79,8 +83,7 @@ func TestTheJudgeOnCriteria(t *testing.T) {
 		{"a probe that fails", proves(refunds, writes(evidence.ProbeRuns{Head: ran("!test_new")})), "changes-requested criterion-failed", ""},
 		{"a probe that doesn't build", proves(refunds, writes(evidence.ProbeRuns{Head: doesntBuild})), unproven, "didn't get as far"},
 		{"a probe that names no test", proves(refunds, writes(evidence.ProbeRuns{Head: exitsZero, Control: exitsOne})), unproven, "shows no test"},
-		{"something kept", proves(refunds+" (preserved)", writes(passesOnBoth)), "approve weak-evidence", "as an empty test would"},
-		{"a quotation", proves("The README says so", evidence.Proof{Quotation: &quotedLine}), "approve", `The judge quotes shop.py:2: "max(n, 0)"`},
+		{"something kept", noVerify(proves(refunds+" (preserved)", writes(passesOnBoth))), "approve weak-evidence", "as an empty test would"},
 		{"no proof", proves(refunds, evidence.Proof{NoneFound: new("Too vague.")}), unproven, "found no proof: Too vague."},
 		{"unmeetable", proves(refunds, evidence.Proof{Unmeetable: &evidence.Reasoning{}}), "questions-blocking criterion-unmeetable criterion-unproven", ""},
 		{"a doubt", doubted, unproven, "It never refunds."},
@@ -88,6 +91,22 @@ func TestTheJudgeOnCriteria(t *testing.T) {
 		{"a block stands", seen(fix, after(seen(fix, objects(judge.CrossVerifier, 9, quotedLine)))), "changes-requested judge-block", ""},
 		{"until the change changes", seen(files{"a.py": "a\n"}, after(seen(fix, objects(judge.CrossVerifier, 9, quotedLine)))), "approve", ""},
 		{"the adversary's doesn't", seen(fix, after(seen(fix, objects(judge.Adversary, 9, quotedLine)))), "approve", ""},
+	})
+}
+
+func TestAQuotationMeetsOnlyThePartAboutADocument(t *testing.T) {
+	edits := fixAnd("README.md", "Money goes back for free.\n")
+	quotes := func(path string) func(*evidence.Evidence) {
+		quoted := evidence.Citation{Evidence: judge.Evidence{Path: path, Line: 1, Quote: "for free"}}
+		return says(judge.Prover, evidence.Opinion{Proof: &evidence.Proof{Quotation: &quoted}})
+	}
+	const docs, both = "The README explains the refund policy", "Refunds cost nothing, and the README explains the refund policy"
+	decideAll(t, []row{
+		{"no quotation", seen(edits, requires(docs)), unproven, "about something else"},
+		{"a quotation", seen(edits, requires(docs), quotes("README.md")), "approve", `The judge quotes README.md:1: "for free"`},
+		{"from the source", seen(edits, requires(docs), quotes("shop.py")), unproven, ""},
+		{"one part of two", seen(edits, requires(both), quotes("README.md")), unproven, "(docs) The judge quotes"},
+		{"both parts", seen(edits, requires(both), witnessed("test_new"), quotes("README.md")), "approve", "(behaviour) The test `test_new`"},
 	})
 }
 
@@ -103,7 +122,8 @@ func TestTheJudgeHasNoSayOverARunThatFailed(t *testing.T) {
 		"verify failed":     {seen(fix, asks(criteriaList("It stays (preserved)"), ""), check(evidence.Check{Head: ran("!a"), Anchor: ran("a")})), false, false},
 	} {
 		chosen := c.e.Probes.Chosen[0]
-		if _, open := OpenToJudge(c.e, chosen); open != c.open || NeedsAudit(c.e, chosen) != c.audited {
+		_, audited := NeedsAudit(c.e, chosen)
+		if _, open := OpenToJudge(c.e, chosen); open != c.open || audited != c.audited {
 			t.Errorf("%s: want open=%v, audited=%v", name, c.open, c.audited)
 		}
 	}

@@ -28,7 +28,7 @@ func TestEachRuleCopesWithNoEvidence(t *testing.T) {
 
 // Waivers are stored under keys, so a key must never change.
 func TestKeys(t *testing.T) {
-	r := Decide(seen(fix, func(e *evidence.Evidence) {
+	r := Decide(seen(fix, ranNothing, func(e *evidence.Evidence) {
 		e.Task.Issues = []evidence.Issue{{Edits: []string{"a"}}, {Edits: []string{"b"}}, {Edits: []string{"b"}}}
 	}))
 	if len(r.Findings) != 2 || r.Findings[0].Key != "contract-changed-e3b0c4" || r.Findings[1].Key != "contract-changed-e3b0c4-2" {

@@ -54,7 +54,7 @@ func TestApprovalNeedsEveryCommandToHaveRun(t *testing.T) {
 }
 
 func TestScope(t *testing.T) {
-	const workflow, onlyShop = ".github/workflows/ci.yml", "## Files\n- shop.py\n"
+	const workflow, onlyShop = ".github/workflows/ci.yml", "## Acceptance criteria\n- Existing tests pass\n## Files\n- shop.py\n"
 	squashed := func(e *evidence.Evidence) { e.Change.Squashed = []string{"other.py", workflow} }
 	outputs := func(e *evidence.Evidence) { e.Subject.Outputs = []string{"notes"} }
 	decideAll(t, []row{

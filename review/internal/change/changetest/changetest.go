@@ -42,6 +42,15 @@ func Diff(p *policy.Policy, anchor, edits Files) *change.Diff {
 	return change.New(p, tree, changes, contents)
 }
 
+// Apply returns the files that edits make of the anchor's.
+func Apply(anchor, edits Files) Files {
+	head := Files{}
+	maps.Copy(head, anchor)
+	maps.Copy(head, edits)
+	maps.DeleteFunc(head, func(_, content string) bool { return content == "" })
+	return head
+}
+
 func hunk(before, after string) gitops.Hunk {
 	h := gitops.Hunk{Line: 1, Removed: slices.Collect(strings.Lines(before)), Added: slices.Collect(strings.Lines(after))}
 	for len(h.Removed) > 0 && len(h.Added) > 0 && h.Removed[0] == h.Added[0] {

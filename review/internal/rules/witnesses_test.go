@@ -1,0 +1,123 @@
+package rules
+
+import (
+	"slices"
+	"testing"
+
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/policy"
+	"wavegate/review/internal/record"
+)
+
+func TestWhatMakesAWitness(t *testing.T) {
+	with := func(head, control runs, search evidence.MutantSearch) *evidence.Evidence {
+		return seen(fix, requires(refunds), tested(evidence.ProbeRuns{Head: head, Control: control, Search: search}))
+	}
+	const untested = unproven + " untested-change"
+	passes, fails, none := ran("test_new"), ran("!test_new"), evidence.MutantSearch{}
+	caught := evidence.MutantSearch{Ran: true, Catches: []evidence.Catch{{Mutant: "shop.py:2", By: fails.Failures()}}}
+	killed := ran("!test_new")
+	killed[0].ExitCode, killed[1].ExitCode = 137, 137
+	decideAll(t, []row{
+		{"it fails without the change", with(passes, fails, none), "approve", "1 witness"},
+		{"it passes on both", with(passes, passes, none), untested, "passes without the change too"},
+		{"it fails on both", with(fails, fails, none), untested, "it fails at the head"},
+		{"it is skipped", with(ran("~test_new"), fails, none), untested, "it is skipped"},
+		{"it is flaky", with(passes, failsAtOnce, none), untested, "differ from run to run"},
+		{"the control ran out of time", with(passes, timesOut, none), untested, "cut short"},
+		{"the control was killed", with(passes, killed, none), untested, "cut short"},
+		{"it notices a mutant", with(passes, doesntBuild, caught), "approve", "fails on a mutant, shop.py:2"},
+		{"it notices none", with(passes, doesntBuild, evidence.MutantSearch{Ran: true, Survived: 2}), untested, "none of 2 mutants"},
+		{"no mutant builds", with(passes, doesntBuild, evidence.MutantSearch{Ran: true}), weak, "the evidence is weak"},
+		{"its runner is missing", with(lacksTool, lacksTool, none), "inconclusive untested-change", "needs pytest"},
+	})
+}
+
+func TestWitnessesAreListedWithNoIssue(t *testing.T) {
+	r := Decide(seen(fix, witnessed("test_new")))
+	if want := []record.Witness{{Test: "test_new", Path: "test_new.py", Line: 2}}; !slices.Equal(r.Witnesses, want) || len(r.Findings) > 0 {
+		t.Errorf("got %+v, in %s", r.Witnesses, describe(r))
+	}
+	if r := Decide(seen(files{"README.md": "a\n"})); r.Witnesses == nil || len(r.Findings) > 0 {
+		t.Errorf("a document needs no witness, and the list is never null: %s", describe(r))
+	}
+}
+
+func TestEachBehaviourNeedsAWitnessThatIsAboutIt(t *testing.T) {
+	const (
+		expired, unknown = "An expired discount code is refused", "An unknown discount code is refused"
+		testExpired      = "def test_expired_code_is_refused():\n    assert not discount('OLD')\n"
+		testUnknown      = "def test_unknown_code_is_refused():\n    assert not discount('X')\n"
+		testBoth         = "def test_codes():\n    assert refused(expired_code)\n    assert refused(unknown_code)\n"
+	)
+	with := func(tests, names string, issue func(*evidence.Evidence)) *evidence.Evidence {
+		return seen(fixAnd("test_new.py", tests), issue, witnessed(names))
+	}
+	const one = "test_expired_code_is_refused"
+	named := evidence.ProbeRuns{Head: ran("test_new"), Control: ran("!test_new")}
+	decideAll(t, []row{
+		{"one each", with(testExpired+testUnknown, one+" test_unknown_code_is_refused", requires(expired, unknown)), "approve", "2 of 2"},
+		{"one for both", with(testBoth, "test_codes", requires(expired, unknown)), "approve", "2 of 2"},
+		{"only its sibling's", with(testExpired, one, requires(expired, unknown)), unproven, "1 of 2"},
+		{"about something else", with(testExpired, one, requires("Invoices are numbered by year")), unproven, "about something else: `" + one},
+		{"named by the branch", seen(fix, asks(criteriaList("Rückgaben sind gratis"), provesNew), probed(named)), weak, "visibly about"},
+		{"named by the issue", seen(fix, requires("Rückgaben sind gratis probe: `pytest`"), probed(named)), "approve", ""},
+		{"a Proves: line that shows nothing", seen(fix, asks(criteriaList(refunds), provesNew), probed(evidence.ProbeRuns{Head: ran("")}), witnessed("test_new")), "approve", ""},
+	})
+	c := Decide(with(testExpired, one, requires(expired))).Criteria[0]
+	if c.Kind != "behaviour" || c.ChosenBy != "wavegate" || c.Witness != one || !slices.Contains(c.Matched, "expired") {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAnIssueWithoutCriteria(t *testing.T) {
+	titled := func(title string) func(*evidence.Evidence) {
+		return func(e *evidence.Evidence) {
+			asks("Please look into it.", "")(e)
+			e.Task.Issues[0].Title = title
+		}
+	}
+	decideAll(t, []row{
+		{"a witness is about its title", seen(fix, titled("Refunds should cost nothing"), witnessed("test_new")), "approve", "is about the issue's title"},
+		{"none is", seen(fix, titled("Number the invoices"), witnessed("test_new")), "approve no-criteria", "Number the invoices"},
+		{"a test that is no witness", seen(fix, titled("Refunds should cost nothing")), "approve no-criteria", ""},
+		{"no title", seen(fix, titled(""), witnessed("test_new")), "approve no-criteria", "no title"},
+	})
+}
+
+func TestACriterionThatAsksForTests(t *testing.T) {
+	const covered = "Tests cover the legacy fee"
+	with := func(test, verify string) *evidence.Evidence {
+		return seen(files{"test_new.py": test}, requires(covered), check(evidence.Check{Head: ran(verify)}))
+	}
+	const ofFee = "def test_legacy_fee_of_zero():\n    assert legacy_fee(0) == 5\n"
+	decideAll(t, []row{
+		{"they pass", with(ofFee, "test_legacy_fee_of_zero"), "approve", "`test_legacy_fee_of_zero`"},
+		{"they aren't run", with(ofFee, "test_total"), unproven, "seen to run and pass"},
+		{"they check nothing", with("def test_legacy_fee():\n    pass\n", "test_legacy_fee"), unproven, ""},
+		{"they are about something else", with("def test_zero():\n    assert total(0) == 0\n", "test_zero"), unproven, "about something else"},
+		{"there are none", seen(files{"a.py": "a = 1\n"}, requires(covered)), unproven, "adds and changes no test"},
+	})
+}
+
+func TestOneRunForTheTestsOfEachProject(t *testing.T) {
+	planned := func(edits files, changes ...func(*evidence.Evidence)) (commands []string) {
+		for _, p := range PlanTestRuns(seen(edits, changes...)) {
+			commands = append(commands, p.Job.Shown)
+		}
+		return commands
+	}
+	edits := fixAnd("test_shop.py", oldTotal+oldFee+"def test_more():\n    pass\n", "web/package.json", "{}",
+		"web/a.test.js", "import {it} from 'vitest'\nit('adds up', () => {})\n")
+	want := []string{"pytest --continue-on-collection-errors test_new.py test_shop.py", "cd web && npx vitest a.test.js"}
+	if got := planned(edits); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	inShell := func(e *evidence.Evidence) { e.Policy.Verify = []policy.Step{{Name: "tests", Run: "make test"}} }
+	if got := planned(files{"lib.sh": "a\n", "tests/a_test.sh": "b\n"}, inShell); got != nil {
+		t.Errorf("a shell project has none of the default runners, and yet %q is planned", got)
+	}
+	if got := planned(files{"README.md": "a\n", "test_new.py": fix["test_new.py"]}); got != nil {
+		t.Errorf("no test can depend on a document, and yet %q is planned", got)
+	}
+}
