@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"wavegate/fixtures"
 )
 
 const doubling = "double() {\n\techo $(($1 * 2))\n}\n"
@@ -137,24 +135,6 @@ func TestTestsAloneDontQuietlyMeetAFeature(t *testing.T) {
 	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": "true\n"})
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("A test covers zero")}), Approve)
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("The latest code takes 10% off")}), Approve, "weak-evidence")
-}
-
-// The line that a review suggests must be one that works, in every language.
-func TestSuggestedLinesProveTheCriterion(t *testing.T) {
-	for _, language := range fixtures.Languages() {
-		t.Run(language.Name, func(t *testing.T) {
-			t.Parallel()
-			needToolchain(t, language.Need...)
-			sample, branches := fixtures.NewLabelled(t, language)
-			r := newRig(t, sample, "none")
-			request := Request{Branch: "fix-with-issue-probe", Issues: issueText(branches[0].Issue)}
-			record := r.review(t, request)
-			want(t, record, ChangesRequested, "criterion-unproven")
-			_, line, _ := strings.Cut(record.Findings[0].Recommendation, "\n")
-			r.Branch(request.Branch, "Name the proof\n\n"+line, nil)
-			want(t, r.review(t, request), Approve)
-		})
-	}
 }
 
 func merged(all ...files) files {

@@ -45,7 +45,7 @@ var _ = register(language{
 	syntax: slashSyntax,
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async)\s+)*(?:function\*?|class|type|enum|interface)\s+` + identifier +
 		`|^(?:export )?(?:const|var|let)\s+` + identifier + `|` + upperCaseConstant),
-	exported: lazy.Regexp(`^(export |module\.exports|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
+	exported: lazy.Regexp(`^(export |module\.exports|exports\.|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
 
 	testStart:    lazy.Regexp(`^\s*` + describedTest),
 	skip:         lazy.Regexp(skipMarker + `|\.only\b`),
@@ -119,7 +119,7 @@ var mocha = Runner{
 
 // tape prints TAP, and can't pick a test by its name.
 var tape = Runner{
-	Name: "tape", Word: "tape", Marker: "tape",
+	Name: "tape", Commands: []string{"npx tape"}, Word: "tape", Marker: "tape",
 	Select: func(file, _ string) []string { return []string{file} }, SelectAll: selectFiles,
 }
 

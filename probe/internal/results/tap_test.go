@@ -15,3 +15,10 @@ func TestAFailuresCommentsNameNoLaterTest(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnExceptionUnderTapeFailsTheTestThatThrewIt(t *testing.T) {
+	const output = "TAP version 13\n# adds\nok 1 should be equal\n# takes off\nTypeError: no\n    at Test.run (/work/a.js:3:9)\n"
+	if got := Read(output, "/work", 1); len(got.Failures) != 2 || got.Failures[0].Name != "takes off" || got.Failures[1].Kind != Crash {
+		t.Errorf("got %+v", got)
+	}
+}
