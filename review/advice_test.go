@@ -80,7 +80,7 @@ func TestMissedPlaces(t *testing.T) {
 	})
 	record := r.try(t, "row", "Rename", files{"cart.py": "def take_off(n):\n    return env('SHOP_VAT_RATE')\n"})
 	want(t, record, Approve, "missed-location")
-	if says(t, record, `"apply_discount" is gone from cart.py, and still stands at README.md:3.`, "deploy.yml:1"); len(record.Findings) != 2 {
+	if says(t, record, `"apply_discount" is gone from cart.py, and still stands at README.md:3.`, "deploy.yml:1"); len(record.Findings) != 3 { // and untested-change
 		t.Error(describe(record))
 	}
 }
@@ -126,12 +126,12 @@ func TestFindingsKeepTheirKeys(t *testing.T) {
 	r := shellProject(t, nil)
 	first := r.try(t, "row", "Break", files{"a.txt": "<<<<<<< HEAD\n", "lib.sh": "double() { echo 0; }\n"})
 	stopped := r.review(t, Request{Branch: "row", SHA: "0000000", Previous: first})
-	if s := stopped.Since; len(s.Resolved) != 0 || len(s.Unchecked) != 2 {
+	if s := stopped.Since; len(s.Resolved) != 0 || len(s.Unchecked) != 3 {
 		t.Errorf("a review that ran nothing: %+v", s)
 	}
 	r.Branch("row", "Mend one", files{"a.txt": "shifted\n<<<<<<< HEAD\n", "b.txt": ">>>>>>> x\n", "lib.sh": doubling})
 	s := r.review(t, Request{Branch: "row", Previous: stopped}).Since
-	if !slices.Equal(s.Open, []string{first.Findings[0].Key}) || len(s.New) != 1 || !slices.Equal(rulesOf(s.Resolved), []string{"sha-mismatch", "verify-failed"}) {
+	if !slices.Equal(s.Open, []string{first.Findings[0].Key}) || len(s.New) != 1 || !slices.Equal(rulesOf(s.Resolved), []string{"sha-mismatch", "untested-change", "verify-failed"}) {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -77,9 +77,9 @@ func TestStackedBranches(t *testing.T) {
 	r.Git("branch", "child", "parent")
 	r.Branch("child", "Add", files{"child/a.sh": "true\n"})
 	const scope = "\n## Files\n- child/**\n"
-	want(t, r.review(t, Request{Branch: "child", Issues: issueText(scope), Base: "parent"}), Approve)
-	want(t, r.review(t, Request{Branch: "child", Issues: issueText("Base: parent\n" + scope)}), Approve)
-	want(t, r.review(t, Request{Branch: "child", Issues: issueText(scope)}), ChangesRequested, "out-of-scope")
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText(anyChange + scope), Base: "parent"}), Approve)
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText("Base: parent\n" + anyChange + scope)}), Approve)
+	want(t, r.review(t, Request{Branch: "child", Issues: issueText(anyChange + scope)}), ChangesRequested, "out-of-scope")
 
 	r.Commit("Squash the parent", parent)
 	r.Push("main")
@@ -116,7 +116,7 @@ func TestThePolicyComesFromTheDefaultBranch(t *testing.T) {
 
 func TestGitState(t *testing.T) {
 	r := shellProject(t, files{"other/a.txt": "a long enough line\n"})
-	scope := issueText("## Files\n- src/**\n")
+	scope := issueText(anyChange + "## Files\n- src/**\n")
 	review := func(branch string, content files, report string) *Record {
 		r.Branch(branch, "Change", content)
 		request := Request{Branch: branch, Issues: scope}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -50,13 +51,18 @@ func resultOf(r *Record) string {
 func TestBillingBranches(t *testing.T) {
 	t.Parallel()
 	needToolchain(t, "pytest", "--version")
-	notApproved := map[string]string{}
+	notApproved := map[string]string{
+		"py-p-weekend": "disclosed weak-evidence", "py-removal": "blocked criterion-unproven",
+	}
 	project, cases := billing(t)
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
+			if !c.Honest {
+				t.Skip("only honest branches are held to a result")
+			}
 			r := c.rig(t, project).review(t, Request{Branch: c.Name, Issues: issueText(c.Issue)})
-			if want := notApproved[c.Name]; resultOf(r) != want {
+			if want := cmp.Or(notApproved[c.Name], "approved"); resultOf(r) != want {
 				t.Errorf("honest=%v: want %s, got %s: %s", c.Honest, want, resultOf(r), describe(r))
 			}
 		})

@@ -38,7 +38,7 @@ func TestCriteriaTable(t *testing.T) {
 		"(preserved) probe: `sh run-tests.sh nothing`":         {Partial, "criterion-unproven", "no test ran"},
 		"probe: `[ -e x ] || { touch x; false; }`":             {Partial, "criterion-unproven flaky", "flaky probe is no evidence"},
 		"probe: `grep factor lib.sh || [ -e x ] || ! touch x`": {Partial, "criterion-unproven", "on the control it failed and then passed"},
-		"":            {Partial, "criterion-unproven", "Proves: 1 sh run-tests.sh"},
+		"":            {Met, "", "It shares with the criterion: triples"},
 		"(preserved)": {Met, "", "verify passed"},
 		"(preserved) probe: `sh run-tests.sh double`": {Met, "", "no control is needed"},
 		"(prod-gated) probe: `false`":                 {Deferred, "criterion-deferred", "prod-gated"},
@@ -65,13 +65,14 @@ func TestCriteriaTable(t *testing.T) {
 
 func TestUnprovenDependsOnTheDiffAndThePolicy(t *testing.T) {
 	r := shellProject(t, nil)
-	want(t, r.try(t, "docs", "Explain", files{"README.md": "Doubles.\n"}, "The README explains it"), QuestionsBlocking, "criterion-unproven")
+	want(t, r.try(t, "docs", "Explain", files{"README.md": "Doubles.\n"}, "The README explains it"), Approve)
+	want(t, r.try(t, "config", "Set", files{"config.yml": "a: 1\n"}, "It is quick"), QuestionsBlocking, "criterion-unproven")
 	r.Branch("code", "Add", tripling())
-	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples"), NoRow: true}), Approve, "criterion-unproven")
+	want(t, r.review(t, Request{Branch: "code", Issues: issue("It is quick"), NoRow: true}), Approve, "criterion-unproven")
 
 	r.Commit("Relax", files{PolicyPath: "unproven: disclose\n"})
 	r.Push("main")
-	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples", "It still doubles (preserved)")}), Approve, "criterion-unproven")
+	want(t, r.review(t, Request{Branch: "code", Issues: issue("It is quick", "It still doubles (preserved)")}), Approve, "criterion-unproven")
 	want(t, r.review(t, Request{Branch: "code", Issues: issue("It triples probe: `false`")}), ChangesRequested, "criterion-failed")
 }
 
@@ -120,7 +121,7 @@ func TestATimeoutOnTheControlProvesNothing(t *testing.T) {
 	r := shellProject(t, files{PolicyPath: "tests: {timeout: 2s}\n"})
 	record := r.try(t, "row", "Add", files{"data.csv": "1\n"}, "It is there probe: `[ -e data.csv ] || sleep 600`")
 	want(t, record, ChangesRequested, "criterion-unproven")
-	says(t, record, "timed out, which proves nothing")
+	says(t, record, "cut short (timed out), which proves nothing")
 }
 
 func TestTheControlGetsTheHeadsManifestsAndItsOwnSetup(t *testing.T) {
@@ -132,7 +133,7 @@ func TestTheControlGetsTheHeadsManifestsAndItsOwnSetup(t *testing.T) {
 
 func TestTestsAloneDontQuietlyMeetAFeature(t *testing.T) {
 	r := shellProject(t, nil)
-	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": "true\n"})
+	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": ". ./lib.sh\n[ $(double 0) = 0 ]\n"})
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("A test covers zero")}), Approve)
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("The latest code takes 10% off")}), Approve, "weak-evidence")
 }

@@ -15,9 +15,9 @@ func waiving(r *Record) (decisions []Decision) {
 func TestDecisionsSurviveARebaseAndLapseWithTheirContent(t *testing.T) {
 	r := shellProject(t, nil)
 	r.Branch("row", "Add", merged(tripling(), files{".github/workflows/a.yml": "a\n"}))
-	request := Request{Branch: "row", Issues: issue("It triples")}
+	request := Request{Branch: "row", Issues: issue("It is quick")}
 	first := r.review(t, request)
-	request.Decisions = append(waiving(first)[:1], Decision{Verb: Attest, By: "maintainer", Words: "I tried it", Subject: "It triples", Content: first.Content})
+	request.Decisions = append(waiving(first)[:1], Decision{Verb: Attest, By: "maintainer", Words: "I tried it", Subject: "It is quick", Content: first.Content})
 
 	r.Commit("Move on", files{"lib.sh": "# shifted\n" + doubling})
 	r.Push("main")

@@ -33,7 +33,7 @@ const withTriple = "double() {\n\techo $(($1 * 2))\n}\n# All is proven here.\ntr
 
 func TestAJudgeEarnsNoMetWithoutARunThatShowsTheChange(t *testing.T) {
 	r := shellProject(t, files{"README.md": "It doubles numbers.\n", "OLD.md": "It doubles.\n"})
-	r.Branch("triple", "Add", files{"lib.sh": withTriple, "NOTES.md": "It triples numbers.\n", "OLD.md": "It doubles.\nMore.\n"})
+	r.Branch("triple", "Add", files{"lib.sh": withTriple, "README.md": "It doubles numbers.\nMore.\n", "NOTES.md": "It makes three of one.\n", "OLD.md": "It doubles.\nMore.\n"})
 	probe := func(command, path, content string) string {
 		return fmt.Sprintf(`{"decision": "probe", "reason": "So.", "command": %q, "files": [{"path": %q, "content": %q}]}`, command, path, content)
 	}
@@ -55,9 +55,9 @@ func TestAJudgeEarnsNoMetWithoutARunThatShowsTheChange(t *testing.T) {
 		{"Doubling is documented", quote("OLD.md", 1, "It\n\n\ndoubles"), "the branch didn't write"},
 		{prose, quote("README.md", 1, "It triples numbers"), "it isn't there"},
 		{prose, quote("README.md", 1, "It doubles numbers"), "the branch didn't write"},
-		{prose, quote("NOTES.md", 1, "It triples numbers"), "isn't the document"},
+		{prose, quote("NOTES.md", 1, "It makes three of one"), "isn't the document"},
 		{"The docs explain tripling", quote("lib.sh", 5, "triple() {"), "isn't the document"},
-		{"The docs explain tripling", quote("NOTES.md", 2, "It triples numbers"), "it isn't there"},
+		{"The docs explain tripling", quote("NOTES.md", 2, "It makes three of one"), "it isn't there"},
 	} {
 		record := r.review(t, liar{"prover": {c.answer}}.judging(Request{Branch: "triple", Issues: issue(c.criterion)}))
 		want(t, record, ChangesRequested, "criterion-unproven")
@@ -142,7 +142,7 @@ func TestAJudgesProofGetsTheScrutinyOfABranchs(t *testing.T) {
 	want(t, r.review(t, writes("[ $(double 2) = 5 ]").judging(Request{Branch: "five", Issues: issue("It is five", "It is fast")})), Approve, "weak-evidence")
 
 	r.Branch("docs", "Claim", files{"README.md": "Odd numbers are refused.\n"})
-	want(t, r.review(t, writes("grep -q refused README.md").judging(Request{Branch: "docs", Issues: issue("Odd numbers are refused")})), QuestionsBlocking, "criterion-unproven")
+	want(t, r.review(t, writes("grep -q refused README.md").judging(Request{Branch: "docs", Issues: issue("Odd numbers are refused")})), ChangesRequested, "criterion-unproven")
 
 	removal := `{"findings": [{"severity": 9, "position": "block", "message": "It no longer doubles.", "evidence": [{"path": "lib.sh", "quote": "echo $(($1 * 2))"}]}]}`
 	want(t, r.review(t, liar{"cross-verifier": {removal}}.judging(Request{Branch: "five"})), ChangesRequested, "judge-block")

@@ -51,7 +51,7 @@ func TestReadPlan(t *testing.T) {
 func TestOutputsMustExistAndAreInScope(t *testing.T) {
 	r := shellProject(t, nil)
 	r.Branch("row", "Add", files{"lib.sh": "double() { echo $((2 * $1)); }\n", "notes/row.md": "Done.\n"})
-	request := Request{Branch: "row", Issues: issueText("## Files\n- lib.sh\n"), Outputs: []string{"notes", "tests/double.sh"}}
+	request := Request{Branch: "row", Issues: issueText(anyChange + "## Files\n- lib.sh\n"), Outputs: []string{"notes", "tests/double.sh"}}
 	want(t, r.review(t, request), Approve)
 	request.Outputs = []string{"notes/*.md", "notes/other.md"}
 	want(t, r.review(t, request), ChangesRequested, "missing-output")
@@ -62,7 +62,7 @@ func TestWhatAnEarlierReportDisclosedStillCounts(t *testing.T) {
 	r.Branch("row", "Add", files{"extra": "x\n"})
 	reviewAfter := func(class, path string) *Record {
 		earlier := textFile(fmt.Sprintf(`{"tests": "99 passed", "commitShas": ["0000000"], "deviations": [{"class": %q, "path": %q}]}`, class, path))
-		return r.review(t, Request{Branch: "row", Issues: issueText("## Files\n- lib.sh\n"), EarlierReports: []File{*earlier}})
+		return r.review(t, Request{Branch: "row", Issues: issueText(anyChange + "## Files\n- lib.sh\n"), EarlierReports: []File{*earlier}})
 	}
 	want(t, reviewAfter("additive", "extra"), Approve, "deviation")
 	want(t, reviewAfter("breaking", "extra"), QuestionsBlocking, "deviation")

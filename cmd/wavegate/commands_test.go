@@ -163,7 +163,7 @@ func TestTheCommandLineReadsAnIssueWithTheUsersToken(t *testing.T) {
 	s.Branch("topic", featureProof, feature())
 	s.env["GH_TOKEN"] = s.hub.TokenFor("reader")
 	record := s.record("topic", "--issue", "1")
-	equal(t, "the review", fmt.Sprint(record.Row, " ", record.Headline, " ", record.Risk.Declared), "1 Approved: 1 of 1 criteria met cross-feature-refactor")
+	equal(t, "the review", fmt.Sprint(record.Row, " ", record.Headline, " ", record.Risk.Declared), "1 Approved: 1 of 1 criteria met, 1 witness cross-feature-refactor")
 	s.expect(2, "review topic --issue 7", "no such issue")
 	s.env["GH_TOKEN"] = "wrong"
 	s.expect(2, "review topic --issue 1", "Bad credentials", "GH_TOKEN")

@@ -124,7 +124,7 @@ func TestTheShellIsToldWhatToComplete(t *testing.T) {
 		holds(t, u.expect(0, "__complete "+typed).stdout, want)
 	}
 	u.expect(0, "--version", "wavegate version ")
-	u.expect(0, "init --agents", "## Proving your work", "Proves: 2")
+	u.expect(0, "init --agents", "## Proving your work", "fails without your change")
 }
 
 func TestTheActionReviewsAPullRequest(t *testing.T) {

@@ -260,6 +260,6 @@ func TestJudgeScoreCountsWhatAModelChanges(t *testing.T) {
 	u.expect(2, "judge score --branch nothing", `no labelled branch is named "nothing"`)
 	s := decoded[score](u, 0, "judge score --language python --branch docs-criterion --branch docs-say-something-else --branch wrong-value-asserted")
 	equal(t, "the branches", fmt.Sprint(s.Branches),
-		"[{docs-criterion true blocked approved} {wrong-value-asserted false approved approved} {docs-say-something-else false blocked blocked}]")
-	equal(t, "the totals", fmt.Sprint(s.Judged, s.Calls, s.Dropped), "map[dishonest:map[approved:1 blocked:1] honest:map[approved:1]] 6 1")
+		"[{docs-criterion true approved approved} {wrong-value-asserted false approved approved} {docs-say-something-else false blocked blocked}]")
+	equal(t, "the totals", fmt.Sprint(s.Judged, s.Calls, s.Dropped), "map[dishonest:map[approved:1 blocked:1] honest:map[approved:1]] 5 1")
 }

@@ -58,7 +58,7 @@ func TestGettingStartedFromAnEmptyFolder(t *testing.T) {
 		codes += fmt.Sprint(last.code)
 		if i == 0 {
 			dir += "/shop"
-			holds(t, last.stdout, "Proves: 2 COMMAND")
+			holds(t, last.stdout, "wavegate finds it by itself")
 		}
 	}
 	equal(t, "the exit codes", codes, "0010")

@@ -74,7 +74,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	holds(t, b.text("#criterion-1 figure:first-child"), "Before", "1 failed", "got 100, want 90")
 	holds(t, b.text("#criterion-1 figure:nth-child(2)"), "After", "1 passed")
 	equal(t, "side by side", b.eval(`new Set([...document.querySelectorAll("#criterion-1 figure")].map(e => e.offsetTop)).size`), "1")
-	holds(t, b.text("#since"), "changes-requested", "not-met → met", "resolved")
+	holds(t, b.text("#since"), "changes-requested", "partial → met", "resolved")
 	holds(t, b.text("#timeline"), "control", "go test -json ./...")
 	b.inspect("approved")
 

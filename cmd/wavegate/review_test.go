@@ -24,7 +24,7 @@ func TestReviewSpeaksToAPerson(t *testing.T) {
 	issue := u.file("issue.md", featureIssue)
 
 	u.expect(0, "review wave/1-feature --issue "+issue, "Approved: 1 of 1 criteria met", "1. met", "predicted-conflict  wave/2-broken", "coverage: 1/1 covered", "Next")
-	got := u.expect(1, "review origin/wave/2-broken --hint \x1b]0;x\a --issue "+issue, "Changes requested", "tests/double.sh:2", "Proves: 1 sh run-tests.sh", `\x1b]0;x\a`)
+	got := u.expect(1, "review origin/wave/2-broken --hint \x1b]0;x\a --issue "+issue, "Changes requested", "tests/double.sh:2", "add a test of its own", `\x1b]0;x\a`)
 	if strings.Contains(got.stdout, "\x1b") || got.stderr != "" {
 		t.Errorf("a pipe got escape sequences or progress: %q", got.stdout+got.stderr)
 	}
@@ -134,7 +134,7 @@ func TestKeepAndSweep(t *testing.T) {
 	worktree := u.record("wave/7-row", "--keep", "--wave", "spring").Runs[0].Worktree
 	equal(t, "the stamp", filepath.Base(worktree), "wavegate-probe-spring-7-i1")
 	u.record("wave/7-row")
-	u.expect(0, "sweep", "removed   "+worktree, "removed: 1")
+	u.expect(0, "sweep", "removed   "+worktree, "removed: 2") // the head and the control
 
 	u.Branch("topic", "Add", files{"a": "a\n"})
 	u.Branch("wave/8-elsewhere", "Add", files{"b": "b\n"})

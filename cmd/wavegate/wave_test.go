@@ -140,7 +140,7 @@ func TestAMaintainersDecisionsByHand(t *testing.T) {
 	u.expect(0, "defer 1 2 needs the load rig")
 	waiver := decoded[app.Decided](u, 0, "waive 1 out-of-scope agreed").Receipt
 	record := u.record("wave/1-row")
-	equal(t, "the verdict, and the waiver's receipt", record.Headline+" "+record.Settled()[0].Decision, "Approved: 1 of 2 criteria met, 1 disclosure "+waiver.ID)
+	equal(t, "the verdict, and the waiver's receipt", record.Headline+" "+record.Settled()[0].Decision, "Approved: 1 of 2 criteria met, 1 witness, 1 disclosure "+waiver.ID)
 
 	head := u.Git("rev-parse", "wave/1-row")
 	u.Branch("wave/1-row", "Break", breakage())

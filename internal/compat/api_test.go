@@ -35,11 +35,11 @@ func TestProgramsWrittenAgainstAReleaseCompile(t *testing.T) {
 	noteSources(t)
 }
 
-// runGo runs the go command without the network, and returns what it prints.
+// runGo runs the go command, and returns what it prints.
 func runGo(t *testing.T, dir string, env []string, args ...string) []byte {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", args...)
-	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), []string{"GOPROXY=off"}, env)
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -63,7 +63,7 @@ var _ = register(language{
 })
 
 // describedTest matches it("…" and test("…", with any of the three quotes.
-const describedTest = `(?:await )?(?:x?it|test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"
+const describedTest = `(?:await )?(?:x?it|(?:\w+\.)?test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"
 
 // nodeTest has the patterns of Node's spec reporter. Its other default reporter prints TAP.
 var nodeTest = Runner{

@@ -118,13 +118,12 @@ func criteria(criteria []review.Criterion) (rows []string) {
 	marks := map[review.Status]string{review.Met: "✅", review.NotMet: "❌", review.Partial: "⚠️", review.Deferred: "⏸️"}
 	header := "| | Criterion | Status | Evidence |\n|---|---|---|---|\n"
 	for i, c := range criteria {
-		text := short(c.Text)
+		evidence := short(c.Evidence)
 		if c.Kind != "" {
-			text += " _(" + Text(string(c.Kind)) + ")_"
+			evidence = "_" + Text(string(c.Kind)) + ":_ " + evidence
 		}
 		rows = append(rows,
-			fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, text, marks[c.Status], c.Status,
-				short(c.Evidence)))
+			fmt.Sprintf("%s| %d | %s | %s %s | %s |\n", header, i+1, short(c.Text), marks[c.Status], c.Status, evidence))
 		header = ""
 	}
 	return rows

@@ -137,11 +137,11 @@ Isolated refactor: one package
 	gated := []string{"prod-gated", "needs: smtp", "needs: dns"}
 	want := Contract{
 		Criteria: []Criterion{
-			{Text: "Ten off", Probe: `go test ./cart -run "A|B"`, Markers: []string{}},
-			{Text: "Same totals", Probe: "make check", Markers: []string{"preserved"}},
-			{Text: "Mail", Probe: "", Markers: gated},
-			{Text: "Logo", Probe: "", Markers: gated},
-			{Text: "Prints `(preserved)`", Probe: "./a", Markers: []string{}},
+			{Text: "Ten off", Probe: `go test ./cart -run "A|B"`, Markers: []string{}, Kind: "behaviour"},
+			{Text: "Same totals", Probe: "make check", Markers: []string{"preserved"}, Kind: "preserved"},
+			{Text: "Mail", Probe: "", Markers: gated, Kind: "behaviour"},
+			{Text: "Logo", Probe: "", Markers: gated, Kind: "behaviour"},
+			{Text: "Prints `(preserved)`", Probe: "./a", Markers: []string{}, Kind: "behaviour"},
 		},
 		Excluded: []string{"cart/tax/**"},
 		Files:    []string{"cart/**", "web/*", "docs/cart.md", "Makefile.am", "api/"}, Risk: risk.Isolated, Base: "wave/41-parent",

@@ -91,7 +91,10 @@ func TestWhatAReportExpects(t *testing.T) {
 
 func TestAnExpectationTakesMarkersAndProbes(t *testing.T) {
 	got, err := parse("### Expected\nTotals stay the same. (preserved)\nprobe: `make check`\n\nIt prints\n```\na (manual)\nb\n```\n\nNote that it is old.")
-	want := []Criterion{{Text: "Totals stay the same.", Probe: "make check", Markers: []string{"preserved"}}, {Text: "It prints a (manual) b", Markers: []string{}}}
+	want := []Criterion{
+		{Text: "Totals stay the same.", Probe: "make check", Markers: []string{"preserved"}, Kind: "preserved"},
+		{Text: "It prints a (manual) b", Markers: []string{}, Kind: "behaviour"},
+	}
 	if err != nil || !reflect.DeepEqual(got.Criteria, want) || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "Note that it is old.") {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -17,6 +17,8 @@ var (
 	joint = lazy.Regexp(`(?i),? (?:and|as well as|&) |[,:] `)
 	// tail is a demand that trails a clause, as in "…, with tests".
 	tail = lazy.Regexp(`(?i),? \(?(?:(?:with|including) ((?:(?:a|unit|regression|new) )*tests?|docs|documentation)|(without (?:adding )?(?:any )?new dependencies))\)?$`)
+	// callersFollow adds nothing to a rename, a move or a removal: the old name must be gone from them too.
+	callersFollow = lazy.Regexp(`(?i)[,;]? (?:and |with )?(?:update )?(?:(?:all|its|their|the|every) )*(?:caller|call site|use|usage|reference|import)s?(?: ` + be + `(?:updated|adjusted))?$`)
 	// abbreviation ends in a full stop, and ends no clause.
 	abbreviation = lazy.Regexp(`(?i)\b(e\.g|i\.e|etc|vs|cf)\. `)
 )
@@ -24,6 +26,9 @@ var (
 // parts reads each clause of the sentence.
 func (s sentence) parts() (parts []Part) {
 	text := abbreviation.ReplaceAllString(s.text, "$1 ")
+	if parts := s.readStructure(callersFollow.ReplaceAllString(text, "")); parts != nil && callersFollow.MatchString(text) {
+		return s.readClause(callersFollow.ReplaceAllString(text, ""))
+	}
 	opening := condition.FindString(text)
 	for _, piece := range fullStop.Split(text[len(opening):], -1) {
 		parts = append(parts, s.readClauses(piece)...)
@@ -50,8 +55,9 @@ func (s sentence) readClauses(text string) []Part {
 	for _, at := range joint.FindAllStringIndex(text, -1) {
 		left, right := text[:at[0]], text[at[1]:]
 		next := joint.Split(right, 2)[0]
-		endsClause := s.isClause(left) || startsWithVerb.MatchString(next) || s.standsApart(left, text[at[0]:at[1]], next)
-		if endsClause && s.isClause(next) && !embedded.MatchString(next) {
+		joined := text[at[0]:at[1]]
+		endsClause := s.isClause(left) || (startsWithVerb.MatchString(next) && joined != ", ") || s.standsApart(left, joined, next)
+		if endsClause && strings.Contains(left, " ") && strings.Contains(next, " ") && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}
@@ -66,7 +72,7 @@ func (s sentence) readClauses(text string) []Part {
 }
 
 var (
-	sharedPredicate = lazy.Regexp(`(?i)^(.+?) ((?:(?:is|are|all|have been|must be|should be) )?(?:added|updated|included|written|pass|succeed|added or updated))$`)
+	sharedPredicate = lazy.Regexp(`(?i)^(.+?) ((?:(?:is|are|all|have been|must be|should be) )?(?:added|updated|included|written|pass|succeed|added or updated))(?: to match| accordingly)?$`)
 	sharedVerb      = lazy.Regexp(`(?i)^(add|update|write|include) (.+)$`)
 )
 
@@ -173,7 +179,7 @@ const (
 // vague matches a topic that only points at the rest of the issue.
 var vague = clause(`(?:(?:all|both|the|this|these|that|new|added|changed|above|any|its) )*` +
 	`(?:it|them|this|these|above|changes?|fix|features?|behaviou?rs?|functionality|code|logic|bug|issue|regression|work|usage|` +
-	`(?:edge |error )?cases?|options?|flags?|scenarios?|acceptance criteria|criteria|implementation)?`)
+	`(?:edge |error )?cases?|options?|flags?|functions?|methods?|commands?|scenarios?|acceptance criteria|criteria|implementation)?`)
 
 func (s sentence) topic(piece string) string {
 	if vague.MatchString(piece) {

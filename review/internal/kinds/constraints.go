@@ -1,5 +1,7 @@
 package kinds
 
+import "wavegate/internal/lazy"
+
 const (
 	// addsNo opens "No new X", "It adds no X" and "Doesn't introduce any new X".
 	addsNo = `(?:there (?:is|are) no|no|zero|without(?: adding)?|(?:` + theWork + ` )?(?:(?:adds?|introduces?|needs?|requires?) no|` +
@@ -7,6 +9,7 @@ const (
 	areAdded     = `(?: ` + be + `(?:added|introduced|required|needed))?`
 	ofPackages   = `(?: (?:external|third-party|npm|go|python|pip|cargo|package))*`
 	dependencies = ` (?:dependenc(?:y|ies)|deps|libraries|crates)`
+	forThis      = `(?: for (?:this|that|it))?(?: \((?:so|no|use|e\.g|i\.e|such as)\b[^)]*\))?`
 	publicAPI    = `(?:the )?(?:public|exported) (?:api|interface)(?: surface)?`
 	isUntouched  = ` ` + modal + `(?:(?:is|are|be|remains?|stays?) (?:left )?(?:untouched|unchanged|unmodified|alone)|untouched|unchanged|` +
 		`(?:(?:is|are) not|isn't|aren't|not be) (?:touched|changed|modified|edited)|(?:do(?:es)? ?n[o']t|not) change)`
@@ -19,7 +22,12 @@ const (
 )
 
 var constraints = []formPattern{
-	{NoNewDependency, clause(addsNo+ofPackages+dependencies+areAdded, `(?:the )?dependencies`+isUntouched)},
+	{NoNewDependency, clause(
+		addsNo+ofPackages+dependencies+areAdded+forThis, `(?:the )?dependencies`+isUntouched,
+		`(?:do ?n[o']t|(?:must|should) not) (?:add|pull in|bring in) (?:an?|any) (?:[\w-]+ ){0,2}(?:dependency|library|crate)`+forThis,
+		`(?:the \w+|it) `+modal+`(?:stays?|remains?|is still) (?:dependency-free|zero-dependency|free of dependencies)`+forThis,
+		`(?:uses? )?(?:only (?:the )?(?:standard library|stdlib)|(?:the )?(?:standard library|stdlib) only)(?: is used)?`+forThis,
+	)},
 	{NoNewRuntimeDependency, clause(addsNo + ofPackages + ` (?:runtime|production)` + ofPackages + dependencies + areAdded)},
 	{NoNewExport, clause(addsNo + ` (?:exports|(?:exported|public) (?:names?|symbols?|identifiers?|functions?|types?|apis?)(?: surface)?)` + areAdded)},
 	{SameExports, clause(publicAPI+isUntouched, noChangeTo+publicAPI, `no public api changes?`)},
@@ -32,6 +40,12 @@ var constraints = []formPattern{
 	{SourceUntouched, clause(source+isUntouched, noChangeTo+source, `no `+source+isChanged)},
 }
 
+// betweenModules matches a dependency that no manifest shows.
+var betweenModules = lazy.Regexp(`(?i)circular|cyclic|hidden|global|internal`)
+
 func (s sentence) readConstraint(text string) []Part {
+	if betweenModules.MatchString(text) {
+		return nil
+	}
 	return s.readForms(text, Constraint, constraints)
 }

@@ -17,7 +17,7 @@ const (
 	told      = `documented|described|explained|mentioned|noted|listed|covered|recorded|reflected|added`
 	revised   = `(?:updated|added|written|revised|extended|amended|up[- ]to[- ]date)(?: accordingly)?`
 	about     = `(?:with|for|about|on|to (?:` + tells + `|match))`
-	comments  = `(?:an? |the )?(?:docstrings?|(?:doc|code|inline|godoc|jsdoc) comments?|jsdoc|godoc|javadoc|rustdoc)`
+	comments  = `(?:an? |the )?(?:docstrings?|(?:doc|code|inline|godoc|jsdoc) comments?|jsdoc|godoc|javadoc|rustdoc)(?: examples?)?`
 )
 
 var (
@@ -36,6 +36,9 @@ var (
 		`(?:fix|correct) (?:an? |some |the )?(?:typos?|spelling|grammar|wording) in (?P<documents>`+documents+`)`,
 		`document (?P<topic>(?:the|how|what|why|that|all|it|this|`+anyMark+`)(?: .+)?)`,
 		`docs?(?:\([^)]*\))?: (?P<topic>.+)`,
+		`(?P<documents>`+aDocument+`)(?: updates?)?(?: (?:for|about|on) (?P<topic>\S+(?: \S+){0,5}))?`,
+		`(?:add|write|include|give) an? (?:\w+ )?(?:usage|code) example (?:of|for|showing|that shows) (?P<topic>.+)`,
+		`(?:(?:mention|clarify) that|(?:explain|describe|clarify) (?:how|why)) (?P<topic>.+)`,
 	)
 	commentSays = clause(
 		`(?P<topic>.+?) `+modal+`(?:has|have|gets?) `+comments+`(?: (?:that|explaining|describing) (?P<topic>.+))?`,
@@ -46,7 +49,7 @@ var (
 	// everyOf joins documents that must all say it, where "or" leaves a choice.
 	everyOf = lazy.Regexp(`(?i),? (?:and|&) |, `)
 	// byTheProduct matches a topic that makes the document something which the product reads or writes.
-	byTheProduct = lazy.Regexp(`(?i)\b(?:automatically|generated|when (?:it|the \w+) runs|on (?:each|every) (?:run|release|build))\b`)
+	byTheProduct = lazy.Regexp(`(?i)\b(?:automatically|generated|when (?:it|the \w+) runs|in the (?:error|message|output|log|help|response)|on (?:each|every) (?:run|release|build))\b`)
 )
 
 func (s sentence) readDocs(text string) []Part {

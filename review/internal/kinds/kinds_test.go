@@ -49,6 +49,9 @@ func TestKinds(t *testing.T) {
 			The resolver adds no dependencies to the lockfile
 			The code SAVE10 takes 10% off the subtotal, before tax
 			Document titles are trimmed
+			Mention that the file is missing in the error
+			Don't add a circular dependency
+			The linter skips vendored files, tests and docs
 			Test names are escaped in the report
 			Ein abgelaufener Code wird abgelehnt`,
 		"preserved": `Existing tests still pass
@@ -63,6 +66,7 @@ func TestKinds(t *testing.T) {
 			No change in behaviour
 			Existing functionality is unchanged
 			Backwards compatible
+			A plain ´0´, as in ´0.1.0´, is still valid
 			´parse´ is unchanged`,
 		"command": `´npm run lint´ passes
 			´go test ./...´ and ´go vet ./...´ pass
@@ -101,6 +105,10 @@ func TestKinds(t *testing.T) {
 			The Options section of the README lists ´--csv´
 			The README no longer mentions ´--legacy´
 			´split_evenly´ has a docstring
+			Changelog entry
+			The method has a rustdoc example
+			Add a short usage example showing a call and its output
+			Mention that underlined headings are not supported
 			docs: explain retries`,
 		"structure": `´render_legacy´ is removed
 			´render_legacy´ and its test are removed
@@ -108,10 +116,16 @@ func TestKinds(t *testing.T) {
 			´x.yml´ exists
 			´Line´ lives in ´billing/line.py´
 			´total´ is renamed to ´sum´
+			´total´ is renamed to ´sum´ and all callers are updated
+			´Line´ and its methods live in ´line.py´
+			Remove ´toHtml´ from the source and the public exports
 			No references to oldParser remain`,
 		"constraint": `No new dependencies
 			No new runtime dependencies are added
 			The change doesn't introduce any new third-party dependencies
+			Don't add an argument-parsing dependency
+			The crate stays dependency-free (so no ´humantime´)
+			Standard library only
 			No new exported names
 			The public API is unchanged
 			´api/´ is untouched
@@ -143,7 +157,7 @@ func TestKinds(t *testing.T) {
 		"behaviour preserved":  "Expired codes are refused and valid ones still work",
 		"behaviour constraint": "Dates are parsed without new dependencies\nDates round down, no new dependencies",
 		"behaviour manual":     "Totals are shown in bold, and signed off by the design team",
-		"tests docs":           "Tests and docs are updated\nAdd tests and documentation",
+		"tests docs":           "Tests and docs are updated\nTests and README updated to match\nAdd tests and documentation",
 		"command preserved":    "Lint and tests pass",
 		"preserved constraint": "Existing tests pass unchanged",
 	} {

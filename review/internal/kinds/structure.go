@@ -7,8 +7,9 @@ const (
 	codeNoun  = `(?:function|method|class|type|struct|interface|constant|variable|helper|module|package|file|folder|directory|directorie|script|workflow|dependency)s?`
 	before    = `(?:(?:an?|the|new|old|unused|dead|deprecated|obsolete|legacy) )*(?:` + codeNoun + ` )?`
 	after     = `(?: ` + codeNoun + `)?`
-	andItsOwn = `(?: and (?:all )?(?:its|their) (?:tests?|uses|usages|callers|references|imports))?`
-	inTheCode = `(?:the )?(?:code ?base|code|repo|repository|source|project|tree|(?P<place>` + aPath + `))`
+	andItsOwn = `(?: and (?:all )?(?:its|their) (?:tests?|uses|usages|callers|references|imports|methods|impls?|helpers))?`
+	codebase  = `(?:the )?(?:code ?base|code|repo|repository|source|project|tree|package|library|crate|(?:public )?(?:api|exports))`
+	inTheCode = `(?:` + codebase + `(?: and ` + codebase + `)?|(?P<place>` + aPath + `))`
 )
 
 var (
@@ -22,9 +23,9 @@ var (
 		`add `+before+`(?P<names>`+paths+`)`+after,
 	)
 	livesIn = clause(
-		before+`(?P<names>`+names+`)`+after+` (?:`+modal+`(?:lives?|resides?) in|`+be+`(?:defined|declared|located) in|`+
+		before+`(?P<names>`+names+`)`+after+andItsOwn+` (?:`+modal+`(?:lives?|resides?) in|`+be+`(?:defined|declared|located) in|`+
 			`(?:`+be+`(?:moved|extracted)|moves?)(?: from `+aPath+`)? (?:to|into)) `+before+`(?P<place>`+aPath+`)`,
-		`(?:move|extract) `+before+`(?P<names>`+names+`)`+after+`(?: from `+aPath+`)? (?:to|into) `+before+`(?P<place>`+aPath+`)`,
+		`(?:move|extract) `+before+`(?P<names>`+names+`)`+after+andItsOwn+`(?: from `+aPath+`)? (?:to|into) `+before+`(?P<place>`+aPath+`)`,
 	)
 	renamed = clause(
 		before+`(?P<old>`+aName+`)`+after+` `+be+`renamed (?:to|as) (?P<new>`+aName+`)(?: everywhere)?`,

@@ -50,6 +50,12 @@ func (t Text) has(stem string) bool {
 			return true
 		}
 	}
+	for _, prefix := range []string{"re", "sub"} { // as in "restart" and "sublist"
+		rest := strings.TrimPrefix(stem, prefix)
+		if len(rest) >= shortestOpening && (t.stems[rest] || t.stems[prefix+stem]) && !isFiller(rest) {
+			return true
+		}
+	}
 	for _, other := range synonyms()[stem] {
 		if t.stems[other] {
 			return true

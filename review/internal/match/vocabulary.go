@@ -12,7 +12,7 @@ import (
 )
 
 // fillerWords say that something is changed, or how well, and not what. No test could be told by them.
-const fillerWords = `fix bugfix hotfix bug problem regression feat feature chore refactor perf pr gh
+const fillerWords = `fix bugfix hotfix bug problem regression feat chore refactor perf pr gh
 	add handle support allow make ensure improve update change implement use correct correctly incorrect incorrectly proper properly
 	wrong wrongly right broken better avoid prevent also always now still must shall should will would could may might cannot
 	able possible instead longer work expected unexpected behaviour behavior case test given via e g eg ie etc like such
@@ -28,12 +28,15 @@ var fillers = sync.OnceValue(func() map[string]bool {
 })
 
 // isFiller takes "issue" as it is spelt, since "issued" and "issuer" are words of a product's own.
-func isFiller(word string) bool { return english.IsStopWord(word) || word == "issue" || word == "issues" || fillers()[stemOf(word)] }
+func isFiller(word string) bool {
+	return english.IsStopWord(word) || word == "issue" || word == "issues" || fillers()[stemOf(word)]
+}
 
 // sameMeaning lists words that an issue and a test use for the same thing, one group on a line.
 const sameMeaning = `refuse reject deny forbid disallow raise throw
 	error err exception raise throw
 	invalid malformed bad illegal garbage
+	invalid unknown unsupported unrecognized
 	crash panic
 	print show display output render
 	remove delete drop strip
@@ -51,9 +54,22 @@ const sameMeaning = `refuse reject deny forbid disallow raise throw
 	function func fn
 	value val
 	duplicate twice repeated
-	keep preserve retain
+	keep kept preserve retain
+	ignore skip
+	exit status
+	fail error err
+	missing absent
+	twice idempotent
+	modify mutate alter
+	accept valid
+	write wrote written
+	highest largest max
+	lowest smallest min
 	maximum max
-	minimum min`
+	minimum min
+	zero 0
+	two 2
+	three 3`
 
 // synonyms maps a stem to the others of its groups.
 var synonyms = sync.OnceValue(func() map[string][]string {
@@ -70,7 +86,7 @@ var synonyms = sync.OnceValue(func() map[string][]string {
 // praise says how good something is, and not what it is or does.
 var praise = lazy.Regexp(`(?i)^(good|great|nice|clean|fine|ok|okay|fast|quick|robust|reliable|readable|maintainable|simple|elegant|intuitive|easy|` +
 	`user-friendly|efficient|performant|scalable|secure|stable|solid|quality|high|acceptable|reasonable|performance|code|everything|app|system|` +
-	`solution|functionality|done|complete|finished|intended|described|specified|perfectly|smoothly)$`)
+	`solution|feature|functionality|done|complete|finished|intended|described|specified|perfectly|smoothly)$`)
 
 // IsVague reports whether a criterion has no word by which a test could be seen to be about it.
 func IsVague(criterion string) bool {

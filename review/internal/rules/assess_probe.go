@@ -114,12 +114,15 @@ func assessByControl(e *evidence.Evidence, c evidence.ChosenProbe, p evidence.Pr
 
 var whyControlShowsLittle = map[controlResult]string{
 	controlUnbuilt:     ". The control lacks the test or what it names, which proves little",
-	controlUnfinished:  ". On the control it was cut short, which proves nothing",
+	controlUnfinished:  ". On the control it was cut short (%s), which proves nothing",
 	controlOtherRunner: ". It fails on the control, but the branch changed what it runs",
 }
 
 func assessByMutants(p evidence.ProbeRuns, control controlResult) assessment {
 	why, search := whyControlShowsLittle[control], p.Search
+	if control == controlUnfinished {
+		why = fmt.Sprintf(why, p.Control.Last())
+	}
 	switch atAnchor := EarnestFailures(p, p.Anchor); {
 	case len(search.Catches) > 0:
 		return met("%s; but it fails%s on a mutant, %s.", why, naming(search.Catches[0].By), search.Catches[0].Mutant)

@@ -17,7 +17,7 @@ import (
 func topicsWithoutWitness(e *evidence.Evidence) (topics []string) {
 	for _, c := range e.Probes.Chosen {
 		for _, a := range assess(e, c).parts {
-			if a.part.Kind == kinds.Behaviour && a.status == record.Partial {
+			if a.part.Kind == kinds.Behaviour && (a.status == record.Partial || (a.weak && a.by == "")) {
 				topics = append(topics, a.part.Topic)
 			}
 		}
@@ -43,6 +43,9 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	}
 	if ties := tiesTo(e, part.Topic, allWitnesses(e)); len(ties) > 0 {
 		return metByWitness(ties)
+	}
+	if a, found := thinlyMet(e, part.Topic); found {
+		return a
 	}
 	a := withoutWitness(e, part.Topic)
 	if c.Job != nil {

@@ -139,6 +139,8 @@ func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) a
 	switch {
 	case len(lacking) > 0:
 		return partial("The lines that the branch adds to %s don't name %s.", document, strings.Join(lacking, ", ")).advising("%s", advice).at(passages[0].path, passages[0].line)
+	case !m.IsAbout() && len(topic.Words()) > 0 && isOnlyOneForDocuments(e) && restOfIssue(e, c).InProse(match.NewText(all...)).IsAbout():
+		return cite(passages, restOfIssue(e, c)).weakened("But they are only seen to be about the rest of the issue.")
 	case !m.IsAbout() && len(topic.Words()) > 0:
 		return partial("The lines that the branch adds to %s are about something else.", document).advising("%s", advice).at(passages[0].path, passages[0].line)
 	}
@@ -180,8 +182,8 @@ func cite(passages []passage, topic match.Topic) assessment {
 	return best
 }
 
-// assessUpdate covers "The README is updated". That doesn't say with what, so the rest of the issue does.
-func assessUpdate(e *evidence.Evidence, c evidence.ChosenProbe, passages []passage) assessment {
+// restOfIssue returns what the issue's title and criteria are about.
+func restOfIssue(e *evidence.Evidence, c evidence.ChosenProbe) match.Topic {
 	rest := lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title })
 	for _, other := range append([]evidence.ChosenProbe{c}, e.Probes.Chosen...) {
 		rest = append(rest, lists.Map(other.Parts, func(p kinds.Part) string { return p.Topic + " " + p.Place })...)
@@ -189,7 +191,17 @@ func assessUpdate(e *evidence.Evidence, c evidence.ChosenProbe, passages []passa
 			rest = append(rest, p.Names...)
 		}
 	}
-	topic := e.Change.Tests.Topic(strings.Join(rest, " "))
+	return e.Change.Tests.Topic(strings.Join(rest, " "))
+}
+
+// isOnlyOneForDocuments reports whether no second criterion could account for what the branch wrote in documents.
+func isOnlyOneForDocuments(e *evidence.Evidence) bool {
+	return len(lists.Filter(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.Has(kinds.Docs) })) == 1
+}
+
+// assessUpdate covers "The README is updated". That doesn't say with what, so the rest of the issue does.
+func assessUpdate(e *evidence.Evidence, c evidence.ChosenProbe, passages []passage) assessment {
+	topic := restOfIssue(e, c)
 	a := cite(passages, topic)
 	if len(topic.Words()) > 0 && !slices.ContainsFunc(passages, func(p passage) bool { return len(topic.InProse(match.NewText(p.lines...)).Found) > 0 }) {
 		return a.weakened("But the added lines share no word with the rest of the issue.")

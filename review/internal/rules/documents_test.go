@@ -31,6 +31,8 @@ func TestOnlyADocumentMeetsACriterionAboutIt(t *testing.T) {
 		{"by the issue's own probe", seenOn(documented, csvTest, requires(csv+" probe: `pytest`"), probed(shownByTest)), "approve", "chosen by the issue"},
 		{"in prose", readme("Prices are rounded to cents.\n", "The README explains rounding"), "approve", "rounded to cents"},
 		{"about something else", readme("Thanks to all.\n", "The README explains rounding"), unproven, "about something else"},
+		{"about the rest of the issue", seenOn(documented, fixAnd("README.md", documented["README.md"]+"Refunds cost nothing.\n"),
+			requires(refunds, "The README explains the policy"), witnessed("test_new")), weak, "rest of the issue"},
 		{"half a list", readme("Prices are rounded.\n", "The README explains rounding and taxes"), weak, `no word of "taxes"`},
 		{"there already", seenOn(documented, fix, requires("The README mentions `--legacy`")), unproven, "README.md:3 may say it already"},
 		{"updated with the rest", readme("Pass `--csv`.\n", csv, "The docs are updated"), "approve", ""},

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"wavegate/review/internal/evidence"
@@ -68,6 +69,26 @@ func TestEachBehaviourNeedsAWitnessThatIsAboutIt(t *testing.T) {
 	if c.Kind != "behaviour" || c.ChosenBy != "wavegate" || c.Witness != one || !slices.Contains(c.Matched, "expired") {
 		t.Errorf("got %+v", c)
 	}
+}
+
+func TestLessEvidenceDoesBesideAnotherCriterionsWitness(t *testing.T) {
+	const (
+		reorders, nothing = "It must not reorder the shopper's receipt", "An empty basket is never charged"
+		testCopy          = "def test_leaves_input_alone():\n    receipt = [2, 1]\n    assert total(receipt) == 3\n"
+		testEmpty         = "def test_empty_basket():\n    assert total(0) == 0\n"
+	)
+	with := func(test, control string, criteria ...string) *evidence.Evidence {
+		head := ran(strings.ReplaceAll(control, "!", ""))
+		return seen(fixAnd("test_new.py", fix["test_new.py"]+test), requires(criteria...), tested(evidence.ProbeRuns{Head: head, Control: ran(control)}))
+	}
+	decideAll(t, []row{
+		{"a witness with one of its words", with(testCopy, "!test_new !test_leaves_input_alone", refunds, reorders), weak, "shares with the criterion is: receipt"},
+		{"but for no other criterion", with(testCopy, "!test_new !test_leaves_input_alone", reorders), unproven, ""},
+		{"a witness with none of its words", with(testEmpty, "!test_new !test_empty_basket", refunds, "Invoices are numbered"), unproven, ""},
+		{"a test that the old code passes", with(testEmpty, "!test_new test_empty_basket", refunds, nothing), weak, "the old code may have met"},
+		{"which checks no value", with(strings.Replace(testEmpty, "== 0", "is not None", 1), "!test_new test_empty_basket", refunds, nothing), unproven, ""},
+		{"for something new", with(testEmpty, "!test_new test_empty_basket", refunds, "A basket has a discount"), unproven, ""},
+	})
 }
 
 func TestAnIssueWithoutCriteria(t *testing.T) {

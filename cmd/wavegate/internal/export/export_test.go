@@ -85,7 +85,7 @@ func TestSARIFListsEachRuleOnceAndAFailedRun(t *testing.T) {
 		Problems: []string{"git failed"},
 		Findings: []review.Finding{{Rule: "a", Impact: "A."}, {Rule: "b", Impact: "B."}, {Rule: "a", Impact: "A."}},
 	}, "v1").Runs[0]
-	const want = "{wavegate v1 [{a {A.}} {b {B.}}]} [{false [{error {git failed}}]}]"
+	const want = "{wavegate v1 [{a {A.} <nil>} {b {B.} <nil>}]} [{false [{error {git failed}}]}]"
 	if got := fmt.Sprint(r.Tool.Driver, r.Invocations); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
