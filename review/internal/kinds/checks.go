@@ -133,9 +133,11 @@ var (
 		`(?:nothing|everything) else (?:changes|is unchanged|(?:still )?works(?: as before)?)`,
 	)
 	asBefore = lazy.Regexp(`(?i)\b(?:still|continues? to|keeps? (?:on )?working)\b|\bas (?:before|today|(?:it|they) (?:do|does|did)(?: before| today| now)?)$` +
-		`|\b(?:is|are|be|remains?|stays?) (?:unchanged|unaffected|not affected)$|\b(?:do(?:es)? ?n[o']t|must not) change$`)
+		`|\b(?:is|are|be|remains?|stays?) (?:unchanged|unaffected|not affected|the same|(?:left )?as (?:it is|they are))$|\b(?:do(?:es)? ?n[o']t|must not) change$`)
 	// subordinate matches the start of a clause whose "still" says nothing about the main one.
 	subordinate = lazy.Regexp(`(?i)\b(?:if|when|whenever|that|which|who|whose|where|unless|until|though|although|even|fix(?:es)?|instead)\b`)
+	// qualifiedSubject matches "A key that appears once is", after which the main clause goes on.
+	qualifiedSubject = lazy.Regexp(`(?i)^(?:\S+ ){1,4}(?:that|which|who|whose) (?:\S+ ){2,8}?(?:(?:is|are|must|should|can) )?$`)
 )
 
 func (s sentence) readPreserved(text string) []Part {
@@ -143,7 +145,11 @@ func (s sentence) readPreserved(text string) []Part {
 		return []Part{{Kind: Preserved, Form: SameBehaviour}}
 	}
 	at := asBefore.FindStringIndex(text)
-	if at == nil || subordinate.MatchString(text[:at[0]]) {
+	if at == nil {
+		return nil
+	}
+	lead := text[:at[0]]
+	if subordinate.MatchString(lead) && (!qualifiedSubject.MatchString(lead) || len(subordinate.FindAllString(lead, -1)) > 1 || strings.HasPrefix(strings.ToLower(lead), "fix")) {
 		return nil
 	}
 	return []Part{{Kind: Preserved, Topic: s.spell(text[:at[0]] + text[at[1]:])}}

@@ -29,6 +29,9 @@ func (s sentence) parts() (parts []Part) {
 	if parts := s.readStructure(callersFollow.ReplaceAllString(text, "")); parts != nil && callersFollow.MatchString(text) {
 		return s.readClause(callersFollow.ReplaceAllString(text, ""))
 	}
+	if isTestOf.MatchString(text) { // all that follows is what the test checks
+		return s.readClause(text)
+	}
 	opening := condition.FindString(text)
 	for _, piece := range fullStop.Split(text[len(opening):], -1) {
 		parts = append(parts, s.readClauses(piece)...)
@@ -57,7 +60,10 @@ func (s sentence) readClauses(text string) []Part {
 		next := joint.Split(right, 2)[0]
 		joined := text[at[0]:at[1]]
 		endsClause := s.isClause(left) || (startsWithVerb.MatchString(next) && joined != ", ") || s.standsApart(left, joined, next)
-		if endsClause && strings.Contains(left, " ") && strings.Contains(next, " ") && s.isClause(next) && !embedded.MatchString(next) {
+		if documentIsSubject.MatchString(left) && goesOn.MatchString(next) {
+			continue
+		}
+		if endsClause && !detail.MatchString(next) && strings.Contains(left, " ") && strings.Contains(next, " ") && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}
@@ -72,6 +78,7 @@ func (s sentence) readClauses(text string) []Part {
 }
 
 var (
+	isTestOf        = lazy.Regexp(`(?i)^(?:there is |add )?an? (?:\w+ )?test (?:that|for|(?:` + covers + `) that) [^,.;]*(?:: [^.;]*)?$`)
 	sharedPredicate = lazy.Regexp(`(?i)^(.+?) ((?:(?:is|are|all|have been|must be|should be) )?(?:added|updated|included|written|pass|succeed|added or updated))(?: to match| accordingly)?$`)
 	sharedVerb      = lazy.Regexp(`(?i)^(add|update|write|include) (.+)$`)
 )
@@ -105,7 +112,12 @@ var (
 	startsWithVerb = lazy.Regexp(`(?i)^(?:` + auxiliary + `)\b`)
 	// hasVerb also takes a word for a verb if it ends like one, and an object follows it.
 	hasVerb = lazy.Regexp(`(?i)\b(?:` + auxiliary + `|` + commonVerb + `)\b|\w(?:s|ed) (?:it|them|the|an?|all|each|every|no|its|their|when|if|up|out|off|\d+|` + anyMark + `)(?: |$)` +
-		`|^(?:the|an?|it|` + anyMark + `) (?:\w+ )?\w+[^s]s (?:[^oift ]|.[^fno ])|^(?:it|they|we|you|this) `)
+		`|^(?:the|an?|it|` + anyMark + `) (?:\w+ )?\w+[^su]s (?:[^oift ]|.[^fno ])|^(?:it|they|we|you|this) `)
+	// goesOn matches a verb with no subject of its own, as in "The README lists the flags and gives an example".
+	goesOn            = lazy.Regexp(`(?i)^(?:` + tells + `|uses) `)
+	documentIsSubject = lazy.Regexp(`(?i)^` + aDocument + ` `)
+	// detail matches what only qualifies the clause before it, though a word in it may look like a verb.
+	detail = lazy.Regexp(`(?i)^(?:with|without|in|as|at|on|under|from|for) `)
 	// embedded matches a clause that is the object of another, as in "… explains what it does and how it fails".
 	embedded = lazy.Regexp(`(?i)^(?:how|what|why|when|where|whether|which|that|including|such as|e\.g|i\.e|for example|like)\b`)
 )
@@ -145,8 +157,29 @@ func (s sentence) readClause(text string) []Part {
 			return parts
 		}
 	}
+	return s.readWithoutAside(text)
+}
+
+// aside matches a remark at the end of a clause.
+var aside = lazy.Regexp(`(?i)(?: \([^()]*\)|, (?:with|including) [^,]*)$`)
+
+// readWithoutAside reads "No new dependencies (so no parser library)". The remark mustn't hide a demand of the product.
+func (s sentence) readWithoutAside(text string) []Part {
+	spelt, remark := s.spell(text), aside.FindString(text)
+	if main := strings.TrimSuffix(text, remark); remark != "" && main != "" {
+		parts := s.readClause(main)
+		isDemand := hasVerb.MatchString(remark) && !advises.MatchString(remark)
+		if kind := parts[0].Kind; (kind == Docs || kind == Constraint || kind == Structure) && !isDemand {
+			for i := range parts {
+				parts[i].Text = spelt
+			}
+			return parts
+		}
+	}
 	return []Part{{Kind: Behaviour, Text: spelt, Topic: spelt}}
 }
+
+var advises = lazy.Regexp(`(?i)^ \((?:please |so )?(?:do ?n[o']t|no|use)\b`)
 
 // clause compiles patterns of which one must match a whole clause, in any case.
 func clause(patterns ...string) *lazy.Pattern {
@@ -178,7 +211,7 @@ const (
 
 // vague matches a topic that only points at the rest of the issue.
 var vague = clause(`(?:(?:all|both|the|this|these|that|new|added|changed|above|any|its) )*` +
-	`(?:it|them|this|these|above|changes?|fix|features?|behaviou?rs?|functionality|code|logic|bug|issue|regression|work|usage|` +
+	`(?:it|them|this|these|both|examples?|above|changes?|fix|features?|behaviou?rs?|functionality|code|logic|bug|issue|regression|work|usage|` +
 	`(?:edge |error )?cases?|options?|flags?|functions?|methods?|commands?|scenarios?|acceptance criteria|criteria|implementation)?`)
 
 func (s sentence) topic(piece string) string {

@@ -9,8 +9,8 @@ const (
 	areAdded     = `(?: ` + be + `(?:added|introduced|required|needed))?`
 	ofPackages   = `(?: (?:external|third-party|npm|go|python|pip|cargo|package))*`
 	dependencies = ` (?:dependenc(?:y|ies)|deps|libraries|crates)`
-	forThis      = `(?: for (?:this|that|it))?(?: \((?:so|no|use|e\.g|i\.e|such as)\b[^)]*\))?`
-	publicAPI    = `(?:the )?(?:public|exported) (?:api|interface)(?: surface)?`
+	forThis      = `(?: for (?:this|that|it))?`
+	publicAPI    = `(?:the )?(?:\w+'s )?(?:(?:public|exported) (?:api|interface)(?: surface)?|(?:public )?exports)`
 	isUntouched  = ` ` + modal + `(?:(?:is|are|be|remains?|stays?) (?:left )?(?:untouched|unchanged|unmodified|alone)|untouched|unchanged|` +
 		`(?:(?:is|are) not|isn't|aren't|not be) (?:touched|changed|modified|edited)|(?:do(?:es)? ?n[o']t|not) change)`
 	isChanged  = ` (?:` + be + `(?:touched|changed|modified|edited)|changes?)`

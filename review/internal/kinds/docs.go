@@ -11,26 +11,29 @@ const (
 	// No other word may stand before a document: "the generated docs" are something that the product makes.
 	aDocument = `(?:(?:an?|the|our|all|new|main|root|project|project's|top-level|relevant|user|user's|user-facing|developer|api|cli|usage|migration|upgrade|` +
 		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?: (?:file|page|entry|section|note)s?)?`
-	documents = aDocument + `(?:` + listJoin + aDocument + `)*`
-	inSection = `(?:(?:the |an? )?(?:\S+ ){1,3}(?:section|table) (?:of|in) )?`
-	tells     = `(?:explain|describe|document|mention|say|state|note|list|name|cover|warn|tell|show|reflect|record|give|recommend|contain|include|gain|get|link|point|refer)s?|has|have`
-	told      = `documented|described|explained|mentioned|noted|listed|covered|recorded|reflected|added`
-	revised   = `(?:updated|added|written|revised|extended|amended|up[- ]to[- ]date)(?: accordingly)?`
-	about     = `(?:with|for|about|on|to (?:` + tells + `|match))`
-	comments  = `(?:an? |the )?(?:docstrings?|(?:doc|code|inline|godoc|jsdoc) comments?|jsdoc|godoc|javadoc|rustdoc)(?: examples?)?`
+	documents  = aDocument + `(?:` + listJoin + aDocument + `)*`
+	inSection  = `(?:(?:the |an? )?(?:\S+ ){1,3}(?:section|table) (?:of|in) )?`
+	itsSection = `(?:'s?(?: \S+){1,3})?(?:,? (?:under|in its) .+)?`
+	tells      = `(?:explain|describe|document|mention|say|state|note|list|name|cover|warn|tell|show|reflect|record|give|recommend|contain|include|gain|get|link|point|refer)s?|has|have`
+	told       = `documented|described|explained|mentioned|noted|listed|covered|recorded|reflected|added`
+	revised    = `(?:updated|added|written|revised|extended|amended|up[- ]to[- ]date)(?: accordingly)?`
+	about      = `(?:with|for|about|on|to (?:` + tells + `|match))`
+	comments   = `(?:an? |the )?(?:docstrings?|(?:doc|code|inline|godoc|jsdoc) comments?|jsdoc|godoc|javadoc|rustdoc)(?: examples?)?`
 )
 
 var (
 	documentOmits = clause(
 		`(?P<documents>`+documents+`) `+modal+`(?:no longer|do(?:es)? ?n[o']t|not) (?:`+tells+`)(?: to)? (?P<topic>.+)`,
 		`(?:(?:all |any )?(?:references|mentions) (?:to|of) )?(?P<topic>.+?) `+be+`(?:removed|deleted|dropped|gone) from (?P<documents>`+documents+`)`,
+		`(?P<topic>.+?) `+be+`(?:no longer|not) (?:(?:`+told+`|appears?) )?in `+inSection+`(?P<documents>`+documents+`)`+itsSection,
 		`(?:remove|delete|drop) (?:(?:all |any )?(?:references|mentions) (?:to|of) )?(?P<topic>.+?) from (?P<documents>`+documents+`)`,
 	)
 	documentSays = clause(
 		inSection+`(?P<documents>`+documents+`)(?: (?:for|of|on) (?P<topic>\S+(?: \S+){0,3}?))?? `+modal+`(?:`+tells+`)(?: to)? (?P<topic>.+)`,
 		inSection+`(?P<documents>`+documents+`)(?: (?:for|of|on) (?P<topic>\S+(?: \S+){0,3}?))?? `+be+revised+`(?: `+about+` (?P<topic>.+))?`,
-		`(?:(?P<topic>.+?) )??`+be+`(?:`+told+`) (?:in|to) `+inSection+`(?P<documents>`+documents+`)`,
-		`(?:(?P<topic>.+?) )??`+be+`documented`,
+		`(?:(?P<topic>.+?) )??`+be+`(?:`+told+`) (?:in|to) `+inSection+`(?P<documents>`+documents+`)`+itsSection,
+		`(?P<topic>`+anyMark+`|(?:the|an?) \w+(?: \w+)?) (?:is|are|appears?) in `+inSection+`(?P<documents>`+documents+`)`+itsSection,
+		`(?:(?P<topic>.+?) )??`+be+`documented(?: (?:in|under) (?:the )?(?:\S+ ){1,3}(?:section|table))?`,
 		`(?:update|add|write|extend|revise|improve) `+inSection+`(?P<documents>`+documents+`)(?: accordingly| `+about+` (?P<topic>.+))?`,
 		`(?:document|describe|explain|mention|note|list|add|clarify) (?P<topic>.+?) (?:in|to) `+inSection+`(?P<documents>`+documents+`)`,
 		`(?:fix|correct) (?:an? |some |the )?(?:typos?|spelling|grammar|wording) in (?P<documents>`+documents+`)`,
@@ -53,14 +56,14 @@ var (
 )
 
 func (s sentence) readDocs(text string) []Part {
-	for form, pattern := range []*lazy.Pattern{documentSays, documentOmits, commentSays} {
-		m := groups(pattern, text)
+	for _, f := range []formPattern{{DocumentOmits, documentOmits}, {DocumentSays, documentSays}, {CommentSays, commentSays}} {
+		m := groups(f.pattern, text)
 		if m == nil || byTheProduct.MatchString(text) {
 			continue
 		}
 		var parts []Part
 		for _, named := range everyOf.Split(m["documents"], -1) {
-			parts = append(parts, Part{Kind: Docs, Form: DocumentSays + Form(form), Topic: s.topic(m["topic"]), Names: s.documentsIn(named)})
+			parts = append(parts, Part{Kind: Docs, Form: f.form, Topic: s.topic(m["topic"]), Names: s.documentsIn(named)})
 		}
 		return parts
 	}

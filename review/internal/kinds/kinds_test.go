@@ -50,6 +50,8 @@ func TestKinds(t *testing.T) {
 			The code SAVE10 takes 10% off the subtotal, before tax
 			Document titles are trimmed
 			Mention that the file is missing in the error
+			Loans that are still open get a fee
+			No new dependencies (the parser handles dates itself and rejects bad ones)
 			Don't add a circular dependency
 			The linter skips vendored files, tests and docs
 			Test names are escaped in the report
@@ -66,6 +68,9 @@ func TestKinds(t *testing.T) {
 			No change in behaviour
 			Existing functionality is unchanged
 			Backwards compatible
+			A key that appears once is still a plain string
+			The status code and ´Retry-After´ stay as they are
+			Conflicts are still reported, with exit status 1
 			A plain ´0´, as in ´0.1.0´, is still valid
 			´parse´ is unchanged`,
 		"command": `´npm run lint´ passes
@@ -85,6 +90,8 @@ func TestKinds(t *testing.T) {
 			**AC 3:** A test verifies that expired codes are refused
 			The parser has unit tests
 			Covered by tests
+			There is a test that a card due today is included
+			There is a test for the order: new cards first, then the overdue
 			New tests pass
 			Tests are added and pass
 			Unit and integration tests added`,
@@ -106,6 +113,10 @@ func TestKinds(t *testing.T) {
 			The README no longer mentions ´--legacy´
 			´split_evenly´ has a docstring
 			Changelog entry
+			The README shows how to install it and uses the short command
+			The removal is noted in CHANGELOG.md, with the replacement
+			Documented in the Patterns table
+			´-n´ is in the README's options table
 			The method has a rustdoc example
 			Add a short usage example showing a call and its output
 			Mention that underlined headings are not supported
@@ -126,6 +137,8 @@ func TestKinds(t *testing.T) {
 			Don't add an argument-parsing dependency
 			The crate stays dependency-free (so no ´humantime´)
 			Standard library only
+			No new dependencies (please don't pull in a parser)
+			The package's public exports are unchanged
 			No new exported names
 			The public API is unchanged
 			´api/´ is untouched
@@ -175,6 +188,7 @@ func TestWhatAPartAsksFor(t *testing.T) {
 		"The docs are updated to reflect the change":     {Form: DocumentSays},
 		"Release notes or ´docs/a.md´ mention retries":   {Form: DocumentSays, Topic: "retries", Names: []string{"CHANGELOG", "docs/a.md"}},
 		"´--legacy´ is removed from the README":          {Form: DocumentOmits, Topic: "`--legacy`", Names: []string{"README"}},
+		"´sync´ is no longer mentioned in the README":    {Form: DocumentOmits, Topic: "`sync`", Names: []string{"README"}},
 		"Update the docs (if applicable)":                {Form: DocumentSays, Optional: true},
 		"Tests cover the FR and GB tax rates":            {Topic: "the FR and GB tax rates"},
 		"Tests are added for the new behaviour":          {},

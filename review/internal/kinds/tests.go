@@ -11,6 +11,7 @@ const (
 var asksForTests = clause(
 	`(?:there (?:is|are) )?`+someTests+`(?: `+toCover+` (?P<topic>.+?))? `+be+
 		`(?:added|written|included|updated|extended|provided|exists?|in place|present|added or updated|added/updated)(?: `+toCover+` (?P<topic>.+?))?`+andPassing,
+	`(?:there is|add) `+someTests+` that (?P<topic>.+)`,
 	someTests+` `+modal+`(?:`+covers+`)(?: that)? (?P<topic>.+?)`+andPassing,
 	`(?:(?:add|write|include|create|update|extend|provide|adds|includes|has|there is|there are) )?`+someTests+`(?: `+toCover+` (?P<topic>.+?))?`+andPassing,
 	`(?:(?P<topic>.+?) )??`+be+`(?:(?:covered|tested|verified|checked) (?:by|with|in) `+someTests+`|unit[- ]tested)`,

@@ -67,9 +67,7 @@ const sameMeaning = `refuse reject deny forbid disallow raise throw
 	lowest smallest min
 	maximum max
 	minimum min
-	zero 0
-	two 2
-	three 3`
+	zero 0`
 
 // synonyms maps a stem to the others of its groups.
 var synonyms = sync.OnceValue(func() map[string][]string {

@@ -8,7 +8,6 @@ import (
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
-	"wavegate/internal/lists"
 	"wavegate/internal/prose"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/match"
@@ -71,20 +70,28 @@ func (s subject) takenByRivals(witnesses []evidence.Witness) (taken []record.Wit
 	return taken
 }
 
-// closest returns the test that holds most of the subject's own words. One will do, but a test that
-// another criterion rests on must hold two. Numbers alone are found in any test.
+// closest returns the test that is most about the subject, of those that fit it better than any other
+// criterion, or that hold words which only it has. One such word will do, but a test that another
+// criterion rests on must hold two. Numbers alone are found in any test.
 func (s subject) closest(tests []evidence.Witness, taken []record.Witness) (best tie, found bool) {
 	own := s.topic.Without(s.title).Without(slices.Concat(s.rivals...))
 	for _, test := range tests {
-		m := own.InTest(match.Test{Title: test.Says.Title, Body: test.Says.Body})
+		alone := match.Test{Title: test.Says.Title, Body: test.Says.Body}
+		all, m := s.topic.InTest(alone), own.InTest(alone)
 		isScript := test.Test == test.Path // and so may hold a test of each criterion
 		isTaken := !isScript && slices.ContainsFunc(taken, func(w record.Witness) bool {
 			return w.Path == test.Path && (w.Test == test.Test || (test.ID == "" && w.Line == test.Line))
 		})
-		words := lists.Filter(m.Found, func(word string) bool { return strings.ContainsFunc(word, unicode.IsLetter) })
-		if !m.IsFaint() && len(words) > 0 && (!isTaken || len(m.Found) > 1) && m.Score > best.Score {
-			best, found = tie{test, m}, true
+		hasOwnWords := !m.IsFaint() && hasWord(m) && (!isTaken || len(m.Found) > 1)
+		fitsBest := !all.IsFaint() && len(all.Found) > 1 &&
+			!slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(alone).Score >= all.Score })
+		if (hasOwnWords || fitsBest) && all.Score > best.Score {
+			best, found = tie{test, all}, true
 		}
 	}
 	return best, found
+}
+
+func hasWord(m match.Match) bool {
+	return slices.ContainsFunc(m.Found, func(word string) bool { return strings.ContainsFunc(word, unicode.IsLetter) })
 }

@@ -59,7 +59,11 @@ func takesComments(part kinds.Part) bool {
 	return part.Form == kinds.CommentSays || (part.Form == kinds.DocumentSays && len(part.Names) == 0 && !namesDocs.MatchString(part.Text))
 }
 
-var namesDocs = lazy.Regexp(`(?i)\b(guide|manual|user doc\w*)\b`)
+var (
+	namesDocs = lazy.Regexp(`(?i)\b(guide|manual|user doc\w*)\b`)
+	// saysDocs matches a part that a comment meets only by its own words, and not by the name that it stands beside.
+	saysDocs = lazy.Regexp(`(?i)\b(docs?|documentation)\b`)
+)
 
 // QuotationFits reports whether a quotation is from a document, or a comment, that a part is about.
 func QuotationFits(part kinds.Part, quoted evidence.Citation) bool {
@@ -106,7 +110,7 @@ func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 				}
 				return line
 			})}
-			if !isDocument {
+			if !isDocument && (part.Form == kinds.CommentSays || !saysDocs.MatchString(part.Text)) {
 				p.about = lang.Lines(f.Path, strings.Join(source[max(from-1, 0):min(to+1, len(source))], "\n")).Declared()
 			}
 			if len(words.In(p.lines...)) > 0 {

@@ -54,6 +54,8 @@ func TestACommentMeetsACriterionThatNamesNoDocument(t *testing.T) {
 	decideAll(t, []row{
 		{"a docstring", seen(commented, requires("`total` has a docstring")), "approve", "shop.py:2"},
 		{"another function's", seen(commented, requires("`legacy_fee` has a docstring")), unproven, "don't name `legacy_fee`"},
+		{"documented", seen(commented, requires("`total` is documented")), "approve", ""},
+		{"not explained", seen(commented, requires("The docs explain `total`")), unproven, ""},
 		{"not the README", seen(commented, requires("The README documents `total`")), failed, ""},
 	})
 }

@@ -29,6 +29,9 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		if m := topic.InTest(all); m.IsAbout() {
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
 			return met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
+		} else if !m.IsFaint() && hasWord(m) {
+			return met("The branch's tests ran and passed: %s.", names(passing)).
+				weakened("But all that they share with the criterion is: %s.", prose.Listed(m.Found, 8))
 		}
 	}
 	switch {
