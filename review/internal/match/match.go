@@ -41,10 +41,19 @@ type Match struct {
 	Score float64
 	// Found and Missing are the topic's words, as the criterion spells them.
 	Found, Missing []string
+
+	cited bool // the test cites an issue that the topic cites
 }
 
 // IsAbout reports whether the text holds enough of the topic.
 func (m Match) IsAbout() bool { return m.Score >= enough }
+
+// StandsOut reports whether a test is about the topic even if it is the best of several, one of which
+// may hold some of its words by chance.
+func (m Match) StandsOut(among int) bool {
+	const step, most = 0.04, 20
+	return m.cited || m.Score >= enough+step*math.Log(float64(min(max(among, 1), most)))
+}
 
 // IsFaint reports whether the text holds less than half of what it would need.
 func (m Match) IsFaint() bool { return m.Score < enough/2 }
@@ -59,11 +68,11 @@ func (m *Match) note(t term, held float64) {
 
 // InTest holds a topic against a test. A topic with no words is in none.
 func (topic Topic) InTest(test Test) (m Match) {
-	own, support, all, cited := 0.0, 0.0, float64(doubt), false
+	own, support, all := 0.0, 0.0, float64(doubt)
 	for _, t := range topic {
 		held := max(t.heldBy(test.Title), inBody*t.beyondChance(test.Body...), inInherited*t.beyondChance(test.Inherited))
 		m.note(t, held)
-		cited = cited || (t.form == issueNumber && held > inInherited)
+		m.cited = m.cited || (t.form == issueNumber && held > inInherited)
 		weight := t.weight
 		if t.unseen && held == 0 {
 			weight *= unseenShare
@@ -71,7 +80,7 @@ func (topic Topic) InTest(test Test) (m Match) {
 		own, support, all = own+weight*held, support+weight*inSupport*t.beyondChance(test.Support...), all+weight
 	}
 	m.Score = (own + min(own, support)) / all
-	if cited {
+	if m.cited {
 		m.Score = max(m.Score, enough)
 	}
 	return m

@@ -59,6 +59,15 @@ func TestOnlyTheTestsOwnWordsCanCarryAMatch(t *testing.T) {
 	}
 }
 
+func TestTheBestOfManyTestsMustHoldMore(t *testing.T) {
+	x := shopIndex()
+	some := x.Topic("An expired code is refused at checkout").InTest(Test{Body: []Text{NewText("expired code")}})
+	cites := x.Topic("Fixes #412").InTest(Test{Title: NewText("TestIssue412")})
+	if !some.StandsOut(1) || some.StandsOut(20) || !cites.StandsOut(20) {
+		t.Errorf("got %+v and %+v", some, cites)
+	}
+}
+
 func TestAMatchKeepsTheCriterionsSpelling(t *testing.T) {
 	m := shopIndex().Topic("AC 2: Expired codes are refused at checkout").InTest(Test{Title: NewText("test_code_expires")})
 	if !slices.Equal(m.Found, []string{"Expired", "codes"}) || !slices.Equal(m.Missing, []string{"refused", "checkout"}) {

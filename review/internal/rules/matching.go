@@ -20,8 +20,9 @@ type tie struct {
 // tiesTo returns those of the witnesses that are about a topic, the best first.
 func tiesTo(e *evidence.Evidence, topic string, witnesses []evidence.Witness) (ties []tie) {
 	about := newSubject(e, topic)
+	forEach := len(witnesses) / (1 + len(about.rivals))
 	for _, w := range witnesses {
-		if m, is := about.isAbout(w.Says); is {
+		if m, is := about.isAbout(w.Says); is && m.StandsOut(forEach) {
 			ties = append(ties, tie{w, m})
 		}
 	}
