@@ -44,7 +44,8 @@ type Export struct{ Name, Form string }
 
 var (
 	// exportList matches a list of names, such as "export { a, b }", which may span lines.
-	exportList = lazy.Regexp(`(?m)^(?:export (?:type )?|module\.exports = |pub use [\w:]*)\{([^{}()]*)\}`)
+	exportList = lazy.Regexp(`(?m)^(?:export (?:type |const )?|module\.exports = |pub use [\w:]*)\{([^{}()]*)\}`)
+	reexport   = lazy.Regexp(`(?m)^export (\* from ['"][^'"]+['"])`)
 	// exportedName matches the name in a line that declares nothing: the last before its value or its arguments.
 	exportedName = lazy.Regexp(`([\w$*]+)\s*(?:[=(:;{]|$)`)
 )
@@ -56,6 +57,9 @@ func (s Source) Exported() (exports []Export) {
 		if exports, ok := l.parseExports(s); ok {
 			return exports
 		}
+	}
+	for _, m := range reexport.FindAllStringSubmatch(s.Text, -1) {
+		exports = append(exports, Export{Name: m[1]})
 	}
 	code := exportList.ReplaceAllStringFunc(s.Code(), func(list string) string {
 		for entry := range strings.SplitSeq(exportList.FindStringSubmatch(list)[1], ",") {

@@ -39,6 +39,7 @@ func TestExported(t *testing.T) {
 		{"internal/a/a.go", goSource, ""},
 		{"a.js", "export function a(x) {}\nfunction b() {}\nexport const c = 1\nexport {\n  b,\n}\n// export function d() {}\n", "b a c"},
 		{"a.js", "module.exports = { a, b }\nexports.c = 1\n", "a b c"},
+		{"a.js", "export * from './b.js'\nexport const { p, q } = b\n", "* from './b.js' p q"},
 		{"a.py", "def a():\n    pass\ndef _b():\n    pass\nclass C:\n    pass\n", "a C"},
 		{"src/lib.rs", "pub fn a() {}\nfn b() {}\npub(crate) fn c() {}\npub struct D;\n", "a D"},
 	} {

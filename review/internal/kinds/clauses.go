@@ -11,6 +11,9 @@ import (
 var (
 	// condition matches the opening of "When a code has expired, it is refused", and of a scenario.
 	condition = lazy.Regexp(`(?i)^(?:scenario|given|when|if|after|once|while)\b(?:.*\bthen,? |[^,]*, )`)
+	scenario  = lazy.Regexp(`(?i)^(?:scenario|given)\b`)
+	// addition is a further demand in brackets.
+	addition = lazy.Regexp(`(?i) \(and ([^()]*)\)`)
 	// fullStop always ends a clause.
 	fullStop = lazy.Regexp(`(?i)[.;] (?:and |also )?| [-–—+] |,? (?:but|while|whereas|plus|so that|because|and then|and also) |, (?:then|so|yet) `)
 	// joint ends a clause only if another follows.
@@ -32,7 +35,11 @@ func (s sentence) parts() (parts []Part) {
 	if isTestOf.MatchString(text) { // all that follows is what the test checks
 		return s.readClause(text)
 	}
+	text = addition.ReplaceAllString(text, ", and $1")
 	opening := condition.FindString(text)
+	if first, rest, found := strings.Cut(text, ". "); found && opening != "" && len(opening) < len(first) && !scenario.MatchString(text) {
+		return append(sentence{first, s.spelt}.parts(), sentence{rest, s.spelt}.parts()...)
+	}
 	for _, piece := range fullStop.Split(text[len(opening):], -1) {
 		parts = append(parts, s.readClauses(piece)...)
 	}
@@ -63,7 +70,7 @@ func (s sentence) readClauses(text string) []Part {
 		if documentIsSubject.MatchString(left) && goesOn.MatchString(next) {
 			continue
 		}
-		if endsClause && !detail.MatchString(next) && strings.Contains(left, " ") && strings.Contains(next, " ") && s.isClause(next) && !embedded.MatchString(next) {
+		if endsClause && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}
@@ -113,6 +120,7 @@ var (
 	// hasVerb also takes a word for a verb if it ends like one, and an object follows it.
 	hasVerb = lazy.Regexp(`(?i)\b(?:` + auxiliary + `|` + commonVerb + `)\b|\w(?:s|ed) (?:it|them|the|an?|all|each|every|no|its|their|when|if|up|out|off|\d+|` + anyMark + `)(?: |$)` +
 		`|^(?:the|an?|it|` + anyMark + `) (?:\w+ )?\w+[^su]s (?:[^oift ]|.[^fno ])|^(?:it|they|we|you|this) `)
+	verbAsNoun = lazy.Regexp(`(?i)\b(the|an?|its|their) (?:` + commonVerb + `)\b`)
 	// goesOn matches a verb with no subject of its own, as in "The README lists the flags and gives an example".
 	goesOn            = lazy.Regexp(`(?i)^(?:` + tells + `|uses) `)
 	documentIsSubject = lazy.Regexp(`(?i)^` + aDocument + ` `)
@@ -125,7 +133,7 @@ var (
 // isClause tells a statement from a list's item, such as "their defaults".
 func (s sentence) isClause(text string) bool {
 	const longestItem = 6 // words
-	return hasVerb.MatchString(text) || len(strings.Fields(text)) > longestItem || s.readClause(text)[0].Kind != Behaviour
+	return hasVerb.MatchString(verbAsNoun.ReplaceAllString(text, "$1 x")) || len(strings.Fields(text)) > longestItem || s.readClause(text)[0].Kind != Behaviour
 }
 
 var singularVerb = lazy.Regexp(`(?i) (?:is|was|has|gets) `)
@@ -161,7 +169,7 @@ func (s sentence) readClause(text string) []Part {
 }
 
 // aside matches a remark at the end of a clause.
-var aside = lazy.Regexp(`(?i)(?: \([^()]*\)|, (?:with|including) [^,]*)$`)
+var aside = lazy.Regexp(`(?i)(?: \([^()]*\)|,? (?:with|including) [^,]*)$`)
 
 // readWithoutAside reads "No new dependencies (so no parser library)". The remark mustn't hide a demand of the product.
 func (s sentence) readWithoutAside(text string) []Part {

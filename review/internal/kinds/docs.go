@@ -10,7 +10,7 @@ const (
 	documentWord = `readme|change ?log|release notes|docs?|documentation|guide|manual|adr|licen[cs]e file|¶\d+`
 	// No other word may stand before a document: "the generated docs" are something that the product makes.
 	aDocument = `(?:(?:an?|the|our|all|new|main|root|project|project's|top-level|relevant|user|user's|user-facing|developer|api|cli|usage|migration|upgrade|` +
-		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?: (?:file|page|entry|section|note)s?)?`
+		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?:(?:'s(?: \w+){1,2})? (?:file|page|entry|section|note|table)s?)?`
 	documents  = aDocument + `(?:` + listJoin + aDocument + `)*`
 	inSection  = `(?:(?:the |an? )?(?:\S+ ){1,3}(?:section|table) (?:of|in) )?`
 	itsSection = `(?:'s?(?: \S+){1,3})?(?:,? (?:under|in its) .+)?`
@@ -39,7 +39,7 @@ var (
 		`(?:fix|correct) (?:an? |some |the )?(?:typos?|spelling|grammar|wording) in (?P<documents>`+documents+`)`,
 		`document (?P<topic>(?:the|how|what|why|that|all|it|this|`+anyMark+`)(?: .+)?)`,
 		`docs?(?:\([^)]*\))?: (?P<topic>.+)`,
-		`(?P<documents>`+aDocument+`)(?: updates?)?(?: (?:for|about|on) (?P<topic>\S+(?: \S+){0,5}))?`,
+		`(?:there is )?(?P<documents>`+aDocument+`)(?: updates?)?(?: (?:for|about|on) (?P<topic>\S+(?: \S+){0,5}))?`,
 		`(?:add|write|include|give) an? (?:\w+ )?(?:usage|code) example (?:of|for|showing|that shows) (?P<topic>.+)`,
 		`(?:(?:mention|clarify) that|(?:explain|describe|clarify) (?:how|why)) (?P<topic>.+)`,
 	)
@@ -51,6 +51,12 @@ var (
 	anyDocument = lazy.Regexp(`(?i)\b(?:readme|change ?log|release notes|adr|licen[cs]e file)\b|¶\d+`)
 	// everyOf joins documents that must all say it, where "or" leaves a choice.
 	everyOf = lazy.Regexp(`(?i),? (?:and|&) |, `)
+	// saysThat opens a clause whose rest is only what the document says.
+	saysThat = lazy.Regexp(`(?i)^` + aDocument + ` (?:` + tells + `) (?:that|how|why|what|which)\b`)
+	// asksToTell matches a demand of a named document, in words that fit no form.
+	asksToTell = lazy.Regexp(`(?i)(?:^|, |and )` + aDocument + ` ` + modal + `(?:` + tells + `)\b|\b(?:documented|described|explained|mentioned) in ` + aDocument)
+	// cites matches a document that is only the authority for a behaviour.
+	cites = lazy.Regexp(`(?i)\b(?:as|like) (?:is |it is )?(?:documented|described|explained|mentioned)\b`)
 	// byTheProduct matches a topic that makes the document something which the product reads or writes.
 	byTheProduct = lazy.Regexp(`(?i)\b(?:automatically|generated|when (?:it|the \w+) runs|in the (?:error|message|output|log|help|response)|on (?:each|every) (?:run|release|build))\b`)
 )
@@ -58,7 +64,7 @@ var (
 func (s sentence) readDocs(text string) []Part {
 	for _, f := range []formPattern{{DocumentOmits, documentOmits}, {DocumentSays, documentSays}, {CommentSays, commentSays}} {
 		m := groups(f.pattern, text)
-		if m == nil || byTheProduct.MatchString(text) {
+		if m == nil || cites.MatchString(text) || (byTheProduct.MatchString(text) && !saysThat.MatchString(text)) {
 			continue
 		}
 		var parts []Part
@@ -68,6 +74,15 @@ func (s sentence) readDocs(text string) []Part {
 		return parts
 	}
 	return nil
+}
+
+// unreadDocs returns a part for a demand of a document that stands inside a behaviour, so that no test meets it.
+func (s sentence) unreadDocs() []Part {
+	found := asksToTell.FindString(s.text)
+	if found == "" || cites.MatchString(s.text) || byTheProduct.MatchString(found) {
+		return nil
+	}
+	return []Part{{Kind: Docs, Form: DocumentSays, Text: s.spell(s.text), Names: s.documentsIn(found)}}
 }
 
 // documentsIn returns the documents that a text names: paths, or words such as "README". Words such

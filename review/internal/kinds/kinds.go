@@ -42,6 +42,8 @@ type Part struct {
 	Form Form
 	// Topic is what a test or a document must be about. It is empty if the part doesn't say.
 	Topic string
+	// Clauses are the statements of which a behaviour is made.
+	Clauses []string
 	// Names are the paths, names, documents or commands that the form speaks of.
 	Names []string
 	// Place is the path that the names must live in, or be gone from.
@@ -102,20 +104,17 @@ func Read(criterion string, marked Kind) []Part {
 		return s.asMarked(parts, whole)
 	}
 	others := lists.Filter(parts, func(p Part) bool { return p.Kind != Behaviour })
-	switch len(others) {
-	case 0:
-		return []Part{whole}
-	case len(parts):
+	if len(others) == len(parts) {
 		return parts
 	}
-	var clauses []string
-	for _, p := range parts {
-		if p.Kind == Behaviour {
-			clauses = append(clauses, p.Text)
-		}
+	whole.Clauses = lists.Map(lists.Filter(parts, func(p Part) bool { return p.Kind == Behaviour }), func(p Part) string { return p.Text })
+	if len(others) > 0 {
+		whole.Text = strings.Join(whole.Clauses, ", ")
+		whole.Topic = whole.Text
 	}
-	whole.Text = strings.Join(clauses, ", ")
-	whole.Topic = whole.Text
+	if !slices.ContainsFunc(others, func(p Part) bool { return p.Kind == Docs }) {
+		others = append(others, s.unreadDocs()...)
+	}
 	return append([]Part{whole}, others...)
 }
 

@@ -50,6 +50,7 @@ func TestKinds(t *testing.T) {
 			The code SAVE10 takes 10% off the subtotal, before tax
 			Document titles are trimmed
 			Mention that the file is missing in the error
+			Uploads are retried as described in the README
 			Loans that are still open get a fee
 			No new dependencies (the parser handles dates itself and rejects bad ones)
 			Don't add a circular dependency
@@ -113,6 +114,11 @@ func TestKinds(t *testing.T) {
 			The README no longer mentions ´--legacy´
 			´split_evenly´ has a docstring
 			Changelog entry
+			There is a CHANGELOG entry for expired codes
+			The README explains that expired codes are refused automatically
+			Expired codes are explained in README.md with an example
+			The README's usage section explains the retry limit
+			The README documents the expired code error and the retry limit
 			The README shows how to install it and uses the short command
 			The removal is noted in CHANGELOG.md, with the replacement
 			Documented in the Patterns table
@@ -163,6 +169,10 @@ func TestKinds(t *testing.T) {
 			Refunds cost nothing and the README explains the policy
 			Refunds cost nothing and the policy is documented
 			Refunds cost nothing, and both flags are documented
+			An expired code is refused (and documented in the README)
+			If a code has expired, it is refused. The README says so.
+			When a code has expired, it is refused and the README says so
+			Expired codes are refused and documented
 			The README lists the codes; expired ones fail
 			The README lists the codes. Expired ones fail
 			README is updated and expired codes are refused`,

@@ -5,7 +5,12 @@
 // numbers here were fitted to public fixes; docs/accuracy.md says how well they hold on others.
 package match
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"wavegate/internal/lists"
+)
 
 // Test is what one test says, by how much each part tells of what it is about.
 type Test struct {
@@ -80,10 +85,34 @@ func (topic Topic) InTest(test Test) (m Match) {
 		own, support, all = own+weight*held, support+weight*inSupport*t.beyondChance(test.Support...), all+weight
 	}
 	m.Score = (own + min(own, support)) / all
+	if topic.isContradictedBy(test) {
+		m.Score = min(m.Score, enough/2) / 2
+	}
 	if m.cited {
 		m.Score = max(m.Score, enough)
 	}
 	return m
+}
+
+// isContradictedBy reports whether a test is plainly of something else, whatever words it shares: it and the
+// change lack every flag that the topic gives, or its title refuses what the topic accepts, or the reverse.
+func (topic Topic) isContradictedBy(test Test) bool {
+	flags := lists.Filter(topic, func(t term) bool { return t.isFlag })
+	all := slices.Concat([]Text{test.Title, test.Inherited}, test.Body, test.Support)
+	isHeld := func(t term) bool { return slices.ContainsFunc(all, func(text Text) bool { return t.heldBy(text) > 0 }) }
+	asked := stanceOf(func(stem string) bool { return slices.ContainsFunc(topic, func(t term) bool { return t.stem == stem }) })
+	return (len(flags) > 0 && !slices.ContainsFunc(flags, isHeld)) || asked*stanceOf(func(stem string) bool { return test.Title.stems[stem] }) < 0
+}
+
+// stanceOf is 1 for words that only accept, -1 for those that only refuse, and else 0.
+func stanceOf(has func(stem string) bool) (stance int) {
+	if has("accept") {
+		stance++
+	}
+	if has("refus") || has("reject") {
+		stance--
+	}
+	return stance
 }
 
 // beyondChance is how far the best of some texts holds the term, less the chance that any text of its

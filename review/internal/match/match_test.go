@@ -28,6 +28,8 @@ func TestWhatATestIsAbout(t *testing.T) {
 		{"An expired code is refused", "TestCartTotal", "cart.Total()", false},
 		{"The cart's total includes the import duty", "TestCartTotal", "cart.Total()", false},
 		{"Fix the bug and handle it correctly", "TestFixBugCorrectly", "", false},
+		{"An expired code is accepted", "TestRefusesExpiredCodes", "", false},
+		{"`--json` prints the greeting", "prints the greeting", `greet("--loud")`, false},
 		{"Normalises URLs", "test_normalize_url", "", true},
 		{"Shorthand parameters are parsed", "TestShortHandParams", "", true},
 		{"`parseHTTPDate` accepts two-digit years", "test_parse_http_date_year", "", true},

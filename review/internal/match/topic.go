@@ -16,6 +16,7 @@ type term struct {
 	stem   string
 	pieces []string // the stems of a name's words, if it has several
 	form   termForm
+	isFlag bool
 	// weight and frequency are those of the stem in the index. Unseen means that no test there has it.
 	weight, frequency float64
 	unseen            bool
@@ -58,6 +59,7 @@ func (x *Index) Topic(criterion string) (topic Topic) {
 		}
 		stem := stems.stem(strings.Join(pieces, ""))
 		t := term{spelt: found, stem: stem, weight: x.weight(stem), frequency: x.frequency(stem), unseen: len(x.holders[stem]) == 0}
+		t.isFlag = strings.Contains(criterion, "--"+found)
 		if len(pieces) > 1 {
 			t.pieces = lists.Map(meaningful, stems.stem)
 		}

@@ -42,7 +42,7 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 		}
 	}
 	if ties := tiesTo(e, part.Topic, allWitnesses(e)); len(ties) > 0 {
-		return metByWitness(ties)
+		return withEachClause(e, metByWitness(ties), part)
 	}
 	if a, found := thinlyMet(e, part.Topic); found {
 		return a
@@ -53,6 +53,19 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 		return named
 	} else if c.Refused != "" {
 		a.evidence += " " + prose.Sentence(c.Refused)
+	}
+	return a
+}
+
+// withEachClause tells a person of a statement in the part, if no witness has any word of its own.
+func withEachClause(e *evidence.Evidence, a assessment, part kinds.Part) assessment {
+	const fewest = 2
+	for i, clause := range part.Clauses {
+		own := e.Change.Tests.Topic(clause).Without(e.Change.Tests.Topic(strings.Join(slices.Delete(slices.Clone(part.Clauses), i, i+1), " ")))
+		isShown := func(w evidence.Witness) bool { return len(own.InTest(w.Says).Found) > 0 }
+		if len(part.Clauses) > 1 && len(own.Words()) >= fewest && !slices.ContainsFunc(allWitnesses(e), isShown) {
+			return a.weakened("But no witness has a word of %q.", clause)
+		}
 	}
 	return a
 }

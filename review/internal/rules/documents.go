@@ -90,7 +90,7 @@ func visibleLines(text string) []string {
 // addedPassages returns what the branch wrote in the documents that a part speaks of. A line that only moved doesn't count.
 func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 	for _, f := range e.Change.Diff.Files {
-		isDocument := isDocumentFor(part, f.Path) && (!f.IsTest || len(part.Names) > 0)
+		isDocument := isDocumentFor(part, f.Path) && (!f.IsTest || len(part.Names) > 0) && !isStrayReadme(e, part, f)
 		if !isDocument && (!f.IsSource || !takesComments(part)) {
 			continue
 		}
@@ -121,6 +121,13 @@ func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 	return passages
 }
 
+// isStrayReadme reports whether "the README" can't mean the file: it is new, and in a folder where no code changed.
+func isStrayReadme(e *evidence.Evidence, part kinds.Part, f *change.File) bool {
+	dir := path.Dir(f.Path)
+	return slices.Equal(part.Names, []string{"README"}) && !f.Old.Exists() && dir != "." &&
+		!e.Change.Diff.Has(func(other *change.File) bool { return other.IsSource && strings.HasPrefix(other.Path, dir+"/") })
+}
+
 // assessDocs covers a part about what a document says. Only the document's own lines can meet it.
 func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
 	if part.Form == kinds.DocumentOmits {
@@ -148,18 +155,27 @@ func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) a
 	case !m.IsAbout() && len(topic.Words()) > 0:
 		return partial("The lines that the branch adds to %s are about something else.", document).advising("%s", advice).at(passages[0].path, passages[0].line)
 	}
-	a := cite(passages, topic)
-	for _, item := range listItem.Split(part.Topic, -1) {
-		if missing := e.Change.Tests.Topic(item).InProse(match.NewText(all...)); len(missing.Found) == 0 && len(missing.Missing) > 0 {
-			return a.weakened("But they have no word of %q.", item)
+	return withEachItem(cite(passages, topic), part.Topic, func(item string) match.Match {
+		return e.Change.Tests.Topic(item).InProse(match.NewText(all...))
+	})
+}
+
+// withEachItem tells a person of an item of a topic's list, if no more than half of its words are found.
+func withEachItem(a assessment, topic string, find func(item string) match.Match) assessment {
+	for _, item := range listItem.Split(topic, -1) {
+		m := find(item)
+		if missing := lists.Filter(m.Missing, func(word string) bool { return !describing.MatchString(word) }); len(missing) >= max(len(m.Found), 1) {
+			return a.weakened("But they have no word of %q.", strings.Join(missing, " "))
 		}
 	}
 	return a
 }
 
 var (
-	listItem  = lazy.Regexp(`,? and |, `)
-	namedCode = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
+	listItem = lazy.Regexp(`,? and |, `)
+	// describing matches a word that says what sort of thing a name is, or how it is told.
+	describing = lazy.Regexp(`(?i)^(?:new|flag|option|command|function|method|field|parameter|argument|variable|setting|key|endpoint|example|usage|section|table|entry|short|path|value|input|output)s?$`)
+	namedCode  = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
 )
 
 // lackedNames returns the flags and the pieces of code that a topic gives, and that the lines don't have.

@@ -33,6 +33,8 @@ func TestOnlyADocumentMeetsACriterionAboutIt(t *testing.T) {
 		{"about something else", readme("Thanks to all.\n", "The README explains rounding"), unproven, "about something else"},
 		{"about the rest of the issue", seenOn(documented, fixAnd("README.md", documented["README.md"]+"Refunds cost nothing.\n"),
 			requires(refunds, "The README explains the policy"), witnessed("test_new")), weak, "rest of the issue"},
+		{"half a statement", readme("Pass `--csv` for a table.\n", "The README says that `--csv` is deprecated"), weak, `no word of "deprecated"`},
+		{"a new README elsewhere", seenOn(documented, files{"x/README.md": "Pass `--csv`.\n"}, requires(csv)), unproven, ""},
 		{"half a list", readme("Prices are rounded.\n", "The README explains rounding and taxes"), weak, `no word of "taxes"`},
 		{"there already", seenOn(documented, fix, requires("The README mentions `--legacy`")), unproven, "README.md:3 may say it already"},
 		{"updated with the rest", readme("Pass `--csv`.\n", csv, "The docs are updated"), "approve", ""},

@@ -11,6 +11,7 @@ import (
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
 )
 
 // assessNewTests covers a part that asks for tests: the branch must have written some about that, and they must have passed.
@@ -28,7 +29,8 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		all.Support = all.Support[:min(len(all.Support), 1)] // their file's name, and not the change
 		if m := topic.InTest(all); m.IsAbout() {
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
-			return met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
+			a := met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
+			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
 		} else if !m.IsFaint() && hasWord(m) {
 			return met("The branch's tests ran and passed: %s.", names(passing)).
 				weakened("But all that they share with the criterion is: %s.", prose.Listed(m.Found, 8))

@@ -43,12 +43,14 @@ func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	} else if !isGuess {
 		return a
 	}
-	test := passingTestAbout(e, part.Topic)
+	test, m := passingTestAbout(e, part.Topic)
 	if test == nil {
 		a.guessed = true
 		return a.weakened("But no passing test is about it, and it may ask for a fix.")
 	}
 	a.evidence += " The test " + testName(record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line}) + " is about it, and passed."
+	// If it lacks one of the criterion's words, it may be a test of the very behaviour that should change.
+	a.guessed = slices.ContainsFunc(m.Missing, func(word string) bool { return !describing.MatchString(word) })
 	return a
 }
 
@@ -80,15 +82,15 @@ func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failu
 }
 
 // passingTestAbout returns the test, old or new, that is most about a topic and passed at the head, or nil.
-func passingTestAbout(e *evidence.Evidence, text string) (found *change.Entry) {
-	topic, best := e.Change.Tests.Topic(text), 0.0
+func passingTestAbout(e *evidence.Evidence, text string) (found *change.Entry, best match.Match) {
+	topic := e.Change.Tests.Topic(text)
 	for _, test := range e.Change.Tests.Likeliest(topic) {
 		test.Says.Support = nil
-		if m := topic.InTest(test.Says); m.IsAbout() && m.Score > best && passedInVerify(e, test) {
-			found, best = &test, m.Score
+		if m := topic.InTest(test.Says); m.IsAbout() && m.Score > best.Score && passedInVerify(e, test) {
+			found, best = &test, m
 		}
 	}
-	return found
+	return found, best
 }
 
 // passedInVerify reports whether a verify command passed the test. Where passes aren't named, a test
@@ -140,7 +142,7 @@ func assessByVerify(e *evidence.Evidence, part kinds.Part) assessment {
 		return met("It is preserved, and verify passed at the head (%s).", strings.Join(passed, ", "))
 	}
 	a := met("It is preserved, and nothing fails at the head that doesn't at the anchor (%s).", strings.Join(append(passed, red...), ", "))
-	if part.Form == kinds.AllTestsPass && !part.Marked && len(e.Probes.Chosen) == 1 {
+	if part.Form == kinds.AllTestsPass && !part.Marked && !slices.ContainsFunc(e.Probes.Chosen, evidence.ChosenProbe.AsksForChange) {
 		a.guessed = true
 		return a.weakened("But some tests do fail, and mending them may be what the issue asks for.")
 	}

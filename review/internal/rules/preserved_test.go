@@ -16,6 +16,7 @@ func TestARedDefaultBranch(t *testing.T) {
 		{"marked", seen(fix, red, requires("Totals stay (preserved)")), old, "met It is preserved"},
 		{"a new failure", seen(fix, redder, requires("Existing tests pass")), "changes-requested verify-failed criterion-failed", ""},
 		{"mending them may be the task", seen(fix, red, requires("All tests pass")), "questions-blocking nothing-shown weak-evidence pre-existing-failure", ""},
+		{"beside a constraint too", seen(fix, red, requires("All tests pass", "No new dependencies")), weak + " pre-existing-failure", ""},
 	})
 }
 
@@ -24,7 +25,7 @@ func TestStillMayDescribeAFix(t *testing.T) {
 	rewritten := fixAnd("test_shop.py", oldTotal+strings.Replace(oldFee, "6", "7", 1))
 	onlyAsRewritten := check(evidence.Check{Head: ran("test_total test_fee"), Restored: ran("test_total !test_fee")})
 	decideAll(t, []row{
-		{"an old test is about it", seen(fix, requires("The legacy fee is still charged")), "approve", "`test_fee` (test_shop.py:3) is about it"},
+		{"an old test is about it", seen(fix, requires("The legacy fee is still 6")), "approve", "`test_fee` (test_shop.py:3) is about it"},
 		{"a witness is about it", seen(fix, requires("Refunds still cost nothing"), witnessed("test_new")), "approve", "fails without the change"},
 		{"no test is about it", seen(fix, requires(refunds, untested), witnessed("test_new")), weak, "it may ask for a fix"},
 		{"its test was rewritten", seen(rewritten, onlyAsRewritten, requires("The legacy fee is still charged")), unproven + " test-changed", "tests of it fail"},
@@ -36,6 +37,7 @@ func TestAGuessCarriesNoRowAlone(t *testing.T) {
 	decideAll(t, []row{
 		{"manual", seen(fix, requires(signed)), "questions-blocking nothing-shown criterion-deferred", ""},
 		{"preserved", seen(fix, requires("Invoices are still numbered")), "questions-blocking nothing-shown weak-evidence", ""},
+		{"a test that lacks one of its words", seen(fix, requires("The legacy fee is still waived")), "questions-blocking nothing-shown", ""},
 		{"marked", seen(fix, requires(signed+" (manual)")), "approve criterion-deferred", ""},
 		{"beside what is met", seen(fix, requires(refunds, signed), witnessed("test_new")), "approve criterion-deferred", "only a person can"},
 		{"on a person's pull request", seen(fix, requires(signed), noRow), "approve criterion-deferred nothing-shown", ""},

@@ -2,9 +2,9 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/prose"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
@@ -13,8 +13,9 @@ import (
 
 var _ = define(Rule{
 	Name: "no-criteria", Family: Criteria, Effect: record.Disclosure, Severity: 5,
-	Meaning: "The issue lists no acceptance criteria, and no witness is about its title.",
-	Impact:  "Nothing shows that the branch does what the issue asks.",
+	Meaning: "The issue lists no acceptance criteria, and no witness is about its title. Or its title asks for a feature or a fix, " +
+		"no witness is about that, and its criteria only ask that nothing breaks.",
+	Impact: "Nothing shows that the branch does what the issue asks.",
 	Fix: "Read the change against the issue. To have wavegate check it, list criteria under a heading `## Acceptance criteria`, " +
 		"and have a maintainer run `relock`.",
 	Concern: "the issue's title, or the change to any file but documents, changes",
@@ -27,8 +28,12 @@ var _ = define(Rule{
 			if issue.Title != "" {
 				why = fmt.Sprintf("and no test that fails without the change is about its title, %q", issue.Title)
 			}
+			lacks := "no criteria, "
+			if len(e.Probes.Chosen) > 0 && asksForWork.MatchString(issue.Title) {
+				lacks = "no criterion that asks for a change, "
+			}
 			if len(tiesTo(e, issue.Title, confirmedWitnesses(e))) == 0 {
-				findings = append(findings, rule.finding(issue.Number, "The issue has no criteria, "+why+".", "Read the change against the issue.").
+				findings = append(findings, rule.finding(issue.Number, "The issue has "+lacks+why+".", "Read the change against the issue.").
 					concerning(issue.Title).concerning(changesTo(changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) })...)...))
 			}
 		}
@@ -36,9 +41,21 @@ var _ = define(Rule{
 	},
 })
 
+var (
+	asksForWork = lazy.Regexp(`(?i)^(?:add|support|implement|allow|feat|fix)\b|\b(?:fails?|crash(?:es)?|broken)\b`)
+	isUpkeep    = lazy.Regexp(`(?i)\b(?:types?|typos?|lint\w*|warnings?|comments?|docs?|format\w*|ci|flaky)\b`)
+)
+
+// issuesWithoutCriteria also returns those whose criteria would all hold if the work of the title were left undone.
 func issuesWithoutCriteria(e *evidence.Evidence) (issues []evidence.Issue) {
+	has, asks := map[int]bool{}, map[int]bool{}
+	for i, issue := range e.Task.IssueOf {
+		has[issue] = true
+		asks[issue] = asks[issue] || i >= len(e.Probes.Chosen) || e.Probes.Chosen[i].AsksForChange() || mayBeFix(e.Probes.Chosen[i]) || e.Probes.Chosen[i].Job != nil
+	}
 	for i, issue := range e.Task.Issues {
-		if !slices.Contains(e.Task.IssueOf, i) && !e.Subject.MergeGroup {
+		onlyBoilerplate := !asks[i] && asksForWork.MatchString(issue.Title) && !isUpkeep.MatchString(issue.Title)
+		if (!has[i] || onlyBoilerplate) && !e.Subject.MergeGroup {
 			issues = append(issues, issue)
 		}
 	}

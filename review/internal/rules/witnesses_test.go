@@ -61,6 +61,7 @@ func TestEachBehaviourNeedsAWitnessThatIsAboutIt(t *testing.T) {
 		{"one for both", with(testBoth, "test_codes", requires(expired, unknown)), "approve", "2 of 2"},
 		{"only its sibling's", with(testExpired, one, requires(expired, unknown)), unproven, "1 of 2"},
 		{"about something else", with(testExpired, one, requires("Invoices are numbered by year")), unproven, "about something else: `" + one},
+		{"one statement of two", with(testExpired, one, requires(expired+". The customer gets an email.")), weak, "The customer gets an email"},
 		{"named by the branch", seen(fix, asks(criteriaList("Rückgaben sind gratis"), provesNew), probed(named)), weak, "visibly about"},
 		{"named by the issue", seen(fix, requires("Rückgaben sind gratis probe: `pytest`"), probed(named)), "approve", ""},
 		{"a Proves: line that shows nothing", seen(fix, asks(criteriaList(refunds), provesNew), probed(evidence.ProbeRuns{Head: ran("")}), witnessed("test_new")), "approve", ""},
@@ -102,6 +103,8 @@ func TestAnIssueWithoutCriteria(t *testing.T) {
 		{"a witness is about its title", seen(fix, titled("Refunds should cost nothing"), witnessed("test_new")), "approve", "is about the issue's title"},
 		{"none is", seen(fix, titled("Number the invoices"), witnessed("test_new")), "approve no-criteria", "Number the invoices"},
 		{"a test that is no witness", seen(fix, titled("Refunds should cost nothing")), "approve no-criteria", ""},
+		{"only boilerplate", seen(fix, requires("Existing tests pass"), func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Add gift cards" }),
+			"approve no-criteria", "no criterion that asks for a change"},
 		{"no title", seen(fix, titled(""), witnessed("test_new")), "approve no-criteria", "no title"},
 	})
 }
@@ -117,6 +120,7 @@ func TestACriterionThatAsksForTests(t *testing.T) {
 		{"they aren't run", with(ofFee, "test_total"), unproven, "seen to run and pass"},
 		{"they check nothing", with("def test_legacy_fee():\n    pass\n", "test_legacy_fee"), unproven, ""},
 		{"they are about something else", with("def test_zero():\n    assert total(0) == 0\n", "test_zero"), unproven, "about something else"},
+		{"they cover one of two", seen(files{"test_new.py": ofFee}, requires(covered+" and concurrent checkout"), check(evidence.Check{Head: ran("test_legacy_fee_of_zero")})), weak, "concurrent checkout"},
 		{"there are none", seen(files{"a.py": "a = 1\n"}, requires(covered)), unproven, "adds and changes no test"},
 	})
 }
