@@ -20,7 +20,7 @@ func OpenToJudge(e *evidence.Evidence, c evidence.ChosenProbe) (sofar string, op
 	failed := func(check evidence.Check) bool { return check.Head.Failed() || check.Restored.Failed() }
 	return a.evidence, slices.ContainsFunc(a.parts, func(p assessment) bool {
 		switch {
-		case !p.isUnproven() || !(isProvable(p.part) || p.part.Kind == kinds.Docs):
+		case !p.isUnproven() || (!isProvable(p.part) && p.part.Kind != kinds.Docs):
 			return false
 		case p.part.Kind == kinds.Preserved:
 			return c.Job == nil && !slices.ContainsFunc(e.Results.Checks, failed)

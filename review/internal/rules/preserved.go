@@ -118,14 +118,14 @@ func assessByVerify(e *evidence.Evidence, part kinds.Part) assessment {
 	var passed, red []string
 	tests, ranTestCommand, lacksTests := 0, false, false
 	for _, check := range e.Results.Checks {
-		switch state := stateOf(check, e.Change.Diff); {
-		case state == NotRun:
+		switch state := stateOf(check, e.Change.Diff); state {
+		case NotRun:
 			continue
-		case state == Passing:
+		case Passing:
 			passed = append(passed, check.Step.Name)
-		case state == PreExisting:
+		case PreExisting:
 			red = append(red, check.Step.Name)
-		default:
+		case Failing, Emptied, Unclear, Unstartable:
 			return assessFailedCheck(check, state, part.Form == kinds.OldTestsPass || part.Form == kinds.AllTestsPass)
 		}
 		head, isLinter := check.Head.Last(), IsLinter(e.Policy, check)

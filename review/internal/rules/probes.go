@@ -151,11 +151,11 @@ func PlanProbes(e *evidence.Evidence) map[evidence.ProbeKey]evidence.ProbeRuns {
 		planned[c.Key()] = p
 	}
 	for _, c := range e.Probes.Chosen {
-		switch {
-		case c.By == evidence.ByIssue:
+		if c.By == evidence.ByIssue {
 			plan(c, c.AsksForChange() || mayBeFix(c), !c.AsksForChange())
 			continue
-		case c.By == evidence.ByBranch:
+		}
+		if c.By == evidence.ByBranch {
 			plan(c, c.Has(kinds.Behaviour) || mayBeFix(c), c.Has(kinds.Preserved))
 		}
 		for _, command := range commandProbes(e, c) {
