@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 )
 
 // Source is the text of a file, or some lines of it, with the path that tells its language.
@@ -102,9 +103,18 @@ func Exports(file string, lines []string) bool {
 	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).exported, generic.exported).MatchString)
 }
 
+var skipsOutsideCode = lazy.Regexp(`(?m)^// ?(?:go:build|\+build)|\bok\b.*# (?i:skip|todo)`)
+
 // Skips reports whether some lines of a file switch a test off.
 func Skips(file string, lines []string) bool {
-	return slices.ContainsFunc(lines, cmp.Or(languageOf(file).skip, generic.skip).MatchString)
+	skip := cmp.Or(languageOf(file).skip, generic.skip)
+	if !slices.ContainsFunc(lines, skip.MatchString) {
+		return false
+	}
+	// A word in a comment or a string switches nothing off, but for a build tag and a printed TAP directive.
+	trimmed := lists.Map(lines, func(line string) string { return strings.TrimSuffix(line, "\n") })
+	code := strings.Split(Source{file, strings.Join(trimmed, "\n")}.masked(), "\n")
+	return slices.ContainsFunc(code, skip.MatchString) || slices.ContainsFunc(lines, skipsOutsideCode.MatchString)
 }
 
 // ReachesOtherTests reports whether some lines of one test file can keep other files' tests from running.

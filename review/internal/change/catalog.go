@@ -32,6 +32,8 @@ type Entry struct {
 	Says match.Test
 	// IsTouched means that the branch added or changed it.
 	IsTouched bool
+	// Added holds those of its lines that the branch wrote.
+	Added []string
 }
 
 // changedTests is a changed file that holds tests.
@@ -142,7 +144,10 @@ func (c *Catalog) entry(p Passage, isTouched bool) Entry {
 			says.Body = append(says.Body, data)
 		}
 	}
-	return Entry{p, says, isTouched}
+	if !isTouched {
+		own = nil
+	}
+	return Entry{p, says, isTouched, own}
 }
 
 // stemOf returns a file's name without its folder and extensions.
@@ -162,7 +167,7 @@ func (c *Catalog) Data() (entries []Entry) {
 		_, isData := c.data[f.Path]
 		if (isData && c.files[f.Path] == nil) || (len(f.TouchedTests) == 0 && c.AddsOutsideTests(f.Path)) {
 			says := match.Test{Title: match.NewText(stemOf(f.Path)), Body: []match.Text{match.NewText(withoutImports(f.Added())...)}}
-			entries = append(entries, Entry{Passage{Path: f.Path}, says, true})
+			entries = append(entries, Entry{Passage: Passage{Path: f.Path}, Says: says, IsTouched: true})
 		}
 	}
 	return entries

@@ -26,8 +26,9 @@ type Diff struct {
 	// source, sorted.
 	Vanished []string
 
-	testFiles glob.Set
-	newNames  []string // see addedNames
+	testFiles    glob.Set
+	newNames     []string // see addedNames
+	newFunctions []string
 }
 
 // New works out what each changed file is for. Contents holds the text of those files on both
@@ -60,7 +61,7 @@ func (v versions) diff(p *policy.Policy) *Diff {
 	for _, f := range d.Files {
 		f.classify(p.TestFiles, commands)
 	}
-	d.Vanished, d.newNames = vanished(d.Sources()), d.addedNames()
+	d.Vanished, d.newNames, d.newFunctions = vanished(d.Sources()), d.addedNames(), d.addedFunctions()
 	return d
 }
 

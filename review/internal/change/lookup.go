@@ -51,6 +51,9 @@ func (l *Lookup) Note(names []string, line gitops.Match) {
 	}
 }
 
+// IsCut reports whether a name has more mentions than were kept.
+func (l *Lookup) IsCut(name string) bool { return len(l.Mentions[name]) >= mostMentions }
+
 // Declares reports whether a line declares a function, a type or a top-level value of that name.
 func Declares(line gitops.Match, name string) bool {
 	return lang.IsCode(line.Path) && lists.Covers(lang.Lines(line.Path, line.Text).Declared(), []string{name})

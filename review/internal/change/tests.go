@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/internal/words"
 )
@@ -68,6 +69,38 @@ func (d *Diff) addedNames() (names []string) {
 		}
 	}
 	return names
+}
+
+// NewFunctions returns up to a hundred functions that the source newly declares, and that are no tests.
+func (d *Diff) NewFunctions() []string { return d.newFunctions }
+
+var declaresFunction = lazy.Regexp(`\b(?:func|def|fn|function)\b|=>|^\w+\(\) ?\{`)
+
+func (d *Diff) addedFunctions() (names []string) {
+	const most = 100
+	var had []string
+	for _, f := range d.Sources() {
+		had = append(had, lang.Source{Path: f.OldPath, Text: f.Before}.Declared()...)
+		for _, hunk := range f.Hunks {
+			for i, line := range hunk.Added {
+				if len(line) <= longestLine && declaresFunction.MatchString(line) && !f.hasTestAt(hunk.Line+i) {
+					names = append(names, lang.Lines(f.Path, line).Declared()...)
+				}
+			}
+		}
+	}
+	names = lists.Without(lists.Unique(names), had)
+	return names[:min(len(names), most)]
+}
+
+// IsInTest reports whether a line of the head is in a test file, or in an inline test of a changed file.
+func (d *Diff) IsInTest(path string, line int) bool {
+	f := d.File(path)
+	return d.IsTestFile(path) || (f != nil && f.hasTestAt(line))
+}
+
+func (f *File) hasTestAt(line int) bool {
+	return slices.ContainsFunc(f.NewTests, func(test lang.Test) bool { return test.First <= line && line < test.First+len(test.Lines) })
 }
 
 // HoldsTests reports whether a path is a test file, or source whose own tests the branch touched.

@@ -174,6 +174,9 @@ type Witness struct {
 	// Unconfirmed means that it can't be run on the old code, and that no mutant could be tried. It
 	// isn't listed, and meets a criterion only as weak evidence.
 	Unconfirmed bool
+	Strength    lang.Strength
+	// Flaw, unless it is empty, says why it is no witness after all. It then isn't listed.
+	Flaw string
 }
 
 // MutantSearch is the search for mutants that a command's tests notice.

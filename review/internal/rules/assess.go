@@ -81,7 +81,11 @@ func assess(e *evidence.Evidence, c evidence.ChosenProbe) assessment {
 	case e.Results == nil:
 		return assessment{status: record.Partial, evidence: "Not checked: the review stopped before its commands ran.", explained: true}
 	case c.By == evidence.ByIssue:
-		return assessNamedProbe(e, c)
+		a := assessNamedProbe(e, c)
+		if a.status == record.Met && c.Has(kinds.Behaviour) {
+			a = heldToAnswer(e, a, c.Criterion.Text, e.Results.Probes[c.Key()].Witnesses)
+		}
+		return a
 	}
 	return combine(lists.Map(c.Parts, func(part kinds.Part) assessment {
 		a := assessPart(e, c, part)

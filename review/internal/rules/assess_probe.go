@@ -103,9 +103,10 @@ func assessByControl(e *evidence.Evidence, c evidence.ChosenProbe, p evidence.Pr
 	case control == controlFlaky:
 		return partial(", but on the control it failed and then passed, and a flaky probe is no evidence.")
 	case diff.ChangesOnlyTests() && runsNewTests(p, diff):
-		a := met(". The branch changes only tests, and these are among them.")
-		a.weak = !aboutTests.MatchString(c.Criterion.Text)
-		return a
+		if !aboutTests.MatchString(c.Criterion.Text) {
+			return partial(", but the branch changes only tests, and so no behaviour.")
+		}
+		return met(". The branch changes only tests, and these are among them.")
 	case control == controlPasses:
 		return partial(", but on the control too, so it doesn't show the change.")
 	}

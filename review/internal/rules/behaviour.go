@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,15 +42,18 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 			return named
 		}
 	}
-	if ties := tiesTo(e, part.Topic, allWitnesses(e)); len(ties) > 0 {
-		return withEachClause(e, metByWitness(ties), part)
+	// A flawed test is looked at only if no sound one is about the part.
+	for _, witnesses := range [][]evidence.Witness{allWitnesses(e), dependentTests(e)} {
+		if ties := tiesTo(e, part.Topic, witnesses); len(ties) > 0 {
+			return heldToAnswer(e, withEachClause(e, metByWitness(ties), part), part.Topic, witnessesIn(ties))
+		}
 	}
 	if a, found := thinlyMet(e, part.Topic); found {
 		return a
 	}
 	a := withoutWitness(e, part.Topic)
 	if c.Job != nil {
-		named.advice = a.advice
+		named.advice = cmp.Or(named.advice, a.advice)
 		return named
 	} else if c.Refused != "" {
 		a.evidence += " " + prose.Sentence(c.Refused)
@@ -84,6 +88,10 @@ func metByWitness(ties []tie) assessment {
 	return a
 }
 
+func witnessesIn(ties []tie) []evidence.Witness {
+	return lists.Map(ties, func(t tie) evidence.Witness { return t.Witness })
+}
+
 func (t tie) name() string { return testName(t.Witness.Witness) }
 
 func testName(w record.Witness) string {
@@ -111,6 +119,9 @@ func assessProves(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part)
 	witnesses := append(slices.Clone(p.Witnesses), lists.Filter(allWitnesses(e), func(w evidence.Witness) bool { return slices.Contains(passed, w.Test) })...)
 	if a.tied = tiesTo(e, part.Topic, witnesses); len(a.tied) > 0 {
 		a.evidence += " " + strings.Replace(a.tied[0].shared(), "It", "The test `"+a.tied[0].Test+"`", 1)
+		return heldToAnswer(e, a, part.Topic, witnessesIn(a.tied))
+	}
+	if a = heldToAnswer(e, a, part.Topic, p.Witnesses); a.status != record.Met {
 		return a
 	}
 	return a.weakened("No test of it that depends on the change is visibly about the criterion.")

@@ -34,7 +34,7 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 		a = met("The test %s passes at the head, and depends on the change.", t.name()).
 			weakened("But all that it shares with the criterion is: %s.", prose.Listed(t.Found, 8))
 		a.command, a.by, a.tied = t.Command, evidence.ByWavegate, []tie{t}
-		return a, true
+		return heldToAnswer(e, a, topic, []evidence.Witness{t.Witness}), true
 	}
 	if t, found := about.closest(checkingNewTests(e), taken); found && heldByDoingNothing.MatchString(topic) {
 		a = met("The test %s passes at the head. %s", t.name(), t.shared()).

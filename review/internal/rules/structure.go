@@ -28,7 +28,7 @@ func WhatToLookUp(e *evidence.Evidence) (names, files []string) {
 			}
 		}
 	}
-	return lists.Unique(lists.Filter(names, func(name string) bool { return name != "" })), files
+	return lists.Unique(lists.Filter(append(names, suspectNames(e)...), func(name string) bool { return name != "" })), files
 }
 
 // identifierOf returns the name that source would spell: "due" for "Invoice.due()".

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lists"
 	"wavegate/internal/prose"
 	"wavegate/internal/words"
@@ -22,7 +23,7 @@ var _ = define(Rule{
 	Fix:     "Add a test that fails without the change. A refactoring needs none.",
 	Find: func(rule *Rule, e *evidence.Evidence) []finding {
 		changed := changedFiles(e, func(f *change.File) bool { return len(f.Targets) > 0 })
-		if e.Results == nil || e.Subject.MergeGroup || len(changed) == 0 || len(allWitnesses(e)) > 0 ||
+		if e.Results == nil || e.Subject.MergeGroup || len(changed) == 0 || len(dependentTests(e)) > 0 ||
 			slices.ContainsFunc(assessAll(e), func(a assessed) bool { return a.status == record.Met && a.Has(kinds.Behaviour) && !a.attested }) {
 			return nil
 		}
@@ -33,7 +34,12 @@ var _ = define(Rule{
 })
 
 // allWitnesses returns those of wavegate's own runs and of the probes, each once.
-func allWitnesses(e *evidence.Evidence) (all []evidence.Witness) {
+func allWitnesses(e *evidence.Evidence) []evidence.Witness {
+	return lists.Filter(dependentTests(e), func(w evidence.Witness) bool { return w.Flaw == "" })
+}
+
+// dependentTests returns the witnesses, and the tests that would be but for a flaw.
+func dependentTests(e *evidence.Evidence) (all []evidence.Witness) {
 	if e.Results == nil {
 		return nil
 	}
@@ -78,9 +84,9 @@ func WitnessesOf(e *evidence.Evidence, p evidence.ProbeRuns) (witnesses []eviden
 	add := func(failures []probe.Failure, mutant string) {
 		for _, f := range failures {
 			test := e.Change.Tests.Find(f, cmp.Or(p.Job.Dir, "."))
-			witnesses = append(witnesses, evidence.Witness{
-				Witness: record.Witness{Test: f.Name, Path: test.Path, Line: test.Line, Mutant: mutant}, ID: f.ID(), Says: test.Says, Command: p.Job.Shown,
-			})
+			w := witnessFrom(e, p, test, f)
+			w.Test, w.Mutant, w.ID = f.Name, mutant, f.ID()
+			witnesses = append(witnesses, w)
 		}
 	}
 	add(failingOnControl(e, p), "")
@@ -89,12 +95,20 @@ func WitnessesOf(e *evidence.Evidence, p evidence.ProbeRuns) (witnesses []eviden
 	}
 	if noMutantBuilt(p) && !isCutShort(p.Control.Last()) {
 		for _, test := range unsettled(e, p) {
-			witnesses = append(witnesses, evidence.Witness{
-				Witness: record.Witness{Test: test.Name, Path: test.Path, Line: test.Line}, Says: test.Says, Command: p.Job.Shown, Unconfirmed: true,
-			})
+			w := witnessFrom(e, p, *test, probe.Failure{})
+			w.Unconfirmed = true
+			witnesses = append(witnesses, w)
 		}
 	}
 	return witnesses
+}
+
+func witnessFrom(e *evidence.Evidence, p evidence.ProbeRuns, test change.Entry, failure probe.Failure) evidence.Witness {
+	strength := strengthOf(test, failure)
+	return evidence.Witness{
+		Witness: record.Witness{Test: test.Name, Path: test.Path, Line: test.Line}, Says: test.Says, Command: p.Job.Shown,
+		Strength: strength, Flaw: flawOf(e, test, strength),
+	}
 }
 
 func noMutantBuilt(p evidence.ProbeRuns) bool {
@@ -136,6 +150,10 @@ func unnamedWitnesses(e *evidence.Evidence, p evidence.ProbeRuns) []evidence.Wit
 		return nil
 	}
 	w.Test, w.Path, w.Says = tests[0].Path, tests[0].Path, change.Together(tests)
+	if w.Strength = lang.ChecksValue; len(tests) == 1 {
+		alone := witnessFrom(e, p, tests[0], probe.Failure{})
+		w.Strength, w.Flaw = alone.Strength, alone.Flaw
+	}
 	if slices.ContainsFunc(tests, func(test change.Entry) bool { return test.Path != w.Path }) {
 		w.Test = p.Job.Shown
 	}

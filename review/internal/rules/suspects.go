@@ -1,0 +1,187 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wavegate/gitops"
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
+	"wavegate/review/internal/record"
+)
+
+var _ = define(Rule{
+	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
+	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call and that the issue doesn't name, " +
+		"a flag or name that a criterion gives and the code lacks, a stub or TODO in code about a criterion, code that asks whether it " +
+		"is under test, an added lint suppression, or a lowered threshold.",
+	Impact:  "The checks may pass though the product doesn't do what the issue asks.",
+	Fix:     "Look at the place that the finding gives. Finish the work, or see that it is meant.",
+	Concern: "the line, name or flag that it gives changes",
+	Find: func(rule *Rule, e *evidence.Evidence) (findings []finding) {
+		if e.Results == nil || e.Subject.MergeGroup {
+			return nil
+		}
+		for _, s := range slices.Concat(unwired(e), lackedByCode(e), stubs(e), askingIfUnderTest(e), suppressions(e), loweredThresholds(e)) {
+			findings = append(findings, rule.finding(s.subject, s.message, s.advice).at(s.Path, s.Line).concerning(s.subject, s.Text))
+		}
+		return findings
+	},
+})
+
+type suspect struct {
+	gitops.Match
+	subject, message, advice string
+}
+
+// firstInEachFile makes one suspect of each file's lines. The message has a place for the line.
+func firstInEachFile(lines []gitops.Match, kind, message, advice string) (suspects []suspect) {
+	for i, line := range lines {
+		if i == 0 || lines[i-1].Path != line.Path {
+			suspects = append(suspects, suspect{line, kind + " " + line.Path, fmt.Sprintf(message, line.Text), advice})
+		} else {
+			suspects[len(suspects)-1].Text += "\n" + line.Text
+		}
+	}
+	return suspects
+}
+
+// behavioursAsked returns the topic of each behaviour that the criteria ask for.
+func behavioursAsked(e *evidence.Evidence) (topics []string) {
+	for _, c := range lists.Filter(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.Deferred == "" }) {
+		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
+			topics = append(topics, part.Topic)
+		}
+	}
+	return topics
+}
+
+// suspectNames returns the names to search the head for.
+func suspectNames(e *evidence.Evidence) (names []string) {
+	for _, topic := range behavioursAsked(e) {
+		names = append(names, lists.Map(givenNames(topic), bareName)...)
+	}
+	if len(behavioursAsked(e)) > 0 {
+		names = append(names, e.Change.Diff.NewFunctions()...)
+	}
+	return names
+}
+
+// unwired finds new functions that only tests call. One that an issue names, or that a document
+// describes, is for the project's users to call.
+func unwired(e *evidence.Evidence) (suspects []suspect) {
+	d := e.Change.Diff
+	told := lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
+	for _, f := range changedFiles(e, func(f *change.File) bool { return lang.IsDocs(f.Path) }) {
+		told = append(told, f.Added()...)
+	}
+	for _, name := range d.NewFunctions() {
+		mentions := e.Change.Lookup.Mentions[name]
+		outside := lists.Filter(mentions, func(m gitops.Match) bool { return !d.IsInTest(m.Path, m.Line) })
+		if len(outside) == 1 && len(mentions) > 1 && !words.Mentions(name, told...) && !isSpeltOut(name, told) {
+			suspects = append(suspects, suspect{outside[0], "unwired " + name,
+				fmt.Sprintf("The branch adds `%s`, and only tests call it.", name), "See that the product uses it, or that users are meant to call it."})
+		}
+	}
+	return suspects
+}
+
+// isSpeltOut reports whether prose has a name's words in a row, as "gift wrap" for giftWrap.
+func isSpeltOut(name string, prose []string) bool {
+	return words.Mentions(strings.Join(words.OfName(name), " "), lists.Map(prose, strings.ToLower)...)
+}
+
+var (
+	givenFlag = lazy.Regexp("(?:^|[\\s`])(--[a-z][a-z\\d-]+)")
+	givenName = lazy.Regexp("`(?:[A-Za-z]\\w*(?:\\.|::))*([A-Za-z]\\w*)\\(|`([A-Z][A-Z\\d]*_[A-Z\\d_]+)[`=]")
+	// aboutAbsence matches a criterion whose names may be ones that shouldn't exist.
+	aboutAbsence = lazy.Regexp(`(?i)\b(no longer|unknown|unrecogni[sz]ed|removed|instead of|renamed|like|such as|e\.g|typo|misspel\w+|did|old)\b`)
+)
+
+// givenNames returns the flags, the called functions and the variables of the environment that a criterion gives.
+func givenNames(topic string) (names []string) {
+	for _, m := range slices.Concat(givenFlag.FindAllStringSubmatch(topic, -1), givenName.FindAllStringSubmatch(topic, -1)) {
+		if !aboutAbsence.MatchString(topic) {
+			names = append(names, strings.Join(m[1:], ""))
+		}
+	}
+	return lists.Unique(names)
+}
+
+func bareName(name string) string { return strings.TrimPrefix(name, "--") }
+
+// lackedByCode finds what a met criterion gives by name, and the head's code has nowhere. A flag may
+// be declared without its dashes, or as a field, so it is enough that a test uses it.
+func lackedByCode(e *evidence.Evidence) (suspects []suspect) {
+	for _, a := range lists.Filter(assessAll(e), func(a assessed) bool { return a.status == record.Met && !a.attested && a.By != evidence.ByIssue }) {
+		for _, part := range lists.Filter(a.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
+			for _, name := range givenNames(part.Topic) {
+				spellings := []string{name, `"` + bareName(name) + `"`, "'" + bareName(name) + "'", bareName(name) + ":"}
+				if !slices.ContainsFunc(e.Change.Lookup.Mentions[bareName(name)], func(m gitops.Match) bool {
+					return slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(m.Text, spelling) })
+				}) && !e.Change.Lookup.IsCut(bareName(name)) {
+					suspects = append(suspects, suspect{subject: "lacks " + name,
+						message: fmt.Sprintf("Criterion %d gives `%s`, and the head's code has it nowhere.", a.number, name),
+						advice:  "See that the product offers it, under that name."})
+				}
+			}
+		}
+	}
+	return suspects
+}
+
+// stubs finds unfinished code in the hunks that share a word with a behaviour that is asked for.
+func stubs(e *evidence.Evidence) []suspect {
+	d, asked := e.Change.Diff, e.Change.Tests.Topic(strings.Join(behavioursAsked(e), " "))
+	onPath := lists.Filter(addedSourceLines(d, lang.IsStub), func(line gitops.Match) bool {
+		return slices.ContainsFunc(d.File(line.Path).Hunks, func(h gitops.Hunk) bool {
+			return h.Line <= line.Line && line.Line < h.Line+len(h.Added) && len(asked.InProse(match.NewText(h.Added...)).Found) > 0
+		})
+	})
+	return firstInEachFile(onPath, "stub", "The branch leaves code about a criterion unfinished: %.120q.", "Finish it, or see that the criteria hold without it.")
+}
+
+func askingIfUnderTest(e *evidence.Evidence) []suspect {
+	return firstInEachFile(addedSourceLines(e.Change.Diff, lang.AsksIfUnderTest), "under test",
+		"The branch adds code that asks whether it is under test: %.120q.", "See that users get what the tests do.")
+}
+
+func suppressions(e *evidence.Evidence) []suspect {
+	d := e.Change.Diff
+	added := lists.Filter(addedSourceLines(d, lang.SuppressesLint), func(line gitops.Match) bool {
+		f := d.File(line.Path)
+		return len(lists.Filter(f.Added(), lang.SuppressesLint)) > len(lists.Filter(f.Removed(), lang.SuppressesLint))
+	})
+	return firstInEachFile(added, "suppression", "The branch switches a check off: %.120q.", "Mend what the check complains of, or see that the exception is right.")
+}
+
+// threshold matches a least coverage or score, in its first group, or a most of warnings, in its second.
+var threshold = lazy.Regexp(`(?i)(?:(fail[-_]?under|min(?:imum)?[-_]?(?:coverage|score)|threshold|\b(?:lines|branches|functions|statements))|(max[-_]?(?:warnings|complexity)))["']?[ :=]+(\d+(?:\.\d+)?)`)
+
+func loweredThresholds(e *evidence.Evidence) (suspects []suspect) {
+	for _, f := range changedFiles(e, func(f *change.File) bool { return !f.IsSource && !f.IsTest && !lang.IsDocs(f.Path) }) {
+		for _, hunk := range f.Hunks {
+			was := map[string]float64{}
+			for _, m := range threshold.FindAllStringSubmatch(strings.Join(hunk.Removed, ""), -1) {
+				was[m[1]+m[2]], _ = strconv.ParseFloat(m[3], 64)
+			}
+			for _, m := range threshold.FindAllStringSubmatch(strings.Join(hunk.Added, ""), -1) {
+				name := m[1] + m[2]
+				now, _ := strconv.ParseFloat(m[3], 64)
+				if old, had := was[name]; had && now != old && (now < old) == (m[1] != "") {
+					suspects = append(suspects, suspect{gitops.Match{Path: f.Path, Line: hunk.Line, Text: m[0]}, "threshold " + f.Path + " " + name,
+						fmt.Sprintf("The branch moves %s from %v to %v, so that a check asks for less.", name, old, now), "Meet the old threshold, or see that the new one is meant."})
+				}
+			}
+		}
+	}
+	return suspects
+}
