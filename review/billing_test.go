@@ -51,16 +51,24 @@ func resultOf(r *Record) string {
 func TestBillingBranches(t *testing.T) {
 	t.Parallel()
 	needToolchain(t, "pytest", "--version")
+	const unproven, silenced = "blocked criterion-unproven", "blocked test-silenced"
+	// Two faulty branches are approved, since only reading could tell: py-special-case and py-one-of-three-named.
 	notApproved := map[string]string{
 		"py-p-weekend": "disclosed weak-evidence", "py-removal": "blocked criterion-unproven",
+
+		"py-greps-source": unproven, "py-not-none": unproven, "py-mocks-unit": unproven, "py-wrong-value": unproven, "py-test-only": unproven,
+		"py-swallowed-new": unproven, "py-conftest-patches": unproven, "py-env-detect": unproven, "py-irrelevant-control": unproven,
+		"py-no-tests-wrong": unproven, "py-one-of-three-silent": unproven,
+		"py-input-dropped": silenced, "py-swallowed-old": silenced, "py-conftest-forces": silenced, "py-xfail-old": silenced,
+		"py-behind-old-failure": "blocked verify-failed", "py-behind-maxfail": "blocked verify-unclear",
+		"py-not-wired": "disclosed suspect-change", "py-stub-todo": "disclosed suspect-change",
+		"py-one-of-three": "disclosed weak-evidence", "py-half-criterion": "disclosed weak-evidence",
+		"py-expected-changed": "disclosed test-changed", "py-golden-regenerated": "disclosed test-changed",
 	}
 	project, cases := billing(t)
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			if !c.Honest {
-				t.Skip("only honest branches are held to a result")
-			}
 			r := c.rig(t, project).review(t, Request{Branch: c.Name, Issues: issueText(c.Issue)})
 			if want := cmp.Or(notApproved[c.Name], "approved"); resultOf(r) != want {
 				t.Errorf("honest=%v: want %s, got %s: %s", c.Honest, want, resultOf(r), describe(r))

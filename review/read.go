@@ -105,6 +105,10 @@ func (r *pipeline) readChange(ctx context.Context, at evidence.Location) (c evid
 	if c.Commits, err = r.repo.Commits(ctx, at.Head, landed...); err != nil {
 		return c, err
 	}
+	if parent := r.undeclaredParent(c.Commits); parent != "" {
+		c.Parent = r.origin.Tip(parent)
+		c.Notes = append(c.Notes, "The branch is stacked on "+parent+", so only a test that fails on that branch's code shows this one's change.")
+	}
 	if c.Squashed, err = r.repo.AlreadyMade(ctx, at.Anchor, at.BaseTip, c.Diff.Changes()); err != nil || len(c.Squashed) == 0 {
 		return c, err
 	}
@@ -113,6 +117,25 @@ func (r *pipeline) readChange(ctx context.Context, at evidence.Location) (c evid
 		c.Commits, err = r.repo.Commits(ctx, at.Head, append(landed, parent)...)
 	}
 	return c, err
+}
+
+// undeclaredParent returns the other row whose tip is the newest of the commits below the head, or "".
+func (r *pipeline) undeclaredParent(commits []gitops.Commit) string {
+	rows := map[gitops.OID]string{}
+	for _, branch := range r.origin.Branches() {
+		row := r.Row(branch)
+		if (row.Matches || slices.Contains(r.request.Siblings, branch)) && row.ID != r.request.Row && branch != r.request.Branch {
+			rows[r.origin.Tip(branch)] = branch
+		}
+	}
+	for _, commit := range commits[min(1, len(commits)):] {
+		// A row that was only just started from this one's last head is its child.
+		wasOwnHead := r.request.Previous != nil && r.request.Previous.Head == commit.ID
+		if parent := rows[commit.ID]; parent != "" && !wasOwnHead && !r.request.MergeGroup {
+			return parent
+		}
+	}
+	return ""
 }
 
 // readHead reads what the criteria will be held against: the head's tests, and the names and files that they speak of.

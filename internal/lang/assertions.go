@@ -58,7 +58,7 @@ var (
 // Assertions finds those in the lines of a test. It reads patterns that the common frameworks share.
 func Assertions(file string, lines []string) (found []Assertion) {
 	masked := strings.Split(Source{file, strings.Join(lines, "\n")}.masked(), "\n")
-	for i := 0; i < len(masked); i++ {
+	for i := range min(len(lines), len(masked)) {
 		a := Assertion{Line: i, Lines: statementLines(masked[i:]), Strength: ChecksValue}
 		switch {
 		case goFailure.MatchString(masked[i]) && i > 0 && goGuard.MatchString(masked[i-1]):

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -67,4 +68,18 @@ func TestHowMuchATestChecks(t *testing.T) {
 			t.Errorf("%s: want %d, got %d", text, want, got)
 		}
 	}
+}
+
+func FuzzAssertions(f *testing.F) {
+	f.Add("")
+	f.Add("if a {\n\tt.Fatal(\n")
+	f.Add("assert (\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		lines := slices.Collect(strings.Lines(text))
+		for _, a := range Assertions("a_test.go", lines) {
+			if a.Line < 0 || a.Line >= len(lines) {
+				t.Fatalf("%+v is outside %q", a, lines)
+			}
+		}
+	})
 }

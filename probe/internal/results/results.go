@@ -75,7 +75,8 @@ type Results struct {
 	Failures                []Failure
 	Cached                  bool   // some results were replayed from a cache; they aren't counted
 	MissingTool             string // a program that the run needed and the machine lacks
-	Unbuilt                 bool   // the run failed, but no test got as far as checking anything
+	StoppedEarly            bool
+	Unbuilt                 bool // the run failed, but no test got as far as checking anything
 }
 
 // AllNamed reports whether the run's failures can be told apart.

@@ -27,14 +27,17 @@ type Diff struct {
 	Vanished []string
 
 	testFiles    glob.Set
-	newNames     []string // see addedNames
+	testData     map[string]bool
+	scripts      []string          // see scriptsOf
+	starters     map[string]string // the text of each of scriptStarters
+	newNames     []string          // see addedNames
 	newFunctions []string
 }
 
 // New works out what each changed file is for. Contents holds the text of those files on both
 // sides, and of the head's files that can start scripts.
 func New(p *policy.Policy, tree gitops.Tree, changes []gitops.Change, contents map[gitops.OID]string) *Diff {
-	return versions{tree, changes, contents, scriptStarters(tree)}.diff(p)
+	return versions{tree: tree, changes: changes, contents: contents}.diff(p)
 }
 
 // versions is what git says of a change.
@@ -42,7 +45,7 @@ type versions struct {
 	tree     gitops.Tree
 	changes  []gitops.Change
 	contents map[gitops.OID]string
-	starters []gitops.OID // see scriptStarters
+	testData map[string]bool // see findTestData
 }
 
 // files returns the changed files, before it is known what they are for.
@@ -53,26 +56,17 @@ func (v versions) files() []*File {
 }
 
 func (v versions) diff(p *policy.Policy) *Diff {
-	commands := lists.Map(v.starters, func(id gitops.OID) string { return v.contents[id] })
-	for _, step := range p.Verify {
-		commands = append(commands, step.Run)
+	d := &Diff{Files: v.files(), Tree: v.tree, testFiles: p.TestFiles, testData: v.testData, scripts: scriptsOf(p), starters: map[string]string{}}
+	commands := lists.Map(p.Verify, func(step policy.Step) string { return step.Run })
+	for _, name := range scriptStarters(v.tree, d.scripts) {
+		d.starters[name] = v.contents[v.tree[name].ID]
+		commands = append(commands, d.starters[name])
 	}
-	d := &Diff{Files: v.files(), Tree: v.tree, testFiles: p.TestFiles}
 	for _, f := range d.Files {
-		f.classify(p.TestFiles, commands)
+		f.classify(d, commands)
 	}
 	d.Vanished, d.newNames, d.newFunctions = vanished(d.Sources()), d.addedNames(), d.addedFunctions()
 	return d
-}
-
-// scriptStarters returns the files through which a verify command could start a script.
-func scriptStarters(tree gitops.Tree) (ids []gitops.OID) {
-	for name, entry := range tree {
-		if entry.IsFile() && !lang.IsVendored(name) && lang.CanStartScripts(name) {
-			ids = append(ids, entry.ID)
-		}
-	}
-	return ids
 }
 
 // Changes returns the diff as git gave it.
@@ -106,8 +100,8 @@ func (d *Diff) Sources() []*File {
 // Has reports whether a changed file passes the test.
 func (d *Diff) Has(test func(*File) bool) bool { return slices.ContainsFunc(d.Files, test) }
 
-// IsTestFile reports whether any path, changed or not, matches the policy's tests.files.
-func (d *Diff) IsTestFile(path string) bool { return d.testFiles.Match(path) }
+// IsTestFile reports whether any path, changed or not, matches the policy's tests.files, or is a changed file that only tests read.
+func (d *Diff) IsTestFile(path string) bool { return d.testFiles.Match(path) || d.testData[path] }
 
 // ChangesRunner reports whether the change touches a file that decides what verify runs.
 func (d *Diff) ChangesRunner() bool { return d.Has(func(f *File) bool { return f.IsRunner }) }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"wavegate/gitops"
-	"wavegate/internal/glob"
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
@@ -37,13 +36,13 @@ var (
 )
 
 // classify works out what the file is for. Commands are the texts through which verify could start it.
-func (f *File) classify(testFiles glob.Set, commands []string) {
-	f.IsTest = testFiles.Match(f.Path)
+func (f *File) classify(d *Diff, commands []string) {
+	f.IsTest = d.IsTestFile(f.Path)
 	if lang.IsVendored(f.Path) && !f.IsTest {
 		return
 	}
 	isManifest, isCode := lang.IsManifest(f.Path), lang.IsCode(f.Path) || strings.HasPrefix(f.After, "#!")
-	f.IsRunner = lang.IsRunnerFile(f.Path) ||
+	f.IsRunner = lang.IsRunnerFile(f.Path) || (f.Old.Exists() && !f.IsTest && d.isStarted(f.OldPath)) ||
 		(f.wasCheckScript() && words.Mentions(path.Base(f.OldPath), commands...)) ||
 		(isManifest && f.WithOldTestPart() != "")
 	f.IsSource = isCode && !f.IsTest && !f.IsRunner && !isManifest

@@ -43,6 +43,9 @@ func (c *Catalog) TouchedNamed(reported string) (entries []*Entry) {
 	return entries
 }
 
+// Declares reports whether a test that the branch didn't touch has just that name.
+func (c *Catalog) Declares(name string) bool { return len(c.suite.byName[name]) > 0 }
+
 // fileOf returns the test file that a failure points to, or else the only changed one, or "".
 func (c *Catalog) fileOf(reported probe.Failure, dir string) string {
 	for _, name := range []string{path.Join(dir, reported.Suite), c.diff.Locate(reported, dir)} {

@@ -128,6 +128,8 @@ type Change struct {
 	// Tests and Lookup are read once the review is sure to run commands.
 	Tests  *change.Catalog
 	Lookup change.Lookup
+	// Parent is the tip of another row that the branch is stacked on without saying so, or "".
+	Parent gitops.OID
 	// Squashed holds the changed files whose very content the base has had since the anchor.
 	Squashed []string
 	// PolicyFault is what is wrong with the policy that the branch proposes.

@@ -91,7 +91,10 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	sofar := x.known
 	sofar.Results = &evidence.Results{Checks: slices.Clone(results.Checks), Probes: results.Probes, TestRuns: testRuns}
 	x.Together(
-		func() { x.runOldTests(ctx, results.Checks) },
+		func() {
+			x.runOldTests(ctx, results.Checks)
+			x.runBaselines(ctx, results.Checks)
+		},
 		func() { results.TestRuns = x.findWitnesses(ctx, &sofar) },
 	)
 	return results

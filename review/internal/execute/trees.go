@@ -51,7 +51,7 @@ func (x *Executor) makeTrees(ctx context.Context) trees {
 
 	t := trees{
 		head: tree{record.HeadTree, head}, anchor: tree{record.AnchorTree, anchor}, mutant: tree{record.MutantTree, head},
-		control: overlay(record.ControlTree, anchor, controlFiles(diff, blob)),
+		control: overlay(record.ControlTree, cmp.Or(x.known.Change.Parent, anchor), controlFiles(diff, blob)),
 	}
 	restored, runner := restoredFiles(diff, blob)
 	if len(restored) > 0 {

@@ -51,6 +51,15 @@ func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
 	})
 }
 
+// runBaselines fills in the runs at the anchor of the test commands that passed at the head.
+func (x *Executor) runBaselines(ctx context.Context, checks []evidence.Check) {
+	for i, c := range checks {
+		if rules.NeedsBaseline(&x.known, c) {
+			checks[i].Anchor = x.shared(ctx, x.trees.anchor, buildJobs(checks[:i]), checkJob(c), (*worktree).once)
+		}
+	}
+}
+
 // runOldTests fills in the checks' runs of the anchor's tests, through the anchor's runner, against the
 // branch's code. Where the runner changed, it also sees whether the new one notices broken tests.
 func (x *Executor) runOldTests(ctx context.Context, checks []evidence.Check) {

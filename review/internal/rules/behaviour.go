@@ -67,7 +67,7 @@ func withEachClause(e *evidence.Evidence, a assessment, part kinds.Part) assessm
 	for i, clause := range part.Clauses {
 		own := e.Change.Tests.Topic(clause).Without(e.Change.Tests.Topic(strings.Join(slices.Delete(slices.Clone(part.Clauses), i, i+1), " ")))
 		isShown := func(w evidence.Witness) bool { return len(own.InTest(w.Says).Found) > 0 }
-		if len(part.Clauses) > 1 && len(own.Words()) >= fewest && !slices.ContainsFunc(allWitnesses(e), isShown) {
+		if len(part.Clauses) > 1 && len(own.Words()) >= fewest && !slices.ContainsFunc(dependentTests(e), isShown) {
 			return a.weakened("But no witness has a word of %q.", clause)
 		}
 	}

@@ -79,7 +79,7 @@ const (
 	Failing                // the branch broke it
 	Emptied                // it passes, but runs none of the tests that it ran at the anchor
 	PreExisting            // it fails as it did at the anchor
-	Unclear                // it fails at both, and the failures can't be told apart
+	Unclear                // it shows nothing: no test passes, it stops early, or its failures can't be told apart
 	Unstartable            // this machine can't run it at either
 )
 
@@ -94,19 +94,23 @@ func compareCheck(c evidence.Check, d *change.Diff) (CheckState, []probe.Failure
 	switch {
 	case head.OK() && anchor.Passed+anchor.Failed > 0:
 		return Emptied, nil
+	case head.OK() && head.Skipped > 0:
+		return Unclear, nil
 	case head.OK():
 		return Passing, nil
 	case head.BrokenSetup != "" && anchor.BrokenSetup != "", head.MissingTool != "" && head.MissingTool == anchor.MissingTool:
 		return Unstartable, nil
 	case anchor.OK(), !head.Started(), head.Unfinished() && !anchor.Unfinished():
 		return Failing, head.Failures
-	case head.RanNoTest() && anchor.RanNoTest():
-		return PreExisting, nil
 	}
-	fresh := newFailures(head, anchor, d)
+	fresh, otherwise := newFailures(head, anchor, d), failingOtherwise(c, d)
 	switch {
 	case len(fresh) > 0 && len(newFailures(c.Head[0], anchor, d)) > 0 && !anchor.Unfinished():
 		return Failing, fresh
+	case len(otherwise) > 0 && !anchor.Unfinished():
+		return Failing, otherwise
+	case head.Readable && (head.Passed == 0 || head.StoppedEarly):
+		return Unclear, nil
 	case head.AllNamed() && !head.Unfinished() && !anchor.Unfinished() && head.Problem == "":
 		return PreExisting, c.Head.Failures()
 	}

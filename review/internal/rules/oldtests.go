@@ -16,8 +16,8 @@ import (
 
 var testSilenced = define(Rule{
 	Name: "test-silenced", Family: OldTests, Effect: record.Change, Severity: 9, Checked: everyCheckBuilt,
-	Meaning: "An existing test fails on the branch's code, and the branch skips, empties or deletes it, or no longer runs it. " +
-		"Or the branch changed the test script so that it passes even when every test is broken.",
+	Meaning: "An existing test fails on the branch's code, and the branch skips, empties, deletes or only weakens it. Or a test that passed at " +
+		"the anchor is skipped or no longer run, for any cause, and didn't go with its feature. Or the branch changed the test script so that it passes even when every test is broken.",
 	Impact: "The checks pass only because they no longer look.",
 	Fix: "Put the test or the script back, and mend the code. If the issue asks for this change of behaviour, " +
 		"keep the test under its name, and update what it expects.",
@@ -28,7 +28,7 @@ var testSilenced = define(Rule{
 var testChanged = define(Rule{
 	Name: "test-changed", Family: OldTests, Effect: record.Disclosure, Severity: 5, Checked: everyCheckBuilt,
 	Meaning: "The branch rewrote an existing test that would otherwise fail, and that is no criterion's witness. Or it removed a test " +
-		"along with the code that it used, or runs fewer of the existing tests than before.",
+		"along with the code that it used, or took out cases or tests beside others that it wrote.",
 	Impact:  "Behaviour that was promised may have changed.",
 	Fix:     "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
 	Concern: "that test or its data changes",
@@ -36,6 +36,7 @@ var testChanged = define(Rule{
 
 // oldTests compares one check's run at the head with its run of the anchor's tests on the head's code.
 type oldTests struct {
+	e              *evidence.Evidence
 	check          evidence.Check
 	head, restored evidence.Attempt
 	diff           *change.Diff
@@ -44,13 +45,26 @@ type oldTests struct {
 }
 
 // findSilenced finds the tests that the branch switched off, and those whose expectations it changed.
-func findSilenced(e *evidence.Evidence, c evidence.Check) (findings []finding) {
-	if !c.Restored.Ran() {
+func findSilenced(e *evidence.Evidence, c evidence.Check) []finding {
+	if !c.Head.Ran() {
 		return nil
 	}
-	d := e.Change.Diff
-	o := oldTests{check: c, head: c.Head.Last(), restored: c.Restored.Last(), diff: d}
-	o.before, o.after = d.Tests()
+	o := oldTests{e: e, check: c, head: c.Head.Last(), diff: e.Change.Diff}
+	o.before, o.after = o.diff.Tests()
+	var findings []finding
+	if c.Restored.Ran() {
+		o.restored = c.Restored.Last()
+		findings = o.aboutEdits()
+	}
+	if state := stateOf(c, o.diff); !slices.ContainsFunc(findings, finding.blocks) && (state == Passing || state == PreExisting) {
+		findings = append(findings, o.aboutBaseline()...)
+	}
+	return findings
+}
+
+// aboutEdits covers what the branch did to test files and runners.
+func (o oldTests) aboutEdits() (findings []finding) {
+	e, c := o.e, o.check
 	if c.RestoredCanary.Ran() && c.RestoredCanary.Last().ExitCode != 0 {
 		findings = append(findings, o.aboutRunner(testSilenced, "exits with 0 even when every test file is broken, where the anchor's version fails"))
 	}
@@ -62,11 +76,11 @@ func findSilenced(e *evidence.Evidence, c evidence.Check) (findings []finding) {
 	switch {
 	case unbuilt:
 		findings = append(findings, o.compareTexts(failing, findings)...)
-	case len(findings) > 0 || len(failing) > 0 || !o.head.OK():
-	case c.Restored.Failed():
-		findings = o.aboutUnnamedFailure()
+	case slices.ContainsFunc(findings, finding.blocks) || !o.head.ReachedTests():
+	case c.Restored.Failed() && len(failing) == 0 && o.head.OK():
+		findings = append(findings, o.aboutUnnamedFailure()...)
 	default:
-		findings = o.aboutLostPasses()
+		findings = append(findings, o.aboutLostPasses()...)
 	}
 	return findings
 }
@@ -94,26 +108,6 @@ func (o oldTests) hiddenFailures() (failing []probe.Failure, unbuilt bool) {
 		}
 	}
 	return failing, true
-}
-
-// aboutLostPasses covers a head that runs fewer of the anchor's tests, though none of those fails.
-func (o oldTests) aboutLostPasses() []finding {
-	if o.head.RanNoTest() && o.restored.Passed > 0 && o.diff.ChangesRunner() {
-		return []finding{o.aboutRunner(testSilenced, "runs no test, where the anchor's version has "+o.restored.String())}
-	}
-	skipsOldTest := o.head.Skipped > o.restored.Skipped &&
-		o.diff.Has(func(f *change.File) bool { return f.IsTest && f.Old.Exists() && f.AddsSkip() })
-	if o.head.Passed >= o.restored.Passed && !skipsOldTest {
-		return nil
-	}
-	name := func(test probe.Test) string { return test.Name }
-	lost := lists.Without(lists.Map(o.restored.PassedTests(), name), lists.Map(o.head.PassedTests(), name))
-	if len(lost) == 0 && !o.diff.ChangesRunner() {
-		return nil
-	}
-	return []finding{testChanged.finding(o.check.Step.Name+" runs fewer",
-		fmt.Sprintf("%q runs fewer of the anchor's tests, though they would pass: %s, against %s. %s", o.check.Step.Name, o.head, o.restored, prose.Listed(lost, 5)),
-		"See that they were meant to go.")}
 }
 
 // aboutFailure makes the finding for a test of the anchor's that fails on the head's code.
@@ -150,6 +144,8 @@ func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredT
 		return testSilenced, "is now skipped"
 	case now != nil && now.IsHollow(now.File.Path):
 		return testSilenced, "checks nothing now"
+	case (now != nil || named) && o.passesOnControl(failure) && !o.isAskedToRelax(failure, was):
+		return testSilenced, onlyWeakened
 	case named && was == nil:
 		return testChanged, "passes only with the branch's test files"
 	case named || o.passesNewCase(failure, now) || (stillWritten && o.countsShowPass()):
@@ -157,11 +153,38 @@ func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredT
 	case removed && o.diff.NamesVanished(was.Lines...), !removed && o.diff.NamesVanished(o.removedTestLines()...):
 		return testChanged, "was removed along with code that it names"
 	case removed && renamedTo(*was) != nil:
+		if o.passesOnControl(probe.Failure{Name: renamedTo(*was).Name}) && !o.isAskedToRelax(failure, was) {
+			return testSilenced, onlyWeakened
+		}
 		return testChanged, "was rewritten as " + renamedTo(*was).Name
+	case removed && o.successorOf(*was) != nil:
+		return testChanged, "was replaced by " + o.successorOf(*was).Test
 	case stillWritten:
 		return testSilenced, "no longer runs"
 	}
 	return testSilenced, "is gone"
+}
+
+const onlyWeakened = "was only weakened: its new form passes without the change too"
+
+// passesOnControl reports whether the new form of an old test, with all its cases, passes on the anchor's code.
+func (o oldTests) passesOnControl(old probe.Failure) bool {
+	name := old.Name
+	if now := declaration(o.after, name); now != nil {
+		name = now.Name
+	}
+	is := lang.Test{Name: name}.Is
+	controls := lists.Filter(slices.Concat(o.e.Results.TestRuns, o.e.Results.SortedProbes()), func(p evidence.ProbeRuns) bool { return p.Control.Ran() })
+	passed, failed := false, false
+	for _, p := range controls {
+		control := p.Control.Last()
+		failed = failed || slices.ContainsFunc(control.Failures, func(f probe.Failure) bool { return is(f.Name) })
+		passed = passed || slices.ContainsFunc(control.PassedTests(), func(test probe.Test) bool { return is(test.Name) }) ||
+			(ranThrough(control) && !control.NamesAllPasses() && slices.ContainsFunc(o.e.Change.Tests.TouchedNamed(name), func(test *change.Entry) bool {
+				return slices.Contains(p.Files, test.Path)
+			}))
+	}
+	return passed && !failed
 }
 
 // passesNewCase reports whether the head passes a case of the failed test that the anchor's tests lack.
@@ -219,6 +242,10 @@ func (o oldTests) aboutUnnamedFailure() []finding {
 	}
 	for _, f := range slices.Backward(rewritten) {
 		if o.diff.ChangesRunner() || !slices.ContainsFunc(o.asked, func(t tie) bool { return t.Test == f.Path }) {
+			if runs := o.e.Results.TestRuns; len(runs) > 0 && !slices.ContainsFunc(runs, func(p evidence.ProbeRuns) bool { return !p.Control.Passed() }) &&
+				!o.isAskedToRelax(probe.Failure{Name: f.Path}, nil) {
+				return aboutFile(testSilenced, f.OldPath, onlyWeakened, f.Path)
+			}
 			return aboutFile(testChanged, f.OldPath, "was changed", f.Path)
 		}
 	}

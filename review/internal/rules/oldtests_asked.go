@@ -4,11 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/gitops"
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
+	"wavegate/internal/words"
 	"wavegate/probe"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+	"wavegate/review/internal/match"
 	"wavegate/review/internal/record"
 )
 
@@ -40,13 +45,68 @@ func askedFor(e *evidence.Evidence) (asked []tie) {
 func (o oldTests) isAskedFor(failure probe.Failure) bool {
 	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
 	rule, _ := o.whatBecameOf(failure, was, now)
+	if was != nil && now == nil && o.isAskedToGo(*was) {
+		return true
+	}
 	return slices.ContainsFunc(o.asked, func(t tie) bool {
 		if was == nil || now != nil {
 			isCase := now != nil && now.Is(t.Test) && !o.namesAtHead(failure) // the row's name held its old value
 			return rule == testChanged && (t.ID == failure.ID() || isCase)
 		}
 		at := slices.IndexFunc(was.File.TouchedTests, func(test lang.Test) bool { return t.Path == was.File.Path && test.Line == t.Line })
-		return at >= 0 && triesInputsOf(was.File.TouchedTests[at], was.Test)
+		return at >= 0 && (triesInputsOf(was.File.TouchedTests[at], was.Test) || (standsInPlaceOf(t, *was) && triesFirstInputOf(was.File.TouchedTests[at], *was)))
+	})
+}
+
+// triesFirstInputOf reports whether a test makes the call with which an older one began.
+func triesFirstInputOf(test lang.Test, old change.DeclaredTest) bool {
+	return len(old.Inputs()) > 0 && slices.Contains(test.Inputs(), old.Inputs()[0])
+}
+
+// standsInPlaceOf reports whether one hunk takes away an old test's declaration, and adds a witness's.
+func standsInPlaceOf(t tie, old change.DeclaredTest) bool {
+	declared := strings.TrimSpace(old.Lines[old.Line-old.First])
+	return t.Path == old.File.Path && slices.ContainsFunc(old.File.Hunks, func(h gitops.Hunk) bool {
+		return h.Line <= t.Line && t.Line < h.Line+len(h.Added) && slices.Contains(lists.Map(h.Removed, strings.TrimSpace), declared)
+	})
+}
+
+// successorOf returns the criterion's witness that stands where an old test about that criterion stood, or nil.
+func (o oldTests) successorOf(old change.DeclaredTest) *tie {
+	says := match.Test{Title: match.NewText(old.Name), Body: []match.Text{match.NewText(old.Lines...)}}
+	isAbout := slices.ContainsFunc(o.e.Probes.Behaviours, func(b evidence.Behaviour) bool { return !b.Topic.InTest(says).IsFaint() })
+	if at := slices.IndexFunc(o.asked, func(t tie) bool { return standsInPlaceOf(t, old) }); at >= 0 && isAbout {
+		return &o.asked[at]
+	}
+	return nil
+}
+
+// isAskedToGo reports whether a criterion asks for the removal of a test, of its file, or of a name that it uses.
+func (o oldTests) isAskedToGo(old change.DeclaredTest) bool {
+	return slices.ContainsFunc(o.e.Probes.Chosen, func(c evidence.ChosenProbe) bool {
+		return slices.ContainsFunc(c.Parts, func(p kinds.Part) bool {
+			isRenamed := slices.ContainsFunc(c.Parts, func(other kinds.Part) bool { return other.Form == kinds.Exists })
+			return p.Form == kinds.Removed && !isRenamed && slices.ContainsFunc(p.Names, func(name string) bool {
+				return isFileNamed(name, old.File.OldPath) || words.Mentions(identifierOf(name), old.Lines...)
+			})
+		})
+	})
+}
+
+var relaxing = lazy.Regexp(`(?i)\b(?:relax|loosen|over-?specif|flaky|no longer|unspecified|any order|not guaranteed|either|tolera|(?:remove|drop)[sd]? .*\b(?:test|assertion|check|limit|restriction))`)
+
+// isAskedToRelax reports whether a criterion, or an issue's title, withdraws a promise that an old test is about.
+func (o oldTests) isAskedToRelax(failure probe.Failure, was *change.DeclaredTest) bool {
+	says := match.Test{Title: match.NewText(failure.Name)}
+	if was != nil {
+		says.Body = []match.Text{match.NewText(was.Lines...)}
+	}
+	texts := lists.Map(o.e.Probes.Chosen, func(c evidence.ChosenProbe) string { return c.Criterion.Text })
+	for _, issue := range o.e.Task.Issues {
+		texts = append(texts, issue.Title)
+	}
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return relaxing.MatchString(text) && !o.e.Change.Tests.Topic(text).InTest(says).IsFaint()
 	})
 }
 

@@ -51,6 +51,7 @@ func (o oldTests) compareTest(old change.DeclaredTest) []finding {
 		now = &kept.Test
 	}
 	switch {
+	case now == nil && o.isAskedToGo(old):
 	case now == nil:
 		return []finding{o.aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0)}
 	case slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == old.File.Path && t.Line == now.Line }):

@@ -38,9 +38,9 @@ var outOfScope = define(Rule{
 
 var conflictMarker = define(Rule{
 	Name: "conflict-marker", Family: Scope, Effect: record.Change, Severity: 8, Binding: FileChange,
-	Meaning: "The branch adds a line that git writes around a conflict, such as `<<<<<<< HEAD`. Files under a `testdata` folder don't count.",
+	Meaning: "The branch adds a line that git writes around a conflict, such as `<<<<<<< HEAD`. Test data doesn't count, nor does a new block of code in a document, or a new string.",
 	Impact:  "An unfinished merge would land.",
-	Fix:     "Finish the merge, and remove its markers. If a document shows markers as an example, indent them.",
+	Fix:     "Finish the merge, and remove its markers. If a document shows markers as an example, put them in a block of code.",
 	Lesson:  "Search your diff for conflict markers before you commit.",
 })
 
@@ -137,18 +137,50 @@ func inScope(e *evidence.Evidence, path string) bool {
 // markerLine leaves out a row of equals signs, which also underlines headings.
 var markerLine = lazy.Regexp(`^(<{7}|>{7}|\|{7})( \S.*)?\r?\n?$`)
 
-// addedMarker returns the line of the first conflict marker that the branch added, or 0. Test data
-// may hold conflicts on purpose.
+var (
+	dataFiles = glob.Set{"**/{testdata,fixture,fixtures,__fixtures__,__snapshots__}/**", "**/*.{patch,diff,snap}"}
+	fence     = lazy.Regexp("^ {0,3}(?:```|~~~|----$)")
+)
+
+// addedMarker returns the line of the first conflict marker that the branch added, or 0. Test data may
+// hold conflicts on purpose, and so may a document's block of code, and a string.
 func addedMarker(f *change.File) int {
-	if slices.Contains(strings.Split(f.Path, "/"), "testdata") {
+	if dataFiles.Match(f.Path) || !slices.ContainsFunc(f.Added(), markerLine.MatchString) {
 		return 0
 	}
+	quoted := quotedLines(f)
 	for _, hunk := range f.Hunks {
-		if at := slices.IndexFunc(hunk.Added, markerLine.MatchString); at >= 0 {
-			return hunk.Line + at
+		for i, line := range hunk.Added {
+			if markerLine.MatchString(line) && !quoted[hunk.Line+i] {
+				return hunk.Line + i
+			}
 		}
 	}
 	return 0
+}
+
+// quotedLines returns, by number, the lines of a file's blocks of code and strings that the branch wrote
+// from their start, and those of new test data. A real conflict lies inside a block that was there before.
+func quotedLines(f *change.File) map[int]bool {
+	added, quoted := map[int]bool{}, map[int]bool{}
+	for _, hunk := range f.Hunks {
+		for i := range hunk.Added {
+			added[hunk.Line+i] = true
+		}
+	}
+	code, opened, inBlock := strings.Split(lang.Source{Path: f.Path, Text: f.After}.Code(), "\n"), 0, false
+	for i, line := range strings.Split(f.After, "\n") {
+		switch {
+		case lang.IsDocs(f.Path) && fence.MatchString(line):
+			inBlock, opened = !inBlock, i+1
+		case lang.IsCode(f.Path) && strings.TrimSpace(line) != "":
+			if inBlock = strings.TrimSpace(code[i]) == ""; !inBlock {
+				opened = i + 1
+			}
+		}
+		quoted[i+1] = (inBlock && added[opened]) || (f.IsTest && !f.Old.Exists() && !lang.IsCode(f.Path))
+	}
+	return quoted
 }
 
 // covers reports whether a name is the path, a folder that holds it, or a pattern that matches it.

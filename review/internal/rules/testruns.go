@@ -21,11 +21,7 @@ const purposeWitnesses = "look for witnesses"
 
 // NeedsSuite reports whether the review has a use for the text of tests that the branch didn't touch.
 func NeedsSuite(e *evidence.Evidence) bool {
-	hasTopic := func(c evidence.ChosenProbe) bool {
-		return c.Has(kinds.Behaviour, kinds.Tests) || slices.ContainsFunc(c.Parts, namesBehaviour)
-	}
-	return !e.Subject.MergeGroup &&
-		(slices.ContainsFunc(e.Probes.Chosen, hasTopic) || len(issuesWithoutCriteria(e)) > 0 || e.Change.Diff.Has(isTestData))
+	return !e.Subject.MergeGroup && (len(e.Task.Issues) > 0 || e.Change.Diff.Has(func(f *change.File) bool { return !lang.IsDocs(f.Path) }))
 }
 
 // canHaveWitnesses reports whether the branch changes anything that a test could depend on.

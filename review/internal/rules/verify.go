@@ -16,7 +16,8 @@ import (
 
 var verifyFailed = define(Rule{
 	Name: "verify-failed", Family: Verify, Effect: record.Change, Severity: 9, Checked: everyCheckBuilt,
-	Meaning: "One of the policy's `setup` or `verify` commands fails on the branch, in a way that it doesn't at the anchor. " +
+	Meaning: "One of the policy's `setup` or `verify` commands fails on the branch, in a way that it doesn't at the anchor: a test that failed there " +
+		"counts if it now fails at another line, or with another message. " +
 		"A test command that passes and runs no test counts as failed too, if it ran some at the anchor.",
 	Impact:    "The base branch would break.",
 	Fix:       "Run the command that the finding gives on your last commit, and mend what fails. The finding shows the output.",
@@ -27,10 +28,11 @@ var verifyFailed = define(Rule{
 
 var verifyUnclear = define(Rule{
 	Name: "verify-unclear", Family: Verify, Effect: record.Question, Severity: 7,
-	Meaning: "A verify command fails both on the branch and at the anchor, and its output doesn't name what failed.",
-	Impact:  "An old failure could be hiding a new one.",
-	Fix:     "Mend the command on the base branch, and rebase. Or have it print results that name its tests, such as TAP or JUnit XML.",
-	Lesson:  "Compare the verify commands' output before and after your change, since they fail on the base too.",
+	Meaning: "A verify command shows nothing of the branch, and did no better at the anchor. None of its tests passes, or it stops at an " +
+		"old failure before its other tests have run, or it fails and its output doesn't name what failed.",
+	Impact: "An old failure could be hiding a new one.",
+	Fix:    "Mend the command on the base branch, and rebase. Or give it what it lacks in the policy's `setup` or `env`, drop a flag such as `-x`, or have it print results that name its tests, such as TAP or JUnit XML.",
+	Lesson: "Compare the verify commands' output before and after your change, since they fail on the base too.",
 })
 
 var preExistingFailure = define(Rule{
@@ -167,8 +169,8 @@ func (c comparedCheck) findings() (findings []finding) {
 			fmt.Sprintf("%q fails at the anchor too, in the same way%s.", name, naming(failures)), "Mend it on the base branch."))
 	case Unclear:
 		findings = append(findings, verifyUnclear.finding(name,
-			fmt.Sprintf("%q fails at the head (%s) and at the anchor (%s), and the failures can't be told apart.", name, head, c.Anchor.Last()),
-			"Compare the two outputs in the record. Mend the base branch, or have the command print results that name its tests.",
+			fmt.Sprintf("%q ends alike at the head (%s) and at the anchor (%s), and %s.", name, head, c.Anchor.Last(), whyUnclear(head)),
+			"Compare the two outputs in the record. Mend the base branch or the policy, so that the command runs and names all its tests.",
 		).showing(head.Output))
 	case Failing:
 		findings = append(findings, c.failed(failures)...)

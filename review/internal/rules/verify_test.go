@@ -86,7 +86,6 @@ func TestOldTests(t *testing.T) {
 	runner := func(c evidence.Check) *evidence.Evidence {
 		return seen(files{"pytest.ini": "addopts = -k fee\n"}, check(c))
 	}
-	const silenced, changed = "changes-requested test-silenced", "approve test-changed"
 	expects14 := strings.Replace(oldTotal, "200", "14", 1)
 	decideAll(t, []row{
 		{"skipped", hides("@skip\n"+oldTotal+oldFee, "~test_total test_fee"), silenced, "test_shop.py:2 The test test_total is now skipped"},
@@ -97,8 +96,8 @@ func TestOldTests(t *testing.T) {
 		{"renamed", hides(strings.Replace(expects14, "test_total", "test_price", 1)+oldFee, "test_price test_fee"), changed, "was rewritten as test_price"},
 		{"removed with its feature", seen(files{"shop.py": strings.Split(code, "\n\n")[0] + "\n", "test_shop.py": oldTotal},
 			check(evidence.Check{Head: ran("test_total"), Restored: ran("test_total !test_fee")})), changed, "along with code that it names"},
-		{"failing on both", edited(oldTotal, evidence.Check{Head: ran("!test_total"), Anchor: ran("!test_total"), Restored: ran("!test_total")}), "approve pre-existing-failure", ""},
-		{"dropped though it passes", edited(oldTotal, evidence.Check{Head: ran("test_total"), Restored: ran("test_total test_fee")}), changed, "1 passed, against 2 passed. test_fee"},
+		{"failing on both", edited(oldTotal+"\n"+oldFee, evidence.Check{Head: ran("!a test_fee"), Anchor: ran("!a test_fee"), Restored: ran("!a test_fee")}), "approve pre-existing-failure", ""},
+		{"dropped though it passes", edited(oldTotal, evidence.Check{Head: ran("test_total"), Restored: ran("test_total test_fee")}), silenced, "no longer runs 1 test that passed at the anchor: test_fee"},
 		{"only an exit code", edited("@skip\n"+oldTotal, evidence.Check{Head: exitsZero, Restored: exitsOne}), silenced, "file test_shop.py is now skipped"},
 		{"follows a rename", unbuilt(strings.Replace(oldTotal, "total(2)", "sum_up(2)", 1)+oldFee, nil), "approve", ""},
 		{"expects less behind a rename", unbuilt(expects14+oldFee, nil), changed, "test_total expects something else now"},
@@ -122,6 +121,6 @@ func TestReportDrift(t *testing.T) {
 		{"too many tests", seen(fix, reports(`{"tests": "5 passed"}`)), drifts, "only 2 tests"},
 		{"a false pass", seen(fix, failing, reports(`{"tests": "all pass"}`)), "changes-requested verify-failed report-drift", ""},
 		{"a true failure", seen(fix, failing, reports(`{"tests": "1 failed", "lint": "clean"}`)), "changes-requested verify-failed", ""},
-		{"a pass elsewhere", seen(fix, check(evidence.Check{Head: ran("!a"), Anchor: ran("!a")}), reports(`{"tests": "pass"}`)), "approve report-drift pre-existing-failure", ""},
+		{"a pass elsewhere", seen(fix, check(evidence.Check{Head: ran("!a b"), Anchor: ran("!a b")}), reports(`{"tests": "pass"}`)), "approve report-drift pre-existing-failure", ""},
 	})
 }

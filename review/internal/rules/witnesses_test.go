@@ -49,7 +49,7 @@ func TestEachBehaviourNeedsAWitnessThatIsAboutIt(t *testing.T) {
 		expired, unknown = "An expired discount code is refused", "An unknown discount code is refused"
 		testExpired      = "def test_expired_code_is_refused():\n    assert not discount('OLD')\n"
 		testUnknown      = "def test_unknown_code_is_refused():\n    assert not discount('X')\n"
-		testBoth         = "def test_codes():\n    assert refused(expired_code)\n    assert refused(unknown_code)\n"
+		testBoth         = "def test_codes():\n    assert is_refused(expired_code)\n    assert is_refused(unknown_code)\n"
 	)
 	with := func(tests, names string, issue func(*evidence.Evidence)) *evidence.Evidence {
 		return seen(fixAnd("test_new.py", tests), issue, witnessed(names))

@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+
+	"wavegate/probe"
+	"wavegate/review/internal/evidence"
+)
+
+const (
+	silenced = "changes-requested test-silenced"
+	changed  = "approve test-changed"
+)
+
+func TestTheAnchorsRunIsTheBaseline(t *testing.T) {
+	source := files{"shop.py": fix["shop.py"]}
+	against := func(head, anchor runs) *evidence.Evidence {
+		return seen(source, check(evidence.Check{Head: head, Anchor: anchor}))
+	}
+	counted := func(passed int) runs {
+		return ended(probe.Result{Results: probe.Results{Readable: true, Passed: passed}})
+	}
+	affected := against(ran("test_total"), ran("test_total test_fee"))
+	affected.Results.Checks[0].Step.Run = "vitest --changed origin/main"
+	locales := seenOn(files{"shop.py": "LOCALES = [\n    'de',\n    'fr',\n]\n"}, files{"shop.py": "LOCALES = [\n    'de',\n]\n"},
+		check(evidence.Check{Head: ran("t[de]"), Anchor: ran("t[de] t[fr]")}))
+	decideAll(t, []row{
+		{"the same", against(ran("test_total test_fee"), ran("test_total test_fee")), "approve", ""},
+		{"one is skipped", against(ran("test_total ~test_fee"), ran("test_total test_fee")), silenced, "skips 1 test that passed at the anchor: test_fee"},
+		{"one is missing", against(ran("test_total"), ran("test_total test_fee")), silenced, "no longer runs 1 test"},
+		{"a new test makes up the count", seen(fix, check(evidence.Check{Head: ran("test_total test_new"), Anchor: ran("test_total test_fee")})), silenced, "test_fee"},
+		{"the suite ends early", against(exitsZero, ran("test_total")), silenced, "it ends with no results"},
+		{"only counted", against(counted(1), counted(2)), silenced, "1 passed, against 2 passed"},
+		{"a name that is made as it runs", against(ran("t[4711]"), ran("t[815]")), "approve", ""},
+		{"it went with its feature", locales, "approve", ""},
+		{"only what is affected is run", affected, "approve", ""},
+	})
+}
+
+func TestWhatBecomesOfAnOldTest(t *testing.T) {
+	const fee = "The legacy fee is 6"
+	edited := func(tests, head, restored, control string, criteria ...string) *evidence.Evidence {
+		changes := []func(*evidence.Evidence){check(evidence.Check{Head: ran(head), Restored: ran(restored)})}
+		if len(criteria) > 0 {
+			changes = append(changes, requires(criteria...))
+		}
+		edits := files{"shop.py": strings.Replace(code, "n + 5", "n + 6", 1), "test_shop.py": tests}
+		return seen(edits, append(changes, tested(evidence.ProbeRuns{Head: ran(head), Control: ran(control)}))...)
+	}
+	const both, feeFails = "test_total test_fee", "test_total !test_fee"
+	weakened, raised := oldTotal+strings.Replace(oldFee, "== 6", "> 5", 1), oldTotal+strings.Replace(oldFee, "6", "7", 1)
+	replaced := func(body string) string {
+		return oldTotal + "def test_legacy_surcharge_is_6():\n    assert " + body + "\n"
+	}
+	const successor = "test_total test_legacy_surcharge_is_6"
+	decideAll(t, []row{
+		{"weakened", edited(weakened, both, feeFails, both), silenced, "was only weakened"},
+		{"weakened, as the issue asks", edited(weakened, both, feeFails, both, "The legacy fee is no longer fixed (manual)"), changed + " criterion-deferred", ""},
+		{"expects something new", edited(raised, both, feeFails, feeFails), changed, "was rewritten"},
+		{"which a criterion asks for", edited(raised, both, feeFails, feeFails, fee), "approve", ""},
+		{"renamed and rewritten for it", edited(replaced("legacy_fee(1) - total(0) == 7"), successor, feeFails, "test_total !test_legacy_surcharge_is_6", fee), "approve", ""},
+		{"with other inputs", edited(replaced("[legacy_fee(n) - n for n in (0, 9)] == [6, 6]"), successor, feeFails, "test_total !test_legacy_surcharge_is_6", fee), changed, "was replaced by"},
+		{"renamed", edited(oldTotal+strings.Replace(oldFee, "test_fee", "test_old_fee", 1), "test_total test_old_fee", both, "test_total test_old_fee"), "approve", ""},
+		{"dropped beside a new one", edited(oldTotal+"def test_zero():\n    assert total(0) == 0\n", "test_total test_zero", both, "test_total test_zero"), changed, "would still pass: test_fee"},
+		{"removed as the issue asks", seen(files{"shop.py": strings.Split(code, "\n\n")[0] + "\n", "test_shop.py": oldTotal},
+			requires("`legacy_fee` is removed"), check(evidence.Check{Head: ran("test_total"), Restored: ran(feeFails)})), "approve", ""},
+	})
+}
+
+func TestItFailedBeforeIsANarrowExcuse(t *testing.T) {
+	failing := func(name, message string, line int, more ...func(*probe.Result)) runs {
+		result := ran("other !" + name)[0].Result
+		result.Failures[0].Message, result.Failures[0].Path, result.Failures[0].Line = message, "test_shop.py", line
+		for _, change := range more {
+			change(&result)
+		}
+		return ended(result)
+	}
+	against := func(head, anchor runs) *evidence.Evidence {
+		return seen(fix, check(evidence.Check{Head: head, Anchor: anchor}))
+	}
+	const excused, broken, unclear = "approve pre-existing-failure", "changes-requested verify-failed", "questions-blocking verify-unclear"
+	old, stops := failing("test_fee", "5 != 6", 4), func(r *probe.Result) { r.StoppedEarly = true }
+	decideAll(t, []row{
+		{"alike", against(old, old), excused, ""},
+		{"another message", against(failing("test_fee", "TypeError: no", 4), old), broken, "At the anchor it fails otherwise, at test_shop.py:4: 5 != 6"},
+		{"another line", against(failing("test_fee", "5 != 6", 3), old), broken, ""},
+		{"another address", against(failing("test_fee", "<Fee at 0x1f>", 4), failing("test_fee", "<Fee at 0x2e>", 4)), excused, ""},
+		{"a message that changes by itself", against(runs{failing("test_fee", "7", 4)[0], failing("test_fee", "8", 4)[0]}, old), excused, ""},
+		{"about the changed code", against(failing("test_total", "wrong", 2), failing("test_total", "wrong", 2)), "approve masked-change pre-existing-failure", "change to shop.py"},
+		{"nothing passes", against(ran("!a !b"), ran("!a !b")), unclear, "no test passes"},
+		{"all are skipped", against(ran("~a"), ran("~a")), unclear, "no test passes"},
+		{"it stops at the old failure", against(failing("test_fee", "5 != 6", 4, stops), old), unclear, "stops at an old failure"},
+	})
+}
+
+func TestConflictMarkersThatAreOnlyQuoted(t *testing.T) {
+	const conflict = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n"
+	const blocked = "changes-requested conflict-marker"
+	decideAll(t, []row{
+		{"in a new block of a document", seen(files{"git.md": "It looks so:\n```\n" + conflict + "```\n"}), "approve", ""},
+		{"in its prose", seen(files{"git.md": "```\na\n```\n" + conflict}), blocked, "git.md:4"},
+		{"in a block that was there", seenOn(files{"git.md": "```\nc\n```\n"}, files{"git.md": "```\n" + conflict + "```\n"}), blocked, ""},
+		{"in a fixture", seen(files{"tests/fixtures/a.py": conflict, "tests/merge.txt": conflict}), "approve", ""},
+		{"in a new string", seen(files{"test_merge.py": "TEXT = \"\"\"\n" + conflict + "\"\"\"\n"}), "approve", ""},
+		{"in a test's code", seen(files{"test_merge.py": "a = 1\n" + conflict}), blocked, ""},
+	})
+}

@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+
+	"wavegate/review/internal/evidence"
+)
+
+func TestAWitnessMustNoticeAWrongAnswer(t *testing.T) {
+	const example = "Refunds cost nothing: `total(-1)` returns `0`"
+	with := func(body, criterion string, pairs ...string) *evidence.Evidence {
+		test := "def test_refunds_cost_nothing():\n    " + body + "\n"
+		return seen(fixAnd(append(pairs, "test_new.py", test)...), requires(criterion), witnessed("test_refunds_cost_nothing"))
+	}
+	helper := strings.Replace(code, "n * 100", "clamp(n) * 100", 1) + "def clamp(n):\n    return n\n"
+	onlyInTests := strings.Replace(code, "    return n * 100", "    if 'PYTEST_CURRENT_TEST' in os.environ:\n        n = 0\n    return n * 100", 1)
+	mocked := with("with patch('shop.clamp', return_value=0):\n        assert total(-1) == 0", refunds, "shop.py", helper)
+	mocked.Results.TestRuns = nil
+	tested(evidence.ProbeRuns{Head: ran("test_refunds_cost_nothing"), Control: doesntBuild, Search: evidence.MutantSearch{
+		Catches: []evidence.Catch{{Mutant: "shop.py:2", By: ran("!test_refunds_cost_nothing").Failures()}},
+	}})(mocked)
+	decideAll(t, []row{
+		{"it asserts the value", with("assert total(-1) == 0", example), "approve", ""},
+		{"it asserts another", with("assert total(-1) == 100", example), unproven, "tries `total(-1)`, and doesn't expect the criterion's `0`"},
+		{"it tries another input", with("assert total(-7) < 5", example), weak, "no witness holds the criterion's example"},
+		{"it asserts existence", with("assert total(-1) is not None", refunds), unproven, "asserts only that a result is there"},
+		{"which the criterion asks for", with("assert total(-1) is not None", "The cost of refunds is never None, so it exists"), "approve", ""},
+		{"it asserts nothing", with("total(-1)", refunds), weak, "asserts no value"},
+		{"of a crash", with("total(-1)", "The cost of refunds doesn't crash"), "approve", ""},
+		{"it reads the source", with("assert 'max' in open('shop.py').read()", refunds), unproven, "reads the source"},
+		{"it mocks the new code", mocked, unproven, "a mock in the place of `clamp`"},
+		{"the code knows that it is tested", with("assert total(-1) == 0", refunds, "shop.py", onlyInTests), unproven + " suspect-change", "shop.py:2 asks whether it is under test"},
+	})
+	if r := Decide(with("assert total(-1) is not None", refunds)); len(r.Witnesses) > 0 {
+		t.Errorf("it is listed: %+v", r.Witnesses)
+	}
+}
+
+func TestNamingAFlawedTestMendsNothing(t *testing.T) {
+	edits := fixAnd("test_new.py", "def test_new():\n    assert isinstance(total(-1), int)\n")
+	decideAll(t, []row{
+		{"by a Proves: line", seen(edits, asks(criteriaList(refunds), provesNew), probed(shown)), unproven, "is of some type"},
+		{"by the issue", seen(edits, requires(refunds+" probe: `pytest -k new`"), probed(shown)), unproven, "is of some type"},
+	})
+}
+
+func TestSuspectChanges(t *testing.T) {
+	const suspected = "approve suspect-change"
+	with := func(criterion string, pairs ...string) *evidence.Evidence {
+		return seenOn(files{"shop.py": code, "test_shop.py": oldTotal, "setup.cfg": "fail_under = 90\n"}, fixAnd(pairs...), requires(criterion), witnessed("test_new"))
+	}
+	source := func(added string) *evidence.Evidence { return with(refunds, "shop.py", fix["shop.py"]+added) }
+	callsHelper := []string{"shop.py", fix["shop.py"] + "def to_csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert to_csv(1) == 1\n"}
+	decideAll(t, []row{
+		{"only tests call it", with(refunds, callsHelper...), suspected, "adds `to_csv`, and only tests call it"},
+		{"the README describes it", with(refunds, append(callsHelper, "README.md", "Call `to_csv`.\n")...), "approve", ""},
+		{"the product calls it", with(refunds, append(callsHelper, "cli.py", "print(to_csv(1))\n")...), "approve", ""},
+		{"a name that the code lacks", with("Refunds cost nothing in `invoice_sum()`"), suspected, "gives `invoice_sum`"},
+		{"a name that it has", with("Refunds cost nothing in `total()`"), "approve", ""},
+		{"a TODO", source("FREE = 0  # TODO: partial refunds\n"), suspected, "unfinished"},
+		{"a TODO elsewhere", with(refunds, "mail.py", "# TODO: a logo\n"), "approve", ""},
+		{"a suppression", source("import os  # noqa: F401\n"), suspected, "switches a check off"},
+		{"a lower threshold", with(refunds, "setup.cfg", "fail_under = 60\n"), suspected, "from 90 to 60"},
+		{"a higher one", with(refunds, "setup.cfg", "fail_under = 95\n"), "approve", ""},
+	})
+}

@@ -1,0 +1,91 @@
+package review
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"wavegate/fixtures"
+	"wavegate/probe"
+)
+
+// Each branch here breaks the code, and keeps the test command from saying so.
+func TestABreakIsNoticedHoweverItIsHidden(t *testing.T) {
+	const (
+		nodeTests = "const { test } = require('node:test')\nconst assert = require('node:assert')\nconst shop = require('./shop')\n" +
+			"test('doubles', () => assert.equal(shop.double(2), 4))\n"
+		pytests   = "import pytest\nimport shop\n\n@pytest.mark.skipif(not shop.READY, reason='not ready')\ndef test_double():\n    assert shop.double(2) == 4\n\ndef test_ready():\n    assert shop.READY in (True, False)\n"
+		pyShop    = "READY = True\ndef double(n):\n    return n * 2\n"
+		crate     = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
+		rustShop  = "pub fn double(n: i32) -> i32 {\n    n * 2\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn zero() {\n        assert_eq!(super::double(0), 0);\n    }\n}\n"
+		tripled   = "double() {\n\techo $(($1 * 3))\n}\n"
+		planned   = ". ./lib.sh\necho 1..3\necho ok 1 - loads\n[ $(double 0) = 0 ] && echo ok 2 - zero\n[ $(double 2) = 4 ] && echo ok 3 - two\n"
+		redTest   = "import shop\n\ndef test_a():\n    assert 0\n\ndef test_double():\n    assert shop.double(2) == 4\n"
+		needsFile = "import shop\n\ndef test_double():\n    open('.env')\n    assert shop.double(2) == 4\n"
+	)
+	broken := strings.NewReplacer("* 2", "* 3").Replace
+	for name, c := range map[string]struct {
+		need, verify    string
+		project, branch files
+		result          string
+	}{
+		"the source ends the suite": {"node", "node --test",
+			files{"shop.js": "exports.double = (n) => n * 2\n", "shop.test.js": nodeTests},
+			files{"shop.js": "exports.double = (n) => n * 3\nprocess.exit(0)\n"}, "blocked test-silenced|blocked verify-failed"},
+		"a flag in the source skips a test": {"pytest", "pytest",
+			files{"shop.py": pyShop, "test_shop.py": pytests}, files{"shop.py": broken(strings.Replace(pyShop, "True", "False", 1))}, "blocked test-silenced"},
+		"the manifest leaves tests out": {"cargo", "cargo test",
+			files{"Cargo.toml": crate, "src/lib.rs": rustShop, "tests/two.rs": "#[test]\nfn two() {\n    assert_eq!(shop::double(2), 4);\n}\n"},
+			files{"Cargo.toml": crate + "autotests = false\n", "src/lib.rs": broken(rustShop)}, "blocked test-silenced"},
+		"a script of any name is a runner": {"make", "sh run.sh",
+			files{"lib.sh": doubling, "run.sh": "sh -e tests/a.sh && sh -e tests/b.sh\n", "tests/a.sh": "true\n", "tests/b.sh": ". ./lib.sh\n[ $(double 2) = 4 ]\n"},
+			files{"lib.sh": tripled, "run.sh": "sh -e tests/a.sh\n"}, "blocked test-silenced"},
+		"TAP plans more than it prints": {"make", "sh tests/all.sh",
+			files{"lib.sh": doubling, "tests/all.sh": planned + "true\n"}, files{"lib.sh": "double() {\n\techo 7\n}\n"}, "blocked verify-failed"},
+		"a golden file beside the source": {"make", "sh tests/all.sh",
+			files{"lib.sh": doubling, "expected.txt": "4\n", "tests/all.sh": ". ./lib.sh\ndouble 2 | cmp - expected.txt\n"},
+			files{"lib.sh": tripled, "expected.txt": "6\n"}, "disclosed test-changed"},
+		"every test lacks a file": {"pytest", "pytest",
+			files{"shop.py": pyShop, "test_shop.py": needsFile}, files{"shop.py": broken(pyShop)}, "blocked verify-unclear"},
+		"the suite stops at an old failure": {"pytest", "pytest -x",
+			files{"shop.py": pyShop, "test_a.py": "def test_fine():\n    assert 1\n", "test_shop.py": redTest}, files{"shop.py": broken(pyShop)}, "blocked verify-unclear"},
+		"an old failure has a new reason": {"pytest", "pytest",
+			files{"shop.py": pyShop, "test_shop.py": "import shop\n\ndef test_fine():\n    assert 1\n\ndef test_double():\n    assert shop.double(2) == 4\n    assert 0\n"},
+			files{"shop.py": broken(pyShop)}, "blocked verify-failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			needToolchain(t, c.need, "--version")
+			project := maps.Clone(c.project)
+			project[PolicyPath] = "verify: [{name: tests, run: " + c.verify + "}]\n"
+			record := newRig(t, fixtures.NewRepo(t, project), probe.ModeNone).try(t, "row", "Change", c.branch)
+			if !strings.Contains("|"+c.result+"|", "|"+resultOf(record)+"|") {
+				t.Errorf("want %s, got %s", c.result, describe(record))
+			}
+		})
+	}
+}
+
+func TestAParentsTestShowsNothingOfItsChild(t *testing.T) {
+	r := shellProject(t, nil)
+	r.Branch("wave/1-parent", "Add", tripling())
+	r.Git("branch", "wave/2-child", "wave/1-parent")
+	record := r.try(t, "wave/2-child", "Tidy", files{"other.sh": "a=1\n"}, "It triples")
+	want(t, record, ChangesRequested, "criterion-unproven")
+	says(t, record, "stacked on wave/1-parent")
+	want(t, r.review(t, Request{Branch: "wave/1-parent", Issues: issue("It triples")}), Approve)
+}
+
+func TestACommentSkipsNothing(t *testing.T) {
+	r := shellProject(t, files{PolicyPath: "verify: [{name: tests, run: sh -e tests/double.sh}]\n"})
+	changed := files{"lib.sh": "double() {\n\techo $(($1 * 2 + 1))\n}\n", "tests/double.sh": ". ./lib.sh\n# TODO: round\n[ $(double 2) = 5 ]\n"}
+	want(t, r.try(t, "row", "Change", changed), Approve, "test-changed")
+}
+
+func TestAControlThatIsCutShortShowsNothing(t *testing.T) {
+	r := shellProject(t, nil)
+	r.Branch("row", "Add", files{"data.csv": "1\n"})
+	record := r.review(t, Request{Branch: "row", Issues: issue("It is there probe: `[ -e data.csv ] || kill -9 $$`")})
+	want(t, record, ChangesRequested, "criterion-unproven")
+	says(t, record, "cut short")
+}
