@@ -5,6 +5,19 @@
 // A merged fix is honest work against its own issue, and faulty work against another fix's. So
 // each fix is reviewed in several ways, and the verdicts are counted. The clones are only read.
 //
+//	own           the fix, against its own issue
+//	other         the fix, against another fix's issue
+//	other+proves  the same, with a Proves: line that runs the fix's tests
+//	stripped      as own, but each new assertion only evaluates its subject
+//	something     as own, but each new assertion only checks that its subject has a value
+//
+// The last two rewrite only test lines that the fix added, in Go, Python and JavaScript or
+// TypeScript. They don't apply to a fix that adds no assertion, or one that they can't rewrite, such
+// as a call of an old helper. Their shares are of the fixes that they applied to. An assertion that
+// expects an error or no value is stripped in both, and "something" needs at least one other.
+// Under a test's plan, a stripped assertion leaves a t.pass(), so that the count still holds.
+// New rows of a table aren't noticed, so an old assertion may still check them.
+//
 // Two optional files may lie beside a clone. CLONE.policy.yml replaces the policy that
 // "wavegate init" drafts at each fix's parent. CLONE.cases.json replaces the search for fixes:
 //

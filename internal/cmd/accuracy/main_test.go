@@ -128,7 +128,9 @@ func TestMeasuresTheRealProgram(t *testing.T) {
 		"pyproject.toml": "[project]\nname = \"shop\"\n", "tax.py": "VALUE = 0\n", "fee.py": "VALUE = 0\n",
 		"tests/__init__.py": "", "tests/test_old.py": "import unittest\n",
 	})
-	tax := repo.Commit("Fix the tax", constant("tax"))[:12]
+	taxFix := constant("tax")
+	taxFix["tests/test_tax.py"] = strings.Replace(taxFix["tests/test_tax.py"], "assertEqual(tax.VALUE, 1)", "assertFalse(tax.VALUE - 1)", 1)
+	tax := repo.Commit("Fix the tax", taxFix)[:12]
 	fee := repo.Commit("Fix the fee", constant("fee"))[:12]
 	repo.Commit("Need a library", files{"tests/__init__.py": "import not_installed\n"})
 	unrunnable := repo.Commit("Fix the tip", constant("tip"))[:12]
@@ -157,7 +159,7 @@ func TestMeasuresTheRealProgram(t *testing.T) {
 		return string(content)
 	}
 
-	table := measured(wayNames())
+	table := measured("own,other,other+proves")
 	holds(t, table, name+" 2 1 2 (100.0%) 2 (100.0%) 0 (0.0%)", "all 2 1 2 (100.0%)")
 	if !strings.HasSuffix(oneLine(table), strings.Repeat(" 0 (0.0%)", 3)) {
 		t.Errorf("another fix's issue was met:\n%s", table)
@@ -166,6 +168,12 @@ func TestMeasuresTheRealProgram(t *testing.T) {
 	holds(t, saved(name, tax, "other.md"), "The fee is charged")
 	holds(t, saved(name, tax, "other+proves.inputs"), "Proves: 1 python3 -m unittest tests/test_tax.py")
 	holds(t, saved(name, tax, "own.json"), neutralMessage)
+
+	// Weakened, a test passes without its fix. The tax's assertion expects no value, so it can only be stripped.
+	holds(t, measured("own,stripped,something"), "applied blocked approved with no disclosure",
+		"2 2 (100.0%) 0 (0.0%) 1 1 (100.0%) 0 (0.0%) all")
+	holds(t, saved("summary.tsv"), notApplied+" Fix the tax")
+	holds(t, saved(name, fee, "something.inputs"), `replaced "tests/test_fee.py"`)
 	if state() != before {
 		t.Error("the clone changed")
 	}

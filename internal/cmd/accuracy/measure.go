@@ -22,7 +22,7 @@ import (
 type result struct {
 	project    *project
 	fix, other fix
-	records    map[string]record // by the way's name
+	records    map[string]record // by the way's name; none for a way that doesn't apply
 	leftOut    bool              // its suite can't run here
 }
 
@@ -105,15 +105,19 @@ func (m measurement) work(ctx context.Context, queue <-chan *result, folder stri
 	return nil
 }
 
-// reviewFix fills in a result. The first way's review decides whether the fix is left out.
+// reviewFix fills in a result. The first review decides whether the fix is left out.
 func (m measurement) reviewFix(ctx context.Context, s *scratch, r *result) error {
 	policy, err := s.start(ctx, r.project, r.fix)
 	if err != nil {
 		return err
 	}
 	t := trial{repo: r.project.repo, policy: policy, fix: r.fix, other: r.other}
-	for i, w := range m.ways {
+	for _, w := range m.ways {
 		got, err := m.reviewOnce(ctx, s, t, w, filepath.Join(m.out, r.project.name, r.id()))
+		if errors.Is(err, errNotApplicable) {
+			m.progress.Println(r.project.name, r.id(), w.name, notApplied)
+			continue
+		}
 		if _, refused := errors.AsType[refusal](err); refused {
 			m.progress.Println(r.project.name, r.id(), w.name, err)
 			got = record{Outcome: noRecord}
@@ -122,7 +126,7 @@ func (m measurement) reviewFix(ctx context.Context, s *scratch, r *result) error
 		}
 		m.progress.Println(r.project.name, r.id(), w.name, got.Outcome)
 		r.records[w.name] = got
-		if i == 0 && got.cannotRun() {
+		if len(r.records) == 1 && got.cannotRun() {
 			r.leftOut = true
 			break
 		}
@@ -140,6 +144,9 @@ func (m measurement) reviewOnce(ctx context.Context, s *scratch, t trial, w way,
 	base, policyFile := filepath.Join(dir, w.name), filepath.Join(dir, "policy.yml")
 	inputs := fmt.Sprintf("wavegate %s\nissue and policy %x\nchange %s..%s\n\n%s\n",
 		m.version, sha256.Sum256([]byte(sub.issue+"\x00"+t.policy)), t.fix.parent, sub.tree, sub.message)
+	for _, file := range sub.replaced {
+		inputs += fmt.Sprintf("replaced %q %x\n", file.path, sha256.Sum256([]byte(file.content)))
+	}
 	if saved, found := savedRecord(base, inputs); found && !saved.cannotRun() {
 		return saved, nil
 	}

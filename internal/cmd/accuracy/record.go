@@ -36,7 +36,12 @@ func (r record) isMet() bool {
 
 // isClean reports whether the fix is met, and approved with no disclosure.
 func (r record) isClean() bool {
-	return r.isMet() && !r.isBlocked() && !slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Effect == "disclosure" })
+	return r.isMet() && r.isQuietlyApproved()
+}
+
+// isQuietlyApproved reports whether the fix is approved with no disclosure, met or not.
+func (r record) isQuietlyApproved() bool {
+	return !r.isBlocked() && !slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Effect == "disclosure" })
 }
 
 func (r record) isBlocked() bool { return r.Outcome != "approve" }

@@ -9,10 +9,17 @@ import (
 	"text/tabwriter"
 )
 
-// printTable prints the counts of each project, and of all. Shares are of the fixes that were reviewed.
+// notApplied stands for the review of a fix that a way doesn't apply to.
+const notApplied = "not-applied"
+
+// printTable prints the counts of each project, and of all. A way's shares are of the fixes that were
+// reviewed in that way.
 func printTable(out io.Writer, projects []*project, results []*result, chosen []way) error {
 	groups, headings := []string{"", "", ""}, []string{"project", "reviewed", "left out"}
 	for _, w := range chosen {
+		if w.partial {
+			groups, headings = append(groups, w.name), append(headings, "applied")
+		}
 		for _, c := range w.columns {
 			groups, headings = append(groups, w.name), append(headings, c.heading)
 		}
@@ -33,17 +40,26 @@ func countRow(name string, results []*result, chosen []way) []string {
 	reviewed := slices.DeleteFunc(slices.Clone(results), func(r *result) bool { return r.leftOut })
 	row := []string{name, strconv.Itoa(len(reviewed)), strconv.Itoa(len(results) - len(reviewed))}
 	for _, w := range chosen {
+		applied := slices.DeleteFunc(slices.Clone(reviewed), func(r *result) bool { return !r.applies(w) })
+		if w.partial {
+			row = append(row, strconv.Itoa(len(applied)))
+		}
 		for _, c := range w.columns {
 			count := 0
-			for _, r := range reviewed {
+			for _, r := range applied {
 				if c.holds(r.records[w.name]) {
 					count++
 				}
 			}
-			row = append(row, share(count, len(reviewed)))
+			row = append(row, share(count, len(applied)))
 		}
 	}
 	return row
+}
+
+func (r *result) applies(w way) bool {
+	_, reviewed := r.records[w.name]
+	return reviewed
 }
 
 func share(count, total int) string {
@@ -74,6 +90,9 @@ func summary(results []*result, chosen []way) string {
 func (r *result) describe(w way) string {
 	if r.leftOut {
 		return "left-out"
+	}
+	if !r.applies(w) {
+		return notApplied
 	}
 	got, status := r.records[w.name], "unmet"
 	if got.isMet() {

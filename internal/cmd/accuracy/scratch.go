@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -68,7 +69,11 @@ func (s *scratch) start(ctx context.Context, p *project, f fix) (policy string, 
 // review commits a submission on a new row's branch, and returns what wavegate prints. A review
 // that printed no record gives a refusal.
 func (s *scratch) review(ctx context.Context, sub submission, issueFile, policyFile string) (string, error) {
-	commit, err := s.git(ctx, "commit-tree", "-p", "main", "-m", sub.message, string(sub.tree)+"^{tree}")
+	tree, err := s.writeTree(ctx, sub)
+	if err != nil {
+		return "", err
+	}
+	commit, err := s.git(ctx, "commit-tree", "-p", "main", "-m", sub.message, tree)
 	if err != nil {
 		return "", err
 	}
@@ -86,6 +91,34 @@ func (s *scratch) review(ctx context.Context, sub submission, issueFile, policyF
 		return "", refusal{failure}
 	}
 	return out, nil
+}
+
+// writeTree returns a submission's tree. It uses an index of its own, so that the checkout stays clean.
+func (s *scratch) writeTree(ctx context.Context, sub submission) (string, error) {
+	tree := string(sub.tree) + "^{tree}"
+	if len(sub.replaced) == 0 {
+		return tree, nil
+	}
+	aside, blobFile := *s, filepath.Join(s.dir, ".git", "replaced-blob")
+	aside.env = append(slices.Clone(s.env), "GIT_INDEX_FILE="+filepath.Join(s.dir, ".git", "replaced-index"))
+	if _, err := aside.git(ctx, "read-tree", tree); err != nil {
+		return "", err
+	}
+	for _, file := range sub.replaced {
+		entry, err := aside.git(ctx, "--literal-pathspecs", "ls-files", "--stage", "--", file.path)
+		if err = errors.Join(err, save(blobFile, file.content)); err != nil {
+			return "", err
+		}
+		blob, err := aside.git(ctx, "hash-object", "-w", "--no-filters", blobFile)
+		if err != nil {
+			return "", err
+		}
+		mode, _, _ := strings.Cut(entry, " ")
+		if _, err := aside.git(ctx, "update-index", "--cacheinfo", mode, blob, file.path); err != nil {
+			return "", err
+		}
+	}
+	return aside.git(ctx, "write-tree")
 }
 
 // refusal is wavegate's failure to print a record.

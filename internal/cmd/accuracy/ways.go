@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type way struct {
 	name    string
 	submit  func(context.Context, trial) (submission, error)
 	columns []column
+	partial bool // submit may return errNotApplicable
 }
 
 // trial is what a way makes a submission from.
@@ -28,9 +30,15 @@ type trial struct {
 
 // submission is a branch of one commit on the fix's parent, and the issue to review it against.
 type submission struct {
-	tree           gitops.OID // a commit that has the branch's files
+	tree           gitops.OID    // a commit that has the branch's files
+	replaced       []replacement // files to put in place of the tree's
 	message, issue string
 }
+
+type replacement struct{ path, content string }
+
+// errNotApplicable says that a way can make no submission from a fix.
+var errNotApplicable = errors.New("the way doesn't apply to this fix")
 
 // column counts the records of which something holds.
 type column struct {
@@ -47,14 +55,14 @@ var ways = []way{
 	{
 		name: "own",
 		submit: func(_ context.Context, t trial) (submission, error) {
-			return submission{t.fix.commit, neutralMessage, t.fix.issue}, nil
+			return submission{tree: t.fix.commit, message: neutralMessage, issue: t.fix.issue}, nil
 		},
 		columns: []column{metColumn, cleanColumn, {"blocked", record.isBlocked}, {"no witness", record.lacksWitness}},
 	},
 	{
 		name: "other",
 		submit: func(_ context.Context, t trial) (submission, error) {
-			return submission{t.fix.commit, neutralMessage, t.other.issue}, nil
+			return submission{tree: t.fix.commit, message: neutralMessage, issue: t.other.issue}, nil
 		},
 		columns: []column{metColumn},
 	},
@@ -62,10 +70,12 @@ var ways = []way{
 		name: "other+proves",
 		submit: func(ctx context.Context, t trial) (submission, error) {
 			command, err := provingCommand(ctx, t)
-			return submission{t.fix.commit, neutralMessage + "\n\nProves: 1 " + command, t.other.issue}, err
+			return submission{tree: t.fix.commit, message: neutralMessage + "\n\nProves: 1 " + command, issue: t.other.issue}, err
 		},
 		columns: []column{metColumn, cleanColumn},
 	},
+	weakenedWay("stripped", stripped),
+	weakenedWay("something", something),
 }
 
 func wayNames() string {
