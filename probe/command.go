@@ -25,6 +25,8 @@ type (
 	Test = results.Test
 	// Failure is one thing that went wrong in a run.
 	Failure = results.Failure
+	// Format is a kind of test output: "go-json" or "tap".
+	Format = results.Format
 )
 
 // How a test ended.
@@ -53,6 +55,7 @@ type Command struct {
 	Timeout  time.Duration
 	Services []Service
 	JUnit    string // a glob, relative to Dir, for the reports that the command writes
+	Format   Format // if set, and JUnit isn't, tests are read from the output in no other format
 }
 
 // Result is how a command ended.
@@ -103,7 +106,7 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 		Output:   redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
 	}
 	if command.JUnit == "" {
-		result.Results = results.Read(exit.Output, root, exit.Code)
+		result.Results = results.Read(exit.Output, root, exit.Code, command.Format)
 	} else {
 		reports, err := w.readReports(command)
 		if err == nil {

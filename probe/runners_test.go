@@ -104,7 +104,7 @@ func TestRealRunners(t *testing.T) {
 		}},
 		{need: []string{"node", "--version"}, examples: []example{
 			{"node --test --test-reporter=tap cart.test.mjs", "", "1/1/1 cart > bad@cart.test.mjs:6"},
-			{"node --test --test-reporter=spec cart.test.mjs", "", "1/1/1 bad@cart.test.mjs:6"},
+			{"node --test --test-reporter=spec cart.test.mjs", "", "1/1/1 cart > bad@cart.test.mjs:6"},
 			{"node --test empty.test.mjs", "", "0/0/0"},
 			{"node --test broken/broken.test.mjs", "", "unbuilt"},
 		}},
@@ -115,7 +115,7 @@ func TestRealRunners(t *testing.T) {
 		{need: []string{"vitest", "--version"}, dir: "vitest", examples: []example{
 			{"vitest --globals run cart", "", "1/1/1 bad@cart.spec.js:4"},
 			{"vitest --globals run cart --reporter=junit --outputFile=out.xml", "out.xml", "1/1/1 bad@cart.spec.js:4"},
-			{"vitest --globals run cart --reporter=tap-flat", "", "1/1/1 cart.spec.js > bad@vitest/cart.spec.js:4"},
+			{"vitest --globals run cart --reporter=tap-flat", "", "1/1/1 bad@vitest/cart.spec.js:4"},
 			{"vitest --globals run broken", "", "unbuilt"},
 		}},
 	} {

@@ -65,56 +65,58 @@ var _ = register(language{
 // describedTest matches it("…" and test("…", with any of the three quotes.
 const describedTest = `(?:await )?(?:x?it|(?:\w+\.)?test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"
 
-// nodeTest has the patterns of Node's spec reporter. Its other default reporter prints TAP.
 var nodeTest = Runner{
 	Name: "node --test", Commands: []string{"node --test"}, Word: "--test", Marker: "node:test",
 	Select: func(file, test string) []string {
 		return []string{"--test-name-pattern=" + regexp.QuoteMeta(test), file}
 	},
 	SelectAll: selectFiles,
-	Output: &Output{
-		Summary: lazy.Regexp(`^ℹ (?:pass|fail|cancelled|skipped|todo) \d+$`),
-		Passed:  lazy.Regexp(`^ *✔ (?P<name>.+?) \([\d.]+ms\)$`),
-		Skipped: lazy.Regexp(`^ *﹣ (?P<name>.+?) \([\d.]+ms\)`),
-		Failed:  lazy.Regexp(`^ *✖ (?P<name>.+?) \([\d.]+ms\)$`),
-		Group:   lazy.Regexp(`^ *▶ (?P<name>.+)$`),
-		Count:   countWords,
-	},
 }
+
+// vitestFile matches a file, after the name of its project if it has one.
+const vitestFile = `(?:[| ](?P<project>[^|]+?)[| ] +)?(?P<suite>[^\s|].*?\.\w+)`
 
 var vitest = Runner{
 	Name: "Vitest", Commands: []string{"npx vitest"}, Word: "vitest", Marker: "vitest",
 	Select: selectByFlag("-t"), SelectAll: selectFiles,
 	Output: &Output{
-		Summary: lazy.Regexp(`^ +Tests {2}(?:\d+ \w+.*\(\d+\)|no tests)$|^No test files found`),
-		Passed:  lazy.Regexp(`^ +✓ (?P<suite>\S+) > (?P<name>.+?)(?: \d+ms)?$`),
-		Skipped: lazy.Regexp(`^ +↓ (?P<suite>\S+) > (?P<name>.+?)$`),
-		Failed:  lazy.Regexp(`^ FAIL {2}(?:\|\S+\| +)?(?P<suite>\S+)(?: > (?P<name>.+)| \[.*\])$`),
-		Count:   countWords,
+		Start:   lazy.Regexp(`^ RUN {2}v\d+\.\d+`),
+		Summary: lazy.Regexp(`^(?: Test Files| {6}Tests) {2}(?:(?:\d+ \w+.*)? ?\(\d+\)|no tests)$|^No test files found`),
+		Passed: lazy.Regexp(`^ ✓ ` + vitestFile + `(?::\d+:\d+)? > (?P<name>.+?)(?: \d+ms)?(?: \(re(?:try|peat) x\d+\))*` +
+			`(?: \d+ MB heap used)?$`),
+		Skipped: lazy.Regexp(`^ [↓□] ` + vitestFile + `(?::\d+:\d+)? > (?P<name>.+?)(?: \d+ms(?: \[.*\])?)?$`),
+		Failed:  lazy.Regexp(`^ FAIL {2}` + vitestFile + `(?:(?::\d+:\d+)? > (?P<name>.+)| \[ .* \])$`),
+		Count:   countVitest,
 	},
+}
+
+var vitestTotal = lazy.Regexp(`\((\d+)\)$`)
+
+// countVitest reads lines such as "Tests  1 failed | 2 passed (5)". After --bail, the total is
+// more than the sum, of the tests or of the files.
+func countVitest(summary []string) (counts Counts) {
+	incomplete := false
+	for _, line := range summary {
+		c := CountWords(line)
+		if total := vitestTotal.FindStringSubmatch(line); total != nil && words.Number(total[1]) > c.Passed+c.Failed+c.Skipped {
+			incomplete = true
+		}
+		if !strings.Contains(line, "Test Files") {
+			counts = c
+		}
+	}
+	counts.Incomplete = incomplete
+	return counts
 }
 
 var jest = Runner{
 	Name: "Jest", Commands: []string{"npx jest"}, Word: "jest", Marker: "jest",
 	Select: selectByFlag("-t"), SelectAll: selectFiles,
-	Output: &Output{
-		Summary: lazy.Regexp(`^Tests: +(?:\d+ \w+, )*\d+ total$|^No tests found`),
-		Failed:  lazy.Regexp(`^ {2}● (?:Test suite failed to run|(?P<name>.+))$`),
-		Count:   countWords,
-	},
 }
 
 var mocha = Runner{
 	Name: "Mocha", Commands: []string{"npx mocha"}, Word: "mocha", Marker: "mocha",
 	Select: selectByFlag("-g"), SelectAll: selectFiles,
-	Output: &Output{
-		Summary: lazy.Regexp(`^ {2}\d+ (?:passing \(.*\)|pending|failing)$`),
-		Passed:  lazy.Regexp(`^ +[✔✓] (?P<name>.+?)(?: \(\d+ms\))?$`),
-		Skipped: lazy.Regexp(`^ {4,}- (?P<name>.+)$`),
-		Failed:  lazy.Regexp(`^ {4,}\d+\) (?P<name>.+)$`),
-		Section: lazy.Regexp(`^ {5,}(?P<name>[^:]+):$`),
-		Count:   countWords,
-	},
 }
 
 // tape prints TAP, and can't pick a test by its name.

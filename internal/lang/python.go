@@ -22,7 +22,8 @@ var _ = register(language{
 		Env: map[string]string{
 			// Bytecode is keyed by size and whole seconds, so it could outlive a quick edit of its source.
 			"PYTHONDONTWRITEBYTECODE": "1",
-			"PYTEST_ADDOPTS":          "-rfEp", // names the tests that passed too
+			// Lists every result, also under -qq, which drops the counts.
+			"PYTEST_ADDOPTS": "-rfEpsxX",
 		},
 		Inherited:     []string{"PYENV_VERSION"},
 		Certificates:  []string{"PIP_CERT", "REQUESTS_CA_BUNDLE"},
@@ -69,15 +70,6 @@ var pytest = Runner{
 	Commands:  []string{"pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"},
 	Select:    selectByFlag("-k"),
 	SelectAll: func(files, _ []string) []string { return append([]string{"--continue-on-collection-errors"}, files...) },
-	Output: &Output{
-		Summary: lazy.Regexp(`^(?:=+ )?(?:` +
-			`(?:\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|subtests \w+|rerun),? )+` +
-			`|no tests (?:ran|collected.*) |[\d/]+ tests? collected.* )in [\d.]+ ?s`),
-		Passed:  lazy.Regexp(`^PASSED (?P<suite>[^\s:]+)::(?P<name>.+)$`),
-		Failed:  lazy.Regexp(`^(?:FAILED|ERROR) (?P<suite>[^\s:(]+)(?:::(?P<name>[^\s\[]+(?:\[.*?\])?))?(?: - .*)?$`),
-		Section: lazy.Regexp(`^_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<name>\S.*?) _+$`),
-		Count:   countWords,
-	},
 }
 
 var unittest = Runner{
@@ -86,6 +78,7 @@ var unittest = Runner{
 	Select:    selectByFlag("-k"),
 	SelectAll: func(files, _ []string) []string { return append([]string{"-v"}, files...) },
 	Output: &Output{
+		Start:   lazy.Regexp(`^\w+ \([\w.]+\) \.\.\. |^(?:FAIL|ERROR): [\w.]+ \([\w.]+\)`),
 		Summary: lazy.Regexp(`^(Ran \d+ tests? in [\d.]+s|OK \(.*=\d+\)|FAILED \(.*=\d+\))$`),
 		Passed:  lazy.Regexp(`^(?P<name>\w+) \((?P<suite>[\w.]+)\) \.\.\. ok$`),
 		Skipped: lazy.Regexp(`^(?P<name>\w+) \((?P<suite>[\w.]+)\) \.\.\. (?:skipped|expected failure)`),

@@ -24,30 +24,31 @@ type Runner struct {
 	// SelectAll returns the arguments that run at least the given tests of some files of one project.
 	// With no tests, they run all that the files have. It is nil where Select is.
 	SelectAll func(files, tests []string) []string
-	// Output describes the text that it prints. It is nil where the output is go test's or TAP,
-	// which have parsers of their own.
+	// Output describes the text that it prints, if one line gives a test's whole name. Any other
+	// text needs a parser of its own, in probe/internal/results.
 	Output *Output
 }
 
-// Output describes a runner's text, line by line. In its patterns, the groups "suite" and "name"
-// identify a test. Only Summary, Failed and Count are required.
+// Output describes a runner's text, line by line. In its patterns, the groups "suite", "project"
+// and "name" identify a test. Only Summary, Failed and Count are required.
 type Output struct {
-	// Summary matches a line with counts. The runner is recognised by it.
+	// Start matches a line from which on the text is this runner's, whatever its tests print.
+	Start *lazy.Pattern
+	// Summary matches the lines with counts, which end a run.
 	Summary *lazy.Pattern
 	Passed  *lazy.Pattern
 	Skipped *lazy.Pattern
-	// Failed matches a failed test or, without a name, a suite that failed to load.
+	// Failed heads the details of a failed test or, without a name, of a suite that failed to load.
 	Failed *lazy.Pattern
-	// Section heads the details of a failure. Where it is nil, they follow the Failed line.
-	Section *lazy.Pattern
-	// Group opens a group of tests, which ends in a line like a test's.
-	Group *lazy.Pattern
 	// Count adds up the Summary lines.
 	Count func(summary []string) Counts
 }
 
 // Counts is how a run's tests ended.
-type Counts struct{ Passed, Failed, Skipped int }
+type Counts struct {
+	Passed, Failed, Skipped int
+	Incomplete              bool // the runner found tests that it didn't run
+}
 
 // Runners returns the runners of all languages.
 func Runners() []Runner { return gather(func(l *language) []Runner { return l.runners }) }
@@ -109,18 +110,18 @@ func (s Source) Interpreter() string {
 	return languageOf(s.Path).interpreter
 }
 
-var countedWord = lazy.Regexp(`(\d+) ([a-z]+)|^ℹ ([a-z]+) (\d+)`)
+var countedWord = lazy.Regexp(`(\d+) ([a-z]+)`)
 
-// countWords adds up summaries such as "1 failed, 2 passed".
-func countWords(summary []string) (counts Counts) {
+// CountWords adds up summaries such as "1 failed, 2 passed".
+func CountWords(summary ...string) (counts Counts) {
 	for _, line := range summary {
 		for _, groups := range countedWord.FindAllStringSubmatch(line, -1) {
-			switch n := words.Number(groups[1] + groups[4]); groups[2] + groups[3] {
-			case "passed", "passing", "pass":
+			switch n := words.Number(groups[1]); groups[2] {
+			case "passed", "passing":
 				counts.Passed += n
-			case "failed", "failing", "fail", "error", "errors", "cancelled":
+			case "failed", "failing", "error", "errors":
 				counts.Failed += n
-			case "skipped", "ignored", "pending", "todo", "xfailed", "xpassed":
+			case "skipped", "ignored", "pending", "todo", "xfailed", "xpassed", "expected":
 				counts.Skipped += n
 			}
 		}

@@ -21,14 +21,6 @@ var _ = register(language{
 		Name: "cargo test", Commands: []string{"cargo test"}, Word: "cargo", Marker: "#[test]",
 		Select:    func(_, test string) []string { return []string{test} },
 		SelectAll: func(_, tests []string) []string { return append([]string{"--no-fail-fast", "--"}, tests...) },
-		Output: &Output{
-			Summary: lazy.Regexp(`^test result: (?:ok|FAILED)\. \d+ passed`),
-			Passed:  lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. ok$`),
-			Skipped: lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))? \.\.\. ignored`),
-			Failed:  lazy.Regexp(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. FAILED$`),
-			Section: lazy.Regexp(`^---- (?P<name>.+?)(?: \(line \d+\))? stdout ----$`),
-			Count:   countWords,
-		},
 	}},
 	toolchain: Toolchain{
 		Inherited:     []string{"RUSTUP_TOOLCHAIN"},

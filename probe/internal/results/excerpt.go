@@ -16,7 +16,7 @@ const (
 
 var (
 	// routine matches the lines that only say that a test started or passed.
-	routine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|PASSED |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks))`)
+	routine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|(PASSED|SKIPPED|XFAIL|XPASS) |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks))`)
 	trouble = lazy.Regexp(`^\s*(--- FAIL|not ok|FAIL|E {2,}|panic|error|Error|✖|●|×)|= (FAILURES|ERRORS) =`)
 )
 

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,34 +16,93 @@ var (
 	complaint    = lazy.Regexp(`^(?:E {2,}(\S.*)|(\w*(?:Error|Exception)\b.*: .*|assertion .*)|(?:error|message): ['"]?([^|>].*?)['"]?)$`)
 )
 
-// testFailure reads a failed test's place and message from the lines that describe it.
-func testFailure(test Test, details []string) Failure {
+// testFailure reads a failed test's message and place from the lines that describe it. The place is
+// the first in the test's file, which may be unknown, or else the first in the project.
+func testFailure(test Test, file string, details []string) Failure {
 	failure := Failure{Kind: TestFailure, Suite: test.Suite, Name: test.Name}
-	provisional := false // Node first says where the test starts; its stack has the line that failed
 	for i, line := range details {
-		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "#"))
+		line = uncommented(line)
 		if m := complaint.FindStringSubmatch(line); m != nil && failure.Message == "" {
 			failure.Message = m[1] + m[2] + m[3]
 		} else if line == "error: |-" && i+1 < len(details) {
 			failure.Message = strings.TrimSpace(details[i+1])
 		}
-		m := place.FindStringSubmatch(line)
-		if m == nil || libraryPlace.MatchString(m[1]) || strings.Contains(line, "node:") {
-			continue
-		}
-		if path := strings.TrimPrefix(m[1], "./"); failure.Path == "" || (provisional && path == failure.Path) {
-			failure.Path, failure.Line, provisional = path, words.Number(m[2]), strings.HasPrefix(line, "location:")
-		}
 	}
+	failure.Path, failure.Line = placeOf(file, details)
 	failure.Unbuilt = lang.LacksCode(failure.Message) || (failure.Message == "" && slices.ContainsFunc(details, lang.LacksCode))
+	return failure
+}
+
+// thrownFailure is testFailure for details that start with the message, as a JavaScript error does.
+func thrownFailure(test Test, file string, details []string) Failure {
+	failure := testFailure(test, file, details)
+	failure.Message = cmp.Or(opening(details), failure.Message)
 	return failure
 }
 
 // loadFailure is a file of tests that failed before any of them ran.
 func loadFailure(file string, details []string) Failure {
-	failure := testFailure(Test{Suite: file}, details)
-	failure.Kind, failure.Unbuilt = BuildError, true
+	failure := testFailure(Test{Suite: file}, file, details)
+	failure.Kind, failure.Unbuilt, failure.Message = BuildError, true, cmp.Or(failure.Message, opening(details))
 	return failure
+}
+
+func uncommented(line string) string {
+	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "#"))
+}
+
+// afterMessage matches where a message is over: a stack, a quotation of the source, or a rule.
+var afterMessage = lazy.Regexp(`^(?:at .*(?::\d+\)?|\))(?: \{)?$|❯ |>? *\d+ ?\||⎯{3}|stack backtrace:|note: run with)`)
+
+// opening joins the first lines of a message. It cuts no line, since half a secret wouldn't be masked.
+func opening(details []string) string {
+	const most = 8
+	var message []string
+	for _, line := range details {
+		line = strings.TrimSpace(line)
+		if len(message) == most || afterMessage.MatchString(line) {
+			break
+		} else if line != "" {
+			message = append(message, line)
+		}
+	}
+	return strings.Join(message, " ")
+}
+
+var lineAfterFile = lazy.Regexp(`^(?::|", line | line )(\d+)`)
+
+func placeOf(file string, details []string) (path string, line int) {
+	for _, text := range details {
+		// A file's name may hold anything, so it is looked for as it is.
+		if at := strings.Index(text, file); file != "" && at >= 0 && !words.InName(text, at-1) && !strings.Contains(text, "node_modules/") {
+			if m := lineAfterFile.FindStringSubmatch(text[at+len(file):]); m != nil {
+				return file, words.Number(m[1])
+			}
+		}
+		if path == "" {
+			path, line = projectPlace(text)
+		}
+	}
+	return path, line
+}
+
+// projectPlace returns the place that a line names, unless that lies in a library.
+func projectPlace(text string) (path string, line int) {
+	m := place.FindStringSubmatch(text)
+	if m == nil || libraryPlace.MatchString(m[1]) || strings.Contains(text, "node:") {
+		return "", 0
+	}
+	return strings.TrimPrefix(m[1], "./"), words.Number(m[2])
+}
+
+// outermostFile returns the project's file in which a JavaScript stack starts, which is the test's.
+func outermostFile(details []string) string {
+	for _, text := range slices.Backward(details) {
+		if path, _ := projectPlace(text); path != "" && strings.HasPrefix(strings.TrimSpace(text), "at ") {
+			return path
+		}
+	}
+	return ""
 }
 
 var (

@@ -20,7 +20,7 @@ func FuzzRead(f *testing.F) {
 	)
 	f.Fuzz(func(t *testing.T, output string) {
 		reported, _ := ReadJUnit([][]byte{[]byte(output)}, "", "/w", 1)
-		for _, r := range []Results{Read(output, "/w", 0), Read(output, "/w", 1), reported} {
+		for _, r := range []Results{Read(output, "/w", 0, ""), Read(output, "/w", 1, ""), reported} {
 			if min(r.Passed, r.Failed, r.Skipped) < 0 {
 				t.Fatalf("a count is negative: %+v", r)
 			}

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 	"wavegate/internal/words"
 )
 
 var (
-	goTestStart = lazy.Regexp(`^=== (?:RUN|CONT|NAME) +(\S+)`)
-	goTestEnd   = lazy.Regexp(`^\s*--- (PASS|FAIL|SKIP): (\S+) \(`)
+	// Either may follow what a test printed without a final newline.
+	goTestStart = lazy.Regexp(`^(?:\S.*)?=== (?:RUN|CONT|NAME) +(\S+)$`)
+	goTestEnd   = lazy.Regexp(`^(.*)--- (PASS|FAIL|SKIP): (\S+) \([^()]*\)$`)
 	goPackage   = lazy.Regexp(`^(ok|FAIL|\?) *\t(\S+)\s+(\d.*|\(cached\).*|\[.*)$`)
 	goStatuses  = map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}
 )
@@ -21,22 +23,40 @@ type goEvent struct{ Action, Package, Test, Output string }
 
 // goRun collects the tests of one package.
 type goRun struct {
-	names  []string
-	status map[string]Status
-	output map[string][]string // by test; "" holds the package's own
+	names   []string
+	started map[string]bool
+	status  map[string]Status
+	output  map[string][]string // by test; "" holds the package's own
 }
 
-func newGoRun() *goRun { return &goRun{status: map[string]Status{}, output: map[string][]string{}} }
+func newGoRun() *goRun {
+	return &goRun{started: map[string]bool{}, status: map[string]Status{}, output: map[string][]string{}}
+}
 
+// end records a result. Under -count a test has several, and a failure outweighs the others.
 func (g *goRun) end(test string, status Status) {
 	if g.status[test] == "" {
 		g.names = append(g.names, test)
 	}
-	g.status[test] = status
+	if g.status[test] != Failed {
+		g.status[test] = status
+	}
 }
 
-// readGo reads go test's output, JSON or text, and returns the lines that aren't its tests'.
-func (r *Results) readGo(lines []string) (rest []string) {
+// isResult tells the result of a test from a line that only quotes one. Before is the text ahead of it.
+func (g *goRun) isResult(before, test string) bool {
+	top, _, _ := strings.Cut(test, "/")
+	switch {
+	case strings.TrimSpace(before) == "":
+		return len(g.started) == 0 || g.started[top]
+	case len(g.started) == 0: // without -v, where what a test logs is indented
+		return indentOf(before) == 0
+	}
+	return g.started[top] && g.status[test] == "" && !goLog.MatchString(before)
+}
+
+// readGoJSON reads the events of go test -json, and returns the lines that aren't its tests'.
+func (r *Results) readGoJSON(lines []string) (rest []string) {
 	packages := map[string]*goRun{}
 	for _, line := range lines {
 		var event goEvent
@@ -56,6 +76,8 @@ func (r *Results) readGo(lines []string) (rest []string) {
 		switch status := goStatuses[event.Action]; {
 		case event.Action == "output":
 			run.output[event.Test] = append(run.output[event.Test], text)
+		case event.Action == "run":
+			run.started[event.Test] = true
 		case status != "" && event.Test != "":
 			run.end(event.Test, status)
 		case status != "":
@@ -63,7 +85,7 @@ func (r *Results) readGo(lines []string) (rest []string) {
 			delete(packages, event.Package)
 		}
 	}
-	return r.readGoText(rest)
+	return rest
 }
 
 func (r *Results) readGoText(lines []string) (rest []string) {
@@ -75,11 +97,12 @@ func (r *Results) readGoText(lines []string) (rest []string) {
 			run, test, start = newGoRun(), "", -1
 			continue
 		}
-		if m := goTestStart.FindStringSubmatch(line); m != nil {
+		if m := submatchAround(goTestStart, "=== ", line); m != nil {
 			test = m[1]
-		} else if m := goTestEnd.FindStringSubmatch(line); m != nil {
-			test = m[2]
-			run.end(test, goStatuses[strings.ToLower(m[1])])
+			run.started[test] = true
+		} else if m := submatchAround(goTestEnd, "--- ", line); m != nil && run.isResult(m[1], m[3]) {
+			test = m[3]
+			run.end(test, goStatuses[strings.ToLower(m[2])])
 		}
 		switch {
 		case test == "":
@@ -95,8 +118,16 @@ func (r *Results) readGoText(lines []string) (rest []string) {
 	return rest
 }
 
+// submatchAround spares a pattern that can start anywhere the many lines that lack its fixed text.
+func submatchAround(pattern *lazy.Pattern, fixed, line string) []string {
+	if !strings.Contains(line, fixed) {
+		return nil
+	}
+	return pattern.FindStringSubmatch(line)
+}
+
 func (r *Results) addGoPackage(pkg string, run *goRun, failed bool) {
-	r.Readable = true
+	r.Readable, pkg = true, bounded(pkg)
 	said := func(texts ...string) bool {
 		return slices.ContainsFunc(run.output[""], func(line string) bool {
 			return goPackage.MatchString(line) && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(line, text) })
@@ -116,7 +147,7 @@ func (r *Results) addGoPackage(pkg string, run *goRun, failed bool) {
 	// A parent counts only when it failed by itself: it "passes" when all its subtests skip.
 	parents, blamed := map[string]bool{}, map[string]bool{}
 	for _, name := range run.names {
-		for i, c := range name {
+		for i, c := range name[:min(len(name), longestHeading)] {
 			if c == '/' {
 				parents[name[:i]] = true
 				blamed[name[:i]] = blamed[name[:i]] || run.status[name] == Failed
@@ -134,39 +165,76 @@ func (r *Results) addGoPackage(pkg string, run *goRun, failed bool) {
 			r.Failures = append(r.Failures, goFailure(pkg, name, run.output[name]))
 		}
 	}
-	if message := run.panicMessage(); failed && (message != "" || r.Failed == failedBefore) {
+	if !failed {
+		return
+	}
+	panicked, message := run.panicMessage()
+	if r.Failed > failedBefore && message != "" {
+		// With -json, the panic of a subtest is printed as its parent's.
+		if last := &r.Failures[len(r.Failures)-1]; strings.HasPrefix(last.Name, panicked+"/") {
+			*last = goFailure(pkg, last.Name, run.output[panicked])
+		}
+	}
+	if message != "" || r.Failed == failedBefore {
 		r.Failures = append(r.Failures, Failure{Kind: Crash, Suite: pkg, Message: message})
 	}
+	r.StoppedEarly = r.StoppedEarly || message != "" || run.leftOneOpen()
 }
 
-func (g *goRun) panicMessage() string {
-	var messages []string
-	for _, lines := range g.output {
-		for _, line := range lines {
-			if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-				messages = append(messages, line)
-			}
+// leftOneOpen reports whether a test started and never ended, as when it calls os.Exit.
+func (g *goRun) leftOneOpen() bool {
+	for test := range g.started {
+		if g.status[test] == "" && !strings.HasPrefix(test, "Benchmark") {
+			return true
 		}
 	}
-	if len(messages) == 0 {
-		return ""
-	}
-	return slices.Min(messages)
+	return false
 }
 
-var goLocation = lazy.Regexp(`^\s+(\S+\.go):(\d+):?(?: \+0x\w+| (.*))?$`)
+func isPanic(line string) bool {
+	return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+}
 
-// goFailure points at the last thing that the test said, or else into its own file in a stack trace.
+// panicMessage returns a panic's first line, and the test in whose output it is.
+func (g *goRun) panicMessage() (test, message string) {
+	for name, lines := range g.output {
+		if at := slices.IndexFunc(lines, isPanic); at >= 0 && (message == "" || name < test) {
+			test, message = name, lines[at]
+		}
+	}
+	return test, message
+}
+
+var (
+	goLog   = lazy.Regexp(`^(?:\S.*?)? {4,}(\S+\.go):(\d+):(?: (.*))?$`)
+	goFrame = lazy.Regexp(`^\t(\S+_test\.go):(\d+)(?: \+0x\w+)?$`)
+)
+
+// goFailure points at a panic, in the test's own file, or else at the last thing that the test said.
 func goFailure(pkg, name string, output []string) Failure {
 	failure := Failure{Kind: TestFailure, Suite: pkg, Name: name}
-	for _, line := range output {
-		m := goLocation.FindStringSubmatch(line)
-		if m == nil {
-			continue
+	var said []string
+	continues := false
+	for i, line := range output {
+		if isPanic(line) {
+			said = []string{line}
+			if at := slices.IndexFunc(output[i:], goFrame.MatchString); at >= 0 {
+				m := goFrame.FindStringSubmatch(output[i+at])
+				failure.Path, failure.Line = m[1], words.Number(m[2])
+			}
+			break
 		}
-		if inTrace := strings.HasPrefix(line, "\t"); !inTrace || (failure.Path == "" && strings.HasSuffix(m[1], "_test.go")) {
-			failure.Path, failure.Line, failure.Message = m[1], words.Number(m[2]), m[3]
+		if m := goLog.FindStringSubmatch(line); m != nil {
+			failure.Path, failure.Line, said, continues = m[1], words.Number(m[2]), []string{m[3]}, true
+		} else if continues = continues && indentOf(line) >= 8 && !goTestEnd.MatchString(line); continues {
+			said = append(said, line)
 		}
 	}
+	if said == nil { // an example, or a test that printed why and called Fail
+		said = lists.Filter(output, func(line string) bool { return !goFraming.MatchString(line) })
+	}
+	failure.Message = opening(said)
 	return failure
 }
+
+var goFraming = lazy.Regexp(`^=== [A-Z]+ |--- FAIL: |^FAIL$|^exit status \d+$`)

@@ -1,68 +1,168 @@
 package results
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/joshdk/go-junit"
+	"golang.org/x/net/html/charset"
 
 	"wavegate/internal/words"
 )
 
-// ReadJUnit takes the tests from JUnit XML reports, and the rest from the command's output.
+// element is any element of a report. Runners disagree on what may hold what.
+type element struct {
+	XMLName   xml.Name
+	Name      string    `xml:"name,attr"`
+	Classname string    `xml:"classname,attr"`
+	File      string    `xml:"file,attr"`
+	Line      string    `xml:"line,attr"`
+	Type      string    `xml:"type,attr"`
+	Message   string    `xml:"message,attr"`
+	Text      string    `xml:",chardata"`
+	Children  []element `xml:",any"`
+}
+
+// junitCase is a testcase element, as read.
+type junitCase struct {
+	Test
+	failure Failure
+	retried bool // it failed, and the last case of its name in its suite passed
+}
+
+// ReadJUnit takes the tests from JUnit XML reports. The command's output only says why a run failed
+// where no test did, and whether it stopped early.
 func ReadJUnit(reports [][]byte, output, root string, exitCode int) (Results, error) {
-	var r Results
+	var cases []junitCase
 	for _, report := range reports {
-		suites, err := junit.Ingest(report)
+		elements, err := parseXML(report)
 		if err != nil {
 			return Results{}, fmt.Errorf("not JUnit XML: %w", err)
 		}
-		r.addSuites(suites, root)
+		cases = junitSuite{root: root}.appendCases(cases, elements)
 	}
 	if len(reports) == 0 && exitCode == 0 {
 		return Results{}, errors.New("the command wrote no results file")
 	}
-	r.Readable = len(reports) > 0
+	r := Results{Readable: len(reports) > 0}
+	// If the run failed and only retried tests explain it, they were no retries but namesakes.
+	forgive := exitCode == 0 || slices.ContainsFunc(cases, func(c junitCase) bool { return c.Status == Failed && !c.retried })
+	for _, c := range cases {
+		if c.retried && forgive {
+			continue
+		}
+		if c.failure.Kind != BuildError {
+			r.add(c.Test)
+		}
+		if c.Status == Failed {
+			r.Failures = append(r.Failures, c.failure)
+		}
+	}
+	r.StoppedEarly = len(r.Failures) > 0 && Read(output, root, exitCode, "").StoppedEarly
 	r.explain(clean(output, root), exitCode)
 	return r, nil
 }
 
-func (r *Results) addSuites(suites []junit.Suite, root string) {
-	for _, suite := range suites {
-		r.addSuites(suite.Suites, root)
-		for _, c := range suite.Tests {
-			test := Test{Suite: cmp.Or(c.Classname, suite.Name), Name: c.Name, Status: Failed}
-			switch c.Status {
-			case junit.StatusPassed:
-				test.Status = Passed
-			case junit.StatusSkipped:
-				test.Status = Skipped
-			case junit.StatusFailed, junit.StatusError:
-			}
-			if test.Status != Failed {
-				if !scriptName.MatchString(c.Name) {
-					r.add(test)
-				}
+// parseXML returns a report's outermost elements. Reports that were joined have several.
+func parseXML(report []byte) (elements []element, err error) {
+	decoder := xml.NewDecoder(bytes.NewReader(report))
+	converted := false
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		if converted { // by an earlier declaration
+			return input, nil
+		}
+		converted = true
+		return charset.NewReaderLabel(label, input)
+	}
+	for {
+		var e element
+		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
+			return elements, nil
+		} else if err != nil {
+			return nil, err
+		}
+		elements = append(elements, e)
+	}
+}
+
+// junitSuite is what the elements around a testcase say of it.
+type junitSuite struct{ root, name, nesting, file string }
+
+func (s junitSuite) appendCases(cases []junitCase, elements []element) []junitCase {
+	failures, last := map[string][]int{}, map[string]Status{} // by ID, of this suite's own cases
+	for _, e := range elements {
+		switch e.XMLName.Local {
+		case "testsuite":
+			inner := junitSuite{s.root, bounded(e.Name), bounded(nested(s.nesting, e.Name)), bounded(cmp.Or(e.File, s.file))}
+			cases = inner.appendCases(cases, e.Children)
+		case "testcase":
+			c := s.read(e)
+			if c.Status != Failed && scriptName.MatchString(e.Name) {
 				continue
 			}
-			details := clean(c.Message, root)
-			if c.Error != nil {
-				details = slices.Concat(details, clean(c.Error.Error(), root))
+			// Node lists no retries, and puts the tests of all files side by side.
+			if last[c.ID()] = c.Status; c.Status == Failed && e.Classname != nodeClassname {
+				failures[c.ID()] = append(failures[c.ID()], len(cases))
 			}
-			if scriptName.MatchString(c.Name) || c.Message == "collection failure" {
-				r.Failures = append(r.Failures, loadFailure(c.Name, details))
-				continue
-			}
-			failure := testFailure(test, details)
-			failure.Message = cmp.Or(details[0], failure.Message)
-			if file := c.Properties["file"]; failure.Path == "" && file != "" {
-				failure.Path, failure.Line = strings.TrimPrefix(file, root+"/"), words.Number(c.Properties["line"])
-			}
-			r.add(test)
-			r.Failures = append(r.Failures, failure)
+			cases = append(cases, c)
+		default:
+			cases = s.appendCases(cases, e.Children)
 		}
 	}
+	for id, indexes := range failures {
+		for _, i := range indexes {
+			cases[i].retried = last[id] == Passed
+		}
+	}
+	return cases
+}
+
+// nodeClassname is the class that Node gives every test.
+const nodeClassname = "test"
+
+func (s junitSuite) read(e element) junitCase {
+	file := strings.TrimPrefix(strings.TrimPrefix(cmp.Or(e.File, s.file), s.root+"/"), "./")
+	c := junitCase{Test: Test{Suite: cmp.Or(file, e.Classname, s.name), Name: e.Name, Status: Passed}}
+	if e.Classname == nodeClassname {
+		c.Suite, c.Name = file, nested(s.nesting, e.Name)
+	} else if file != "" && e.Classname != file && !strings.Contains(e.Name, e.Classname) {
+		c.Name = nested(e.Classname, e.Name)
+	}
+	for _, child := range e.Children {
+		switch kind := child.XMLName.Local; {
+		case kind == "skipped" && child.Type == "todo": // whose failure is expected
+			c.Status = Skipped
+			return c
+		case kind == "skipped" && c.Status == Passed:
+			c.Status = Skipped
+		case (kind == "failure" || kind == "error") && c.Status != Failed:
+			c.Status, c.failure = Failed, s.failure(c.Test, file, e, child)
+		}
+	}
+	return c
+}
+
+func (s junitSuite) failure(test Test, file string, testcase, cause element) Failure {
+	message, text := clean(cause.Message, s.root), clean(cause.Text, s.root)
+	details := slices.Concat(message, text)
+	if scriptName.MatchString(testcase.Name) || cause.Message == "collection failure" {
+		return loadFailure(testcase.Name, details)
+	}
+	likelyFile := testcase.Classname
+	if likelyFile == nodeClassname {
+		likelyFile = outermostFile(text)
+	} else if !scriptName.MatchString(likelyFile) {
+		likelyFile = likelyFile[strings.LastIndex(likelyFile, ".")+1:] + ".java"
+	}
+	failure := testFailure(test, cmp.Or(file, likelyFile), details)
+	failure.Message = cmp.Or(opening(message), failure.Message, opening(text))
+	if failure.Path == "" && file != "" {
+		failure.Path, failure.Line = file, words.Number(testcase.Line)
+	}
+	return failure
 }

@@ -76,6 +76,9 @@ type Results struct {
 	Cached                  bool   // some results were replayed from a cache; they aren't counted
 	MissingTool             string // a program that the run needed and the machine lacks
 	Unbuilt                 bool   // the run failed, but no test got as far as checking anything
+	// StoppedEarly means that the runner gave up at a failure, so that other tests may not have run.
+	// Not every runner shows that.
+	StoppedEarly bool
 }
 
 // AllNamed reports whether the run's failures can be told apart.
@@ -89,18 +92,30 @@ func (r Results) AllNamed() bool {
 	return len(r.Failures) > 0 && named >= r.Failed
 }
 
-// Read finds the results in a command's output. Root is the worktree as the command saw it.
-func Read(output, root string, exitCode int) Results {
+// Format is a kind of output that a command is declared to print.
+type Format string
+
+// The formats, as a policy spells them.
+const (
+	GoJSON Format = "go-json"
+	TAP    Format = "tap"
+)
+
+// Read finds the results in a command's output. Root is the worktree as the command saw it. Without
+// a format, it reads every runner that it knows, and gives each line to only one of them.
+func Read(output, root string, exitCode int, format Format) Results {
 	lines := clean(output, root)
 	var r Results
-	rest := r.readGo(lines)
-	r.readTAP(rest, exitCode)
-	for _, runner := range lang.Runners() {
-		if runner.Output != nil {
-			r.readText(runner.Output, rest)
-		}
+	switch format {
+	case GoJSON:
+		lines = r.readGoJSON(lines)
+	case TAP:
+		r.readTAP(lines, exitCode, true)
+	default:
+		lines = r.readGoText(r.readGoJSON(lines))
+		r.readTAP(r.readRuns(lines, exitCode), exitCode, false)
 	}
-	r.explain(rest, exitCode)
+	r.explain(lines, exitCode)
 	return r
 }
 
@@ -134,6 +149,13 @@ func (r *Results) add(test Test) {
 	case Skipped:
 		r.Skipped++
 	}
+}
+
+// count adds a summary's counts. Its tests are listed apart, since it may count more than are named.
+func (r *Results) count(counts lang.Counts) {
+	r.Readable = true
+	r.Passed, r.Failed, r.Skipped = r.Passed+counts.Passed, r.Failed+counts.Failed, r.Skipped+counts.Skipped
+	r.StoppedEarly = r.StoppedEarly || counts.Incomplete
 }
 
 var escapes = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 
 	"wavegate/internal/lang"
@@ -8,82 +9,78 @@ import (
 	"wavegate/internal/lists"
 )
 
-// readText reads the output of a runner that names its tests line by line, and ends in a summary.
-func (r *Results) readText(format *lang.Output, lines []string) {
-	summary := lists.Filter(lines, format.Summary.MatchString)
-	if len(summary) == 0 {
-		return
+// textReader reads a runner that names its tests line by line, and ends in a summary.
+func textReader(format *lang.Output, exitCode int) reader {
+	opens := func(line string) bool {
+		return format.Summary.MatchString(line) || (format.Start != nil && format.Start.MatchString(line))
 	}
-	counts := format.Count(summary)
-	r.Readable = true
-	r.Passed, r.Failed, r.Skipped = r.Passed+counts.Passed, r.Failed+counts.Failed, r.Skipped+counts.Skipped
+	return reader{opens, func(r *Results, before, lines []string) int {
+		start := slices.IndexFunc(lines, format.Summary.MatchString)
+		if start < 0 {
+			return 0
+		}
+		summary := upTo(lines[start:], func(line string) bool { return !isBlank(line) && !format.Summary.MatchString(line) })
+		counts, body := format.Count(summary), slices.Concat(before, lines[:start])
+		r.count(counts)
+		for _, line := range body {
+			if test, ok := named(format.Passed, line, Passed); ok {
+				r.Tests = append(r.Tests, test)
+			} else if test, ok := named(format.Skipped, line, Skipped); ok {
+				r.Tests = append(r.Tests, test)
+			}
+		}
+		// A failed hook isn't counted. Any other uncounted failure is only something that a test printed.
+		r.addTextFailures(format, body, counts.Failed > 0 || exitCode != 0)
+		return start + len(summary)
+	}}
+}
 
-	sections := sectionsOf(format, lines)
-	seen, groups := map[Test]bool{}, map[string]bool{}
-	for _, line := range lines {
-		if group, ok := named(format.Group, line); ok {
-			groups[group.Name] = true
+func (r *Results) addTextFailures(format *lang.Output, lines []string, testsFailed bool) {
+	var (
+		failures []Failure
+		below    Failure
+	)
+	for _, s := range slices.Backward(sectionsOf(lines, format.Failed.MatchString)) {
+		test, _ := named(format.Failed, s.heading, Failed)
+		// Vitest stacks the headings of tests that failed alike.
+		if len(s.lines) > 0 {
+			below = textFailure(test, upTo(s.lines, func(line string) bool { return strings.HasPrefix(line, "=====") }))
+		} else {
+			below.Message, below.Path = bounded(below.Message), bounded(below.Path)
 		}
-		test, ok := testOn(format, line)
-		if !ok || seen[test] || groups[test.Name] {
-			continue
+		failure := below
+		failure.Kind, failure.Suite, failure.Name = TestFailure, test.Suite, test.Name
+		if test.Name == "" {
+			failure.Kind, failure.Unbuilt = BuildError, true
 		}
-		seen[test] = true
-		details := sections[sectionKey(test)]
-		switch {
-		case test.Status == Failed && (test.Name == "" || scriptName.MatchString(test.Name)):
-			r.Failures = append(r.Failures, loadFailure(test.ID(), details))
-		case scriptName.MatchString(test.Name):
-			r.Passed = max(r.Passed-1, 0)
-		case test.Status != Failed:
-			r.Tests = append(r.Tests, test)
-		case counts.Failed > 0: // or it was a test's own output that only looked like a failure
-			r.Tests = append(r.Tests, test)
-			r.Failures = append(r.Failures, testFailure(test, details))
+		failures = append(failures, failure)
+	}
+	listed := map[Test]bool{}
+	for _, failure := range slices.Backward(failures) {
+		if failure.Kind == BuildError {
+			r.Failures = append(r.Failures, failure)
+		} else if testsFailed {
+			r.failOnce(listed, failure)
 		}
 	}
 }
 
-// testOn returns the test whose result a line gives.
-func testOn(format *lang.Output, line string) (Test, bool) {
-	for i, pattern := range []*lazy.Pattern{format.Passed, format.Skipped, format.Failed} {
-		if test, ok := named(pattern, line); ok {
-			test.Status = []Status{Passed, Skipped, Failed}[i]
-			return test, true
-		}
+// textFailure reads either a Python traceback, which ends in its message, or an error that starts with it.
+func textFailure(test Test, details []string) Failure {
+	if !slices.Contains(details, "Traceback (most recent call last):") {
+		return thrownFailure(test, test.Suite, details)
 	}
-	return Test{}, false
-}
-
-// sectionsOf maps each failure to the lines that describe it.
-func sectionsOf(format *lang.Output, lines []string) map[string][]string {
-	heading := format.Section
-	if heading == nil {
-		heading = format.Failed
+	failure := testFailure(test, "", details)
+	if failure.Message == "" {
+		failure.Message = opening(lists.Filter(details, func(line string) bool {
+			return indentOf(line) == 0 && !strings.HasPrefix(line, "-----") && !strings.HasPrefix(line, "Traceback ")
+		}))
 	}
-	sections, key, open := map[string][]string{}, "", false
-	for _, line := range lines {
-		if test, ok := named(heading, line); ok {
-			key, open = sectionKey(test), true
-		} else if format.Summary.MatchString(line) || strings.HasPrefix(line, "=====") {
-			open = false
-		} else if open {
-			sections[key] = append(sections[key], line)
-		}
-	}
-	return sections
-}
-
-// sectionKey spells a test as both its result line and its section's heading can.
-func sectionKey(test Test) string {
-	if test.Name == "" {
-		return test.Suite
-	}
-	return strings.ReplaceAll(test.Name, "::", ".")
+	return failure
 }
 
 // named returns the test that a line names, if it matches the pattern. A nil pattern matches nothing.
-func named(pattern *lazy.Pattern, line string) (Test, bool) {
+func named(pattern *lazy.Pattern, line string, status Status) (Test, bool) {
 	if pattern == nil {
 		return Test{}, false
 	}
@@ -91,9 +88,15 @@ func named(pattern *lazy.Pattern, line string) (Test, bool) {
 	if m == nil {
 		return Test{}, false
 	}
-	test := Test{Name: m[pattern.SubexpIndex("name")]}
-	if i := pattern.SubexpIndex("suite"); i >= 0 {
-		test.Suite = m[i]
+	part := func(name string) string {
+		if i := pattern.SubexpIndex(name); i >= 0 {
+			return m[i]
+		}
+		return ""
+	}
+	test := Test{Suite: part("suite"), Name: part("name"), Status: status}
+	if test.Name != "" {
+		test.Name = nested(part("project"), test.Name)
 	}
 	return test, true
 }
