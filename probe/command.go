@@ -97,13 +97,14 @@ func (w *Worktree) Run(ctx context.Context, command Command) (Result, error) {
 	}
 
 	root := w.sandbox.Root(w.workspace)
+	shown := redact.Untagged(redactKnown(exit.Output, w.runner.secrets, shortestSecret))
 	result := Result{
 		ExitCode: exit.Code,
 		Duration: exit.Duration,
 		TimedOut: exit.TimedOut,
 		Flooded:  exit.Flooded,
 		Filled:   exit.Filled,
-		Output:   redact.Likely(results.Excerpt(redactKnown(exit.Output, w.runner.secrets, shortestSecret), root)),
+		Output:   redact.Likely(results.Excerpt(shown, root)),
 	}
 	if command.JUnit == "" {
 		result.Results = results.Read(exit.Output, root, exit.Code, command.Format)

@@ -96,7 +96,7 @@ func TestLikelySecretsAreRedacted(t *testing.T) {
 		t.Errorf("wrapped, it is %q", got.Output)
 	}
 	got := run(t, w, Command{JUnit: "out.xml", Line: `echo '<testsuite><testcase name="failure planted-word"><failure message="a&amp;planted-word"/></testcase></testsuite>' >out.xml`})
-	if len(got.Failures) != 1 || got.Failures[0].Message != redact.Mark || got.Failures[0].Name != "failure "+redact.Mark {
+	if len(got.Failures) != 1 || got.Failures[0].Message != redact.Mark || got.Failures[0].Name != "failure "+redact.Tagged("planted-word") {
 		t.Errorf("the report gave %+v", got.Failures)
 	}
 }
@@ -154,5 +154,23 @@ func TestSandboxRunsNothingOnAFullDiskAndStaysConfined(t *testing.T) {
 	r := newTestRepo(t, Config{Mode: ModeBwrap, Limits: Limits{Reserve: math.MaxInt64}}, files{"a.txt": "a\n"})
 	if _, err := r.session("1").Checkout(t.Context(), r.head); !strings.Contains(fmt.Sprint(err), "the disk is nearly full") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNamesThatDifferOnlyInASecretStayApart(t *testing.T) {
+	t.Parallel()
+	known := []string{"planted-secret-one", "planted-secret-two"}
+	secrets := append([]string{"ghp_planted" + strings.Repeat("a", 30), "ghp_planted" + strings.Repeat("b", 30), "x://me:planted1@h", "x://me:planted2@h"}, known...)
+	line := "echo '= short test summary info ='"
+	for _, secret := range secrets {
+		line += fmt.Sprintf("; echo 'FAILED a.py::test_a[%[1]s] - %[1]s'", secret)
+	}
+	w := newTestRepo(t, Config{Mode: ModeNone, Secrets: known}, files{"a.txt": "a\n"}).checkout()
+	got, ids := sh(t, w, line), map[string]bool{}
+	for _, failure := range append(got.Failures, sh(t, w, line).Failures...) {
+		ids[failure.ID()] = true
+	}
+	if len(ids) != len(secrets) || strings.Contains(fmt.Sprint(got), "planted") || strings.Contains(got.Output, "[redacted-") {
+		t.Errorf("got %+v", got)
 	}
 }

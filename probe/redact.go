@@ -18,11 +18,12 @@ const (
 	shortestSecretInNames = 12
 )
 
+// redactResults leaves tagged marks in names, which are identities, and plain ones in messages.
 func redactResults(r *Results, secrets []string) {
 	ofNames, ofTexts := redactor(secrets, shortestSecretInNames), redactor(secrets, shortestSecret)
 	clean := func(names ...*string) {
 		for _, name := range names {
-			*name = redact.Likely(ofNames.Replace(*name))
+			*name = redact.LikelyInName(ofNames.Replace(*name))
 		}
 	}
 	for i := range r.Tests {
@@ -31,7 +32,7 @@ func redactResults(r *Results, secrets []string) {
 	for i := range r.Failures {
 		f := &r.Failures[i]
 		clean(&f.Suite, &f.Name, &f.Path)
-		f.Message = redact.Likely(ofTexts.Replace(f.Message))
+		f.Message = redact.Likely(redact.Untagged(ofTexts.Replace(f.Message)))
 	}
 }
 
@@ -42,9 +43,9 @@ func redactKnown(text string, secrets []string, shortest int) string {
 	return redactor(secrets, shortest).Replace(text)
 }
 
-// redactor returns a replacer that removes secrets: whole, line by line, as a URL's password, and
-// in the encodings that tools print. It prevents accidents, but can't stop a command that means to
-// leak one.
+// redactor returns a replacer that puts tagged marks for secrets: whole, line by line, as a URL's
+// password, and in the encodings that tools print. It prevents accidents, but can't stop a command
+// that means to leak one.
 func redactor(secrets []string, shortest int) *strings.Replacer {
 	var forms, pairs []string
 	for _, secret := range secrets {
@@ -64,7 +65,7 @@ func redactor(secrets []string, shortest int) *strings.Replacer {
 	}
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	for _, form := range forms {
-		pairs = append(pairs, form, redact.Mark)
+		pairs = append(pairs, form, redact.Tagged(form))
 	}
 	return strings.NewReplacer(pairs...)
 }
