@@ -20,7 +20,7 @@ func TestVerifyTable(t *testing.T) {
 		oldError = "echo 'a.go:3: old'; exit 1"
 	)
 	tap := func(results ...string) string {
-		return "printf '1..9\\n" + strings.Join(results, "\\n") + "\\n'; ! echo '" + strings.Join(results, "") + "' | grep -q not"
+		return fmt.Sprint("printf '1..", len(results)) + "\\n" + strings.Join(results, "\\n") + "\\n'; ! echo '" + strings.Join(results, "") + "' | grep -q not"
 	}
 	for name, c := range map[string]struct {
 		anchor, head string

@@ -66,7 +66,7 @@ var _ = register(language{
 	compilesTests: true,
 
 	mutations:    slices.Concat([]mutation{flipBareCondition}, valueMutations, []mutation{dropBracedStatement}),
-	parseMutants: emptyGoFunctions,
+	parseMutants: func(m *mutator) []Mutant { return append(otherGoResults(m), emptyGoFunctions(m)...) },
 })
 
 func goPackageOf(file string) string { return strings.TrimSuffix("./"+path.Dir(file), "/.") }
@@ -103,6 +103,41 @@ func parseGoTests(s Source) (tests []Test, ok bool) {
 	return tests, ok
 }
 
+// otherGoResults makes each return statement give another first result, where its type has an easy one.
+func otherGoResults(m *mutator) (mutants []Mutant) {
+	functions, places, _ := goFunctions(m.Source)
+	for _, function := range lists.Filter(functions, func(f *ast.FuncDecl) bool { return f.Type.Results.NumFields() > 0 }) {
+		form := otherGoValue(types.ExprString(function.Type.Results.List[0].Type))
+		ast.Inspect(function.Body, func(node ast.Node) bool {
+			if returned, is := node.(*ast.ReturnStmt); is && form != "" && len(returned.Results) == function.Type.Results.NumFields() {
+				start, end := places.Offset(returned.Results[0].Pos()), places.Offset(returned.Results[0].End())
+				mutants = append(mutants, m.mutant(start, end, strings.Replace(form, "%", m.Text[start:end], 1), anotherValue))
+			}
+			_, isNested := node.(*ast.FuncLit)
+			return !isNested
+		})
+	}
+	slices.Reverse(mutants) // a function's last return is its usual way out
+	return mutants
+}
+
+var goNumber = lazy.Regexp(`^(?:u?int\d*|float\d+|byte|rune|time\.Duration)$`)
+
+// otherGoValue returns an expression of a type in which "%" stands for the right value, or "".
+func otherGoValue(typeName string) string {
+	switch element, isSlice := strings.CutPrefix(typeName, "[]"); {
+	case typeName == "bool":
+		return "!(%)"
+	case typeName == "string":
+		return `"x" + (%) + "x"`
+	case goNumber.MatchString(typeName):
+		return "(%) + 1"
+	case isSlice:
+		return "append(make(" + typeName + ", 1), " + "[]" + element + "(%)...)"
+	}
+	return ""
+}
+
 // emptyGoFunctions makes each function return zero values at once. That always builds, where most
 // edits of a body would leave a variable or an import unused.
 func emptyGoFunctions(m *mutator) (mutants []Mutant) {
@@ -118,7 +153,7 @@ func emptyGoFunctions(m *mutator) (mutants []Mutant) {
 			}
 		}
 		brace, body := places.Offset(function.Body.Lbrace), "{ if true { return "+strings.Join(zeros, ", ")+" };"
-		mutants = append(mutants, m.mutant(brace, brace+1, body, function.Name.Name+" emptied"))
+		mutants = append(mutants, m.mutant(brace, brace+1, body, function.Name.Name+emptied))
 	}
 	return mutants
 }

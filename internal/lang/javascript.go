@@ -54,13 +54,19 @@ var _ = register(language{
 
 	mutations: slices.Concat([]mutation{
 		flipBracketedCondition,
-		{lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`), becomes("undefined"), "undefined returned"},
+		{scriptResult, passedThrough(otherScriptValue), anotherValue},
+		{scriptResult, becomes("undefined"), undefinedReturned},
 	}, valueMutations, []mutation{dropBracedStatement}),
 
 	missingCode: lazy.Regexp(`\b(SyntaxError|ReferenceError)\b|is not a (function|constructor)|is not defined` +
 		`|does not provide an export named|Cannot find (module|package)|ERR_MODULE_NOT_FOUND` +
 		`|Failed to (load url|resolve import)|Could not find '|Missing script:`),
 })
+
+var scriptResult = lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`)
+
+const otherScriptValue = `(v) => typeof v === 'boolean' ? !v : typeof v === 'number' ? v + 1 : typeof v === 'string' ? 'x' + v.slice(1) + 'x' ` +
+	`: Array.isArray(v) ? [...v.slice(1), v[0], v[0]] : v && v.constructor === Object ? Object.fromEntries(Object.keys(v).map((k) => [k, 'x'])) : noOtherValue`
 
 // describedTest matches it("…" and test("…", with any of the three quotes.
 const describedTest = `(?:await )?(?:x?it|(?:\w+\.)?test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"

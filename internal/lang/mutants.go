@@ -30,6 +30,12 @@ type Mutant struct {
 	replacement string
 }
 
+// KeepsType reports whether a test must check a value to notice the mutant. Any test notices that a
+// name or a result is gone.
+func (m Mutant) KeepsType() bool {
+	return !m.Undeclares && !strings.HasSuffix(m.What, emptied) && !slices.Contains([]string{noneReturned, undefinedReturned, defaultReturned}, m.What)
+}
+
 // Content is the mutated file.
 func (m Mutant) Content() []byte {
 	return []byte(m.original[:m.start] + m.replacement + m.original[m.end:])

@@ -20,9 +20,9 @@ func wholeFile(content string) []Hunk {
 func TestMutants(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"a.go", "package a\n\nimport \"os\"\n\n// 1 + 2\nfunc F(n int) (int, error) {\n\tif n > 9 {\n\t\treturn 0, os.ErrClosed\n\t}\n\treturn n * n, nil\n}\n",
-			"6 F emptied|7 the condition flipped|7 <= for >|10 + for *|7 10 for 9|8 1 for 0"},
-		{"a.py", "def f(n):\n    \"\"\"Takes 10 off.\"\"\"\n    log('a == b')  # 3\n    return n\n", "4 None returned|3 another string|3 the statement dropped"},
-		{"a.js", "const x = require('x')\nexport const f = (n) => n === true\n", "2 undefined returned|2 !== for ===|2 false for true"},
+			"10 another value returned|8 another value returned|6 F emptied|7 the condition flipped|7 <= for >|10 + for *|7 10 for 9|8 1 for 0"},
+		{"a.py", "def f(n):\n    \"\"\"Takes 10 off.\"\"\"\n    log('a == b')  # 3\n    return n\n", "4 another value returned|4 None returned|3 another string|3 the statement dropped"},
+		{"a.js", "const x = require('x')\nexport const f = (n) => n === true\n", "2 another value returned|2 undefined returned|2 !== for ===|2 false for true"},
 		{"a.rs", "fn f() -> u8 {\n    1\n}\n\n#[cfg(test)]\nmod tests {\n    const N: u8 = 2;\n}\n", "1 a default returned|2 2 for 1"},
 		{"a.sh", "[ $1 -gt 0 ] && echo 'a' # 2\n", "1 -le for -gt|1 || for &&|1 + for -|1 1 for 0|1 another string"},
 		{"A.java", "if (a) return 1;\n", "1 the condition flipped|1 2 for 1"},
@@ -39,6 +39,17 @@ func TestMutants(t *testing.T) {
 		}
 		if strings.Join(got, "|") != c.want {
 			t.Errorf("%s: got %q, want %q", c.file, strings.Join(got, "|"), c.want)
+		}
+	}
+}
+
+func TestWhichMutantsKeepTheType(t *testing.T) {
+	for file, content := range map[string]string{
+		"a.go": "package a\n\nfunc F(n int) int {\n\treturn g(n)\n}\n", "a.py": "def f(n):\n    return g(n)\n", "a.js": "function f(n) {\n  return g(n)\n}\n",
+	} {
+		mutants := (Source{file, content}).Targets(wholeFile(content))[0].Mutants
+		if len(mutants) != 2 || !mutants[0].KeepsType() || mutants[1].KeepsType() {
+			t.Errorf("%s: got %v", file, mutants)
 		}
 	}
 }

@@ -18,6 +18,21 @@ func (m mutation) describe(old, replacement string) string {
 	return cmp.Or(m.what, replacement+" for "+old)
 }
 
+// The descriptions of the mutants that take a result away, and of those that give another of its type.
+const (
+	noneReturned      = "None returned"
+	undefinedReturned = "undefined returned"
+	defaultReturned   = "a default returned"
+	emptied           = " emptied"
+	anotherValue      = "another value returned"
+)
+
+// passedThrough hands a result to a function that gives another value of its type. For a type that it
+// has none of, the function names something undefined, so that the mutant counts as one that doesn't build.
+func passedThrough(function string) func(string) string {
+	return func(result string) string { return "(" + function + ")((" + result + "))" }
+}
+
 // valueMutations change an operator, a truth value, a number or a string. They suit any language.
 var valueMutations = []mutation{
 	{lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},

@@ -52,7 +52,8 @@ var _ = register(language{
 
 	mutations: slices.Concat([]mutation{
 		flipCondition(`^\s*(?:el)?if (.+):\s*$`, "not "),
-		{lazy.Regexp(`\breturn (.*[^\s(\[{,\\])\s*$`), becomes("None"), "None returned"},
+		{pythonResult, passedThrough(otherPythonValue), anotherValue},
+		{pythonResult, becomes("None"), noneReturned},
 	}, valueMutations, []mutation{
 		dropStatement(`^\s+((?:raise .*|[\w.]+\(.*\)|[\w.\[\]]+ = .*[^\s(\[{,\\]))\s*$`, "pass"),
 	}),
@@ -62,6 +63,11 @@ var _ = register(language{
 		`|unexpected keyword argument|takes .* positional arguments? but|missing \d+ required|can't open file`),
 	missingTool: lazy.Regexp(`^\S*python[\d.]*: No module named (\w+)$`),
 })
+
+var pythonResult = lazy.Regexp(`\b(?:return|yield) (.*[^\s(\[{,\\])\s*$`)
+
+const otherPythonValue = `lambda v: (not v) if isinstance(v, bool) else v + 1 if isinstance(v, (int, float)) else "x" + v[1:] + "x" if isinstance(v, str) ` +
+	`else v[1:] + v[:1] * 2 if type(v) in (list, tuple) and v else dict.fromkeys(v) if type(v) is dict and v else no_other_value`
 
 const defTest = `(?:async )?def (test\w*)\(`
 

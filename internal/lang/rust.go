@@ -55,7 +55,7 @@ var _ = register(language{
 
 	mutations: slices.Concat([]mutation{
 		flipBareCondition,
-		{lazy.Regexp(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), "a default returned"},
+		{lazy.Regexp(`\bfn .*->.*(\{)\s*$`), becomes("{ if true { return Default::default(); }"), defaultReturned},
 	}, valueMutations, []mutation{dropBracedStatement}),
 
 	missingCode: lazy.Regexp(`^error: (could not compile|no test target)`),

@@ -94,7 +94,7 @@ func (w *worktree) withMutant(ctx context.Context, mutant lang.Mutant, withSetup
 	w.executor.ok(undo())
 }
 
-// likeliestFirst orders all mutants: one from each hunk in turn, starting with the hunks that the
+// likeliestFirst orders the mutants that keep the type: one from each hunk in turn, starting with the hunks that the
 // branch's tests name or lie beside.
 func likeliestFirst(d *change.Diff) (mutants []lang.Mutant) {
 	named, beside := map[string]bool{}, map[string]bool{}
@@ -119,7 +119,7 @@ func likeliestFirst(d *change.Diff) (mutants []lang.Mutant) {
 	for _, target := range d.Targets() {
 		start := firstRound(target)
 		for i, mutant := range target.Mutants {
-			if !mutant.Undeclares {
+			if mutant.KeepsType() {
 				rounds[start+i] = append(rounds[start+i], mutant)
 			}
 		}

@@ -30,7 +30,10 @@ type worktree struct {
 var notRun = evidence.Attempt{Result: probe.Result{ExitCode: -1}}
 
 func stepJob(step policy.Step, purpose string) evidence.Job {
-	command := probe.Command{Line: step.Run, Dir: step.Dir, Timeout: step.Timeout, JUnit: step.JUnit, Setup: purpose == record.PurposeSetup}
+	command := probe.Command{
+		Line: step.Run, Dir: step.Dir, Timeout: step.Timeout, JUnit: step.JUnit, Format: step.Format,
+		Setup: purpose == record.PurposeSetup,
+	}
 	return evidence.Job{Command: command, Shown: step.Run, Purpose: purpose}
 }
 

@@ -118,7 +118,7 @@ func (r reader) step(n ast.Node, verify bool) Step {
 			if report, ok := strings.CutPrefix(r.Text(n), "junit:"); ok && strings.TrimSpace(report) != "" {
 				step.JUnit = r.LocalPath(n, strings.TrimSpace(report))
 			} else {
-				r.Choice(n, "go-json", "tap", "junit:PATH")
+				step.Format = probe.Format(r.Choice(n, "go-json", "tap", "junit:PATH"))
 			}
 		}
 	}

@@ -75,9 +75,10 @@ type Step struct {
 	Paths      glob.Set
 	Timeout    time.Duration
 	First      bool
-	UserFacing bool   // runs only for a change of high risk
-	HasResults bool   // the policy says that it reports tests
-	JUnit      string // where, if in files
+	UserFacing bool         // runs only for a change of high risk
+	HasResults bool         // the policy says that it reports tests
+	JUnit      string       // where, if in files
+	Format     probe.Format // how, if in its output
 }
 
 // Default is the policy of a repository that has none.
