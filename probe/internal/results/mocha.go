@@ -13,7 +13,7 @@ var (
 	mochaOpens   = lazy.Regexp(`^(?: {2})+[✔✓] \S|^ {2}\d+ passing \(.*\)$`)
 	mochaPassing = lazy.Regexp(`^ {2}\d+ passing \(.*\)$`)
 	mochaOthers  = lazy.Regexp(`^ {2}\d+ (?:pending|failing)$`)
-	mochaResult  = lazy.Regexp(`^(?: {2})+(?:[✔✓] (.+?)(?: \(\d+ms\))?|- (.+)|\d+\) .+)$`)
+	mochaResult  = lazy.Regexp(`^(?: {2})+(?:[✔✓] (.+?)(?: \(\d+ms\))?|- (.+?)|(\d+)\) (.+?)) *$`)
 	// A hook that fails keeps the rest of its group from running.
 	mochaHook = lazy.Regexp(`(?:^| > )"(?:before all|before each|after each)" hook`)
 )
@@ -30,14 +30,15 @@ func (r *Results) readMocha(before, lines []string) int {
 	}
 	counts := lang.CountWords(lines[start:end]...)
 	r.count(counts)
-	r.addMochaList(slices.Concat(before, lines[:start]), counts)
-	return end + r.addMochaFailures(lines[end:], counts.Failed)
+	failed := r.addMochaList(slices.Concat(before, lines[:start]), counts)
+	return end + r.addMochaFailures(lines[end:], counts.Failed, failed)
 }
 
-// addMochaList names the tests that didn't fail. A group's heading is only an indented line, so it
-// must be told from what tests print.
-func (r *Results) addMochaList(lines []string, counts lang.Counts) {
+// addMochaList adds the tests that didn't fail, and returns the names of the others by their numbers.
+// A group's heading is only an indented line, so it must be told from what tests print.
+func (r *Results) addMochaList(lines []string, counts lang.Counts) map[string]string {
 	var groups outline
+	failed := map[string]string{}
 	inDump := false     // of an object, which console.log spreads over indented lines
 	inTopGroup := false // an empty line ends one
 	for _, line := range lines {
@@ -50,6 +51,8 @@ func (r *Results) addMochaList(lines []string, counts lang.Counts) {
 				r.Tests = append(r.Tests, Test{Name: groups.nameAt(depth, m[1]), Status: Passed})
 			} else if m[2] != "" && counts.Skipped > 0 {
 				r.Tests = append(r.Tests, Test{Name: groups.nameAt(depth, m[2]), Status: Skipped})
+			} else if m[3] != "" {
+				failed[m[3]] = groups.nameAt(depth, m[4])
 			}
 		case indent == 0:
 			inTopGroup = inTopGroup && line != ""
@@ -60,10 +63,11 @@ func (r *Results) addMochaList(lines []string, counts lang.Counts) {
 			inTopGroup = true
 		}
 	}
+	return failed
 }
 
 // addMochaFailures reads the numbered failures after the summary, and returns how many lines they have.
-func (r *Results) addMochaFailures(lines []string, failing int) (length int) {
+func (r *Results) addMochaFailures(lines []string, failing int, listed map[string]string) (length int) {
 	number := func(n int) string { return "  " + strconv.Itoa(n) + ") " }
 	for n := 1; n <= failing; n++ {
 		at := nextFilled(lines, length)
@@ -82,6 +86,10 @@ func (r *Results) addMochaFailures(lines []string, failing int) (length int) {
 			details = lastMochaDetails(lines[at:])
 		}
 		test := Test{Name: strings.TrimSuffix(strings.Join(titles, " > "), ":"), Status: Failed}
+		// Before version 4, Mocha puts them all on one line, and only the list tells them apart.
+		if name := listed[strconv.Itoa(n)]; slices.Equal(strings.Fields(strings.ReplaceAll(name, " > ", " ")), strings.Fields(test.Name)) {
+			test.Name = name
+		}
 		r.Tests = append(r.Tests, test)
 		r.Failures = append(r.Failures, thrownFailure(test, outermostFile(details), details))
 		r.StoppedEarly = r.StoppedEarly || mochaHook.MatchString(test.Name)

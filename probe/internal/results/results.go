@@ -165,5 +165,10 @@ func clean(output, root string) []string {
 	if strings.Contains(output, "\x1b") {
 		output = escapes.ReplaceAllString(output, "")
 	}
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "file://"+root+"/", "", root+"/", "").Replace(output), "\n")
+	lines := strings.Split(strings.NewReplacer("file://"+root+"/", "", root+"/", "").Replace(output), "\n")
+	for i, line := range lines { // of a line that is drawn over, a terminal shows the last version
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return lines
 }
