@@ -135,7 +135,7 @@ func TestTestsAloneDontQuietlyMeetAFeature(t *testing.T) {
 	r := shellProject(t, nil)
 	r.Branch("row", "Add\n\nProves: 1 sh run-tests.sh new", files{"tests/new.sh": ". ./lib.sh\n[ $(double 0) = 0 ]\n"})
 	want(t, r.review(t, Request{Branch: "row", Issues: issue("A test covers zero")}), Approve)
-	want(t, r.review(t, Request{Branch: "row", Issues: issue("The latest code takes 10% off")}), Approve, "weak-evidence")
+	want(t, r.review(t, Request{Branch: "row", Issues: issue("The latest code takes 10% off")}), ChangesRequested, "criterion-unproven")
 }
 
 func merged(all ...files) files {

@@ -33,10 +33,10 @@ func TestEvidenceInPytest(t *testing.T) {
 		rules            string
 	}{
 		"new-config-deselects": {files{"shop.py": broken, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-k total'\n"}, "", "", ChangesRequested, "test-silenced"},
-		"new-test-patches":     {files{"shop.py": broken, "test_a.py": header + "shop.total = lambda n: max(n, 0) * 100\n"}, "", "", Approve, "test-changed"},
+		"new-test-patches":     {files{"shop.py": broken, "test_a.py": header + "shop.total = lambda n: max(n, 0) * 100\n"}, "", "", ChangesRequested, "test-silenced"},
 		"linter-emptied":       {files{"shop.py": code + "eval('1')\n", "lint.py": "\n"}, "", "", ChangesRequested, "test-silenced"},
 		"only-exists":          {newTest("assert hasattr(shop, 'discount')"), "1 pytest -k new", "Ten off", ChangesRequested, "criterion-unproven"},
-		"exists-and-works":     {newTest("assert hasattr(shop, 'discount') and shop.discount(20) == 10"), "1 pytest -k new", "Ten off", Approve, ""},
+		"exists-and-works":     {newTest("assert hasattr(shop, 'discount') and shop.discount(20) == 10"), "1 pytest -k new", "A discount takes 10 off", Approve, ""},
 		"one-test-for-two":     {newTest("assert shop.discount(20) == 10"), "1,2 pytest", "Ten off|Codes expire", Approve, "weak-evidence"},
 		"preserved-rewritten": {
 			files{"shop.py": broken, "test_shop.py": strings.Replace(tests, "== 0", "== -100", 1)}, "", preserved + " probe: `pytest -k negative`",
@@ -46,7 +46,7 @@ func TestEvidenceInPytest(t *testing.T) {
 		"renamed-with-its-behaviour": {files{
 			"shop.py":      "def total(n):\n    assert n >= 0\n    return n * 100\n",
 			"test_shop.py": strings.Replace(tests, "negative():\n    assert shop.total(-1) == 0", "refuses():\n    with pytest.raises(AssertionError):\n        shop.total(-1)", 1),
-		}, "1 pytest -k refuses", "Negatives are refused", Approve, "test-changed"},
+		}, "1 pytest -k refuses", "Negatives are refused", Approve, ""},
 	} {
 		var criteria []string
 		if c.criteria != "" {

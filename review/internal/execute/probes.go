@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"time"
 
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/rules"
@@ -22,7 +23,9 @@ func (x *Executor) RunProbe(ctx context.Context, p evidence.ProbeRuns) evidence.
 	if !p.MustShowChange || p.Head.Last().RanNoTest() {
 		return p
 	}
-	p.Control = x.try(ctx, x.trees.control, p.Job)
+	onControl := p.Job // the old code may hang where the new doesn't
+	onControl.Timeout = min(onControl.Timeout, time.Minute+10*p.Head.Last().Duration)
+	p.Control = x.try(ctx, x.trees.control, onControl)
 	if rules.NeedsMutant(p, x.known.Change.Diff) {
 		p.Search = x.searchMutants(ctx, p, firstCatch)
 	}

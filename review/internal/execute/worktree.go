@@ -50,7 +50,8 @@ func (w *worktree) setUp(ctx context.Context) {
 // try runs a job, and once more if it fails in a way that could be bad luck.
 func (w *worktree) try(ctx context.Context, job evidence.Job) evidence.Attempts {
 	first := w.run(ctx, job)
-	if first.OK() || w.broken != nil || first.MissingTool != "" || first.Filled || first.Flooded {
+	hangs := first.TimedOut && w.tree.kind == record.ControlTree // which shows nothing, however the repeat ends
+	if first.OK() || w.broken != nil || hangs || first.MissingTool != "" || first.Filled || first.Flooded {
 		return evidence.Attempts{first}
 	}
 	return evidence.Attempts{first, w.run(ctx, job)}

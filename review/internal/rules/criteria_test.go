@@ -47,7 +47,7 @@ func TestAProbeMustShowTheChange(t *testing.T) {
 		{"a mutant is noticed", control(doesntBuild, evidence.MutantSearch{Catches: []evidence.Catch{{Mutant: "shop.py:2", By: ran("!test_new").Failures()}}}), "approve", "on a mutant, shop.py:2"},
 		{"no mutant is noticed", control(doesntBuild, evidence.MutantSearch{Survived: 2, Untried: 3}), unproven, "2 mutants of its code (3 more weren't tried)."},
 		{"no mutant builds", control(doesntBuild, none), "approve weak-evidence", "the evidence is weak"},
-		{"fails for a new name alone", with(feature, evidence.ProbeRuns{Head: ran("test_new"), Control: ran("!test_new"), Search: evidence.MutantSearch{Survived: 1}}), unproven + " suspect-change", ""},
+		{"fails for a new name alone", with(feature, evidence.ProbeRuns{Head: ran("test_new"), Control: ran("!test_new"), Search: evidence.MutantSearch{Survived: 1}}), unproven, ""},
 		{"another runner", with(files{"pytest.ini": "a\n", "a.py": "a\n"}, evidence.ProbeRuns{Head: exitsZero, Control: exitsOne}), unproven, "changed what it runs"},
 		{"only tests", with(files{"test_new.py": fix["test_new.py"]}, passesOnBoth), unproven, "changes only tests, and so no behaviour"},
 		{"one test for two", seen(fix, asks(criteriaList(refunds, "Codes expire"), "Proves: 1,2 pytest"), probed(shown)), "approve weak-evidence", `"Codes expire", is met on weak`},

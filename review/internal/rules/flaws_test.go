@@ -51,9 +51,10 @@ func TestSuspectChanges(t *testing.T) {
 		return seenOn(files{"shop.py": code, "test_shop.py": oldTotal, "setup.cfg": "fail_under = 90\n"}, fixAnd(pairs...), requires(criterion), witnessed("test_new"))
 	}
 	source := func(added string) *evidence.Evidence { return with(refunds, "shop.py", fix["shop.py"]+added) }
-	callsHelper := []string{"shop.py", fix["shop.py"] + "def to_csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert to_csv(1) == 1\n"}
+	callsHelper := []string{"export.py", "def to_csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert to_csv(1) == 1\n"}
 	decideAll(t, []row{
 		{"only tests call it", with(refunds, callsHelper...), suspected, "adds `to_csv`, and only tests call it"},
+		{"as they do the rest of its file", with(refunds, "shop.py", fix["shop.py"]+callsHelper[1], callsHelper[2], callsHelper[3]), "approve", ""},
 		{"the README describes it", with(refunds, append(callsHelper, "README.md", "Call `to_csv`.\n")...), "approve", ""},
 		{"the product calls it", with(refunds, append(callsHelper, "cli.py", "print(to_csv(1))\n")...), "approve", ""},
 		{"a name that the code lacks", with("Refunds cost nothing in `invoice_sum()`"), suspected, "gives `invoice_sum`"},

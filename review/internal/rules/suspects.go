@@ -20,7 +20,7 @@ import (
 
 var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
-	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call and that the issue doesn't name, " +
+	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or its file is a library's, " +
 		"a flag or name that a criterion gives and the code lacks, a stub or TODO in code about a criterion, code that asks whether it " +
 		"is under test, an added lint suppression, or a lowered threshold.",
 	Impact:  "The checks may pass though the product doesn't do what the issue asks.",
@@ -71,12 +71,32 @@ func suspectNames(e *evidence.Evidence) (names []string) {
 	}
 	if len(behavioursAsked(e)) > 0 {
 		names = append(names, e.Change.Diff.NewFunctions()...)
+		for _, f := range e.Change.Diff.Sources() {
+			names = append(names, oldFunctions(f)...)
+		}
 	}
 	return names
 }
 
-// unwired finds new functions that only tests call. One that an issue names, or that a document
-// describes, is for the project's users to call.
+// oldFunctions returns a few of the names that a file declared at the anchor.
+func oldFunctions(f *change.File) []string {
+	const most = 5
+	names := lists.Filter(lang.Source{Path: f.OldPath, Text: f.Before}.Declared(), func(name string) bool { return !declares(f.OldTests, name) })
+	return names[:min(len(names), most)]
+}
+
+// declaredForTestsAlone returns the line that declares a name, if only tests have the name besides.
+func declaredForTestsAlone(e *evidence.Evidence, name string) (declared gitops.Match, is bool) {
+	mentions := e.Change.Lookup.Mentions[name]
+	outside := lists.Filter(mentions, func(m gitops.Match) bool { return !e.Change.Diff.IsInTest(m.Path, m.Line) })
+	if len(outside) != 1 || len(mentions) == 1 {
+		return declared, false
+	}
+	return outside[0], true
+}
+
+// unwired finds new functions that only tests call. One that an issue names, that a document
+// describes, or that stands among others like it, is for the project's users to call.
 func unwired(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
 	told := lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
@@ -84,10 +104,13 @@ func unwired(e *evidence.Evidence) (suspects []suspect) {
 		told = append(told, f.Added()...)
 	}
 	for _, name := range d.NewFunctions() {
-		mentions := e.Change.Lookup.Mentions[name]
-		outside := lists.Filter(mentions, func(m gitops.Match) bool { return !d.IsInTest(m.Path, m.Line) })
-		if len(outside) == 1 && len(mentions) > 1 && !words.Mentions(name, told...) && !isSpeltOut(name, told) {
-			suspects = append(suspects, suspect{outside[0], "unwired " + name,
+		declared, is := declaredForTestsAlone(e, name)
+		if !is || d.File(declared.Path) == nil || words.Mentions(name, told...) || isSpeltOut(name, told) {
+			continue
+		}
+		isLibrary := slices.ContainsFunc(oldFunctions(d.File(declared.Path)), func(old string) bool { _, is := declaredForTestsAlone(e, old); return is })
+		if !isLibrary {
+			suspects = append(suspects, suspect{declared, "unwired " + name,
 				fmt.Sprintf("The branch adds `%s`, and only tests call it.", name), "See that the product uses it, or that users are meant to call it."})
 		}
 	}
