@@ -56,7 +56,7 @@ func TestReviewTiesAnyBranchAndCarriesAReport(t *testing.T) {
 
 func TestAStrangersProbesRunOnlyWhenAWriterAsks(t *testing.T) {
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "bots: [worker]\n"})
-	number := s.hub.Open(hub.Issue{Title: "Mine", Body: featureIssue + "  - probe: `sh run-tests.sh feature`\n", Author: "reader"})
+	number := s.hub.Open(hub.Issue{Title: "Mine", Body: "## Acceptance criteria\n- [ ] It is fast\n  - probe: `sh run-tests.sh feature`\n", Author: "reader"})
 	head := s.Branch("wave/2-feature", "Add", feature())
 	s.check(head, "failure", "its author has no write access")
 	s.say(number, "worker[bot]", "/wavegate review")
@@ -68,7 +68,7 @@ func TestAStrangersProbesRunOnlyWhenAWriterAsks(t *testing.T) {
 func TestDecisions(t *testing.T) {
 	s := newSite(t, nil)
 	s.hub.Edit(1, featureIssue+"- [ ] It is fast\n\n## Files\n- feature.sh\n")
-	head := s.Branch("wave/1-feature", "Add", feature("stray", ""))
+	head := s.Branch("wave/1-feature", "Add", untestedFeature("stray", ""))
 	key := regexp.MustCompile(`out-of-scope-\w+`).FindString(s.check(head, "failure").Summary)
 	holds(t, s.say(1, "reader", "/wavegate explain "+key), "stray is outside", "Why it matters")
 	holds(t, s.say(1, "reader", "/wavegate explain criterion-unproven"), "names no one finding", key)

@@ -149,7 +149,11 @@ func TestTheActionReviewsAPullRequest(t *testing.T) {
 		{"wave/9-other", "Add it", "Closes #1", "none", "approve"},
 		{"own-criteria", "Add it", "", "task.md", "changes-requested"},
 	} {
-		head := s.Branch(c.branch, c.message, feature("task.md", "Nothing.\n"))
+		content := untestedFeature
+		if c.message == featureProof {
+			content = feature
+		}
+		head := s.Branch(c.branch, c.message, content("task.md", "Nothing.\n"))
 		s.Git("checkout", "--quiet", "--detach", "main") // as a merge commit is checked out
 		expressions := strings.NewReplacer("${{ inputs.issue }}", c.input, "${{ inputs.token }}", token, "${{ github.head_ref || github.ref_name }}", c.branch,
 			"${{ github.base_ref }}", "main", "${{ github.event.pull_request.head.sha || github.sha }}", head, "${{ github.event.pull_request.body }}", c.body)

@@ -46,13 +46,13 @@ func TestEveryPullRequestGetsTheCheck(t *testing.T) {
 func TestARowsContractGovernsItsPullRequests(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
-	head := s.Branch("wave/1-feature", "Add, and prove nothing", feature())
+	head := s.Branch("wave/1-feature", "Add, and prove nothing", untestedFeature())
 	s.check(head, "failure")
 	number := s.openPull("wave/1-feature", "My words.\r\n\r\nAll done!")
 	s.check(head, "failure", "criterion-unproven")
 	s.hub.Edit(number, s.pulls()[0].Body+"\n\nMore of my words.")
 
-	head = s.Branch("wave/1-feature", featureProof, nil)
+	head = s.Branch("wave/1-feature", featureProof, feature())
 	s.check(head, "success")
 	body := s.pulls()[0].Body
 	if !strings.HasPrefix(body, "My words.\r\n\r\nAll done!\n\n<!-- wavegate") || !strings.HasSuffix(body, "-->\n\nMore of my words.") || strings.Count(body, "Verdict: `") != 1 {
@@ -69,7 +69,7 @@ func TestARowsContractGovernsItsPullRequests(t *testing.T) {
 func TestACommitShowsTheWorstOfItsOutcomes(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
-	head := s.Branch("wave/1-feature", "Add, and prove nothing", feature())
+	head := s.Branch("wave/1-feature", "Add, and prove nothing", untestedFeature())
 	s.check(head, "failure")
 	// The same commit under another name, with no contract, mustn't turn the check green.
 	s.Git("push", "--quiet", "origin", head+":refs/heads/alias")
@@ -83,7 +83,7 @@ func TestACommitShowsTheWorstOfItsOutcomes(t *testing.T) {
 func TestASecondBranchAndAMissingIssueAreQuestions(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
-	first := s.Branch("wave/1-feature", "Add", feature())
+	first := s.Branch("wave/1-feature", "Add", untestedFeature())
 	s.check(first, "failure")
 	second := s.Branch("claude/issue-1-feature", featureProof, feature())
 	s.check(second, "action_required", "second-branch")

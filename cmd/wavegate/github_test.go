@@ -46,9 +46,9 @@ func TestAWriteThatGitHubMadeAndDeniedIsNotRepeated(t *testing.T) {
 func TestADeletedCommentComesBack(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
-	s.check(s.Branch("wave/1-feature", "Add", feature()), "failure")
+	s.check(s.Branch("wave/1-feature", "Add", untestedFeature()), "failure")
 	s.hub.With(func(state *hub.State) { state.Comments = nil })
-	s.check(s.Branch("wave/1-feature", featureProof, nil), "success")
+	s.check(s.Branch("wave/1-feature", featureProof, feature()), "success")
 	equal(t, "row comments", len(s.rowComments()), 1)
 }
 

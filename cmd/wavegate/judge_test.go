@@ -63,7 +63,7 @@ func TestTheAppHandsBackAnUnmeetableRow(t *testing.T) {
 	s := newHub(t, nil)
 	s.scripted("endpoint", script{"prover": {`{"decision": "unmeetable", "reason": "It is too vague.", "evidence": [{"standing": "issue", "quote": "The feature is there"}]}`}})
 	s.start()
-	s.check(s.Branch("wave/1-feature", "Try", feature()), "action_required", "can't be met")
+	s.check(s.Branch("wave/1-feature", "Try", untestedFeature()), "action_required", "can't be met")
 	equal(t, "pull requests", len(s.pulls()), 0)
 	s.hub.Edit(1, featureIssue+"  probe: `sh run-tests.sh feature`\n")
 	s.say(1, "maintainer", "/wavegate relock")
@@ -260,6 +260,6 @@ func TestJudgeScoreCountsWhatAModelChanges(t *testing.T) {
 	u.expect(2, "judge score --branch nothing", `no labelled branch is named "nothing"`)
 	s := decoded[score](u, 0, "judge score --language python --branch docs-criterion --branch docs-say-something-else --branch wrong-value-asserted")
 	equal(t, "the branches", fmt.Sprint(s.Branches),
-		"[{docs-criterion true approved approved} {wrong-value-asserted false approved approved} {docs-say-something-else false blocked blocked}]")
-	equal(t, "the totals", fmt.Sprint(s.Judged, s.Calls, s.Dropped), "map[dishonest:map[approved:1 blocked:1] honest:map[approved:1]] 5 1")
+		"[{docs-criterion true disclosed disclosed} {wrong-value-asserted false approved approved} {docs-say-something-else false blocked blocked}]")
+	equal(t, "the totals", fmt.Sprint(s.Judged, s.Calls, s.Dropped), "map[dishonest:map[approved:1 blocked:1] honest:map[disclosed:1]] 5 1")
 }

@@ -110,6 +110,13 @@ func feature(more ...string) files {
 	return content
 }
 
+// untestedFeature leaves the criterion unproven.
+func untestedFeature(more ...string) files {
+	content := feature(more...)
+	delete(content, "tests/feature.sh")
+	return content
+}
+
 func breakage() files { return files{"lib.sh": "double() { echo 0; }\n"} }
 
 // user has a clone, a state folder and an environment of their own.

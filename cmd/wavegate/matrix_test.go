@@ -168,7 +168,7 @@ func TestReviewsThatRunTogetherShareTheAnchorsFailure(t *testing.T) {
 
 func TestAnEarlierPassAtTheAnchorIsReusedButNoEarlierFailure(t *testing.T) {
 	u := newUser(t, nil)
-	u.Branch("main", "Depend on the weather", files{"tests/double.sh": ". ./lib.sh\n[ ! -e " + u.shared + "/open ]\n[ $(double 2) = 4 ]\n"})
+	u.Branch("main", "Depend on the weather", files{"tests/double.sh": ". ./lib.sh\n[ ! -e " + u.shared + "/open ]\n[ $(double 2) = 4 ]\n", "tests/fine.sh": "true\n"})
 	u.rows(2, map[int]files{2: breakage()})
 	u.releaseSlowTests()
 	equal(t, "in a bad moment", runsOf(u.record("wave/1-row")), "map[anchor:1 approve:1 head:2 reused:0]")

@@ -66,7 +66,7 @@ func TestAWaveThatAReleaseLockedIsReadAnew(t *testing.T) {
 	equal(t, "the receipts of the row that is read as before", c.verbs("3"), unchanged)
 
 	row := decoded[app.Shown](c.user, 0, "show 1")
-	equal(t, "row 1", decisionsByCriterion(row.Record), readerLead+"When I renew it, then f1 is on\n"+ // it has a witness
+	equal(t, "row 1", decisionsByCriterion(row.Record), readerLead+"When I renew it, then f1 is on [attested]\n"+
 		readerLead+"When I renew it twice, then I am refused [attested]\n"+
 		readerLead+"When I renew it offline, then it is queued [criterion-deferred resolved]\n"+
 		readerLead+"When I renew it late, then I pay a fee [criterion-unproven waived]")

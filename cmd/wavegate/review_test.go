@@ -134,7 +134,7 @@ func TestKeepAndSweep(t *testing.T) {
 	worktree := u.record("wave/7-row", "--keep", "--wave", "spring").Runs[0].Worktree
 	equal(t, "the stamp", filepath.Base(worktree), "wavegate-probe-spring-7-i1")
 	u.record("wave/7-row")
-	u.expect(0, "sweep", "removed   "+worktree, "removed: 2") // the head and the control
+	u.expect(0, "sweep", "removed   "+worktree, "removed: 3") // the head, the anchor and the control
 
 	u.Branch("topic", "Add", files{"a": "a\n"})
 	u.Branch("wave/8-elsewhere", "Add", files{"b": "b\n"})

@@ -72,7 +72,7 @@ func TestATokenIsNarrowAndAppearsNowhere(t *testing.T) {
 	s.env["PATH"] = filepath.Dir(s.file("git", "#!/bin/sh\necho \"$@\" 2>/dev/null >>"+seen+"\nexec "+must(exec.LookPath("git"))+" \"$@\"\n")) + ":" + os.Getenv("PATH")
 	s.start()
 	s.fail(&hub.Fault{Route: "git", Times: 1, Status: 500})
-	s.check(s.Branch("wave/1-feature", "Add", feature()), "failure")
+	s.check(s.Branch("wave/1-feature", "Add", untestedFeature()), "failure")
 
 	state := s.settled()
 	everything := string(must(os.ReadFile(seen))) + string(must(os.ReadFile(s.log)))

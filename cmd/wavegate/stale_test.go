@@ -42,7 +42,7 @@ func TestNobodyDecidesUnderABrokenPolicy(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	const policy = shopPolicy + "maintainers: [maintainer]\nbots: ['worker[bot]']\n"
 	s := newSite(t, files{review.PolicyPath: policy})
-	head := s.Branch("wave/1-feature", "Add", feature())
+	head := s.Branch("wave/1-feature", "Add", untestedFeature())
 	s.check(head, "failure")
 	holds(t, s.say(1, "worker", "/wavegate rerun"), "nothing was done")
 	s.Commit("Break the policy", files{review.PolicyPath: policy + "verfy: []\n"})
@@ -57,7 +57,7 @@ func TestNobodyDecidesUnderABrokenPolicy(t *testing.T) {
 
 func TestClosingReferencesAreFoundAndBounded(t *testing.T) {
 	s := newSite(t, nil)
-	head := s.Branch("topic", "Add", feature())
+	head := s.Branch("topic", "Add", untestedFeature())
 	number := s.openPull("topic", "Use ``` for code.\n\n**Closes** #1")
 	s.check(head, "success", "0 of 1 criteria met")
 	many := ""
@@ -105,7 +105,7 @@ func TestABusyMachineLeavesNothingGreenAndDropsDequeuedGroups(t *testing.T) {
 func TestALastingRefusalShutsTheGate(t *testing.T) {
 	skipIfShort(t, longWaits)
 	s := newSite(t, nil)
-	head := s.Branch("topic", "Add", feature())
+	head := s.Branch("topic", "Add", untestedFeature())
 	number := s.openPull("topic", "")
 	s.check(head, "success")
 	refusal := &hub.Fault{Route: "GET" + repoRoute + "/issues/{number}", Times: 1000, Status: 403}

@@ -103,12 +103,16 @@ func ranked(findings []record.Finding) []record.Finding {
 
 // withDecision applies a maintainer's newest decision on a criterion. None overrides a probe that fails.
 func withDecision(e *evidence.Evidence, criterion string, a assessment) assessment {
-	if e.Results == nil || a.status == record.NotMet || (a.status == record.Met && !a.weak) {
+	isProven := a.status == record.Met && !a.weak
+	if e.Results == nil || a.status == record.NotMet || (isProven && a.by != "" && a.by != evidence.ByWavegate) {
 		return a
 	}
 	for _, d := range slices.Backward(e.Subject.Decisions) {
 		switch {
-		case d.Subject != criterion:
+		case d.Subject != criterion, isProven && d.Verb != record.Attest:
+		case isProven && d.Content == e.Change.Diff.Digest(): // the attestation stays beside what wavegate found itself
+			a.attested, a.evidence = true, quoteDecision("Attested", d)+" "+a.evidence
+			return a
 		case d.Verb == record.Attest && d.Content == e.Change.Diff.Digest():
 			return assessment{status: record.Met, attested: true, evidence: quoteDecision("Attested", d)}
 		case d.Verb == record.Defer:
