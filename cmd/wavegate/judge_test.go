@@ -65,7 +65,7 @@ func TestTheAppHandsBackAnUnmeetableRow(t *testing.T) {
 	s.start()
 	s.check(s.Branch("wave/1-feature", "Try", untestedFeature()), "action_required", "can't be met")
 	equal(t, "pull requests", len(s.pulls()), 0)
-	s.hub.Edit(1, featureIssue+"  probe: `sh run-tests.sh feature`\n")
+	s.hub.Edit(1, featureIssue+"  probe: `grep -qs on feature.sh`\n")
 	s.say(1, "maintainer", "/wavegate relock")
 	s.check(s.Git("rev-parse", "wave/1-feature"), "success")
 }
