@@ -69,6 +69,12 @@ func (c *Catalog) fileOf(reported probe.Failure, dir string) string {
 
 var nesting = lazy.Regexp(`::| > | › `)
 
+// Innermost returns a reported test's name without those of its groups.
+func Innermost(reported string) string {
+	names := nesting.Split(reported, -1)
+	return names[len(names)-1]
+}
+
 // namesWithin returns what the declaration of a reported test could be called, the innermost first.
 func namesWithin(reported string) (names []string) {
 	for _, name := range slices.Backward(nesting.Split(reported, -1)) {

@@ -16,6 +16,11 @@ type DeclaredTest struct {
 	File *File
 }
 
+// IsTouched reports whether the branch added or changed a test of the head.
+func (t DeclaredTest) IsTouched() bool {
+	return slices.ContainsFunc(t.File.TouchedTests, func(touched lang.Test) bool { return touched.Line == t.Line })
+}
+
 // Tests returns the tests that the changed files declare, at the anchor and at the head.
 func (d *Diff) Tests() (before, after []DeclaredTest) {
 	for _, f := range d.Files {

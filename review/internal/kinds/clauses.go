@@ -29,8 +29,8 @@ var (
 // parts reads each clause of the sentence.
 func (s sentence) parts() (parts []Part) {
 	text := abbreviation.ReplaceAllString(s.text, "$1 ")
-	if parts := s.readStructure(callersFollow.ReplaceAllString(text, "")); parts != nil && callersFollow.MatchString(text) {
-		return s.readClause(callersFollow.ReplaceAllString(text, ""))
+	if main := callersFollow.ReplaceAllString(text, ""); main != text && s.readStructure(main) != nil {
+		return s.readClause(main)
 	}
 	if isTestOf.MatchString(text) { // all that follows is what the test checks
 		return s.readClause(text)

@@ -65,8 +65,7 @@ func (o oldTests) removesGeneratedTests() bool { return len(o.diff.Vanished) > 0
 // isUntouched reports whether a test of a changed file is written just as it was.
 func (o oldTests) isUntouched(test probe.Test) bool {
 	now := declaration(o.after, test.Name)
-	return now != nil && !slices.ContainsFunc(now.File.TouchedTests, func(touched lang.Test) bool { return touched.Line == now.Line }) &&
-		!o.check.Restored.Failed()
+	return now != nil && !now.IsTouched() && !o.check.Restored.Failed()
 }
 
 // lostFrom returns the tests that passed in an earlier run, and that aren't run among the later ones.
@@ -81,7 +80,7 @@ func (o oldTests) lostFrom(earlier evidence.Attempt, later []probe.Test, picks b
 	for _, test := range lists.Unique(later) {
 		listed[test.ID()], ran[test.ID()] = true, ran[test.ID()] || test.Status != probe.Skipped
 		if suites[test.Suite] = true; !known[test.ID()] && test.Status != probe.Skipped {
-			moved[innermost(test.Name)]++
+			moved[change.Innermost(test.Name)]++
 			if !o.isNewlyDeclared(test.Name) {
 				gained[test.Suite]++
 			}
@@ -99,7 +98,7 @@ func (o oldTests) lostFrom(earlier evidence.Attempt, later []probe.Test, picks b
 		}
 	}
 	for _, test := range earlier.PassedTests() {
-		switch own := innermost(test.Name); {
+		switch own := change.Innermost(test.Name); {
 		case listed[test.ID()] && !ran[test.ID()]:
 			lost = append(lost, test)
 		case ran[test.ID()], picks && (test.Suite == "" || !suites[test.Suite]):
@@ -115,11 +114,6 @@ func (o oldTests) lostFrom(earlier evidence.Attempt, later []probe.Test, picks b
 	return lost
 }
 
-var nesting = lazy.Regexp(`^.*(?:::| > | › )`)
-
-// innermost returns a test's name without those of its groups.
-func innermost(name string) string { return nesting.ReplaceAllString(name, "") }
-
 // isNewlyDeclared reports whether the branch declares a test under a name that the anchor lacks.
 func (o oldTests) isNewlyDeclared(name string) bool {
 	return slices.ContainsFunc(o.e.Change.Tests.TouchedNamed(name), func(test *change.Entry) bool {
@@ -129,7 +123,7 @@ func (o oldTests) isNewlyDeclared(name string) bool {
 
 // isDeclared reports whether a name is spelt out in a test file, and isn't made as the tests run.
 func (o oldTests) isDeclared(name string) bool {
-	own := innermost(name)
+	own := change.Innermost(name)
 	return o.e.Change.Tests.Declares(own) || slices.ContainsFunc(o.before, func(test change.DeclaredTest) bool { return test.Name == own })
 }
 
@@ -164,7 +158,7 @@ func (o oldTests) aboutLostPasses() []finding {
 	}
 	lost = lists.Filter(lost, func(test probe.Test) bool {
 		was, now := declaration(o.before, test.Name), declaration(o.after, test.Name)
-		isCase := now != nil && innermost(test.Name) != now.Name && !o.isNewlySkipped(*now)
+		isCase := now != nil && change.Innermost(test.Name) != now.Name && !o.isNewlySkipped(*now)
 		switch {
 		case was != nil && now == nil && (renamedTo(*was) != nil || o.isKeptElsewhere(*was) || o.isAskedToGo(*was)):
 			return false
@@ -203,8 +197,7 @@ func (o oldTests) editsUndeclared(test probe.Test) bool {
 // isKeptElsewhere reports whether the branch's tests have each name and value of an old test's calls, as when it became a table's row.
 func (o oldTests) isKeptElsewhere(was change.DeclaredTest) bool {
 	return slices.ContainsFunc(o.after, func(now change.DeclaredTest) bool {
-		isTouched := slices.ContainsFunc(now.File.TouchedTests, func(test lang.Test) bool { return test.Line == now.Line })
-		return isTouched && !lang.Skips(now.File.Path, now.Lines) &&
+		return now.IsTouched() && !lang.Skips(now.File.Path, now.Lines) &&
 			(triesInputsOf(now.Test, was.Test) || strings.Join(now.Body(), "") == strings.Join(was.Body(), "") && len(was.Body()) > 0)
 	})
 }

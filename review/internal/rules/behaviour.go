@@ -64,10 +64,13 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 // withEachClause tells a person of a statement in the part, if no witness has any word of its own.
 func withEachClause(e *evidence.Evidence, a assessment, part kinds.Part) assessment {
 	const fewest = 2
+	if len(part.Clauses) < 2 {
+		return a
+	}
 	for i, clause := range part.Clauses {
 		own := e.Change.Tests.Topic(clause).Without(e.Change.Tests.Topic(strings.Join(slices.Delete(slices.Clone(part.Clauses), i, i+1), " ")))
 		isShown := func(w evidence.Witness) bool { return len(own.InTest(w.Says).Found) > 0 }
-		if len(part.Clauses) > 1 && len(own.Words()) >= fewest && !slices.ContainsFunc(dependentTests(e), isShown) {
+		if len(own.Words()) >= fewest && !slices.ContainsFunc(dependentTests(e), isShown) {
 			return a.weakened("But no witness has a word of %q.", clause)
 		}
 	}
