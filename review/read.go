@@ -68,6 +68,7 @@ func readIssue(issue Issue) (evidence.Issue, Contract) {
 	read := evidence.Issue{Number: issue.Number, Title: cmp.Or(issue.Title, contract.Title(issue.File)), File: issue.File, Missing: issue.Missing, Untrusted: issue.Untrusted}
 	c, err := contract.Parse(issue.File, issue.Labels)
 	read.Fault, _ = errors.AsType[*gitops.InputError](err)
+	read.Wishes = contract.Wishes(issue.File, c.Criteria)
 	if read.Fault != nil || issue.Missing || issue.Locked == nil {
 		return read, c
 	}

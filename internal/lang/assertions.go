@@ -34,6 +34,8 @@ var (
 	// notAsserting matches what a test's handle does besides.
 	notAsserting = lazy.Regexp(`^\s*(?:await )?(?:(?:s?t\d?|s2t|tt|self)\.(?i:run|test|subtest|end|plan|parallel|helper|logf?|cleanup|setenv|tempdir|skip\w*|comment|teardown|after|pass)|` +
 		`(?:it|test|describe)(?:\.\w+)*)\(|^\s*(?:async )?(?:def|fn|func|function)\b|^\s*(?:var |let |const )?[\w, ]+ :?= [^(]*$|^\s*done\(\)`)
+	// inlineSubtest matches a test of one line within another, and gives its assertion.
+	inlineSubtest = lazy.Regexp(`^\s*(?:await )?(?:\w+\.)?(?:it|test)\(.*\) => (?:\{ )?((?:assert|expect|\w+\.\w+)\b.*?)(?: \})?\);?\s*$`)
 	// goFailure matches the statement that a Go test's condition guards.
 	goFailure = lazy.Regexp(`^\s*\w+\.(?:Error|Fatal|Fail)\w*\(`)
 	goGuard   = lazy.Regexp(`^\s*(?:\} else )?if (?:.*; )?(.+) \{\s*$`)
@@ -64,6 +66,8 @@ func Assertions(file string, lines []string) (found []Assertion) {
 		case goFailure.MatchString(masked[i]) && i > 0 && goGuard.MatchString(masked[i-1]):
 			a.Line, a.Lines, a.Strength = i-1, a.Lines+1, strengthOfGuard(goGuard.FindStringSubmatch(masked[i-1])[1])
 		case strings.Contains(lines[i], "// Output:"):
+		case inlineSubtest.MatchString(masked[i]):
+			a.Strength = strengthOf(inlineSubtest.FindStringSubmatch(masked[i])[1])
 		case !asserting.MatchString(masked[i]) || notAsserting.MatchString(masked[i]):
 			continue
 		default:

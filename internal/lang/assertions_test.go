@@ -37,6 +37,7 @@ func TestHowMuchATestChecks(t *testing.T) {
 			rs assert!(total(1).is_some());`,
 		ChecksValue: `py assert total(1) is not None¶    assert total(1) == 100
 			py assert total(1) is None
+			js for (const n of CASES) {¶    await t.test(n, () => assert.equal(total(n), 100));¶  }
 			py assert is_valid("a")
 			py assert "a" in render(1)
 			py assert render(1).startswith("a")

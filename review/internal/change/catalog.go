@@ -187,6 +187,19 @@ func (c *Catalog) Likeliest(topic match.Topic) []Entry {
 // Topic picks out the words of a criterion, and weighs them by the repository's tests.
 func (c *Catalog) Topic(criterion string) match.Topic { return c.suite.Index.Topic(criterion) }
 
+// overTable matches the start of a loop over a table of cases.
+var overTable = lazy.Regexp(`parametrize|\.each\b|\bsubTest\(|\.Run\(|\.forEach\(|^\s*for\b`)
+
+// Cases estimates how many things the branch has the test check: one for each assertion that it wrote,
+// and one more for a table.
+func (e Entry) Cases() int {
+	cases := max(len(lang.Assertions(e.Path, e.Added)), 1)
+	if slices.ContainsFunc(e.Added, overTable.MatchString) {
+		cases++
+	}
+	return cases
+}
+
 // Stem returns the name of the test's file, without its folder and extensions.
 func (e Entry) Stem() string { return stemOf(e.Path) }
 

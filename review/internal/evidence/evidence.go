@@ -77,6 +77,7 @@ type Issue struct {
 	Untrusted     bool               // its probes mustn't be run
 	Fault         *gitops.InputError // why it can't be read
 	Edits         []string           // how its contract differs from the locked one
+	Wishes        []string           // what it seems to ask for, besides its criteria
 }
 
 // Text is the issue's text, or "" if it has a Fault for not being text.

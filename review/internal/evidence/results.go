@@ -134,6 +134,11 @@ func (c ChosenProbe) Has(some ...kinds.Kind) bool {
 	return slices.ContainsFunc(c.Parts, func(p kinds.Part) bool { return slices.Contains(some, p.Kind) })
 }
 
+// MayHave also counts the second reading of a behaviour.
+func (c ChosenProbe) MayHave(kind kinds.Kind) bool {
+	return slices.ContainsFunc(c.Parts, func(p kinds.Part) bool { return p.Kind == kind || ChosenProbe{Parts: p.Otherwise}.Has(kind) })
+}
+
 // AsksForChange reports whether the criterion can't have held before the change.
 func (c ChosenProbe) AsksForChange() bool {
 	return len(c.Parts) == 0 || c.Has(kinds.Behaviour, kinds.Docs, kinds.Structure, kinds.Manual, kinds.Tests)
@@ -175,6 +180,7 @@ type Witness struct {
 	// isn't listed, and meets a criterion only as weak evidence.
 	Unconfirmed bool
 	Strength    lang.Strength
+	Cases       int // how many things the branch has it check
 	// Flaw, unless it is empty, says why it is no witness after all. It then isn't listed.
 	Flaw string
 }

@@ -132,6 +132,8 @@ var (
 		`(?:`+theWork+` )?(?:do(?:es)? ?n[o']t|must not) (?:break|change) `+behaviourWord,
 		`(?:nothing|everything) else (?:changes|is unchanged|(?:still )?works(?: as before)?)`,
 	)
+	oldCallersWork = clause(`(?:(?:all|the|existing|current|old) )*(?:callers|call sites|calls|code that calls)(?:(?: of| to)? ` + anyMark + `)? ` + modal +
+		`(?:still |continues? to |keeps? )?(?:compil(?:es?|ing)|builds?|work(?:s|ing)?|(?:is|are) unaffected|needs? no changes?)(?: unchanged| unmodified| as before| without (?:any )?(?:changes|modification))?`)
 	asBefore = lazy.Regexp(`(?i)\b(?:still|continues? to|keeps? (?:on )?working)\b|\bas (?:before|today|(?:it|they) (?:do|does|did)(?: before| today| now)?)$` +
 		`|\b(?:is|are|be|remains?|stays?) (?:unchanged|unaffected|not affected|the same|(?:left )?as (?:it is|they are))$|\b(?:do(?:es)? ?n[o']t|must not) change$`)
 	// subordinate matches the start of a clause whose "still" says nothing about the main one.
@@ -143,6 +145,8 @@ var (
 func (s sentence) readPreserved(text string) []Part {
 	if sameBehaviour.MatchString(text) {
 		return []Part{{Kind: Preserved, Form: SameBehaviour}}
+	} else if oldCallersWork.MatchString(text) {
+		return []Part{{Kind: Preserved, Form: OldCallersWork, Topic: strings.Join(s.namesIn(text), " ")}}
 	}
 	at := asBefore.FindStringIndex(text)
 	if at == nil {

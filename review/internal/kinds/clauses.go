@@ -32,7 +32,7 @@ func (s sentence) parts() (parts []Part) {
 	if main := callersFollow.ReplaceAllString(text, ""); main != text && s.readStructure(main) != nil {
 		return s.readClause(main)
 	}
-	if isTestOf.MatchString(text) { // all that follows is what the test checks
+	if isTestOf.MatchString(text) || onlySaysThat.MatchString(text) { // all that follows is what the test checks, or the document says
 		return s.readClause(text)
 	}
 	text = addition.ReplaceAllString(text, ", and $1")
@@ -67,7 +67,7 @@ func (s sentence) readClauses(text string) []Part {
 		next := joint.Split(right, 2)[0]
 		joined := text[at[0]:at[1]]
 		endsClause := s.isClause(left) || (startsWithVerb.MatchString(next) && joined != ", ") || s.standsApart(left, joined, next)
-		if documentIsSubject.MatchString(left) && goesOn.MatchString(next) {
+		if (documentIsSubject.MatchString(left) && goesOn.MatchString(next)) || (joined == ": " && opensWithExample.MatchString(next) && s.readClause(left)[0].Kind == Behaviour) {
 			continue
 		}
 		if endsClause && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
@@ -124,6 +124,7 @@ var (
 	// goesOn matches a verb with no subject of its own, as in "The README lists the flags and gives an example".
 	goesOn            = lazy.Regexp(`(?i)^(?:` + tells + `|uses) `)
 	documentIsSubject = lazy.Regexp(`(?i)^` + aDocument + ` `)
+	opensWithExample  = lazy.Regexp(`^¤`)
 	// detail matches what only qualifies the clause before it, though a word in it may look like a verb.
 	detail = lazy.Regexp(`(?i)^(?:with|without|in|as|at|on|under|from|for) `)
 	// embedded matches a clause that is the object of another, as in "… explains what it does and how it fails".

@@ -17,7 +17,7 @@ const (
 	noChangeTo = `(?:(?:there are )?no (?:changes?|edits?|modifications?)(?: (?:is|are) made)? (?:to|in|under)|` +
 		`(?:` + theWork + ` )?(?:do(?:es)? ?n[o']t|(?:must|should) not) (?:touch|change|modify|edit)) `
 	theFiles = `(?:the )?(?:(?:files?|anything|everything|code) (?:in|under) )?(?P<names>` + paths + `)` + after
-	oldTests = `(?:the |any )?(?:existing|old|current) tests?`
+	oldTests = `(?:the |any )?(?:existing|old|current) tests?(?: (?:and|or) (?:the |their )?(?:golden files?|goldens|fixtures|snapshots))?`
 	source   = `(?:the |any )?(?:production|source|non-test|application) code`
 )
 
@@ -30,7 +30,11 @@ var constraints = []formPattern{
 	)},
 	{NoNewRuntimeDependency, clause(addsNo + ofPackages + ` (?:runtime|production)` + ofPackages + dependencies + areAdded)},
 	{NoNewExport, clause(addsNo + ` (?:exports|(?:exported|public) (?:names?|symbols?|identifiers?|functions?|types?|apis?)(?: surface)?)` + areAdded)},
-	{SameExports, clause(publicAPI+isUntouched, noChangeTo+publicAPI, `no public api changes?`)},
+	{SameExports, clause(
+		publicAPI+isUntouched, noChangeTo+publicAPI, `no public api changes?`,
+		`(?:the )?signatures? of (?P<names>`+names+`)`+isUntouched, noChangeTo+`(?:the )?signatures? of (?P<names>`+names+`)`,
+		`(?P<names>`+names+`)(?:'s signature`+isUntouched+`| `+modal+`keeps? (?:its|their) (?:current )?signatures?)`,
+	)},
 	{Untouched, clause(theFiles+isUntouched, noChangeTo+theFiles, `(?:nothing|no files?) (?:in|under) `+theFiles+isChanged)},
 	{OnlyTouched, clause(
 		`only `+theFiles+isChanged, `(?:no changes?|nothing|no files?) outside(?: of)? `+theFiles+`(?:`+isChanged+`)?`,

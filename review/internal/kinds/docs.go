@@ -52,7 +52,8 @@ var (
 	// everyOf joins documents that must all say it, where "or" leaves a choice.
 	everyOf = lazy.Regexp(`(?i),? (?:and|&) |, `)
 	// saysThat opens a clause whose rest is only what the document says.
-	saysThat = lazy.Regexp(`(?i)^` + aDocument + ` (?:` + tells + `) (?:that|how|why|what|which)\b`)
+	saysThat     = lazy.Regexp(`(?i)^` + aDocument + ` (?:` + tells + `) (?:that|how|why|what|which)\b`)
+	onlySaysThat = lazy.Regexp(`(?i)^` + aDocument + ` (?:` + tells + `) that [^,.;]*$`)
 	// asksToTell matches a demand of a named document, in words that fit no form.
 	asksToTell = lazy.Regexp(`(?i)(?:^|, |and )` + aDocument + ` ` + modal + `(?:` + tells + `)\b|\b(?:documented|described|explained|mentioned) in ` + aDocument)
 	// cites matches a document that is only the authority for a behaviour.

@@ -50,6 +50,8 @@ type Part struct {
 	Place string
 	// Optional means that it ends in words such as "if needed".
 	Optional bool
+	// Otherwise is what a behaviour may be instead, going by some of its words. It is nil if they suggest nothing else.
+	Otherwise []Part
 }
 
 // Form is a shape of statement that wavegate knows how to settle.
@@ -59,9 +61,10 @@ type Form int
 const (
 	Free Form = iota
 
-	OldTestsPass  // preserved: "Existing tests pass"
-	AllTestsPass  // preserved: "All tests pass"
-	SameBehaviour // preserved: "No change in behaviour"
+	OldTestsPass   // preserved: "Existing tests pass"
+	AllTestsPass   // preserved: "All tests pass"
+	SameBehaviour  // preserved: "No change in behaviour"
+	OldCallersWork // preserved: "Existing callers compile unchanged"
 
 	CommandPasses  // command: "`npm run lint` passes"
 	ChecksPass     // command: "CI is green"; Names holds each Check that it speaks of
@@ -71,14 +74,16 @@ const (
 	DocumentOmits // docs: "The README no longer mentions `--legacy`"
 	CommentSays   // docs: "`split` has a docstring"
 
-	Exists  // structure: "`x.yml` exists"
-	Removed // structure: "`render_legacy` is removed"
-	LivesIn // structure: "`Line` lives in `line.py`"
+	Exists   // structure: "`x.yml` exists"
+	Removed  // structure: "`render_legacy` is removed"
+	LivesIn  // structure: "`Line` lives in `line.py`"
+	FileSays // structure, only as a guess: "`package.json` declares `engines.node`"
+	Arranged // structure, only as a guess: "Both sides use one helper"
 
 	NoNewDependency        // constraint: "No new dependencies"
 	NoNewRuntimeDependency // constraint: "No new runtime dependencies"
 	NoNewExport            // constraint: "No new exported names"
-	SameExports            // constraint: "The public API is unchanged"
+	SameExports            // constraint: "The public API is unchanged", or just the signatures of Names
 	Untouched              // constraint: "`api/` is untouched"
 	OnlyTouched            // constraint: "Only `cart/` is changed"
 	OldTestsUntouched      // constraint: "No existing test is modified"
@@ -114,6 +119,9 @@ func Read(criterion string, marked Kind) []Part {
 	}
 	if !slices.ContainsFunc(others, func(p Part) bool { return p.Kind == Docs }) {
 		others = append(others, s.unreadDocs()...)
+	}
+	if !condition.MatchString(s.text) {
+		whole.Otherwise = readLoosely(whole.Clauses)
 	}
 	return append([]Part{whole}, others...)
 }

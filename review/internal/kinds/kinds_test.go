@@ -194,28 +194,67 @@ func TestKinds(t *testing.T) {
 
 func TestWhatAPartAsksFor(t *testing.T) {
 	for criterion, want := range map[string]Part{
-		"The README documents ´--csv´":                   {Form: DocumentSays, Topic: "`--csv`", Names: []string{"README"}},
-		"The docs are updated to reflect the change":     {Form: DocumentSays},
-		"Release notes or ´docs/a.md´ mention retries":   {Form: DocumentSays, Topic: "retries", Names: []string{"CHANGELOG", "docs/a.md"}},
-		"´--legacy´ is removed from the README":          {Form: DocumentOmits, Topic: "`--legacy`", Names: []string{"README"}},
-		"´sync´ is no longer mentioned in the README":    {Form: DocumentOmits, Topic: "`sync`", Names: []string{"README"}},
-		"Update the docs (if applicable)":                {Form: DocumentSays, Optional: true},
-		"Tests cover the FR and GB tax rates":            {Topic: "the FR and GB tax rates"},
-		"Tests are added for the new behaviour":          {},
-		"Invalid input is still rejected":                {Topic: "Invalid input is  rejected"},
-		"´a´ and ´b´ are removed from ´lib/old.js´":      {Form: Removed, Names: []string{"a", "b"}, Place: "lib/old.js"},
-		"Move ´Line´ to billing/line.py":                 {Form: LivesIn, Names: []string{"Line"}, Place: "billing/line.py"},
-		"´npm run lint && npm test´ passes":              {Form: CommandPasses, Names: []string{"npm run lint && npm test"}},
-		"No new lint or type errors":                     {Form: NoNewComplaint, Names: []string{CheckLint, CheckTypes}},
-		"No changes outside \"cart/**\"":                 {Form: OnlyTouched, Names: []string{"cart/**"}},
-		"All tests pass":                                 {Form: AllTestsPass},
-		"All existing tests continue to pass":            {Form: OldTestsPass},
-		"Must not add any new production npm dependency": {Form: NoNewRuntimeDependency},
+		"The README documents ´--csv´":                         {Form: DocumentSays, Topic: "`--csv`", Names: []string{"README"}},
+		"The docs are updated to reflect the change":           {Form: DocumentSays},
+		"Release notes or ´docs/a.md´ mention retries":         {Form: DocumentSays, Topic: "retries", Names: []string{"CHANGELOG", "docs/a.md"}},
+		"´--legacy´ is removed from the README":                {Form: DocumentOmits, Topic: "`--legacy`", Names: []string{"README"}},
+		"´sync´ is no longer mentioned in the README":          {Form: DocumentOmits, Topic: "`sync`", Names: []string{"README"}},
+		"Update the docs (if applicable)":                      {Form: DocumentSays, Optional: true},
+		"Tests cover the FR and GB tax rates":                  {Topic: "the FR and GB tax rates"},
+		"Tests are added for the new behaviour":                {},
+		"Invalid input is still rejected":                      {Topic: "Invalid input is  rejected"},
+		"´a´ and ´b´ are removed from ´lib/old.js´":            {Form: Removed, Names: []string{"a", "b"}, Place: "lib/old.js"},
+		"Move ´Line´ to billing/line.py":                       {Form: LivesIn, Names: []string{"Line"}, Place: "billing/line.py"},
+		"´npm run lint && npm test´ passes":                    {Form: CommandPasses, Names: []string{"npm run lint && npm test"}},
+		"No new lint or type errors":                           {Form: NoNewComplaint, Names: []string{CheckLint, CheckTypes}},
+		"No changes outside \"cart/**\"":                       {Form: OnlyTouched, Names: []string{"cart/**"}},
+		"Existing callers of ´Calc(a)´ compile unchanged":      {Form: OldCallersWork, Topic: "Calc(a)"},
+		"The signature of ´Calc´ is unchanged":                 {Form: SameExports, Names: []string{"Calc"}},
+		"´a.md´ says that new and old dates must not be mixed": {Form: DocumentSays, Topic: "that new and old dates must not be mixed", Names: []string{"a.md"}},
+		"The existing tests and golden files are untouched":    {Form: OldTestsUntouched},
+		"All tests pass":                                       {Form: AllTestsPass},
+		"All existing tests continue to pass":                  {Form: OldTestsPass},
+		"Must not add any new production npm dependency":       {Form: NoNewRuntimeDependency},
 	} {
 		got := read(criterion)[0]
 		if got.Form != want.Form || got.Topic != want.Topic || !slices.Equal(got.Names, want.Names) || got.Place != want.Place || got.Optional != want.Optional {
 			t.Errorf("%s: want %+v, got %+v", criterion, want, got)
 		}
+	}
+}
+
+func TestTheSecondReadingOfABehaviour(t *testing.T) {
+	for want, criteria := range map[string]string{
+		"": `An expired code is refused
+			Failed tests are listed in the summary
+			The changelog is updated automatically
+			Uploads are retried as described in the README
+			The resolver adds no dependencies to the lockfile
+			The parser extracts the host
+			The function returns a single row
+			´normalize´ returns a clean name unchanged
+			Totals are rounded down, not up as before
+			When the export ends, the README is updated`,
+		"docs": `Mentioned under Syntax in the README
+			A short paragraph on retries goes into the README
+			´eval´ comes with a runnable example`,
+		"tests": `A CLI test checks the message and exit status for bad input
+			A test in ´toc.test.js´ fails if the default depth changes
+			Both paths are exercised by the test suite`,
+		"constraint":           "No third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
+		"preserved constraint": "´cargo test´ passes with no test changes",
+		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did",
+		"structure":            "The points for a win are named constants\n´package.json´ declares ´engines.node´\n´Slot´ moves to ´slot.py´, and its tests to ´test_slot.py´",
+		"behaviour docs":       "Expired codes are refused; a note on that goes into the README",
+	} {
+		for criterion := range strings.Lines(criteria) {
+			if got := read(strings.TrimSpace(criterion))[0]; got.Kind != Behaviour || kindsOf(got.Otherwise) != want {
+				t.Errorf("%s: want %q, got %s and then %q", strings.TrimSpace(criterion), want, got.Kind, kindsOf(got.Otherwise))
+			}
+		}
+	}
+	if got := Read("No third-party modules", Behaviour)[0]; got.Otherwise != nil {
+		t.Errorf("a marked behaviour is read again: %+v", got)
 	}
 }
 

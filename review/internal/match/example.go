@@ -41,13 +41,63 @@ func tokens(text string) []string {
 var digitGroups = lazy.Regexp(`(\d)_(\d)`)
 
 // Holds reports whether the test, its rows or its data have the words and numbers of a value, in a row.
-// Of a call, the arguments are enough, since a table of cases has them apart from its name.
-func (t Test) Holds(value string) bool {
-	if _, arguments, isCall := strings.Cut(value, "("); isCall && len(tokens(arguments)) > 0 {
-		value = arguments
-	}
-	wanted := tokens(value)
+func (t Test) Holds(value string) bool { return t.Expects(Example{Value: value}) }
+
+// Expects reports whether the test holds an example's value somewhere else than in its input.
+func (t Test) Expects(example Example) bool {
+	wanted, input := runOf(tokens(withoutCallee(example.Value))), runOf(tokens(withoutCallee(example.Input)))
 	return slices.ContainsFunc(append([]Text{t.Title, t.Inherited}, t.Body...), func(text Text) bool {
-		return strings.Contains(" "+strings.Join(tokens(text.raw), " ")+" ", " "+strings.Join(wanted, " ")+" ")
+		if text.run == nil {
+			return false
+		}
+		return strings.Contains(strings.Replace(text.run(), input, " , ", 1), wanted)
 	})
+}
+
+// withoutCallee leaves only the arguments of a call, since a table of cases has them apart from its name.
+func withoutCallee(value string) string {
+	if _, arguments, isCall := strings.Cut(value, "("); isCall && len(tokens(arguments)) > 0 {
+		return arguments
+	}
+	return value
+}
+
+var (
+	statedNumber = lazy.Regexp(`(?i)\b\d[^.;]*? (?:is|be|returns?|gives?|yields?|prints?|reports?|becomes?|equals?|costs?|comes to|defaults to) ` +
+		"`?" + `(-?\d+(?:\.\d+)?)[a-zµ]{0,3}` + "`?" + `(?:[.,;)](?: |$)|$| (?:and|not|instead|rather|when|for|if)\b)`)
+	quotedResult = lazy.Regexp("(?i)\\d (?:is|gives|becomes|prints as) (`[^`<]*\\d[^`<]*`)")
+)
+
+// Results finds the outcome of an example whose input is in prose, as in "for 1ms to 20ms it is 19ms".
+// It leaves out 0 and 1, which any test has.
+func Results(criterion string) (values []string) {
+	for _, m := range slices.Concat(statedNumber.FindAllStringSubmatch(criterion, -1), quotedResult.FindAllStringSubmatch(criterion, -1)) {
+		if m[1] != "0" && m[1] != "1" {
+			values = append(values, m[1])
+		}
+	}
+	return values
+}
+
+func runOf(tokens []string) string { return " " + strings.Join(tokens, " ") + " " }
+
+func (t Text) hasRun(run string) bool { return t.run != nil && strings.Contains(t.run(), run) }
+
+var (
+	quoted = lazy.Regexp("`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”")
+	// call matches a function's signature, which every test of that function has.
+	call = lazy.Regexp(`^[\w.:]+(?:\([\w, .]*\))?$`)
+)
+
+// Quotations returns the texts of three or more words that some prose quotes, cut at what stands for any value.
+func Quotations(prose string) (topic Topic) {
+	const fewest, weight = 3, 2
+	for _, found := range quoted.FindAllString(prose, mostTerms) {
+		for _, piece := range placeholder.Split(strings.Trim(found, "`\"“”"), -1) {
+			if piece = strings.TrimSpace(piece); len(tokens(piece)) >= fewest && (!call.MatchString(piece) || hasValue.MatchString(piece)) {
+				topic = append(topic, term{spelt: `"` + piece + `"`, stem: runOf(tokens(piece)), form: quotation, weight: weight})
+			}
+		}
+	}
+	return topic
 }

@@ -66,7 +66,7 @@ func (m Match) IsFaint() bool { return m.Score < enough/2 }
 func (m *Match) note(t term, held float64) {
 	if held > 0 {
 		m.Found = append(m.Found, t.spelt)
-	} else if t.form != issueNumber {
+	} else if !t.isExtra() {
 		m.Missing = append(m.Missing, t.spelt)
 	}
 }
@@ -79,7 +79,9 @@ func (topic Topic) InTest(test Test) (m Match) {
 		m.note(t, held)
 		m.cited = m.cited || (t.form == issueNumber && held > inInherited)
 		weight := t.weight
-		if t.unseen && held == 0 {
+		if t.isExtra() && held <= inInherited {
+			continue
+		} else if t.unseen && held == 0 {
 			weight *= unseenShare
 		}
 		own, support, all = own+weight*held, support+weight*inSupport*t.beyondChance(test.Support...), all+weight
@@ -130,7 +132,7 @@ func (t term) beyondChance(texts ...Text) (best float64) {
 // InProse holds a topic against lines of a document. All words weigh alike there.
 func (topic Topic) InProse(text Text) (m Match) {
 	held := 0.0
-	for _, t := range topic {
+	for _, t := range lists.Filter(topic, func(t term) bool { return t.form != quotation }) {
 		held += t.heldBy(text)
 		m.note(t, t.heldBy(text))
 	}

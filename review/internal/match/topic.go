@@ -27,6 +27,7 @@ type termForm int
 const (
 	word        termForm = iota
 	symbols              // code with no word in it, such as "--"; the stem is that code
+	quotation            // several words in a row; the stem is their run, and it weighs only where it is found
 	issueNumber          // as in "Fixes #123"; it weighs nothing, but a test that cites it is about it
 )
 
@@ -65,6 +66,9 @@ func (x *Index) Topic(criterion string) (topic Topic) {
 		}
 		add(t)
 	}
+	for _, t := range Quotations(criterion) {
+		add(t)
+	}
 	for _, m := range reference.FindAllStringSubmatch(criterion, -1) {
 		number := m[1] + m[2] + m[3]
 		add(term{spelt: "#" + number, stem: number, form: issueNumber})
@@ -74,21 +78,30 @@ func (x *Index) Topic(criterion string) (topic Topic) {
 
 // Words returns the topic's words as the criterion spells them.
 func (topic Topic) Words() []string {
-	return lists.Map(lists.Filter(topic, func(t term) bool { return t.form != issueNumber }), func(t term) string { return t.spelt })
+	return lists.Map(lists.Filter(topic, func(t term) bool { return !t.isExtra() }), func(t term) string { return t.spelt })
 }
 
-// Without returns what the topic says and the other doesn't.
+// Without returns what the topic says and the other doesn't: in the same word, in one of the same meaning, or within a name.
 func (topic Topic) Without(other Topic) Topic {
-	return lists.Filter(topic, func(t term) bool {
-		return !slices.ContainsFunc(other, func(o term) bool { return o.stem == t.stem })
-	})
+	said := map[string]bool{}
+	for _, o := range other {
+		for _, stem := range slices.Concat([]string{o.stem}, o.pieces, synonyms()[o.stem]) {
+			said[stem] = true
+		}
+	}
+	return lists.Filter(topic, func(t term) bool { return !said[t.stem] })
 }
+
+// isExtra reports whether the term counts for a text that has it, and never against one that lacks it.
+func (t term) isExtra() bool { return t.form == issueNumber || t.form == quotation }
 
 // heldBy is 1 if the text has the term. A name earns less for only some of its words.
 func (t term) heldBy(text Text) float64 {
 	switch {
 	case t.form == issueNumber:
 		return share(text.cites[t.stem])
+	case t.form == quotation:
+		return share(text.hasRun(t.stem))
 	case t.form == symbols:
 		return share(strings.Contains(text.raw, t.stem))
 	case text.stems[t.stem] || t.pieces == nil:

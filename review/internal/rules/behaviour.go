@@ -39,19 +39,19 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	var named assessment
 	if c.Job != nil {
 		if named = assessProves(e, c, part); !named.isUnproven() {
-			return named
+			return withOtherReading(e, c, named, part)
 		}
 	}
 	// A flawed test is looked at only if no sound one is about the part.
 	for _, witnesses := range [][]evidence.Witness{allWitnesses(e), dependentTests(e)} {
 		if ties := tiesTo(e, part.Topic, witnesses); len(ties) > 0 {
-			return heldToAnswer(e, withEachClause(e, metByWitness(ties), part), part.Topic, witnessesIn(ties))
+			return withOtherReading(e, c, heldToAnswer(e, withEachClause(e, metByWitness(ties), part), part.Topic, witnessesIn(ties)), part)
 		}
 	}
-	if a, found := thinlyMet(e, part.Topic); found {
+	a := withLessThanWitness(e, c, part)
+	if !a.isUnproven() {
 		return a
 	}
-	a := withoutWitness(e, part.Topic)
 	if c.Job != nil {
 		named.advice = cmp.Or(named.advice, a.advice)
 		return named
@@ -59,6 +59,20 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 		a.evidence += " " + prose.Sentence(c.Refused)
 	}
 	return a
+}
+
+// withLessThanWitness covers a part that no witness is plainly about: by its second reading, or else by thin evidence.
+func withLessThanWitness(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	if part.Otherwise != nil {
+		other := assessOtherwise(e, c, part)
+		if !other.isUnproven() || slices.ContainsFunc(part.Otherwise, noTestShows) {
+			return other
+		}
+	}
+	if a, found := thinlyMet(e, part.Topic); found {
+		return a
+	}
+	return withoutWitness(e, part.Topic)
 }
 
 // withEachClause tells a person of a statement in the part, if no witness has any word of its own.

@@ -8,31 +8,43 @@ import (
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 	"wavegate/internal/prose"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/match"
 	"wavegate/review/internal/record"
 )
 
-// This file covers the further criteria of an issue, once a witness has shown that the branch answers
-// that issue. Their tests often share few words with them, since the first criterion has said what it
-// is all about. Less evidence then does, and a person is told.
+// This file covers a criterion that no witness is plainly about, once the branch is seen to answer its
+// issue. A test often shares few words with its criterion, since the rest of the issue has said what it
+// is all about. Less evidence then does, and a person is told. The criterion still needs a test, a row
+// or an assertion that no other criterion accounts for.
 
 // heldByDoingNothing matches a criterion that code which lacks the feature may meet as well, so that
 // its test passes on the control and on most mutants.
 var heldByDoingNothing = lazy.Regexp(`(?i)n't\b|\b(not|never|no|nothing|none|nil|null|empty|kept|keeps?|left|stays?|remains?|only|` +
-	`(ignor|skip|reject|refus|fail)\w*|error|invalid)\b`)
+	`(ignor|skip|reject|refus|fail)\w*|error|invalid|wins?|precedence|default|same|without|untouched|unchanged|unaffected)\b`)
 
-// thinlyMet looks for a test that holds some of the words which only this criterion has.
+// thinlyMet looks for a test that may be the criterion's.
 func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	about, witnesses := newSubject(e, topic), confirmedWitnesses(e)
-	taken := about.takenByRivals(witnesses)
-	if len(taken) == 0 {
+	taken, quoted := about.takenByRivals(witnesses), quotedByIssues(e)
+	reproduces := func(w evidence.Witness) bool { return len(quoted.InTest(w.Says).Found) > 0 }
+	answersIssue := func(w evidence.Witness) bool {
+		return reproduces(w) || (len(about.title.Without(about.topic)) > 0 && about.title.InTest(w.Says).StandsOut(len(witnesses)))
+	}
+	if len(taken) == 0 && !slices.ContainsFunc(witnesses, answersIssue) {
 		return a, false
 	}
-	if t, found := about.closest(witnesses, taken); found {
-		a = met("The test %s passes at the head, and depends on the change.", t.name()).
-			weakened("But all that it shares with the criterion is: %s.", prose.Listed(t.Found, 8))
+	t, found := about.closest(witnesses, taken)
+	why := "all that it shares with the criterion is: " + prose.Listed(t.Found, 8)
+	// The case that an issue reports is most likely that of its first criterion.
+	if at := slices.IndexFunc(witnesses, reproduces); !found && at >= 0 && len(taken) == 0 && e.Probes.Behaviours[0].Text == topic {
+		t, found = tie{witnesses[at], quoted.InTest(witnesses[at].Says)}, true
+		why = "it is only seen to try the issue's " + t.Found[0]
+	}
+	if found {
+		a = met("The test %s passes at the head, and depends on the change.", t.name()).weakened("But %s.", why)
 		a.command, a.by, a.tied = t.Command, evidence.ByWavegate, []tie{t}
 		return heldToAnswer(e, a, topic, []evidence.Witness{t.Witness}), true
 	}
@@ -44,11 +56,24 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	return a, false
 }
 
+// quotedByIssues returns what the issues quote outside their criteria, such as the input that shows a bug.
+func quotedByIssues(e *evidence.Evidence) (quoted match.Topic) {
+	for _, issue := range e.Task.Issues {
+		quoted = append(quoted, match.Quotations(issue.Text())...)
+	}
+	for _, c := range e.Task.Contract.Criteria {
+		quoted = quoted.Without(match.Quotations(c.Text))
+	}
+	return quoted
+}
+
 // checkingNewTests returns the branch's tests that passed and that assert a value, in the shape of witnesses.
 func checkingNewTests(e *evidence.Evidence) (tests []evidence.Witness) {
 	for _, test := range passingNewTests(e) {
 		if len(test.Lines) > 0 && test.Strength(test.Path) == lang.ChecksValue {
-			tests = append(tests, evidence.Witness{Witness: record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line}, Says: test.Says})
+			tests = append(tests, evidence.Witness{
+				Witness: record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line}, Says: test.Says, Cases: test.Cases(),
+			})
 		}
 	}
 	return tests
@@ -71,27 +96,27 @@ func (s subject) takenByRivals(witnesses []evidence.Witness) (taken []record.Wit
 }
 
 // closest returns the test that is most about the subject, of those that fit it better than any other
-// criterion, or that hold words which only it has. One such word will do, but a test that another
-// criterion rests on must hold two. Numbers alone are found in any test.
+// criterion, or that hold a word which only it has. Numbers alone are found in any test.
 func (s subject) closest(tests []evidence.Witness, taken []record.Witness) (best tie, found bool) {
-	own := s.topic.Without(s.title).Without(slices.Concat(s.rivals...))
+	ownWords := s.topic.Without(s.title).Without(slices.Concat(s.rivals...))
 	for _, test := range tests {
 		alone := match.Test{Title: test.Says.Title, Body: test.Says.Body}
-		all, m := s.topic.InTest(alone), own.InTest(alone)
-		isScript := test.Test == test.Path // and so may hold a test of each criterion
-		isTaken := !isScript && slices.ContainsFunc(taken, func(w record.Witness) bool {
+		all, own := s.topic.InTest(alone), ownWords.InTest(alone)
+		serves := len(lists.Filter(taken, func(w record.Witness) bool {
 			return w.Path == test.Path && (w.Test == test.Test || (test.ID == "" && w.Line == test.Line))
-		})
-		hasOwnWords := !m.IsFaint() && hasWord(m) && (!isTaken || len(m.Found) > 1)
+		}))
+		isScript := test.Test == test.Path // and so may hold a test of each criterion
+		// A test that other criteria rest on must have a case to spare, or several of this one's words.
+		hasRoom := serves == 0 || (test.Cases > serves && len(all.Found) > 1) || (!own.IsFaint() && (isScript || len(own.Found) > 1))
 		fitsBest := !all.IsFaint() && len(all.Found) > 1 &&
 			!slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(alone).Score >= all.Score })
-		if (hasOwnWords || fitsBest) && all.Score > best.Score {
+		if ((hasWord(own) && hasRoom) || fitsBest) && all.Score > best.Score {
 			best, found = tie{test, all}, true
 		}
 	}
 	return best, found
 }
 
-func hasWord(m match.Match) bool {
-	return slices.ContainsFunc(m.Found, func(word string) bool { return strings.ContainsFunc(word, unicode.IsLetter) })
-}
+func hasWord(m match.Match) bool { return slices.ContainsFunc(m.Found, isWord) }
+
+func isWord(term string) bool { return strings.ContainsFunc(term, unicode.IsLetter) }

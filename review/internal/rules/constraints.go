@@ -23,7 +23,7 @@ func assessConstraint(e *evidence.Evidence, part kinds.Part) assessment {
 	case kinds.NoNewDependency, kinds.NoNewRuntimeDependency:
 		return assessDependencies(e, part.Form == kinds.NoNewRuntimeDependency)
 	case kinds.NoNewExport, kinds.SameExports:
-		return assessExports(e, part.Form == kinds.SameExports)
+		return assessExports(e, part.Form == kinds.SameExports, part.Names)
 	case kinds.Untouched:
 		for _, name := range part.Names {
 			if len(filesNamed(e, name)) == 0 && len(deletedFiles(e, name)) == 0 {
@@ -110,7 +110,11 @@ func assessDependencies(e *evidence.Evidence, onlyRuntime bool) assessment {
 }
 
 // assessExports compares the names that the changed source exports: within the policy's public_api, if it has one.
-func assessExports(e *evidence.Evidence, mustStay bool) assessment {
+// If some names are given, it compares only those.
+func assessExports(e *evidence.Evidence, mustStay bool, only []string) assessment {
+	isGiven := func(export lang.Export) bool {
+		return len(only) == 0 || slices.ContainsFunc(only, func(name string) bool { return identifierOf(name) == identifierOf(export.Name) })
+	}
 	var before, after []lang.Export
 	in := map[string]string{}
 	for _, f := range e.Change.Diff.Sources() {
@@ -121,7 +125,7 @@ func assessExports(e *evidence.Evidence, mustStay bool) assessment {
 		for _, export := range slices.Concat(lists.Without(had, has), lists.Without(has, had)) {
 			in[export.Name] = f.Path
 		}
-		before, after = append(before, had...), append(after, has...)
+		before, after = append(before, lists.Filter(had, isGiven)...), append(after, lists.Filter(has, isGiven)...)
 	}
 	name := func(export lang.Export) string { return export.Name }
 	if added := lists.Unique(lists.Without(lists.Map(after, name), lists.Map(before, name))); len(added) > 0 {
@@ -131,7 +135,9 @@ func assessExports(e *evidence.Evidence, mustStay bool) assessment {
 		return notMet("The branch removes or alters the exported %s.", prose.Listed(altered, 5)).
 			advising("Keep %s as it was.", prose.Listed(altered, 5)).at(in[altered[0]], 0)
 	}
-	if mustStay {
+	if len(only) > 0 {
+		return met("The branch alters no exported signature of %s.", strings.Join(only, ", "))
+	} else if mustStay {
 		return met("The changed source exports the same names and signatures as before.")
 	}
 	return met("The changed source exports no new name.")

@@ -145,12 +145,13 @@ func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) a
 	for _, p := range passages {
 		all = slices.Concat(all, p.lines, p.about)
 	}
+	part.Topic = owner.ReplaceAllString(part.Topic, "`$1")
 	topic := e.Change.Tests.Topic(part.Topic)
 	m, lacking := topic.InProse(match.NewText(all...)), lackedNames(part.Topic, all)
 	switch {
 	case len(lacking) > 0:
 		return partial("The lines that the branch adds to %s don't name %s.", document, strings.Join(lacking, ", ")).advising("%s", advice).at(passages[0].path, passages[0].line)
-	case !m.IsAbout() && len(topic.Words()) > 0 && isOnlyOneForDocuments(e) && restOfIssue(e, c).InProse(match.NewText(all...)).IsAbout():
+	case !m.IsAbout() && len(topic.Words()) > 0 && isOnlyOneForDocuments(e) && isAboutIssue(e, c, all):
 		return cite(passages, restOfIssue(e, c)).weakened("But they are only seen to be about the rest of the issue.")
 	case !m.IsAbout() && len(topic.Words()) > 0:
 		return partial("The lines that the branch adds to %s are about something else.", document).advising("%s", advice).at(passages[0].path, passages[0].line)
@@ -175,7 +176,9 @@ var (
 	listItem = lazy.Regexp(`,? and |, `)
 	// describing matches a word that says what sort of thing a name is, or how it is told.
 	describing = lazy.Regexp(`(?i)^(?:new|flag|option|command|function|method|field|parameter|argument|variable|setting|key|endpoint|example|usage|section|table|entry|short|path|value|input|output)s?$`)
-	namedCode  = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
+	// owner matches the type before a method's name, which a text about that method may leave out.
+	owner     = lazy.Regexp("`[A-Z][a-z]\\w*(?:\\.|::)(\\w{4,})")
+	namedCode = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
 )
 
 // lackedNames returns the flags and the pieces of code that a topic gives, and that the lines don't have.
@@ -212,6 +215,15 @@ func restOfIssue(e *evidence.Evidence, c evidence.ChosenProbe) match.Topic {
 		}
 	}
 	return e.Change.Tests.Topic(strings.Join(rest, " "))
+}
+
+// isAboutIssue reports whether some lines are about the issue as a whole, or about its title.
+func isAboutIssue(e *evidence.Evidence, c evidence.ChosenProbe, lines []string) bool {
+	text := match.NewText(lines...)
+	return restOfIssue(e, c).InProse(text).IsAbout() || slices.ContainsFunc(e.Task.Issues, func(issue evidence.Issue) bool {
+		m := e.Change.Tests.Topic(issue.Title).InProse(text)
+		return m.IsAbout() && len(m.Found) > 1
+	})
 }
 
 // isOnlyOneForDocuments reports whether no second criterion could account for what the branch wrote in documents.

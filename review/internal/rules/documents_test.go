@@ -55,6 +55,7 @@ func TestACommentMeetsACriterionThatNamesNoDocument(t *testing.T) {
 	commented := files{"shop.py": "def total(n):\n    \"\"\"Returns cents.\"\"\"\n    return n * 100\n\ndef legacy_fee(n):\n    return n + 5\n"}
 	decideAll(t, []row{
 		{"a docstring", seen(commented, requires("`total` has a docstring")), "approve", "shop.py:2"},
+		{"of a method", seen(commented, requires("`Cart.total` has a docstring")), "approve", "shop.py:2"},
 		{"another function's", seen(commented, requires("`legacy_fee` has a docstring")), unproven, "don't name `legacy_fee`"},
 		{"documented", seen(commented, requires("`total` is documented")), "approve", ""},
 		{"not explained", seen(commented, requires("The docs explain `total`")), unproven, ""},

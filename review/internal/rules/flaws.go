@@ -110,7 +110,7 @@ func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesse
 	}
 	all := append(confirmedWitnesses(e), sound...)
 	for _, example := range match.Examples(criterion) {
-		if slices.ContainsFunc(all, func(w evidence.Witness) bool { return w.Says.Holds(example.Value) }) {
+		if slices.ContainsFunc(all, func(w evidence.Witness) bool { return w.Says.Expects(example) }) {
 			continue
 		}
 		if at := slices.IndexFunc(sound, func(w evidence.Witness) bool { return w.Says.Holds(example.Input) }); at >= 0 {
@@ -118,6 +118,11 @@ func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesse
 				"Make the code give the criterion's own value, and have the test assert it.")
 		}
 		a = a.weakened("But no witness holds the criterion's example, %s.", example.Value)
+	}
+	for _, value := range match.Results(criterion) {
+		if !a.weak && !slices.ContainsFunc(all, func(w evidence.Witness) bool { return w.Says.Holds(value) }) {
+			a = a.weakened("But no witness holds the criterion's value, %s.", value)
+		}
 	}
 	checksValue := func(w evidence.Witness) bool { return w.Strength >= lang.ChecksExistence }
 	if !slices.ContainsFunc(sound, checksValue) && !asksForSuccess.MatchString(criterion) {

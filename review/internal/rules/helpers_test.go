@@ -121,6 +121,7 @@ func file(text string) input.File { return input.File{Name: "file", Content: []b
 func asks(issue, message string) func(*evidence.Evidence) {
 	return func(e *evidence.Evidence) {
 		e.Task.Issues, e.Task.Contract = []evidence.Issue{{File: file(issue)}}, must(contract.Parse(file(issue), nil))
+		e.Task.Issues[0].Wishes = contract.Wishes(file(issue), e.Task.Contract.Criteria)
 		e.Task.IssueOf = make([]int, len(e.Task.Contract.Criteria))
 		e.Change.Commits = []gitops.Commit{{ID: head, Message: message}}
 		e.Probes = ChooseProbes(e)

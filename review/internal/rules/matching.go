@@ -63,6 +63,8 @@ func (s subject) isAbout(test match.Test) (match.Match, bool) {
 		theirs, own := rival.InTest(test), s.topic.Without(rival)
 		if theirs.IsFaint() || len(own.Words()) == 0 {
 			return false
+		} else if slices.ContainsFunc(own.Words(), isWord) && !hasWord(own.InTest(alone)) { // numbers are in any test
+			return true
 		} else if theirs.Score <= m.Score {
 			return own.InTest(alone).IsFaint()
 		}

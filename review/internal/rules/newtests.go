@@ -31,7 +31,7 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
 			a := met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
 			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
-		} else if !m.IsFaint() && hasWord(m) {
+		} else if hasWord(m) && hasOneEach(e, passing, m.IsFaint()) {
 			return met("The branch's tests ran and passed: %s.", names(passing)).
 				weakened("But all that they share with the criterion is: %s.", prose.Listed(m.Found, 8))
 		}
@@ -51,6 +51,13 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		return partial("The branch adds and changes no test.").advising(advice)
 	}
 	return partial("No test that the branch added or changed was seen to run and pass.").advising(advice)
+}
+
+// hasOneEach reports whether the tests are enough for each criterion that asks for some to have its own.
+// Where they share next to nothing with one, they must be enough for all that ask for a change.
+func hasOneEach(e *evidence.Evidence, tests []change.Entry, isFaint bool) bool {
+	asking := lists.Filter(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.MayHave(kinds.Tests) || (isFaint && c.AsksForChange()) })
+	return len(tests) >= len(asking) || (!isFaint && tests[0].Name == "") // a script may hold many
 }
 
 // passingNewTests returns the branch's own tests that passed at the head, and that check something.

@@ -56,14 +56,18 @@ func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 
 // brokenOldTests returns the anchor's tests that the part speaks of, and that pass at the head only in a new form, or not at all.
 func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failure) {
-	if part.Form != kinds.SameBehaviour && !namesBehaviour(part) {
+	if part.Form != kinds.SameBehaviour && part.Form != kinds.OldCallersWork && !namesBehaviour(part) {
 		return nil
 	}
 	before, _ := e.Change.Diff.Tests()
 	asked := lists.Map(e.Probes.Behaviours, func(b evidence.Behaviour) match.Topic { return b.Topic })
 	for _, c := range e.Results.Checks {
 		for _, f := range c.Restored.Failures() {
-			if f.Kind != probe.TestFailure || f.Unbuilt || c.Head.Last().FailureIDs()[f.ID()] {
+			isUnbuilt := f.Kind != probe.TestFailure || f.Unbuilt
+			if c.Head.Last().FailureIDs()[f.ID()] || (isUnbuilt && part.Form != kinds.OldCallersWork) {
+				continue
+			} else if isUnbuilt { // the anchor's tests are callers too
+				broken = append(broken, f)
 				continue
 			}
 			old := match.Test{Title: match.NewText(f.Name)}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/record"
 )
 
 func TestARedDefaultBranch(t *testing.T) {
@@ -42,4 +43,26 @@ func TestAGuessCarriesNoRowAlone(t *testing.T) {
 		{"beside what is met", seen(fix, requires(refunds, signed), witnessed("test_new")), "approve criterion-deferred", "only a person can"},
 		{"on a person's pull request", seen(fix, requires(signed), noRow), "approve criterion-deferred nothing-shown", ""},
 	})
+}
+
+func TestOldCallersAreHeldToTheAnchorsTests(t *testing.T) {
+	with := func(restored runs, criterion string) *evidence.Evidence {
+		edits := files{"shop.py": strings.Replace(code, "total(n)", "total(n, tax)", 1), "test_shop.py": strings.Replace(oldTotal, "(2)", "(2, 0)", 1) + oldFee}
+		return seen(edits, requires(criterion), check(evidence.Check{Head: ran("test_total test_fee"), Restored: restored}))
+	}
+	const callers = "Existing callers of `total(n)` compile unchanged"
+	for name, c := range map[string]struct {
+		evidence *evidence.Evidence
+		want     record.Status
+	}{
+		"they no longer build": {with(doesntBuild, callers), record.Partial},
+		"they fail":            {with(ran("!test_total test_fee"), callers), record.Partial},
+		"they pass":            {with(ran("test_total test_fee"), callers), record.Met},
+		"its signature":        {with(doesntBuild, "The signature of `total` is unchanged"), record.NotMet},
+		"another's signature":  {with(doesntBuild, "The signature of `legacy_fee` is unchanged"), record.Met},
+	} {
+		if r := Decide(c.evidence); r.Criteria[0].Status != c.want {
+			t.Errorf("%s: want %s, got %s", name, c.want, describe(r))
+		}
+	}
 }

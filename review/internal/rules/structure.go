@@ -33,7 +33,7 @@ func WhatToLookUp(e *evidence.Evidence) (names, files []string) {
 
 // identifierOf returns the name that source would spell: "due" for "Invoice.due()".
 func identifierOf(name string) string {
-	name = strings.TrimSuffix(name, "()")
+	name, _, _ = strings.Cut(name, "(")
 	if strings.Contains(name, "/") {
 		return name
 	}
@@ -42,8 +42,14 @@ func identifierOf(name string) string {
 
 // assessStructure covers a part about what the head's tree has.
 func assessStructure(e *evidence.Evidence, part kinds.Part) assessment {
-	if part.Form == kinds.Free {
+	switch part.Form {
+	case kinds.Free:
 		return unreadable(part)
+	case kinds.FileSays:
+		return assessFileSays(e, part)
+	case kinds.Arranged:
+		return assessArrangement(e, part)
+	default:
 	}
 	return worstOf(lists.Map(part.Names, func(name string) assessment {
 		isFile := kinds.IsPath(name) || len(filesNamed(e, name)) > 0 && strings.Contains(name, "/") || len(deletedFiles(e, name)) > 0 && strings.Contains(name, "/")
@@ -63,7 +69,7 @@ func assessStructure(e *evidence.Evidence, part kinds.Part) assessment {
 	}))
 }
 
-// filesNamed returns the head's files that a name stands for, in order. A path with a folder must be whole.
+// filesNamed returns the head's files that a name stands for, in order. A path with a folder must be whole, but for a leading "src/".
 func filesNamed(e *evidence.Evidence, name string) (files []string) {
 	for file := range maps.Keys(e.Change.Diff.Tree) {
 		if isFileNamed(name, file) {
@@ -76,7 +82,7 @@ func filesNamed(e *evidence.Evidence, name string) (files []string) {
 
 func isFileNamed(name, file string) bool {
 	name = strings.TrimPrefix(name, "./")
-	return covers(name, file) || (!strings.Contains(strings.TrimSuffix(name, "/"), "/") && isPathNamed(name, file))
+	return covers(name, file) || covers("src/"+name, file) || (!strings.Contains(strings.TrimSuffix(name, "/"), "/") && isPathNamed(name, file))
 }
 
 func deletedFiles(e *evidence.Evidence, name string) []*change.File {

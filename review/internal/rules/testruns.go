@@ -94,7 +94,7 @@ func testRun(e *evidence.Evidence, dir string, args []string, files ...string) e
 }
 
 func asksForTests(e *evidence.Evidence) bool {
-	return slices.ContainsFunc(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.Deferred == "" && c.Has(kinds.Tests) })
+	return slices.ContainsFunc(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.Deferred == "" && c.MayHave(kinds.Tests) })
 }
 
 // NeedsHead reports whether a planned run must be made at the head too. If all its tests pass on the

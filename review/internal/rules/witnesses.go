@@ -107,7 +107,7 @@ func witnessFrom(e *evidence.Evidence, p evidence.ProbeRuns, test change.Entry, 
 	strength := strengthOf(test, failure)
 	return evidence.Witness{
 		Witness: record.Witness{Test: test.Name, Path: test.Path, Line: test.Line}, Says: test.Says, Command: p.Job.Shown,
-		Strength: strength, Flaw: flawOf(e, test, strength),
+		Strength: strength, Cases: test.Cases(), Flaw: flawOf(e, test, strength),
 	}
 }
 
@@ -152,7 +152,7 @@ func unnamedWitnesses(e *evidence.Evidence, p evidence.ProbeRuns) []evidence.Wit
 	w.Test, w.Path, w.Says = tests[0].Path, tests[0].Path, change.Together(tests)
 	if w.Strength = lang.ChecksValue; len(tests) == 1 {
 		alone := witnessFrom(e, p, tests[0], probe.Failure{})
-		w.Strength, w.Flaw = alone.Strength, alone.Flaw
+		w.Strength, w.Cases, w.Flaw = alone.Strength, alone.Cases, alone.Flaw
 	}
 	if slices.ContainsFunc(tests, func(test change.Entry) bool { return test.Path != w.Path }) {
 		w.Test = p.Job.Shown

@@ -92,6 +92,48 @@ func TestLessEvidenceDoesBesideAnotherCriterionsWitness(t *testing.T) {
 	})
 }
 
+func TestATestServesASecondCriterionOnlyWithACaseToSpare(t *testing.T) {
+	const clash, names = "A clash of bookings raises `BookingError`", "The error names the date that clashes"
+	with := func(assertions string, criteria ...string) *evidence.Evidence {
+		return seen(fixAnd("test_new.py", "def test_clash_raises_booking_error():\n"+assertions), requires(criteria...), witnessed("test_clash_raises_booking_error"))
+	}
+	const one = "    assert book(date) == BookingError('Attic is taken by ana')\n"
+	decideAll(t, []row{
+		{"one assertion", with(one, clash, names+", in words that a receptionist would use"), unproven, ""},
+		{"two", with(one+"    assert 'May' in message()\n", clash, names+", in words that a receptionist would use"), weak, "clashes"},
+		{"its word is part of the other's name", with(one, clash, "The exception's `booking` attribute is the one in the way"), unproven, ""},
+		{"it holds the quoted text", with(one, clash, "The message is `<room> is taken by <owner>`"), "approve", `"is taken by"`},
+		{"it shares only numbers", seen(fixAnd("test_new.py", "def test_halves():\n    assert amount(0.5) == '1/2'\n"),
+			requires("Amounts are written as halves", "Amounts above 1 are mixed, like 1.5 and 2.5"), witnessed("test_halves")), unproven, ""},
+	})
+}
+
+func TestLessEvidenceDoesForATestOfTheReportedCase(t *testing.T) {
+	const test = "def test_parse():\n    assert parse('tag=a&tag=b') == ['a', 'b']\n"
+	with := func(report string, criteria ...string) *evidence.Evidence {
+		return seen(fixAnd("test_new.py", test), asks(report+"\n\n"+criteriaList(criteria...), ""), witnessed("test_parse"))
+	}
+	const repeated = "A key that appears more than once gives an array"
+	decideAll(t, []row{
+		{"it tries the issue's input", with("A form submits `?tag=a&tag=b`.", repeated), weak, "the issue's"},
+		{"it tries another", with("A form submits `?size=s&size=m`.", repeated), unproven, ""},
+		{"that shows no second criterion", with("A form submits `?tag=a&tag=b`.", repeated, "Brackets nest objects"), unproven + " weak-evidence", "1 of 2"},
+	})
+}
+
+func TestAWishThatIsNoCriterion(t *testing.T) {
+	with := func(body string) *evidence.Evidence {
+		return seen(fix, asks("# Refunds cost nothing\n\n"+body, ""), witnessed("test_new"), func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Refunds cost nothing" })
+	}
+	decideAll(t, []row{
+		{"one, in other words", with("We should stop billing people who send things back."), "approve", ""},
+		{"a second, with no test", with("Refunds should be free. The customer must get an email."), "approve no-criteria", "must get an email"},
+		{"a second, with one", with("Refunds should be free. The total must be zero then."), "approve", ""},
+		{"a list under the title", with("1. Refunds are free of charge.\n2. The customer gets an email.\n"), "approve no-criteria", "gets an email"},
+		{"steps", with("To reproduce:\n\n1. Put shoes in the cart.\n2. Send the parcel back again.\n"), "approve", ""},
+	})
+}
+
 func TestAnIssueWithoutCriteria(t *testing.T) {
 	titled := func(title string) func(*evidence.Evidence) {
 		return func(e *evidence.Evidence) {
@@ -121,6 +163,7 @@ func TestACriterionThatAsksForTests(t *testing.T) {
 		{"they check nothing", with("def test_legacy_fee():\n    pass\n", "test_legacy_fee"), unproven, ""},
 		{"they are about something else", with("def test_zero():\n    assert total(0) == 0\n", "test_zero"), unproven, "about something else"},
 		{"they cover one of two", seen(files{"test_new.py": ofFee}, requires(covered+" and concurrent checkout"), check(evidence.Check{Head: ran("test_legacy_fee_of_zero")})), weak, "concurrent checkout"},
+		{"one for two criteria", seen(files{"test_new.py": ofFee}, requires(covered, "A test shows that a gift card pays the fee in several instalments"), check(evidence.Check{Head: ran("test_legacy_fee_of_zero")})), unproven, ""},
 		{"there are none", seen(files{"a.py": "a = 1\n"}, requires(covered)), unproven, "adds and changes no test"},
 	})
 }

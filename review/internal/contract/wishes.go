@@ -1,0 +1,51 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/review/internal/input"
+)
+
+var (
+	demand       = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
+	tellsOfSteps = lazy.Regexp(`(?i)\b(?:steps?|repro\w*|tried|environment|versions?|options|alternatives|examples?)\b`)
+)
+
+// Wishes returns what an issue without a list of criteria seems to ask for, and that wasn't read as a
+// criterion: its sentences with a word such as "should", and the items of a list that follows its title.
+func Wishes(file input.File, read []Criterion) (wishes []string) {
+	const most, fewestWords = 20, 4
+	text, err := file.Text()
+	if err != nil {
+		return nil
+	}
+	sections := split(outline(asMarkdown(text)))
+	if slices.ContainsFunc(sections, func(s section) bool { return s.topic == topicCriteria || len(s.checklists()) > 0 }) {
+		return nil
+	}
+	isReport := formOf(sections).isReport
+	for i, s := range sections {
+		if s.inRecord || s.topic != topicUnknown {
+			continue
+		}
+		listsWishes := !isReport && i <= 1 && s.level <= 1
+		for _, b := range s.blocks {
+			if b.kind == proseBlock {
+				listsWishes = listsWishes && !slices.ContainsFunc(b.lines, tellsOfSteps.MatchString)
+				wishes = append(wishes, lists.Filter(sentences(squeeze(b.lines...)), func(sentence string) bool {
+					return demand.MatchString(sentence) && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
+				})...)
+			} else if b.kind == listBlock && listsWishes {
+				wishes = append(wishes, lists.Map(b.items, func(it item) string { return squeeze(it.lines...) })...)
+			}
+		}
+	}
+	return lists.Filter(wishes[:min(len(wishes), most)], func(wish string) bool {
+		return len(strings.Fields(wish)) >= fewestWords && !slices.ContainsFunc(read, func(c Criterion) bool {
+			return strings.Contains(wish, c.Text) || strings.Contains(c.Text, wish)
+		})
+	})
+}
