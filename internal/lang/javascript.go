@@ -41,8 +41,7 @@ var _ = register(language{
 	detect:       detectNode,
 	dependencies: nodeDependencies,
 
-	// A regular expression is read as code, so a quote in one may open a string.
-	syntax: slashSyntax,
+	syntax: append(slices.Clone(slashSyntax), tokenRule{literal, "/", regexpEnd}),
 	declaration: lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|async)\s+)*(?:function\*?|class|type|enum|interface)\s+` + identifier +
 		`|^(?:export )?(?:const|var|let)\s+` + identifier + `|` + upperCaseConstant),
 	exported: lazy.Regexp(`^(export |module\.exports|exports\.|\s*public |class [A-Za-z]|(type|var|const) [A-Z])`),
@@ -62,6 +61,31 @@ var _ = register(language{
 		`|does not provide an export named|Cannot find (module|package)|ERR_MODULE_NOT_FOUND` +
 		`|Failed to (load url|resolve import)|Could not find '|Missing script:`),
 })
+
+// awaitsValue matches the end of code after which a slash can't divide. A closing bracket and a
+// tag's "<" or ">" are left out, since a division or JSX is far likelier there.
+var awaitsValue = lazy.Regexp(`(?:^|[(\[{,;:=?&|*%^~]|=>|[^+]\+|[^-]-|(?:^|[^\w)\]])!|` +
+	`(?:^|[^\w.$])(?:return|typeof|case|default|in|of|else|void|throw|yield|await))$`)
+
+// regexpEnd reads a regular expression such as /[/']/, without its flags.
+func regexpEnd(l *lexer, start int) (int, bool) {
+	const longestKeyword = len(" default")
+	if l.has(start, "/*") || !awaitsValue.MatchString(l.text[max(l.codeEnd-longestKeyword, 0):l.codeEnd]) {
+		return start, false
+	}
+	inClass, at := false, start+1
+	for ; at < len(l.text) && l.text[at] != '\n'; at++ {
+		switch c := l.text[at]; {
+		case c == '\\' && !l.has(at+1, "\n"):
+			at++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '/' && !inClass:
+			return at + 1, true
+		}
+	}
+	return at, false
+}
 
 var scriptResult = lazy.Regexp(`(?:\breturn|=>) (.*[^\s(\[{,;]);?\s*$`)
 

@@ -19,7 +19,7 @@ type tokenKind int
 
 const (
 	comment    tokenKind = iota
-	literal              // a string or a character
+	literal              // a string, a character or a regular expression
 	longString           // a string, or a docstring where it opens its line
 )
 
@@ -35,6 +35,7 @@ type lexer struct {
 	syntax  syntax
 	text    string
 	retryAt []int // for each rule, the offset before which it can't match
+	codeEnd int   // the offset after the last byte so far that is neither white space nor in a comment
 }
 
 func (s syntax) lex(text string) (lexemes []lexeme) {
@@ -42,8 +43,13 @@ func (s syntax) lex(text string) (lexemes []lexeme) {
 	for at := 0; at < len(text); {
 		found, ok := l.lexemeAt(at)
 		if !ok {
-			at++
+			if at++; text[at-1] > ' ' {
+				l.codeEnd = at
+			}
 			continue
+		}
+		if found.kind != comment {
+			l.codeEnd = found.end
 		}
 		lexemes, at = append(lexemes, found), found.end
 	}

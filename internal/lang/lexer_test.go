@@ -14,6 +14,12 @@ var maskedSamples = []struct{ file, text, want string }{
 	{"a.py", "  '''Doc\n  s'''\nx = \"\"\"a\\\"\"\"\" + '#'", "        \n      \nx = \".......\" + '.'"},
 	{"a.js", "f(`a${b}'`, 'c') / d // e", "f(`......`, '.') / d     "},
 	{"a.tsx", "<p>don't</p> <a b={c} /> // d", "<p>don't</p> <a b={c} />     "},
+	{"a.js", `s.replace(/'/g, "'").split(/\/\//) // a`, `s.replace(/./g, ".").split(/..../)     `},
+	{"a.js", "a = /[/`]/ // b\nreturn /\"/.test(`c`)", "a = /..../     \nreturn /./.test(`.`)"},
+	{"a.js", "f(a, // b\n  /[/*]/, (c) => /'/, '*/')", "f(a,     \n  /..../, (c) => /./, '..')"},
+	{"a.ts", "a / b / c; f(a) / 2 / d[0] / 'e'; i++ / n! / 2; a.in / 2 / b", "a / b / c; f(a) / 2 / d[0] / '.'; i++ / n! / 2; a.in / 2 / b"},
+	{"a.jsx", `<a b="c" /><b>{d}/{e}</b><i f={g} /></i>`, `<a b="." /><b>{d}/{e}</b><i f={g} /></i>`},
+	{"a.js", "a = /b\nc = 'd' / 2", "a = /b\nc = '.' / 2"},
 	{"a.rs", `fn f<'a>(x: &'a u8, 'é', '\'', '"', '\u{e9}')`, `fn f<'a>(x: &'a u8, '..', '..', '.', '......')`},
 	{"a.rs", `(r#"a"\"#, br"\", bar"\"") /* /* a */ b */ c`, `(r#"..."#, br".", bar"..")                 c`},
 	{"a.sh", "echo $# \"a#\" it's # b\nc", "echo $# \"..\" it's    \nc"},
@@ -75,7 +81,7 @@ func FuzzSource(f *testing.F) {
 
 // Each text opens something again and again, and never closes it. The speed must not fall with the size.
 func BenchmarkUnclosedTokens(b *testing.B) {
-	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.py", `\"`}, {"a.rs", `r#"`}} {
+	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.js", "=/["}, {"a.py", `\"`}, {"a.rs", `r#"`}} {
 		for _, size := range []struct {
 			name  string
 			bytes int

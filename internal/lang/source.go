@@ -53,7 +53,7 @@ func (s Source) lexemes() (lexemes []lexeme) {
 // Code returns the text without its comments and the contents of its strings.
 func (s Source) Code() string { return strings.ReplaceAll(s.masked(), string(inString), "") }
 
-// Strings returns the contents of the literals that stand in single or double quotes, on one line.
+// Strings returns the contents of the literals that stand in single or double quotes, or between slashes, on one line.
 func (s Source) Strings() (contents []string) {
 	for _, found := range s.lexemes() {
 		spelt := s.Text[found.start:found.end]
