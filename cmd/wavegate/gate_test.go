@@ -104,6 +104,25 @@ func TestAPushAloneOpensNothingThatWasntChecked(t *testing.T) {
 	equal(t, "pull requests after a request", len(s.pulls()), 1)
 }
 
+func TestADocumentStandsInForARunOnlyIfNoCodeChanged(t *testing.T) {
+	for name, c := range map[string]struct {
+		branch files
+		pulls  int
+	}{
+		"only the document": {files{}, 1},
+		"and code":          {breakage(), 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, files{review.PolicyPath: "verify: [{name: tests, run: sh run-tests.sh, paths: [api]}]\nfalsify: 0\n"})
+			s.hub.Edit(1, "## Acceptance criteria\n- [ ] The README documents `--csv`\n")
+			c.branch["README.md"] = "Pass `--csv` to print a table.\n"
+			s.check(s.Branch("wave/1-feature", "Document", c.branch), "success")
+			s.settled()
+			equal(t, "pull requests", len(s.pulls()), c.pulls)
+		})
+	}
+}
+
 func TestAForkRunsOnlyTheCommitThatAMaintainerNamed(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, files{review.PolicyPath: shopPolicy + "maintainers: [maintainer]\n"})

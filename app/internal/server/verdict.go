@@ -8,6 +8,7 @@ import (
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
+	"wavegate/internal/lang"
 	"wavegate/review"
 )
 
@@ -132,8 +133,10 @@ func (r *repo) verdictOf(snap *snapshot, record *review.Record) verdict {
 }
 
 // mayOpen reports whether an approval is enough to open a pull request. If the row has no criteria, or
-// no command ran and no criterion is met by a document, somebody must also have asked for the review.
+// no command ran, somebody must also have asked for the review. A branch of only documents that meets a
+// criterion by one has nothing to run.
 func (snap *snapshot) mayOpen(record *review.Record) bool {
-	isDocumented := slices.ContainsFunc(record.Criteria, func(c review.Criterion) bool { return c.Kind == "docs" && c.Status == review.Met })
+	isDocumented := slices.ContainsFunc(record.Criteria, func(c review.Criterion) bool { return c.Kind == "docs" && c.Status == review.Met }) &&
+		!slices.ContainsFunc(record.ChangedFiles, func(file string) bool { return !lang.IsDocs(file) })
 	return (len(record.Criteria) > 0 && record.Exercised()) || isDocumented || snap.lastRequest().Exists()
 }
