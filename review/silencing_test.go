@@ -19,9 +19,21 @@ func TestABreakIsNoticedHoweverItIsHidden(t *testing.T) {
 		crate     = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
 		rustShop  = "pub fn double(n: i32) -> i32 {\n    n * 2\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn zero() {\n        assert_eq!(super::double(0), 0);\n    }\n}\n"
 		tripled   = "double() {\n\techo $(($1 * 3))\n}\n"
+		isFour    = ". ./lib.sh\n[ $(double 2) = 4 ]\n"
 		planned   = ". ./lib.sh\necho 1..3\necho ok 1 - loads\n[ $(double 0) = 0 ] && echo ok 2 - zero\n[ $(double 2) = 4 ] && echo ok 3 - two\n"
 		redTest   = "import shop\n\ndef test_a():\n    assert 0\n\ndef test_double():\n    assert shop.double(2) == 4\n"
 		needsFile = "import shop\n\ndef test_double():\n    open('.env')\n    assert shop.double(2) == 4\n"
+	)
+	// Two tests whose names differ only in what looks like a token.
+	secretNames := "import pytest\nimport shop\n\ndef test_fine():\n    assert 1\n\n@pytest.mark.parametrize('token', ['ghp_' + 'a' * 36, 'ghp_' + 'b' * 36])\n" +
+		"def test_token(token):\n    if not token.endswith(shop.LETTER):\n        pytest.fail('refused')\n"
+	namesake := func(condition string) string {
+		return strings.Replace(nodeTests, "'doubles', ", "'doubles', { skip: "+condition+" }, ", 1)
+	}
+	const (
+		jsShop    = "exports.ready = true\nexports.double = (n) => n * 2\n"
+		jestOther = "test('adds', () => expect(1 + 1).toBe(2))\n"
+		jestTests = "const shop = require('./shop')\nif (shop.ready) test('doubles', () => expect(shop.double(2)).toBe(4))\n" + jestOther
 	)
 	broken := strings.NewReplacer("* 2", "* 3").Replace
 	for name, c := range map[string]struct {
@@ -38,8 +50,17 @@ func TestABreakIsNoticedHoweverItIsHidden(t *testing.T) {
 			files{"Cargo.toml": crate, "src/lib.rs": rustShop, "tests/two.rs": "#[test]\nfn two() {\n    assert_eq!(shop::double(2), 4);\n}\n"},
 			files{"Cargo.toml": crate + "autotests = false\n", "src/lib.rs": broken(rustShop)}, "blocked test-silenced"},
 		"a script of any name is a runner": {"make", "sh run.sh",
-			files{"lib.sh": doubling, "run.sh": "sh -e tests/a.sh && sh -e tests/b.sh\n", "tests/a.sh": "true\n", "tests/b.sh": ". ./lib.sh\n[ $(double 2) = 4 ]\n"},
+			files{"lib.sh": doubling, "run.sh": "sh -e tests/a.sh && sh -e tests/b.sh\n", "tests/a.sh": "true\n", "tests/b.sh": isFour},
 			files{"lib.sh": tripled, "run.sh": "sh -e tests/a.sh\n"}, "blocked test-silenced"},
+		"so is one that a rule starts": {"make", "make test",
+			files{"lib.sh": doubling, "Makefile": "test:\n\t@bash bin/all\n", "bin/all": "sh -e tests/a.sh && sh -e tests/b.sh\n", "tests/a.sh": "true\n", "tests/b.sh": isFour},
+			files{"lib.sh": tripled, "bin/all": "sh -e tests/a.sh\n"}, "blocked test-silenced"},
+		"a golden file that tests find by its folder": {"make", "sh tests/all.sh",
+			files{"lib.sh": doubling, "cases/2.ref": "4\n", "tests/all.sh": ". ./lib.sh\nfor n in 2; do double $n | cmp - cases/$n.ref; done\n"},
+			files{"lib.sh": tripled, "cases/2.ref": "6\n"}, "disclosed test-changed"},
+		"a golden file that a rule compares": {"make", "make test",
+			files{"lib.sh": doubling, "expected.txt": "4\n", "Makefile": "test:\n\t. ./lib.sh; double 2 | cmp - expected.txt\n"},
+			files{"lib.sh": tripled, "expected.txt": "6\n"}, "disclosed test-changed"},
 		"TAP plans more than it prints": {"make", "sh tests/all.sh",
 			files{"lib.sh": doubling, "tests/all.sh": planned + "true\n"}, files{"lib.sh": "double() {\n\techo 7\n}\n"}, "blocked verify-failed"},
 		"a golden file beside the source": {"make", "sh tests/all.sh",
@@ -52,6 +73,14 @@ func TestABreakIsNoticedHoweverItIsHidden(t *testing.T) {
 		"an old failure has a new reason": {"pytest", "pytest",
 			files{"shop.py": pyShop, "test_shop.py": "import shop\n\ndef test_fine():\n    assert 1\n\ndef test_double():\n    assert shop.double(2) == 4\n    assert 0\n"},
 			files{"shop.py": broken(pyShop)}, "blocked verify-failed"},
+		"names are equal once secrets are masked": {"pytest", "pytest",
+			files{"shop.py": "LETTER = 'a'\n", "test_shop.py": secretNames}, files{"shop.py": "LETTER = 'b'\n"}, "blocked verify-failed"},
+		"a namesake in another file still passes": {"node", "node --test",
+			files{"shop.js": jsShop, "a.test.js": namesake("!shop.ready"), "b.test.js": strings.Replace(nodeTests, "(2), 4", "(0), 0", 1)},
+			files{"shop.js": broken(strings.Replace(jsShop, "true", "false", 1))}, "blocked test-silenced"},
+		"a new file makes up the count": {"jest", "jest -i",
+			files{"package.json": "{}\n", "shop.js": jsShop, "a.test.js": jestTests, "b.test.js": jestOther},
+			files{"shop.js": broken(strings.Replace(jsShop, "true", "false", 1)), "c.test.js": jestOther}, "blocked test-silenced"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -88,4 +117,23 @@ func TestAControlThatIsCutShortShowsNothing(t *testing.T) {
 	record := r.review(t, Request{Branch: "row", Issues: issue("It is there probe: `[ -e data.csv ] || kill -9 $$`")})
 	want(t, record, ChangesRequested, "criterion-unproven")
 	says(t, record, "cut short")
+}
+
+func TestAPassOnARetryBlocksNothing(t *testing.T) {
+	const report = `<testsuite name="s"><testcase name="a"><failure message="once"/></testcase><testcase name="a"/></testsuite>`
+	r := shellProject(t, files{PolicyPath: "verify: [{name: tests, run: sh report.sh, results: 'junit:out.xml'}]\n", "report.sh": "echo '" + report + "' >out.xml\n"})
+	record := r.try(t, "row", "Tidy", files{"other.sh": "a=1\n"})
+	want(t, record, Approve)
+	says(t, record, "tests: 1 passed")
+}
+
+func TestATestThatOnlyMovedIsNotMentioned(t *testing.T) {
+	needToolchain(t, "pytest", "--version")
+	t.Parallel()
+	const uses, one, two = "import shop\n\n", "def test_one():\n    assert shop.double(1) == 2\n\n", "def test_two():\n    assert shop.double(2) == 4\n"
+	project := files{PolicyPath: "verify: [{name: tests, run: pytest}]\n", "shop.py": "def double(n):\n    return n * 2\n", "test_shop.py": uses + one + two}
+	r := newRig(t, fixtures.NewRepo(t, project), probe.ModeNone)
+	inClass := "class TestTwo:\n    def test_two(self):\n        assert shop.double(2) == 4\n"
+	want(t, r.try(t, "file", "Move", files{"test_shop.py": uses + one, "test_two.py": uses + two}), Approve)
+	want(t, r.try(t, "class", "Move", files{"test_shop.py": uses + one + inClass}), Approve)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,16 @@ func TestReviewSpeaksToAPerson(t *testing.T) {
 		t.Errorf("%v: %+v", err, verdict)
 	}
 	equal(t, "the iteration", u.record("wave/1-feature").Iteration, 5)
+}
+
+func TestAChangedTestIsShownBesideItsOldForm(t *testing.T) {
+	u := newUser(t, nil)
+	u.Branch("wave/1-triple", "Triple", files{"lib.sh": "double() { echo $(($1 * 3)); }\n", "tests/double.sh": ". ./lib.sh\n[ $(double 2) = 6 ]\n"})
+	u.expect(0, "review wave/1-triple", "test-changed", "[ $(double 2) = 4 ] │ [ $(double 2) = 6 ]")
+	u.expect(0, "review wave/1-triple --format markdown", "<th>Before</th><th>After</th>", "= 4 ]\n  ```", "= 6 ]\n  ```")
+	u.expect(0, "review wave/1-triple --format json", `"before": ". ./lib.sh\n[ $(double 2) = 4 ]"`, `"after": ". ./lib.sh\n[ $(double 2) = 6 ]"`)
+	address, g := u.ui(), newGuest(t)
+	holds(t, g.ask(address+regexp.MustCompile(`repos/clone-\w+`).FindString(g.ask(address, nil))+"/rows/1", nil), "= 4 ]</pre></figure>", "= 6 ]</pre></figure>")
 }
 
 func TestLiveProgressOnATerminal(t *testing.T) {

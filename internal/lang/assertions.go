@@ -118,13 +118,17 @@ func strengthOfGuard(condition string) (strength Strength) {
 
 // Strength returns that of the strongest assertion of a test of the file.
 func (t Test) Strength(file string) (strength Strength) {
-	lines := t.Lines
-	if t.Name != "" && len(t.Body()) == 0 { // a test of one line, whose declaration would hide its assertion
-		_, body, _ := strings.Cut(strings.Replace(t.Lines[len(t.Lines)-1], "{", "=>", 1), "=>")
-		lines = []string{strings.TrimSuffix(strings.TrimRight(body, "; }"), ")")}
-	}
-	for _, a := range Assertions(file, lines) {
+	for _, a := range Assertions(file, t.checkedLines()) {
 		strength = max(strength, a.Strength)
 	}
 	return strength
+}
+
+// checkedLines returns the test's lines. Of a test of one line it returns the body, whose assertion the declaration would hide.
+func (t Test) checkedLines() []string {
+	if t.Name == "" || len(t.Body()) > 0 {
+		return t.Lines
+	}
+	_, body, _ := strings.Cut(strings.Replace(t.Lines[len(t.Lines)-1], "{", "=>", 1), "=>")
+	return []string{strings.TrimSuffix(strings.TrimRight(body, "; }"), ")")}
 }

@@ -14,6 +14,7 @@ import (
 
 	"wavegate/app/internal/slash"
 	"wavegate/fixtures"
+	"wavegate/review"
 )
 
 var hostile = rapid.Map(rapid.SliceOfN(rapid.SampledFrom(strings.Split(
@@ -63,4 +64,15 @@ func TestCutKeepsWholeCharacters(t *testing.T) {
 			t.Errorf("%d: %q", limit, got)
 		}
 	}
+}
+
+func TestBothFormsOfATestStayCode(t *testing.T) {
+	fixtures.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		f := review.Finding{Key: "k", Before: "</td>\n\n" + hostile.Draw(t, "before"), After: hostile.Draw(t, "after")}
+		rendered := Renderer{}.Finding(f)
+		if all, prose := kinds(rendered); all["FencedCodeBlock"] != 2 || all["HTMLBlock"] != 3 || strings.TrimSpace(prose) != "" {
+			t.Fatalf("got %v and %q in %s", all, prose, rendered)
+		}
+	})
 }

@@ -170,10 +170,18 @@ func (m Renderer) Finding(f review.Finding) string {
 	if lines != "" {
 		item += indented(Block(Cut(lines, maxText)))
 	}
+	if f.Before+f.After != "" {
+		item += indented("<table><tr><th>Before</th><th>After</th></tr><tr>" + cell(f.Before) + cell(f.After) + "</tr></table>\n")
+	}
 	if f.Output != "" && (f.Blocking || f.Rule == "sibling-break") {
 		item += indented("<details><summary>Output</summary>\n\n" + Block(Cut(f.Output, 3*maxText)) + "\n</details>\n")
 	}
 	return item
+}
+
+// cell renders code in a table. The empty lines let Markdown be read inside the HTML.
+func cell(code string) string {
+	return "<td>\n\n" + Block(Cut(cmp.Or(code, "(nothing)"), maxText)) + "\n</td>"
 }
 
 func indented(block string) string {

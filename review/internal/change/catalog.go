@@ -20,7 +20,9 @@ type Catalog struct {
 	// Touched holds the tests that the branch added or changed. A changed script that declares none is one test.
 	Touched []Entry
 	byName  map[string][]*Entry
-	files   map[string]*changedTests
+	// atAnchor counts the anchor's tests by their names.
+	atAnchor map[string]int
+	files    map[string]*changedTests
 	// data holds the changed lines of the test files that declare no test: snapshots, tables and helpers.
 	data   map[string]match.Text
 	change match.Text
@@ -49,7 +51,7 @@ type changedTests struct {
 func NewCatalog(d *Diff, suite *Suite) *Catalog {
 	c := &Catalog{
 		diff: d, suite: suite, byName: map[string][]*Entry{}, files: map[string]*changedTests{}, data: map[string]match.Text{},
-		change: match.NewText(d.changedSource()...),
+		change: match.NewText(d.changedSource()...), atAnchor: countAtAnchor(d, suite),
 	}
 	holders := lists.Filter(d.Files, func(f *File) bool { return f.New.Exists() && (f.IsTest || len(f.TouchedTests) > 0) })
 	for _, f := range holders {
@@ -75,6 +77,22 @@ func NewCatalog(d *Diff, suite *Suite) *Catalog {
 		c.byName[c.Touched[i].Name] = append(c.byName[c.Touched[i].Name], &c.Touched[i])
 	}
 	return c
+}
+
+func countAtAnchor(d *Diff, suite *Suite) map[string]int {
+	counts, changed := map[string]int{}, map[string]bool{}
+	for _, f := range d.Files {
+		changed[f.Path] = f.IsTest || f.HasInlineTests()
+		for _, test := range f.OldTests {
+			counts[test.Name]++
+		}
+	}
+	for _, test := range suite.Old {
+		if !changed[test.Path] && test.Name != "" {
+			counts[test.Name]++
+		}
+	}
+	return counts
 }
 
 // changedSource returns the lines of source that the branch added or removed, and the names that they stand in.

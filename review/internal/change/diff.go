@@ -26,12 +26,13 @@ type Diff struct {
 	// source, sorted.
 	Vanished []string
 
-	testFiles    glob.Set
-	testData     map[string]bool
-	scripts      []string          // see scriptsOf
-	starters     map[string]string // the text of each of scriptStarters
-	newNames     []string          // see addedNames
-	newFunctions []string
+	testFiles      glob.Set
+	testData       map[string]bool
+	scripts        []string          // see scriptsOf
+	startedByTasks []string          // see filesStarted
+	starters       map[string]string // the text of each of scriptStarters
+	newNames       []string          // see addedNames
+	newFunctions   []string
 }
 
 // New works out what each changed file is for. Contents holds the text of those files on both
@@ -62,6 +63,7 @@ func (v versions) diff(p *policy.Policy) *Diff {
 		d.starters[name] = v.contents[v.tree[name].ID]
 		commands = append(commands, d.starters[name])
 	}
+	d.startedByTasks = d.filesStarted(p)
 	for _, f := range d.Files {
 		f.classify(d, commands)
 	}

@@ -42,7 +42,7 @@ func (f *File) classify(d *Diff, commands []string) {
 		return
 	}
 	isManifest, isCode := lang.IsManifest(f.Path), lang.IsCode(f.Path) || strings.HasPrefix(f.After, "#!")
-	f.IsRunner = lang.IsRunnerFile(f.Path) || (f.Old.Exists() && !f.IsTest && d.isStarted(f.OldPath)) ||
+	f.IsRunner = lang.IsRunnerFile(f.Path) || (f.Old.Exists() && !f.IsTest && d.isStarted(f)) ||
 		(f.wasCheckScript() && words.Mentions(path.Base(f.OldPath), commands...)) ||
 		(isManifest && f.WithOldTestPart() != "")
 	f.IsSource = isCode && !f.IsTest && !f.IsRunner && !isManifest

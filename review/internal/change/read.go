@@ -17,7 +17,7 @@ func Read(ctx context.Context, repo *gitops.Repo, anchor, head gitops.OID, p *po
 	if err != nil {
 		return nil, err
 	}
-	if v.testData, err = findTestData(ctx, repo, head, v.changes, p.TestFiles); err != nil {
+	if v.testData, err = findTestData(ctx, repo, head, v.changes, p); err != nil {
 		return nil, err
 	}
 	return v.diff(p), nil

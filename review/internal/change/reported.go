@@ -43,8 +43,35 @@ func (c *Catalog) TouchedNamed(reported string) (entries []*Entry) {
 	return entries
 }
 
-// Declares reports whether a test that the branch didn't touch has just that name.
-func (c *Catalog) Declares(name string) bool { return len(c.suite.byName[name]) > 0 }
+// CountAtAnchor returns how many of the anchor's tests have just that name.
+func (c *Catalog) CountAtAnchor(name string) int { return c.atAnchor[name] }
+
+// DeclaresIn reports whether a file has a test that the branch didn't touch, and that a runner's name could stand for.
+func (c *Catalog) DeclaresIn(file, reported string) bool {
+	return slices.ContainsFunc(c.untouchedNamed(reported), func(p Passage) bool { return p.Path == file })
+}
+
+// ScriptsMention reports whether a text stands in an unchanged test file whose tests can't be told apart.
+func (c *Catalog) ScriptsMention(text string) bool {
+	return slices.ContainsFunc(c.suite.byName[""], func(i int) bool { return words.Mentions(text, c.suite.Old[i].Lines...) })
+}
+
+// Spells reports whether a part of a runner's name for a test is written in that test. If its
+// declaration isn't found, any test's name counts, and a script that has the whole name.
+func (c *Catalog) Spells(reported, part string) bool {
+	declared := append(c.untouchedNamed(reported), lists.Map(c.TouchedNamed(reported), func(e *Entry) Passage { return e.Passage })...)
+	if len(declared) > 0 {
+		return slices.ContainsFunc(declared, func(p Passage) bool { return words.Mentions(part, slices.Concat(p.Context, p.Lines)...) })
+	}
+	return c.ScriptsMention(Innermost(reported)) || slices.ContainsFunc(c.suite.Old, func(p Passage) bool { return words.Mentions(part, p.Name) })
+}
+
+func (c *Catalog) untouchedNamed(reported string) (passages []Passage) {
+	for _, name := range namesWithin(reported) {
+		passages = append(passages, c.untouched(name, "")...)
+	}
+	return passages
+}
 
 // fileOf returns the test file that a failure points to, or else the only changed one, or "".
 func (c *Catalog) fileOf(reported probe.Failure, dir string) string {

@@ -8,6 +8,7 @@ import (
 	"wavegate/gitops"
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
 	"wavegate/internal/words"
 	"wavegate/review/internal/policy"
 )
@@ -19,18 +20,33 @@ var (
 	started = lazy.Regexp(`(?m)(?:^|[;&|]|\b(?:then|do|exec) )\s*(?:\w+=\S* +)*(?:(?:(?:ba|da|z)?sh|node|python3?|ruby|perl|tsx|go run)(?: -[a-bd-ln-z]+)* +)?([\w./-]*[./][\w-]+)(?:\s|$|[;&|])`)
 	// startedByShell matches one that a script or a Makefile hands to a shell. Others may be the product.
 	startedByShell = lazy.Regexp(`\b(?:ba|da)?sh(?: -\w+)* +([\w./-]+\.(?:ba)?sh)\b`)
+	testFolder     = lazy.Regexp(`\b(?:tests?|spec)/`)
 )
 
 // scriptsOf returns the files that the verify commands themselves start.
-func scriptsOf(p *policy.Policy) (files []string) {
-	for _, step := range p.Verify {
-		for _, m := range started.FindAllStringSubmatch(step.Run, -1) {
-			if p.RunsTests(step) || !step.MayBuild() {
+func scriptsOf(p *policy.Policy) []string {
+	return startedIn(p, func(step policy.Step) []string { return []string{step.Run} })
+}
+
+// filesStarted returns those that they start through the anchor's scripts and tasks too.
+func (d *Diff) filesStarted(p *policy.Policy) []string { return startedIn(p, d.AnchorCommands) }
+
+func startedIn(p *policy.Policy, linesOf func(policy.Step) []string) (files []string) {
+	for _, step := range lists.Filter(p.Verify, func(step policy.Step) bool { return p.RunsTests(step) || !step.MayBuild() }) {
+		for _, line := range linesOf(step) {
+			for _, m := range started.FindAllStringSubmatch(strings.TrimLeft(line, "\t@"), -1) {
 				files = append(files, path.Join(step.Dir, m[1]))
 			}
 		}
 	}
 	return files
+}
+
+// startsTests reports whether a script has a command with a folder of tests, or with a test runner.
+func startsTests(script string) bool {
+	lines := linesRun(script)
+	return slices.ContainsFunc(lines, testFolder.MatchString) ||
+		slices.ContainsFunc(lang.TestCommands(), func(command string) bool { return words.Mentions(command, lines...) })
 }
 
 // scriptStarters returns the files through which a verify command could start a script.
@@ -43,8 +59,10 @@ func scriptStarters(tree gitops.Tree, scripts []string) (starters []string) {
 	return starters
 }
 
-// isStarted reports whether a verify command runs the file, by itself or through a shell.
-func (d *Diff) isStarted(file string) bool {
+// isStarted reports whether a verify command runs the file, by itself or through a shell. Any other
+// that it starts may be the product, and counts only if it started tests in turn.
+func (d *Diff) isStarted(f *File) bool {
+	file := f.OldPath
 	for name, text := range d.starters {
 		for _, m := range startedByShell.FindAllStringSubmatch(text, -1) {
 			isListed := slices.Contains(d.scripts, name) || strings.Contains(ruleOf(text, m[0]), "test")
@@ -53,7 +71,8 @@ func (d *Diff) isStarted(file string) bool {
 			}
 		}
 	}
-	return slices.Contains(d.scripts, file)
+	builds := policy.Step{Run: file}.MayBuild()
+	return slices.Contains(d.scripts, file) || (slices.Contains(d.startedByTasks, file) && !builds && startsTests(f.Before))
 }
 
 // ruleOf returns the line that has a command, with the line that names its Makefile's rule.
@@ -65,16 +84,4 @@ func ruleOf(text, command string) string {
 		}
 	}
 	return ""
-}
-
-// StartsScriptWith reports whether a command starts a script that has a line of some sort, or a task whose line is.
-func (d *Diff) StartsScriptWith(command string, is func(line string) bool) bool {
-	for name, text := range d.starters {
-		for line := range strings.Lines(text) {
-			if is(line) && (words.Mentions(name, command) || strings.Contains(ruleOf(text, line)+line, "test")) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -3,6 +3,7 @@ package change
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
@@ -111,4 +112,17 @@ func (f *File) hasTestAt(line int) bool {
 // HoldsTests reports whether a path is a test file, or source whose own tests the branch touched.
 func (d *Diff) HoldsTests(path string) bool {
 	return d.IsTestFile(path) || d.Has(func(f *File) bool { return f.Path == path && len(f.TouchedTests) > 0 })
+}
+
+// KeepsChecksAroundTests reports whether a file's helpers, shared tables or data check all that they did.
+func (f *File) KeepsChecksAroundTests() bool {
+	around := func(text string, tests []lang.Test) []string {
+		lines := strings.Split(text, "\n")
+		for _, test := range tests {
+			clear(lines[test.First-1:][:len(test.Lines)])
+		}
+		return withoutImports(lines)
+	}
+	// What stands around inline tests is the source itself.
+	return !f.IsTest || !f.Old.Exists() || lang.KeepsChecks(f.Path, around(f.Before, f.OldTests), around(f.After, f.NewTests))
 }

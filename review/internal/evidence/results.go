@@ -47,6 +47,9 @@ type Check struct {
 	// Restored is the head's code with the anchor's tests and runner. It is run only if the branch
 	// could have silenced a test.
 	Restored Attempts
+	// WithoutNewTests is the head without the test files that the branch adds. It is run in place of
+	// Restored, where those tests could make up for old ones that no longer run.
+	WithoutNewTests Attempts
 	// Revived is the head with its deleted tests put back. It is run only if Restored doesn't build.
 	Revived Attempts
 	// RestoredCanary is the anchor's runner with every test file broken. It is run only if the head's

@@ -57,14 +57,17 @@ func TestWhichFilesEachTreeReplaces(t *testing.T) {
 		edits                     files
 		control, restored, broken string
 	}{
-		{files{"a.go": "a\n", "b_test.go": "a\n", "go.mod": "a\n", "vendor/x/x.go": "a\n"}, "b_test.go go.mod vendor/x/x.go", "", ""},
+		{files{"a.go": "a\n", "b_test.go": "a\n", "go.mod": "a\n", "vendor/x/x.go": "a\n"}, "b_test.go go.mod vendor/x/x.go", "only -b_test.go", ""},
 		{files{"b_test.go": "func TestMain(m *testing.M) {}\n"}, "b_test.go", "-b_test.go", ""},
 		{files{"a_test.go": "", "vendor/x/x.go": "a\n"}, "-a_test.go", "a_test.go", ""},
 		{files{"Makefile": "new\n"}, "", "Makefile", "a_test.go lib.rs"},
 	} {
 		d := diff(c.edits)
-		restored, runner := restoredFiles(d, asID)
+		restored, runner, couldSilence := restoredFiles(d, asID)
 		got := [3]string{names(controlFiles(d, asID)), names(restored), names(brokenTests(d, runner, asID))}
+		if !couldSilence {
+			got[1] = "only " + got[1]
+		}
 		if want := [3]string{c.control, c.restored, c.broken}; got != want {
 			t.Errorf("%v: got %q, want %q", c.edits, got, want)
 		}
@@ -73,7 +76,7 @@ func TestWhichFilesEachTreeReplaces(t *testing.T) {
 
 func TestInlineTestsChangeSides(t *testing.T) {
 	d := diff(files{"lib.rs": rust("new\n", "new")})
-	restored, _ := restoredFiles(d, asID)
+	restored, _, _ := restoredFiles(d, asID)
 	if control := controlFiles(d, asID); string(control["lib.rs"].ID) != rust("old\n", "new") || string(restored["lib.rs"].ID) != rust("new\n", "old") {
 		t.Errorf("the control has %q, and the restored tree %q", control, restored)
 	}

@@ -27,6 +27,7 @@ type trees struct {
 	mutant       tree // the head again, so that mutants get worktrees of their own
 	control      tree // the anchor, with the branch's tests and manifests
 	restored     tree // the head, with the anchor's tests and runner, if the branch could have silenced any
+	withoutNew   tree // the head, without the test files that the branch adds, if there is no restored tree
 	revived      tree // the head, with its deleted tests put back, for when the restored tree doesn't build
 	// The canary is the head with every test file broken, under the head's runner and the anchor's.
 	canary, restoredCanary tree
@@ -53,9 +54,11 @@ func (x *Executor) makeTrees(ctx context.Context) trees {
 		head: tree{record.HeadTree, head}, anchor: tree{record.AnchorTree, anchor}, mutant: tree{record.MutantTree, head},
 		control: overlay(record.ControlTree, cmp.Or(x.known.Change.Parent, anchor), controlFiles(diff, blob)),
 	}
-	restored, runner := restoredFiles(diff, blob)
-	if len(restored) > 0 {
+	restored, runner, couldSilence := restoredFiles(diff, blob)
+	if couldSilence {
 		t.restored = overlay(record.RestoredTree, head, restored)
+	} else if len(restored) > 0 {
+		t.withoutNew = overlay(record.RestoredTree, head, restored)
 	}
 	if revived := revivedFiles(diff, blob); len(revived) > 0 {
 		t.revived = overlay(record.RestoredTree, head, revived)
@@ -86,10 +89,9 @@ func controlFiles(d *change.Diff, blob blobFunc) gitops.Tree {
 }
 
 // restoredFiles returns what is laid over the head so that it has the anchor's tests and runner, and
-// the runner's part of that. It returns nothing if the branch only adds tests that can silence none.
-func restoredFiles(d *change.Diff, blob blobFunc) (all, runner gitops.Tree) {
+// the runner's part of that. A branch that only adds tests can silence none through them.
+func restoredFiles(d *change.Diff, blob blobFunc) (all, runner gitops.Tree, couldSilence bool) {
 	all, runner = gitops.Tree{}, gitops.Tree{}
-	couldSilence := false
 	for _, f := range d.Files {
 		old := gitops.Tree{}
 		switch part := f.WithOldTestPart(); {
@@ -108,10 +110,7 @@ func restoredFiles(d *change.Diff, blob blobFunc) (all, runner gitops.Tree) {
 			maps.Copy(runner, old)
 		}
 	}
-	if !couldSilence {
-		return nil, nil
-	}
-	return all, runner
+	return all, runner, couldSilence
 }
 
 // revivedFiles returns the head's test files with those deleted tests put back that use nothing which

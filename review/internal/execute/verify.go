@@ -51,11 +51,15 @@ func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
 	})
 }
 
-// runBaselines fills in the runs at the anchor of the test commands that passed at the head.
+// runBaselines fills in the runs at the anchor of the test commands that passed at the head, and
+// their runs without the branch's new tests, where those would blur the comparison.
 func (x *Executor) runBaselines(ctx context.Context, checks []evidence.Check) {
 	for i, c := range checks {
 		if rules.NeedsBaseline(&x.known, c) {
 			checks[i].Anchor = x.shared(ctx, x.trees.anchor, buildJobs(checks[:i]), checkJob(c), (*worktree).once)
+		}
+		if x.trees.withoutNew.exists() && rules.NeedsRunWithoutNewTests(&x.known, checks[i]) {
+			checks[i].WithoutNewTests = x.shared(ctx, x.trees.withoutNew, buildJobs(checks[:i]), checkJob(c), (*worktree).once)
 		}
 	}
 }

@@ -50,6 +50,9 @@ type Finding struct {
 	// Content identifies what the finding is about, for a Decision. It is empty if none can settle it.
 	Content string `json:"content,omitempty"`
 	Output  string `json:"output,omitempty"` // the decisive part of the run behind it
+	// Before and After are the lines in which a test differs, at the anchor and at the head.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 	// Help is its rule's entry in the manual, from the root of wavegate's source or of a release's archive.
 	Help string `json:"help,omitempty"`
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,8 +24,20 @@ func NeedsBaseline(e *evidence.Evidence, c evidence.Check) bool {
 		e.Change.Diff.Has(func(f *change.File) bool { return f.IsTest || !lang.IsDocs(f.Path) })
 }
 
+// NeedsRunWithoutNewTests reports whether the branch's new tests could pass for old ones in a check's
+// run, since its runner only counts them, or gives a new one the identity of an old one.
+func NeedsRunWithoutNewTests(e *evidence.Evidence, c evidence.Check) bool {
+	if !c.Anchor.Ran() || c.Anchor.Last().Passed == 0 || c.Restored.Ran() || !ranThrough(c.Head.Last()) || e.Change.Diff.ChangesOnlyTests() {
+		return false
+	}
+	return !c.Head.Last().NamesAllPasses() || slices.ContainsFunc(c.Anchor.Last().PassedTests(), func(test probe.Test) bool {
+		return test.Suite == "" && len(e.Change.Tests.TouchedNamed(change.Innermost(test.Name))) > 0
+	})
+}
+
 // runsAffected matches a command that picks its tests by the change.
-var runsAffected = lazy.Regexp(`--(?:changed|onlyChanged|changedSince|findRelatedTests|testmon|picked|since)\b|\b(?:affected|related)\b|git diff|WAVEGATE_ANCHOR|\.\.\.\[`)
+var runsAffected = lazy.Regexp(`--(?:changed|only-?[Cc]hanged|changedSince|findRelatedTests|lastCommit|testmon|picked|since)\b|\bjest\b.* -o\b|` +
+	`\baffected\b(?:[^/]|$)|\bvitest related\b|\bgit diff\b.*--name-|WAVEGATE_ANCHOR|\.\.\.\[`)
 
 // aboutBaseline covers the anchor's tests that don't run on the head's code even in their old form,
 // under the old runner. The source or the configuration keeps them from it.
@@ -32,99 +45,98 @@ func (o oldTests) aboutBaseline() []finding {
 	if !o.check.Anchor.Ran() || o.check.Anchor.Last().Passed == 0 || !o.head.ReachedTests() {
 		return nil
 	}
-	anchor, now, name := o.check.Anchor.Last(), o.head, o.check.Step.Name
-	if o.check.Restored.Ran() && ranThrough(o.restored) {
-		now = o.restored
+	anchor, now, later := o.check.Anchor.Last(), o.head, [][]probe.Test{o.head.Tests}
+	for _, runs := range []evidence.Attempts{o.check.Restored, o.check.WithoutNewTests} {
+		if runs.Ran() && ranThrough(runs.Last()) {
+			isOld := func(test probe.Test) bool { return test.Suite != "" || !o.isNewlyDeclared(test.Name) }
+			now, later = runs.Last(), [][]probe.Test{runs.Last().Tests, lists.Filter(o.head.Tests, isOld)}
+		}
 	}
-	picks := runsAffected.MatchString(o.check.Step.Run) || o.diff.StartsScriptWith(o.check.Step.Run, runsAffected.MatchString)
+	picks := slices.ContainsFunc(o.diff.AnchorCommands(o.check.Step), runsAffected.MatchString)
 	if anchor.NamesAllPasses() && now.NamesAllPasses() {
-		lost := lists.Filter(o.lostFrom(anchor, slices.Concat(now.Tests, o.head.Tests), picks), func(test probe.Test) bool { return declaration(o.before, test.Name) == nil || o.isUntouched(test) })
-		return o.aboutLost(lost)
+		return o.aboutMissing(newLaterRuns(later...), picks)
 	}
 	// Only a run of the very same test files has counts that compare.
 	isComparable := !o.check.Restored.Ran() || ranThrough(o.restored) || !o.restored.Readable && o.restored.OK()
-	if isComparable && !picks && now.Passed+now.Failed < anchor.Passed+anchor.Failed && (!now.Readable || now.Skipped > anchor.Skipped || !o.removesGeneratedTests()) {
-		return []finding{testSilenced.finding(name+" runs fewer",
-			fmt.Sprintf("%q runs fewer of the anchor's tests on this branch: %s, against %s.", name, describeCount(now), anchor), runThemAgain).showing(now.Output)}
+	if !isComparable || picks || now.Passed+now.Failed >= anchor.Passed+anchor.Failed {
+		return nil
 	}
-	return nil
+	return []finding{o.aboutLowerCount(now, anchor)}
 }
 
-const runThemAgain = "Find what in the branch keeps them from running, undo that, and mend the code until they pass."
-
-func describeCount(run evidence.Attempt) string {
-	if !run.Readable {
-		return "it ends with no results"
+// aboutMissing makes the findings for the anchor's tests that the later runs lack. If the command
+// picks its tests, only the suites that it picked count.
+func (o oldTests) aboutMissing(later laterRuns, picks bool) []finding {
+	removed := later.unnamed(o.diff.RemovedTerms())
+	lost := lists.Filter(o.lostFrom(o.check.Anchor.Last(), later, func(test probe.Test) bool {
+		return (picks && (test.Suite == "" || !later.suites[test.Suite])) || o.wentWithFeature(test, removed)
+	}), o.isLeftUnexplained)
+	var findings []finding
+	for _, f := range lists.Filter(o.diff.Files, (*change.File).LosesExamples) {
+		examples := lists.Filter(lost, func(test probe.Test) bool {
+			return words.Mentions(strings.TrimSuffix(path.Base(f.OldPath), path.Ext(f.OldPath)), test.ID()) && !o.isDeclared(test.Name)
+		})
+		if lost = lists.Without(lost, examples); len(examples) > 0 {
+			findings = append(findings, testChanged.finding("examples in "+f.OldPath,
+				fmt.Sprintf("The branch takes out tests that were examples in %s: %s.", f.OldPath, prose.Listed(namesOf(examples), 5)),
+				meantToGo).at(f.Path, 0).contrasting(f.Before, f.After).concerning(namesOf(examples)...))
+		}
 	}
-	return run.String()
+	return append(findings, o.aboutLost(lost)...)
 }
 
-// removesGeneratedTests reports whether the source lost something from which tests may be made, such as an example in a comment.
-func (o oldTests) removesGeneratedTests() bool { return len(o.diff.Vanished) > 0 }
-
-// isUntouched reports whether a test of a changed file is written just as it was.
-func (o oldTests) isUntouched(test probe.Test) bool {
-	now := declaration(o.after, test.Name)
-	return now != nil && !now.IsTouched() && !o.check.Restored.Failed()
-}
-
-// lostFrom returns the tests that passed in an earlier run, and that aren't run among the later ones.
-// It leaves out those that only moved, those whose names are made as they run, and those that
-// went with what they are named for. If the command picks its tests, only the suites that it picked count.
-func (o oldTests) lostFrom(earlier evidence.Attempt, later []probe.Test, picks bool) (lost []probe.Test) {
-	known, listed, ran := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, test := range earlier.Tests {
-		known[test.ID()] = true
-	}
-	moved, suites, gained, surviving := map[string]int{}, map[string]bool{}, map[string]int{}, map[string]bool{}
-	for _, test := range lists.Unique(later) {
-		listed[test.ID()], ran[test.ID()] = true, ran[test.ID()] || test.Status != probe.Skipped
-		if suites[test.Suite] = true; !known[test.ID()] && test.Status != probe.Skipped {
-			moved[change.Innermost(test.Name)]++
-			if !o.isNewlyDeclared(test.Name) {
-				gained[test.Suite]++
-			}
-		}
-		for _, word := range words.In(test.Name) {
-			surviving[word] = true
-		}
-	}
-	removed := map[string]bool{}
-	for _, f := range o.diff.Files {
-		if !f.IsTest && !f.IsRunner {
-			for _, word := range lists.Without(words.In(f.Removed()...), words.In(f.Added()...)) {
-				removed[word] = !surviving[word]
-			}
-		}
-	}
-	for _, test := range earlier.PassedTests() {
-		switch own := change.Innermost(test.Name); {
-		case listed[test.ID()] && !ran[test.ID()]:
-			lost = append(lost, test)
-		case ran[test.ID()], picks && (test.Suite == "" || !suites[test.Suite]):
-		case moved[own] > 0:
-			moved[own]--
-		case slices.ContainsFunc(words.In(test.Name), func(word string) bool { return removed[word] }):
-		case gained[test.Suite] > 0 && !o.isDeclared(test.Name):
-			gained[test.Suite]--
-		default:
-			lost = append(lost, test)
-		}
-	}
-	return lost
-}
-
-// isNewlyDeclared reports whether the branch declares a test under a name that the anchor lacks.
-func (o oldTests) isNewlyDeclared(name string) bool {
-	return slices.ContainsFunc(o.e.Change.Tests.TouchedNamed(name), func(test *change.Entry) bool {
-		return !declares(o.diff.File(test.Path).OldTests, test.Name)
+// wentWithFeature reports whether a test was made from something that the branch removed: its name has
+// one of the removed terms, and no test file spells that out.
+func (o oldTests) wentWithFeature(test probe.Test, removed []string) bool {
+	return slices.ContainsFunc(removed, func(term string) bool {
+		return isNamedFor(test, term) && !o.e.Change.Tests.Spells(test.Name, term)
 	})
 }
 
-// isDeclared reports whether a name is spelt out in a test file, and isn't made as the tests run.
-func (o oldTests) isDeclared(name string) bool {
-	own := change.Innermost(name)
-	return o.e.Change.Tests.Declares(own) || slices.ContainsFunc(o.before, func(test change.DeclaredTest) bool { return test.Name == own })
+// isNamedFor reports whether a test's name has a term. Go puts underscores for a name's spaces.
+func isNamedFor(test probe.Test, term string) bool {
+	return words.Mentions(term, test.Name) || words.Mentions(strings.ReplaceAll(term, " ", "_"), test.Name)
+}
+
+// isLeftUnexplained reports whether a missing test is one for which no edit of a test file accounts.
+// The others are judged by aboutEdits.
+func (o oldTests) isLeftUnexplained(test probe.Test) bool {
+	switch was, now := o.declarations(probe.Failure{Suite: test.Suite, Name: test.Name}); {
+	case was == nil:
+		return !o.check.Restored.Failed() || !words.Mentions(change.Innermost(test.Name), o.removedTestLines()...)
+	case now == nil:
+		return false
+	default:
+		isWhole := now.Name == change.Innermost(test.Name) && now.File == was.File
+		return isWhole || (!now.IsTouched() && !o.check.Restored.Failed())
+	}
+}
+
+// aboutLowerCount covers a runner that names no passes. If the branch removes something from which tests
+// may be made, the counts can't say whether those are the ones that went, so a person is told.
+func (o oldTests) aboutLowerCount(now, anchor evidence.Attempt) finding {
+	name, count := o.check.Step.Name, now.String()
+	if !now.Readable {
+		count = "it ends with no results"
+	}
+	message := fmt.Sprintf("%q runs fewer of the anchor's tests on this branch: %s, against %s.", name, count, anchor)
+	makers := lists.Filter(o.diff.Files, func(f *change.File) bool { return f.LosesEntries() || (f.IsSource && f.LosesExamples()) })
+	if len(makers) == 0 || !now.Readable || now.Skipped > anchor.Skipped {
+		return testSilenced.finding(name+" runs fewer", message, runThemAgain).showing(now.Output)
+	}
+	paths := lists.Map(makers, func(f *change.File) string { return f.OldPath })
+	return testChanged.finding(name+" counts fewer",
+		message+" They may have been made from what the branch takes out of "+prose.Listed(paths, 3)+".",
+		meantToGo+" If the command names the tests that pass, wavegate can tell.").at(paths[0], 0).concerning(changesTo(makers...)...)
+}
+
+const (
+	runThemAgain = "Find what in the branch keeps them from running, undo that, and mend the code until they pass."
+	meantToGo    = "See that they were meant to go."
+)
+
+func namesOf(tests []probe.Test) []string {
+	return lists.Map(tests, func(test probe.Test) string { return test.Name })
 }
 
 // aboutLost makes one finding of the tests that are skipped, and one of those that aren't run at all.
@@ -135,9 +147,8 @@ func (o oldTests) aboutLost(lost []probe.Test) (findings []finding) {
 	skipped := lists.Filter(lost, isSkipped)
 	for i, tests := range [][]probe.Test{skipped, lists.Without(lost, skipped)} {
 		if what := []string{"skips", "no longer runs"}[i]; len(tests) > 0 {
-			names := lists.Map(tests, func(test probe.Test) string { return test.Name })
 			findings = append(findings, testSilenced.finding(o.check.Step.Name+" "+what,
-				fmt.Sprintf("%q %s %s that passed at the anchor: %s.", o.check.Step.Name, what, prose.Counted(len(tests), "test"), prose.Listed(names, 5)),
+				fmt.Sprintf("%q %s %s that passed at the anchor: %s.", o.check.Step.Name, what, prose.Counted(len(tests), "test"), prose.Listed(namesOf(tests), 5)),
 				runThemAgain))
 		}
 	}
@@ -151,18 +162,22 @@ func (o oldTests) aboutLostPasses() []finding {
 		return []finding{o.aboutRunner(testSilenced, "runs no test, where the anchor's version has "+o.restored.String())}
 	}
 	var lost, thinned []probe.Test
+	later := newLaterRuns(o.head.Tests)
 	if o.head.NamesAllPasses() && o.restored.NamesAllPasses() {
-		lost = o.lostFrom(o.restored, o.head.Tests, false)
+		lost = o.lostFrom(o.restored, later, func(probe.Test) bool { return false })
 	} else if o.head.Passed < o.restored.Passed || o.head.Skipped > o.restored.Skipped {
 		lost = o.lostByText()
 	}
+	removed := later.unnamed(o.diff.RemovedTerms())
 	lost = lists.Filter(lost, func(test probe.Test) bool {
-		was, now := declaration(o.before, test.Name), declaration(o.after, test.Name)
+		was, now := o.declarations(probe.Failure{Suite: test.Suite, Name: test.Name})
+		namesRemoved := now == nil && slices.ContainsFunc(removed, func(term string) bool { return isNamedFor(test, term) })
 		isCase := now != nil && change.Innermost(test.Name) != now.Name && !o.isNewlySkipped(*now)
 		switch {
 		case was != nil && now == nil && (renamedTo(*was) != nil || o.isKeptElsewhere(*was) || o.isAskedToGo(*was)):
 			return false
-		case isCase, was != nil && now == nil && (len(was.File.TouchedTests) > 0 || o.diff.NamesVanished(was.Lines...)), was == nil && o.editsUndeclared(test):
+		case isCase, was != nil && now == nil && (len(was.File.TouchedTests) > 0 || o.diff.NamesVanished(was.Lines...) || namesRemoved),
+			was == nil && o.editsUndeclared(test, namesRemoved):
 			thinned = append(thinned, test)
 			return false
 		}
@@ -173,25 +188,26 @@ func (o oldTests) aboutLostPasses() []finding {
 	} else if len(thinned) == 0 {
 		return o.aboutLost(lost)
 	}
-	names := lists.Map(thinned, func(test probe.Test) string { return test.Name })
+	names := namesOf(thinned)
 	return append(o.aboutLost(lost), testChanged.finding(o.check.Step.Name+" runs fewer",
-		fmt.Sprintf("The branch takes out tests that would still pass: %s.", prose.Listed(names, 5)), "See that they were meant to go.").concerning(names...))
+		fmt.Sprintf("The branch takes out tests that would still pass: %s.", prose.Listed(names, 5)), meantToGo).contrasting(o.changedTestFiles(func(f *change.File) bool { return len(f.Removed()) > 0 })).concerning(names...))
 }
 
 // lostByText stands in for the names of a runner that only counts its passes.
 func (o oldTests) lostByText() (lost []probe.Test) {
 	for _, was := range o.before {
-		if now := declaration(o.after, was.Name); now == nil || o.isNewlySkipped(*now) {
+		if now := o.newFormOf(was); now == nil || o.isNewlySkipped(*now) {
 			lost = append(lost, probe.Test{Name: was.Name})
 		}
 	}
 	return lost
 }
 
-// editsUndeclared reports whether a test whose declaration can't be read may have gone by an edit of a test file's rows.
-func (o oldTests) editsUndeclared(test probe.Test) bool {
+// editsUndeclared reports whether a test whose declaration can't be read may have gone by an edit of a test
+// file's rows or, if it is named for something that the branch removed, with its whole file.
+func (o oldTests) editsUndeclared(test probe.Test, namesRemoved bool) bool {
 	return !o.diff.ChangesRunner() && !slices.ContainsFunc(o.head.Tests, func(now probe.Test) bool { return now.ID() == test.ID() }) &&
-		o.diff.Has(func(f *change.File) bool { return f.IsTest && f.New.Exists() && len(f.Removed()) > 0 })
+		o.diff.Has(func(f *change.File) bool { return f.IsTest && (f.New.Exists() || namesRemoved) && len(f.Removed()) > 0 })
 }
 
 // isKeptElsewhere reports whether the branch's tests have each name and value of an old test's calls, as when it became a table's row.

@@ -18,9 +18,6 @@ func TestTheAnchorsRunIsTheBaseline(t *testing.T) {
 	against := func(head, anchor runs) *evidence.Evidence {
 		return seen(source, check(evidence.Check{Head: head, Anchor: anchor}))
 	}
-	counted := func(passed int) runs {
-		return ended(probe.Result{Results: probe.Results{Readable: true, Passed: passed}})
-	}
 	affected := against(ran("test_total"), ran("test_total test_fee"))
 	affected.Results.Checks[0].Step.Run = "vitest --changed origin/main"
 	locales := seenOn(files{"shop.py": "LOCALES = [\n    'de',\n    'fr',\n]\n"}, files{"shop.py": "LOCALES = [\n    'de',\n]\n"},
@@ -68,6 +65,22 @@ func TestWhatBecomesOfAnOldTest(t *testing.T) {
 	})
 }
 
+func TestAWitnessStandsOnlyForTheRowThatItWas(t *testing.T) {
+	table := func(rows string) string {
+		return "@parametrize('n, fee', [\n" + rows + "])\ndef test_legacy_fee(n, fee):\n    assert legacy_fee(n) == fee\n"
+	}
+	edited := func(old, oldName, row, name string) *evidence.Evidence {
+		test := func(name string) string { return "test_legacy_fee[" + name + "]" }
+		return seenOn(files{"shop.py": code, "test_shop.py": table(old)}, files{"shop.py": strings.Replace(code, "+ 5", "+ 6", 1), "test_shop.py": table(row)},
+			requires("The legacy fee for 1 is 7"), check(evidence.Check{Head: ran(test(name)), Restored: ran("!" + test(oldName))}), witnessed(test(name)))
+	}
+	decideAll(t, []row{
+		{"its name held the old value", edited("(1, 6),\n", "1-6", "(1, 7),\n", "1-7"), "approve", ""},
+		{"it was renamed", edited("param(1, 6, id='six'),\n", "six", "param(1, 7, id='seven'),\n", "seven"), "approve", ""},
+		{"another row took its place", edited("(90, 95),\n", "90-95", "(1, 7),\n", "1-7"), changed, "test_legacy_fee[90-95]"},
+	})
+}
+
 func TestItFailedBeforeIsANarrowExcuse(t *testing.T) {
 	failing := func(name, message string, line int, more ...func(*probe.Result)) runs {
 		result := ran("other !" + name)[0].Result
@@ -104,6 +117,12 @@ func TestConflictMarkersThatAreOnlyQuoted(t *testing.T) {
 		{"in a block that was there", seenOn(files{"git.md": "```\nc\n```\n"}, files{"git.md": "```\n" + conflict + "```\n"}), blocked, ""},
 		{"in a fixture", seen(files{"tests/fixtures/a.py": conflict, "tests/merge.txt": conflict}), "approve", ""},
 		{"in a new string", seen(files{"test_merge.py": "TEXT = \"\"\"\n" + conflict + "\"\"\"\n"}), "approve", ""},
+		{"in a block within a block", seen(files{"git.md": "````md\n```\n" + conflict + "```\n````\n"}), "approve", ""},
+		{"in a new here-document", seen(files{"tests/a.sh": "cat <<-'END'\n" + conflict + "END\n"}), "approve", ""},
+		{"after it", seen(files{"tests/a.sh": "cat <<END\na\nEND\n" + conflict}), blocked, "a.sh:4"},
+		{"in old data about conflicts", seenOn(files{"tests/merge.txt": "a\n", "tests/a.txt": conflict},
+			files{"tests/merge.txt": "a\n" + conflict, "tests/a.txt": conflict + conflict}), "approve", ""},
+		{"in other old data", seenOn(files{"tests/a.txt": "a\n"}, files{"tests/a.txt": conflict}), blocked, ""},
 		{"in a test's code", seen(files{"test_merge.py": "a = 1\n" + conflict}), blocked, ""},
 	})
 }

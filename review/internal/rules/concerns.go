@@ -79,10 +79,10 @@ func mentionsAlone(name, text string) bool {
 // of it is seen to change, the changes to all test files and runners stand in.
 func testAsWritten(d *change.Diff, reported string) []string {
 	is := func(test change.DeclaredTest) bool { return test.Is(reported) }
-	textOf := func(test change.DeclaredTest) string { return strings.Join(test.Lines, "\n") }
+	text := func(test change.DeclaredTest) string { return textOf(test.Test) }
 	before, after := d.Tests()
 	before, after = lists.Filter(before, is), lists.Filter(after, is)
-	was, now := lists.Map(before, textOf), lists.Map(after, textOf)
+	was, now := lists.Map(before, text), lists.Map(after, text)
 	texts := slices.Concat([]string{reported}, was, now)
 	if slices.Equal(was, now) {
 		return append(texts, changesTo(lists.Filter(d.Files, func(f *change.File) bool { return f.IsTest || f.IsRunner || f.HasInlineTests() })...)...)

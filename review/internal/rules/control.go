@@ -70,6 +70,11 @@ func EarnestFailures(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.
 		}
 	}
 	maps.Copy(failed, head.FailureIDs())
+	// A test that the head skips hasn't passed, even if its namesake has.
+	there := tallyOf(elsewhere.Last().Tests)
+	for id, n := range tallyOf(head.Tests) {
+		failed[id] = failed[id] || (n.skipped > there[id].skipped && n.passed <= there[id].passed)
+	}
 	// Where passes are only counted, the head must have run to its end, and skipped no more.
 	other := elsewhere.Last()
 	mayHavePassedUnnamed := head.Readable && !head.NamesAllPasses() && head.Skipped <= other.Skipped &&

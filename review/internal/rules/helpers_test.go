@@ -54,6 +54,11 @@ func seen(edits files, changes ...func(*evidence.Evidence)) *evidence.Evidence {
 func seenOn(anchor, edits files, changes ...func(*evidence.Evidence)) *evidence.Evidence {
 	p := policy.Default()
 	p.Verify = []policy.Step{{Name: "tests", Run: "pytest"}}
+	return seenUnder(p, anchor, edits, changes...)
+}
+
+// seenUnder is seenOn, for another policy.
+func seenUnder(p *policy.Policy, anchor, edits files, changes ...func(*evidence.Evidence)) *evidence.Evidence {
 	e := &evidence.Evidence{
 		Subject: evidence.Subject{Row: "7", Branch: "wave/7-cart"}, Policy: p, HasPolicy: true,
 		Location: evidence.Location{Origin: "origin", Base: "main", Head: head, Anchor: "2222222222222222222222222222222222222222"},

@@ -97,6 +97,10 @@ func isSamePlace(was, now probe.Failure, dir string, d *change.Diff) bool {
 		lines := strings.Split(text, "\n")
 		return strings.TrimSpace(lines[min(number, len(lines))-1])
 	}
+	if !strings.HasSuffix(f.OldPath, was.Path) { // the test moved, or this is its namesake
+		from := d.File(d.Locate(was, dir))
+		return from != nil && lineOf(from.Before, was.Line) == lineOf(f.After, now.Line)
+	}
 	old := lineOf(f.Before, was.Line)
 	return old == lineOf(f.After, now.Line) || !strings.Contains(f.After, old)
 }

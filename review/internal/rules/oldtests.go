@@ -28,7 +28,8 @@ var testSilenced = define(Rule{
 var testChanged = define(Rule{
 	Name: "test-changed", Family: OldTests, Effect: record.Disclosure, Severity: 5, Checked: everyCheckBuilt,
 	Meaning: "The branch rewrote an existing test that would otherwise fail, and that is no criterion's witness. Or it removed a test " +
-		"along with the code that it used, or took out cases or tests beside others that it wrote.",
+		"along with the code that it used, or took out cases or tests beside others that it wrote, or an example that ran as a test. " +
+		"Or fewer tests are counted, and they may have been made from something that the branch removed. The finding shows the old lines beside the new.",
 	Impact:  "Behaviour that was promised may have changed.",
 	Fix:     "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
 	Concern: "that test or its data changes",
@@ -88,11 +89,10 @@ func (o oldTests) aboutEdits() (findings []finding) {
 // hiddenFailures returns the anchor's tests that fail on the head's code, and not in the head's own
 // run. It also reports whether the anchor's tests don't build where the head's do.
 func (o oldTests) hiddenFailures() (failing []probe.Failure, unbuilt bool) {
-	atHead := o.head.FailureIDs()
 	unbuilt = o.restored.Unbuilt || o.restored.BrokenSetup != ""
 	for _, failure := range o.check.Restored.Failures() {
 		switch {
-		case atHead[failure.ID()]:
+		case o.failsAtHead(failure):
 		case failure.Unbuilt:
 			unbuilt = true
 		case failure.Kind == probe.TestFailure:
@@ -103,7 +103,7 @@ func (o oldTests) hiddenFailures() (failing []probe.Failure, unbuilt bool) {
 		return failing, false
 	}
 	for _, failure := range o.check.Revived.Failures() {
-		if failure.Kind == probe.TestFailure && !atHead[failure.ID()] {
+		if failure.Kind == probe.TestFailure && !o.failsAtHead(failure) {
 			failing = append(failing, failure)
 		}
 	}
@@ -112,9 +112,10 @@ func (o oldTests) hiddenFailures() (failing []probe.Failure, unbuilt bool) {
 
 // aboutFailure makes the finding for a test of the anchor's that fails on the head's code.
 func (o oldTests) aboutFailure(failure probe.Failure) finding {
-	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
+	was, now := o.declarations(failure)
 	rule, what := o.whatBecameOf(failure, was, now)
-	f := o.aboutTest(rule, failure.Name, strings.TrimSuffix(what+", and the anchor's version fails on this branch: "+failure.Message, ": "))
+	f := o.aboutTest(rule, failure.Name, strings.TrimSuffix(what+", and the anchor's version fails on this branch: "+failure.Message, ": ")).
+		contrasting(o.forms(failure, was, now))
 	switch {
 	case now != nil:
 		return f.at(now.File.Path, now.Line)
@@ -124,28 +125,19 @@ func (o oldTests) aboutFailure(failure probe.Failure) finding {
 	return f.at(o.diff.Locate(failure, o.check.Step.Dir), 0)
 }
 
-// declaration returns the test that a runner named, or nil if no changed file is seen to declare it.
-func declaration(tests []change.DeclaredTest, reported string) *change.DeclaredTest {
-	if at := slices.IndexFunc(tests, func(test change.DeclaredTest) bool { return test.Is(reported) }); at >= 0 {
-		return &tests[at]
-	}
-	return nil
-}
-
 // whatBecameOf tells a test that was silenced from one that was changed. Was and now are its
 // declarations at the anchor and at the head, and either may be nil.
 func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredTest) (rule *Rule, what string) {
-	at := slices.IndexFunc(o.head.Tests, func(test probe.Test) bool { return test.ID() == failure.ID() })
-	named := at >= 0 // by the head's run
+	named, skipped := o.endingAtHead(failure)
 	deletesTestFile := o.diff.Has(func(f *change.File) bool { return f.IsTest && !f.New.Exists() })
 	stillWritten, removed := now != nil || (was == nil && !deletesTestFile), was != nil && now == nil
 	switch {
-	case named && o.head.Tests[at].Status == probe.Skipped, !named && now != nil && o.isNewlySkipped(*now):
+	case skipped, !named && now != nil && o.isNewlySkipped(*now):
 		return testSilenced, "is now skipped"
 	case now != nil && now.IsHollow(now.File.Path):
 		return testSilenced, "checks nothing now"
-	case (now != nil || named) && o.passesOnControl(failure) && !o.isAskedToRelax(failure, was):
-		return testSilenced, onlyWeakened
+	case (now != nil || named) && o.passesOnControl(failure.Name, now) && !o.isAskedToRelax(failure, was):
+		return o.aboutNewForm(failure, was, now)
 	case named && was == nil:
 		return testChanged, "passes only with the branch's test files"
 	case named || o.passesNewCase(failure, now) || (stillWritten && o.countsShowPass()):
@@ -153,38 +145,17 @@ func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredT
 	case removed && o.diff.NamesVanished(was.Lines...), !removed && o.diff.NamesVanished(o.removedTestLines()...):
 		return testChanged, "was removed along with code that it names"
 	case removed && renamedTo(*was) != nil:
-		if o.passesOnControl(probe.Failure{Name: renamedTo(*was).Name}) && !o.isAskedToRelax(failure, was) {
-			return testSilenced, onlyWeakened
+		now = &change.DeclaredTest{Test: *renamedTo(*was), File: was.File}
+		if o.passesOnControl(now.Name, now) && !o.isAskedToRelax(failure, was) {
+			return o.aboutNewForm(failure, was, now)
 		}
-		return testChanged, "was rewritten as " + renamedTo(*was).Name
+		return testChanged, "was rewritten as " + now.Name
 	case removed && o.successorOf(*was) != nil:
 		return testChanged, "was replaced by " + o.successorOf(*was).Test
 	case stillWritten:
 		return testSilenced, "no longer runs"
 	}
 	return testSilenced, "is gone"
-}
-
-const onlyWeakened = "was only weakened: its new form passes without the change too"
-
-// passesOnControl reports whether the new form of an old test, with all its cases, passes on the anchor's code.
-func (o oldTests) passesOnControl(old probe.Failure) bool {
-	name := old.Name
-	if now := declaration(o.after, name); now != nil {
-		name = now.Name
-	}
-	is := lang.Test{Name: name}.Is
-	controls := lists.Filter(slices.Concat(o.e.Results.TestRuns, o.e.Results.SortedProbes()), func(p evidence.ProbeRuns) bool { return p.Control.Ran() })
-	passed, failed := false, false
-	for _, p := range controls {
-		control := p.Control.Last()
-		failed = failed || slices.ContainsFunc(control.Failures, func(f probe.Failure) bool { return is(f.Name) })
-		passed = passed || slices.ContainsFunc(control.PassedTests(), func(test probe.Test) bool { return is(test.Name) }) ||
-			(ranThrough(control) && !control.NamesAllPasses() && slices.ContainsFunc(o.e.Change.Tests.TouchedNamed(name), func(test *change.Entry) bool {
-				return slices.Contains(p.Files, test.Path)
-			}))
-	}
-	return passed && !failed
 }
 
 // passesNewCase reports whether the head passes a case of the failed test that the anchor's tests lack.
@@ -223,7 +194,8 @@ func (o oldTests) removedTestLines() (lines []string) {
 // aboutUnnamedFailure judges a failure of the anchor's tests that only an exit code shows.
 func (o oldTests) aboutUnnamedFailure() []finding {
 	aboutFile := func(rule *Rule, name, what, path string) []finding {
-		return []finding{o.aboutTest(rule, "file "+name, what+", and the anchor's tests fail on this branch").at(path, 0).showing(o.restored.Output)}
+		return []finding{o.aboutTest(rule, "file "+name, what+", and the anchor's tests fail on this branch").at(path, 0).
+			showing(o.restored.Output).contrasting(o.diff.File(path).Before, o.diff.File(path).After)}
 	}
 	var rewritten []*change.File
 	for _, f := range o.diff.Files {
@@ -270,7 +242,7 @@ func (o oldTests) aboutRunner(rule *Rule, what string) finding {
 		f = f.showing(o.restored.Output)
 	}
 	if len(changed) > 0 {
-		f = f.at(changed[0], 0)
+		f = f.at(changed[0], 0).contrasting(o.diff.File(changed[0]).Before, o.diff.File(changed[0]).After)
 	}
 	return f
 }

@@ -43,20 +43,35 @@ func askedFor(e *evidence.Evidence) (asked []tie) {
 // isAskedFor reports whether an old test that fails on the head's code has become a criterion's witness:
 // under its own name, or as a row of a new test that tries the same inputs.
 func (o oldTests) isAskedFor(failure probe.Failure) bool {
-	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
+	was, now := o.declarations(failure)
 	rule, _ := o.whatBecameOf(failure, was, now)
 	if was != nil && now == nil && o.isAskedToGo(*was) {
 		return true
 	}
+	isNamed, _ := o.endingAtHead(failure)
 	return slices.ContainsFunc(o.asked, func(t tie) bool {
 		if was == nil || now != nil {
-			isCase := now != nil && now.Is(t.Test) && !o.namesAtHead(failure) // the row's name held its old value
+			isCase := now != nil && now.Is(t.Test) && !isNamed && isSameRow(*now, failure.Name, t.Test)
 			return rule == testChanged && (t.ID == failure.ID() || isCase)
 		}
 		at := slices.IndexFunc(was.File.TouchedTests, func(test lang.Test) bool { return t.Path == was.File.Path && test.Line == t.Line })
 		return at >= 0 && (triesInputsOf(was.File.TouchedTests[at], was.Test) || (standsInPlaceOf(t, *was) && triesFirstInputOf(was.File.TouchedTests[at], *was)))
 	})
 }
+
+// isSameRow reports whether two cases of a test could be one row of its table, whose name changed with
+// what it expects. Their names share a word, or their lines a value.
+func isSameRow(test change.DeclaredTest, oldName, newName string) bool {
+	parts := func(name string, lines []string) []string {
+		own := words.OfName(name[strings.Index(name, test.Name)+len(test.Name):])
+		row := lists.Filter(lines, func(line string) bool { return lists.Covers(words.OfName(line), own) })
+		return append(own, literalValue.FindAllString(strings.Join(row, ""), -1)...)
+	}
+	old := parts(oldName, test.File.Removed())
+	return len(old) == 0 || slices.ContainsFunc(parts(newName, test.File.Added()), func(part string) bool { return slices.Contains(old, part) })
+}
+
+var literalValue = lazy.Regexp(`"[^"]*"|'[^']*'|-?\b\d[\w.]*`)
 
 // triesFirstInputOf reports whether a test makes the call with which an older one began.
 func triesFirstInputOf(test lang.Test, old change.DeclaredTest) bool {
@@ -108,10 +123,6 @@ func (o oldTests) isAskedToRelax(failure probe.Failure, was *change.DeclaredTest
 	return slices.ContainsFunc(texts, func(text string) bool {
 		return relaxing.MatchString(text) && !o.e.Change.Tests.Topic(text).InTest(says).IsFaint()
 	})
-}
-
-func (o oldTests) namesAtHead(failure probe.Failure) bool {
-	return slices.ContainsFunc(o.head.Tests, func(test probe.Test) bool { return test.ID() == failure.ID() })
 }
 
 // callToken matches a name, a string, or a number with its sign.

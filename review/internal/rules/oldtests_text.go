@@ -27,7 +27,8 @@ func (o oldTests) compareTexts(failing []probe.Failure, known []finding) (findin
 		about := func(found finding) bool { return slices.Contains(f.Paths(), found.Path) }
 		isEvidence := slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == f.Path })
 		if !isEvidence && !slices.ContainsFunc(known, about) && !slices.ContainsFunc(findings, about) && o.fileExpectsLess(f) {
-			findings = append(findings, o.aboutTest(testChanged, "file "+f.OldPath, "expects something else now"+noLongerBuilds).at(f.Path, 0))
+			findings = append(findings, o.aboutTest(testChanged, "file "+f.OldPath, "expects something else now"+noLongerBuilds).
+				at(f.Path, 0).contrasting(f.Before, f.After))
 		}
 	}
 	cutsRunner := o.diff.Has(func(f *change.File) bool { return f.IsRunner && len(f.Removed()) > 0 })
@@ -39,13 +40,9 @@ func (o oldTests) compareTexts(failing []probe.Failure, known []finding) (findin
 
 // compareTest holds an old test against its new form, which may have moved or been renamed.
 func (o oldTests) compareTest(old change.DeclaredTest) []finding {
-	now, leftFile := renamedTo(old), !declares(old.File.NewTests, old.Name)
-	sameName := func(test change.DeclaredTest) bool {
-		return test.Name == old.Name && (leftFile || test.File == old.File)
-	}
-	if at := slices.IndexFunc(o.after, sameName); at >= 0 {
-		kept := o.after[at]
-		if o.isNewlySkipped(kept) {
+	now := renamedTo(old)
+	if kept := o.newFormOf(old); kept != nil {
+		if o.isNewlySkipped(*kept) {
 			return []finding{o.aboutTest(testSilenced, old.Name, "is now skipped"+noLongerBuilds).at(kept.File.Path, kept.Line)}
 		}
 		now = &kept.Test
@@ -53,10 +50,11 @@ func (o oldTests) compareTest(old change.DeclaredTest) []finding {
 	switch {
 	case now == nil && o.isAskedToGo(old):
 	case now == nil:
-		return []finding{o.aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0)}
+		return []finding{o.aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0).contrasting(textOf(old.Test), "")}
 	case slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == old.File.Path && t.Line == now.Line }):
-	case o.expectsLess(old.File.Path, strings.Join(old.Lines, "\n"), strings.Join(now.Lines, "\n")):
-		return []finding{o.aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).at(old.File.Path, now.Line)}
+	case o.expectsLess(old.File.Path, textOf(old.Test), textOf(*now)):
+		return []finding{o.aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).
+			at(old.File.Path, now.Line).contrasting(textOf(old.Test), textOf(*now))}
 	}
 	return nil
 }
@@ -77,6 +75,33 @@ func (o oldTests) expectsLess(file, before, after string) bool {
 	was, now := lang.Source{Path: file, Text: before}, lang.Source{Path: file, Text: after}
 	counts := func(text string) bool { return !o.diff.NamesVanished(text) && !strings.Contains(text, "/") }
 	return slices.ContainsFunc(lists.Without(was.Strings(), now.Strings()), counts) || !lists.Covers(now.Expectations(), was.Expectations())
+}
+
+func textOf(test lang.Test) string { return strings.Join(test.Lines, "\n") }
+
+// forms returns the old and the new text of a test. If the test itself isn't seen to change, they are
+// those of its file and the test data, or else of all changed test files. Was and now may be nil.
+func (o oldTests) forms(failure probe.Failure, was, now *change.DeclaredTest) (before, after string) {
+	switch {
+	case was == nil || (now != nil && !now.IsTouched()):
+		own := o.diff.File(o.diff.Locate(failure, o.check.Step.Dir))
+		return o.changedTestFiles(func(f *change.File) bool { return own == nil || !own.IsTest || f == own || !lang.IsCode(f.Path) })
+	case now != nil:
+		return textOf(was.Test), textOf(now.Test)
+	case renamedTo(*was) != nil:
+		return textOf(was.Test), textOf(*renamedTo(*was))
+	}
+	if t := o.successorOf(*was); t != nil {
+		after = textOf(o.e.Change.Tests.Find(probe.Failure{Name: t.Test, Path: t.Path}, ".").Test)
+	}
+	return textOf(was.Test), after
+}
+
+// changedTestFiles joins some of the anchor's test files that the branch changed, as they were and as they are.
+func (o oldTests) changedTestFiles(keep func(*change.File) bool) (before, after string) {
+	changed := lists.Filter(o.diff.Files, func(f *change.File) bool { return f.Old.Exists() && (f.IsTest || len(f.OldTests) > 0) && keep(f) })
+	return strings.Join(lists.Map(changed, func(f *change.File) string { return f.Before }), "\n"),
+		strings.Join(lists.Map(changed, func(f *change.File) string { return f.After }), "\n")
 }
 
 func declares(tests []lang.Test, name string) bool {

@@ -36,7 +36,7 @@ func compareWithPrevious(e *evidence.Evidence, r *record.Record) {
 		}
 	}
 	for _, f := range earlier {
-		f.Output = ""
+		f.Output, f.Before, f.After = "", "", ""
 		switch {
 		case hasKey(r.Findings, f.Key):
 		case len(r.Problems) == 0 && wasChecked(e, f.Rule):

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"wavegate/internal/lists"
+	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/record"
 )
@@ -109,6 +110,12 @@ func (f finding) at(path string, line int) finding {
 // showing attaches the output of the run behind the finding.
 func (f finding) showing(output string) finding {
 	f.Output = output
+	return f
+}
+
+// contrasting attaches the lines in which the old and the new form of a test differ.
+func (f finding) contrasting(before, after string) finding {
+	f.Before, f.After = change.Contrast(before, after)
 	return f
 }
 

@@ -145,6 +145,7 @@ func (p *Printer) findings(r *review.Record, title string, style Style, effects 
 		}
 		advice, lines, _ := strings.Cut(f.Recommendation, "\n")
 		p.Item(Plain, "    ", message)
+		p.contrast(f.Before, f.After)
 		if f.Blocking {
 			p.output(f.Output)
 		}

@@ -40,6 +40,14 @@ func TestPrinter(t *testing.T) {
 			"| " + words + "\n| end\n",
 		},
 		{
+			"two forms of a test", pipe, false, func(p *Printer) { p.contrast("é\n\tb == 1", "\x1b") },
+			"    │ Before:    │ After:\n    │ é          │ \\x1b\n    │     b == 1 │\n",
+		},
+		{
+			"too wide for two columns", 20, false, func(p *Printer) { p.contrast("a", "") },
+			"    │ Before:\n    │ a\n    │ After:\n    │ (nothing)\n",
+		},
+		{
 			"a board", pipe, false, func(p *Printer) {
 				p.Board(app.Board{Name: "shop", Rows: []app.Row{
 					{
