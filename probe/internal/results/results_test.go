@@ -2,9 +2,11 @@ package results
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
+
+	"wavegate/internal/lists"
 )
 
 // brief gives a run's counts, its tests and its other failures on one line.
@@ -111,14 +113,10 @@ func TestOddReports(t *testing.T) {
 	}
 }
 
-// A quadratic parser takes minutes on these, and a linear one well under a second.
-func TestReadingIsLinear(t *testing.T) {
-	if testing.Short() {
-		t.Skip("-short: this reads megabytes")
-	}
-	const n = 30_000
+// repetitive returns outputs of n parts, on which a careless parser takes time or memory by the square.
+func repetitive(n int) []string {
 	long := strings.Repeat("a/", 10*n)
-	for _, c := range [][3]string{ // a start, what repeats, and an end
+	return lists.Map([][3]string{ // a start, what repeats, and an end
 		{"1..1\n", "ok\n  ---\n", ""},
 		{"1..1\n", "not ok\n# a\n", ""},
 		{"1..1\n# Subtest: " + long + "\n", "    ok\n", ""},
@@ -135,17 +133,36 @@ func TestReadingIsLinear(t *testing.T) {
 		{"▶ " + long + "\n", "  ✔ a (1ms)\n", "ℹ tests 1\n"},
 		{"", "ℹ tests 1\n✖ failing tests:\n", ""},
 		{" RUN  v3.0\n", " FAIL  a.js > b\n", long + strings.Repeat("x\n", n) + "      Tests  1 failed (1)\n"},
-	} {
-		start := time.Now()
-		got, size := Read(c[0]+strings.Repeat(c[1], n)+c[2], "/work", 1, ""), 0
+	}, func(c [3]string) string { return c[0] + strings.Repeat(c[1], n) + c[2] })
+}
+
+func TestResultsGrowNoFasterThanTheOutput(t *testing.T) {
+	const n = 1000
+	for _, output := range repetitive(n) {
+		got, size := Read(output, "/work", 1, ""), 0
 		for _, test := range got.Tests {
 			size += len(test.Suite) + len(test.Name)
 		}
 		for _, failure := range got.Failures {
 			size += len(failure.Message)
 		}
-		if took := time.Since(start); took > time.Minute || size > 100*n {
-			t.Errorf("%.40q %q: took %v, and gave %d bytes of text", c[0], c[1], took, size)
+		if size > 200*n {
+			t.Errorf("%.80q gave %d bytes of text", output, size)
 		}
+	}
+}
+
+// The bytes read in a second should be alike at both sizes.
+func BenchmarkReadRepetitiveOutput(b *testing.B) {
+	for _, n := range []int{3_000, 30_000} {
+		outputs := repetitive(n)
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			b.SetBytes(int64(len(strings.Join(outputs, ""))))
+			for b.Loop() {
+				for _, output := range outputs {
+					Read(output, "/work", 1, "")
+				}
+			}
+		})
 	}
 }

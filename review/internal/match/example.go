@@ -47,9 +47,6 @@ func (t Test) Holds(value string) bool { return t.Expects(Example{Value: value})
 func (t Test) Expects(example Example) bool {
 	wanted, input := runOf(tokens(withoutCallee(example.Value))), runOf(tokens(withoutCallee(example.Input)))
 	return slices.ContainsFunc(append([]Text{t.Title, t.Inherited}, t.Body...), func(text Text) bool {
-		if text.run == nil {
-			return false
-		}
 		return strings.Contains(strings.Replace(text.run(), input, " , ", 1), wanted)
 	})
 }
@@ -81,7 +78,10 @@ func Results(criterion string) (values []string) {
 
 func runOf(tokens []string) string { return " " + strings.Join(tokens, " ") + " " }
 
-func (t Text) hasRun(run string) bool { return t.run != nil && strings.Contains(t.run(), run) }
+// run returns the text's words and numbers in order, each between spaces.
+func (t Text) run() string { return runOf(tokens(t.raw)) }
+
+func (t Text) hasRun(run string) bool { return strings.Contains(t.run(), run) }
 
 var (
 	quoted = lazy.Regexp("`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”")

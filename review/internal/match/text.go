@@ -2,7 +2,6 @@ package match
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/kljensen/snowball/english"
@@ -18,8 +17,6 @@ type Text struct {
 	openings map[string]bool
 	cites    map[string]bool // the numbers of issues
 	raw      string
-	// run gives its words and numbers in order, each between spaces.
-	run func() string
 }
 
 // An abbreviation has at least shortestOpening letters, and at most longestOpening.
@@ -27,8 +24,7 @@ const shortestOpening, longestOpening = 4, 7
 
 // NewText splits lines into words, and names into the words that they are made of.
 func NewText(lines ...string) Text {
-	raw := strings.Join(lines, "\n")
-	t := Text{map[string]bool{}, map[string]bool{}, map[string]bool{}, raw, sync.OnceValue(func() string { return runOf(tokens(raw)) })}
+	t := Text{map[string]bool{}, map[string]bool{}, map[string]bool{}, strings.Join(lines, "\n")}
 	for _, m := range citation.FindAllStringSubmatch(t.raw, -1) {
 		t.cites[m[1]] = true
 	}

@@ -13,6 +13,7 @@ func TestAnInputThatMovesWithALimitWeakensNothing(t *testing.T) {
 		refuses = "def test_refuses():\n    with pytest.raises(Refused, match='too long'):\n        book(5)\n    assert booked() == []\n"
 		accepts = "def test_a_booking_may_last_8_hours():\n    assert book(8) == 8\n"
 		asked   = "A booking may last 8 hours"
+		stays   = "One that is too long is still refused"
 	)
 	moved := strings.Replace(refuses, "book(5)", "book(9)", 1)
 	edited := func(before, after, witness string, criteria ...string) *evidence.Evidence {
@@ -29,6 +30,9 @@ func TestAnInputThatMovesWithALimitWeakensNothing(t *testing.T) {
 	const constant, usesIt = "LONG = 5\n", "def test_refuses():\n    assert not fits(book(LONG))\n"
 	decideAll(t, []row{
 		{"moved", edited(refuses, moved, accepts, asked), changed, "tries other inputs"},
+		{"and is said to stay", edited(refuses, moved, accepts, asked, stays), "approve test-changed weak-evidence", "only with other inputs"},
+		{"and is said to stay, but lost an assertion", edited(refuses, strings.Replace(moved, "    assert booked() == []\n", "", 1), accepts, asked, stays),
+			"changes-requested test-silenced criterion-unproven", ""},
 		{"with no issue", edited(refuses, moved, accepts), changed, ""},
 		{"and renamed", edited(refuses, strings.Replace(moved, "refuses", "refuses_9", 1), accepts, asked), changed, ""},
 		{"in a constant", edited(constant+usesIt, "LONG = 9\n"+usesIt, accepts, asked), changed, ""},

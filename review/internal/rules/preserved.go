@@ -38,9 +38,13 @@ func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	}
 	if a.status != record.Met {
 		return a
-	} else if broken := brokenOldTests(e, part); len(broken) > 0 {
+	}
+	switch broken := brokenOldTests(e, part); {
+	case slices.ContainsFunc(broken, func(f probe.Failure) bool { return !onlyTriesOtherInputs(e, f) }):
 		return partial("The anchor's tests of it fail on the branch's code%s.", naming(broken)).advising(keepAsItWas)
-	} else if !isGuess {
+	case len(broken) > 0:
+		return a.weakened("But the anchor's tests of it pass only with other inputs%s.", naming(broken))
+	case !isGuess:
 		return a
 	}
 	test, m := passingTestAbout(e, part.Topic)
@@ -52,6 +56,15 @@ func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	// If it lacks one of the criterion's words, it may be a test of the very behaviour that should change.
 	a.guessed = slices.ContainsFunc(m.Missing, func(word string) bool { return !describing.MatchString(word) })
 	return a
+}
+
+// onlyTriesOtherInputs reports whether an old test may just have followed a limit that another criterion
+// moves: its new form asserts all that it did, and passes without the change too.
+func onlyTriesOtherInputs(e *evidence.Evidence, failure probe.Failure) bool {
+	o := oldTests{e: e, diff: e.Change.Diff}
+	o.before, o.after = o.diff.Tests()
+	was, now := declaration(o.before, failure.Name), declaration(o.after, failure.Name)
+	return len(e.Probes.Behaviours) > 0 && was != nil && now != nil && o.keepsChecks(was, now) && o.passesOnControl(failure.Name, now)
 }
 
 // brokenOldTests returns the anchor's tests that the part speaks of, and that pass at the head only in a new form, or not at all.
