@@ -18,7 +18,7 @@ import (
 	"wavegate/fixtures"
 )
 
-var histories = flag.Int("histories", 12, "how many random histories the predictions are held to")
+var histories = flag.Int("histories", fixtures.Rounds(4, 12), "how many random histories the predictions are held to")
 
 // historyGenerator builds a random history whose changes keep running into each other.
 type historyGenerator struct {

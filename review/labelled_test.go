@@ -8,17 +8,22 @@ import (
 	"wavegate/probe"
 )
 
-// Each branch's record is held to the saved one, byte for byte. The figures in docs/accuracy.md are
-// this test's log.
+// Each branch's record is held to the saved one, byte for byte. Under CI and with -update, each kind of
+// branch is reviewed in every language. Otherwise the languages take turns.
 func TestLabelledBranches(t *testing.T) {
-	for _, language := range fixtures.Languages() {
+	languages := fixtures.Languages()
+	takeTurns := fixtures.Rounds(1, len(languages)) == 1 && !*update
+	for turn, language := range languages {
 		t.Run(language.Name, func(t *testing.T) {
 			t.Parallel()
 			needToolchain(t, language.Need...)
 			sample, branches := fixtures.NewLabelled(t, language)
 			r := newRig(t, sample, probe.ModeAuto)
 			tally := map[string]int{}
-			for _, branch := range branches {
+			for i, branch := range branches {
+				if takeTurns && i%len(languages) != turn {
+					continue
+				}
 				t.Run(branch.Name, func(t *testing.T) {
 					request := Request{Branch: branch.Name, Issues: issueText(branch.Issue), Jobs: 1} // so the runs keep their order
 					if branch.Report != "" {

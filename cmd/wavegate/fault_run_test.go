@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
 	"wavegate/review"
 )
@@ -26,14 +27,14 @@ type faultRun struct {
 	asked   []int64
 }
 
-const faultRunRows, faultRunPushes, faultRunKills = 20, 200, 25
+const faultRunRows, pushesPerKill = 20, 8
 
 // These are the longest tests. As subtests they would start after all others, and end long after them.
 func TestAStormLosesAndDoublesNothingOnSQLite(t *testing.T)   { runFaults(t, "sqlite") }
 func TestAStormLosesAndDoublesNothingOnPostgres(t *testing.T) { runFaults(t, "postgres") }
 
 func runFaults(t *testing.T, database string) {
-	skipIfShort(t, "the fault run makes 200 pushes")
+	skipIfShort(t, "the fault run makes dozens of pushes")
 	policy := shopPolicy + "fix_rounds: 20\nforesight: false\nnotify: {mention: '@worker', quiet: 1ms}\n"
 	s := newHubOn(t, database, files{review.PolicyPath: policy})
 	f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
@@ -46,12 +47,12 @@ func runFaults(t *testing.T, database string) {
 		f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
 	}
 	s.start()
-	for push := range faultRunPushes {
+	for push := range fixtures.Rounds(40, 200) {
 		f.push(push)
 		if push%4 == 0 {
 			f.injectFault()
 		}
-		if push%(faultRunPushes/faultRunKills) == 5 {
+		if push%pushesPerKill == 5 {
 			f.kill()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
 	"wavegate/review"
 )
@@ -16,7 +17,7 @@ import (
 func TestNoOrderOfEventsPassesACommitThatWasntApproved(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	t.Parallel()
-	for seed := range uint64(3) {
+	for seed := range uint64(fixtures.Rounds(1, 3)) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s := newSite(t, files{review.PolicyPath: shopPolicy + "confirm: always\nfix_rounds: 2\n"})
 			random := rand.New(rand.NewPCG(seed, 5))
