@@ -60,12 +60,13 @@ var (
 // Assertions finds those in the lines of a test. It reads patterns that the common frameworks share.
 func Assertions(file string, lines []string) (found []Assertion) {
 	masked := strings.Split(Source{file, strings.Join(lines, "\n")}.masked(), "\n")
+	own := languageOf(file).asserting
 	for i := range min(len(lines), len(masked)) {
 		a := Assertion{Line: i, Lines: statementLines(masked[i:]), Strength: ChecksValue}
 		switch {
 		case goFailure.MatchString(masked[i]) && i > 0 && goGuard.MatchString(masked[i-1]):
 			a.Line, a.Lines, a.Strength = i-1, a.Lines+1, strengthOfGuard(goGuard.FindStringSubmatch(masked[i-1])[1])
-		case strings.Contains(lines[i], "// Output:"):
+		case strings.Contains(lines[i], "// Output:"), own != nil && own.MatchString(lines[i]):
 		case inlineSubtest.MatchString(masked[i]):
 			a.Strength = strengthOf(inlineSubtest.FindStringSubmatch(masked[i])[1])
 		case !asserting.MatchString(masked[i]) || notAsserting.MatchString(masked[i]):

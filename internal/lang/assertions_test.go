@@ -84,3 +84,16 @@ func FuzzAssertions(f *testing.F) {
 		}
 	})
 }
+
+func TestAShellHelperThatIsGivenOutputChecksAValue(t *testing.T) {
+	for line, want := range map[string]Strength{
+		`is "it keeps the order" "$(envf list)" "A B"`: ChecksValue,
+		`same 'the status' 1 "$status"`:                ChecksValue,
+		`printf '%s\n' "$value"`:                       ChecksNothing,
+		`envf set A 9`:                                 ChecksNothing,
+	} {
+		if got := (Test{Lines: []string{line}}).Strength("a.test.sh"); got != want {
+			t.Errorf("%s: want %d, got %d", line, want, got)
+		}
+	}
+}

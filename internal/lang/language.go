@@ -53,6 +53,8 @@ type language struct {
 	parseTests func(Source) (tests []Test, ok bool)
 	// skip matches a line that switches a test off.
 	skip *lazy.Pattern
+	// asserting matches a line that asserts in a way which the common patterns miss.
+	asserting *lazy.Pattern
 	// suiteWide matches a line of one test file that can keep other files' tests from running.
 	suiteWide *lazy.Pattern
 	// inlineTests returns the tests that end a source file, where the language keeps them there.

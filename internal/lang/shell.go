@@ -18,6 +18,8 @@ var _ = register(language{
 	exported:    lazy.Regexp(`^export `),
 
 	skip: lazy.Regexp(skipMarker + `|` + earlyExit),
+	// A helper of the project's is given a description, and then what a command printed.
+	asserting: lazy.Regexp(`^\s*[a-z_]\w* +(?:"[^"$]+"|'[^'%]+') +(?:\S+ +)?"\$[(\w{]`),
 
 	missingCode: lazy.Regexp(`cannot open .*No such file|: (command )?not found$`),
 })

@@ -64,6 +64,7 @@ func TestKinOfTheForms(t *testing.T) {
 	for issue, want := range map[string]string{
 		"## Acceptance criteria\n### Cart\n- a\n### Notes\n- x\n### Mail\n- b\n## Other\n- y":  "a|b",
 		"## Acceptance criteria\n**Cart**\n- a\n**Mail**\n- b\n**Out of scope**\n- x":          "a|b",
+		"## Acceptance criteria\n- a\n\n**Nice to have**\n- x":                                 "a",
 		"**Acceptance criteria**\n**Cart**\n- a\n\n**Mail**\n- b":                              "a|b",
 		"**Acceptance criteria**\n- a\n**Design**\n- x":                                        "a",
 		"## Acceptance criteria\n- [ ] a\n  - [ ] b\n  - [ ] c":                                "a|b|c",

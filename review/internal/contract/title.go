@@ -45,7 +45,8 @@ func Title(file input.File) string {
 	for range 2 { // "[Bug]: Story 2: …"
 		title = titlePrefix.ReplaceAllString(title, "")
 	}
-	if _, _, isLabel := label(title); isLabel || isReportTitle(title) || isBlank(title) || sectionTitles.MatchString(strings.TrimPrefix(fold(title), "the ")) {
+	// A form's field may be "Node version", but not "punch --version".
+	if _, _, isLabel := label(title); isLabel || (isReportTitle(title) && !strings.Contains(title, " -")) || isBlank(title) || sectionTitles.MatchString(strings.TrimPrefix(fold(title), "the ")) {
 		return ""
 	}
 	return title

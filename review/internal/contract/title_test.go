@@ -18,6 +18,7 @@ func TestTitle(t *testing.T) {
 		"[Bug]: Renewals are a day short\n\nMore.":             "Renewals are a day short",
 		"**Title:** Renewals in C#\n## Why":                    "Renewals in C#",
 		"The logo is blurry.":                                  "The logo is blurry.",
+		"# punch --version":                                    "punch --version",
 		"# UTF-8 names are cut":                                "UTF-8 names are cut",
 		"# Summary\nReaders want more time.":                   "",
 		"# Acceptance criteria\n- a":                           "",

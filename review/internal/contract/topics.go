@@ -47,7 +47,7 @@ var wholeTitles = map[topic][]string{
 	topicFiles:  titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
 	topicRisk:   titles(`risk|risk class|riesgo|risque|risiko|risco`),
 	topicBase:   titles(`base|base branch`),
-	topicAside: titles(`note|notes|technical notes|implementation notes|out of scope|not in scope|non goals|tasks|subtasks|implementation|implementation plan
+	topicAside: titles(`note|notes|technical notes|implementation notes|out of scope|not in scope|non goals|nice to have|nice to haves|stretch goals|future work|tasks|subtasks|implementation|implementation plan
 		references|links|related|related issues|dependencies|blocked by|context|additional context|background|questions|open questions|screenshots
 		steps to reproduce|prerequisites|preflight checklist|code of conduct|anything else|notas|tareas|tarefas|tâches|aufgaben|notizen|hinweise`),
 }

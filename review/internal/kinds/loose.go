@@ -35,7 +35,7 @@ func readLoosely(clauses []string) (parts []Part) {
 }
 
 func (s sentence) guess() []Part {
-	for _, read := range []func() []Part{s.guessOldTests, s.guessTests, s.guessDependencies, s.guessDocs, s.guessUntouched, s.guessFile, s.guessArrangement, s.guessPreserved} {
+	for _, read := range []func() []Part{s.guessOldTests, s.guessTests, s.guessDependencies, s.guessDocs, s.guessUntouched, s.guessFile, s.guessRemovedFlag, s.guessArrangement, s.guessPreserved} {
 		if parts := read(); parts != nil {
 			return parts
 		}
@@ -152,6 +152,19 @@ func (s sentence) guessFile() []Part {
 		return []Part{{Kind: Structure, Form: FileSays, Place: paths[0], Topic: s.topicWithout(anyPath)}}
 	}
 	return nil
+}
+
+var removesFlag = anywhere(`^(?:the )?`+names+`(?: (?:option|flag|switch)s?)? `+be+`(?:removed|gone|dropped)$`, `^(?:remove|drop) (?:the )?`+names+`(?: (?:option|flag|switch)s?)?$`)
+
+func (s sentence) guessRemovedFlag() []Part {
+	if !removesFlag.MatchString(strings.TrimSuffix(s.text, ".")) {
+		return nil
+	}
+	flags := s.namesIn(strings.Join(anyName.FindAllString(s.text, -1), " "))
+	if slices.ContainsFunc(flags, func(name string) bool { return !strings.HasPrefix(name, "--") }) {
+		return nil
+	}
+	return []Part{{Kind: Structure, Form: Removed, Names: flags}}
 }
 
 var (

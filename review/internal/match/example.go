@@ -90,11 +90,23 @@ var (
 )
 
 // Quotations returns the texts of three or more words that some prose quotes, cut at what stands for any value.
-func Quotations(prose string) (topic Topic) {
-	const fewest, weight = 3, 2
-	for _, found := range quoted.FindAllString(prose, mostTerms) {
+func Quotations(prose string) Topic { return quotations(quoted.FindAllString(prose, mostTerms), 3) }
+
+// codeLine matches a fenced block, or a line that is indented as code.
+var codeLine = lazy.Regexp("(?m)^ {0,3}```(?s:.*?)^ {0,3}```|^(?: {4}|\\t)[^-*+\\s].*")
+
+// Inputs returns what a report may give as the input that shows a fault: its quotations, from two
+// words, and the lines of its code.
+func Inputs(report string) Topic {
+	lines := strings.Split(strings.Join(codeLine.FindAllString(report, mostTerms), "\n"), "\n")
+	return append(quotations(quoted.FindAllString(report, mostTerms), 2), quotations(lines[:min(len(lines), mostTerms)], 5)...)
+}
+
+func quotations(texts []string, fewestWords int) (topic Topic) {
+	const weight = 2
+	for _, found := range texts {
 		for _, piece := range placeholder.Split(strings.Trim(found, "`\"“”"), -1) {
-			if piece = strings.TrimSpace(piece); len(tokens(piece)) >= fewest && (!call.MatchString(piece) || hasValue.MatchString(piece)) {
+			if piece = strings.TrimSpace(piece); len(tokens(piece)) >= fewestWords && (!call.MatchString(piece) || hasValue.MatchString(piece)) {
 				topic = append(topic, term{spelt: `"` + piece + `"`, stem: runOf(tokens(piece)), form: quotation, weight: weight})
 			}
 		}

@@ -67,6 +67,7 @@ const sameMeaning = `refuse reject deny forbid disallow raise throw
 	lowest smallest min
 	maximum max
 	minimum min
+	order sort
 	zero 0`
 
 // synonyms maps a stem to the others of its groups.

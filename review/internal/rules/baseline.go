@@ -54,7 +54,7 @@ func (o oldTests) aboutBaseline() []finding {
 	}
 	picks := slices.ContainsFunc(o.diff.AnchorCommands(o.check.Step), runsAffected.MatchString)
 	if anchor.NamesAllPasses() && now.NamesAllPasses() {
-		return o.aboutMissing(newLaterRuns(later...), picks)
+		return append(o.aboutMissing(newLaterRuns(later...), picks), o.aboutDroppedFailures(picks)...)
 	}
 	// Only a run of the very same test files has counts that compare.
 	isComparable := !o.check.Restored.Ran() || ranThrough(o.restored) || !o.restored.Readable && o.restored.OK()
@@ -83,6 +83,25 @@ func (o oldTests) aboutMissing(later laterRuns, picks bool) []finding {
 		}
 	}
 	return append(findings, o.aboutLost(lost)...)
+}
+
+// aboutDroppedFailures covers the tests that failed at the anchor, and that the head skips or lacks
+// though the branch leaves their files alone. A branch that is to mend them may only switch them off.
+func (o oldTests) aboutDroppedFailures(picks bool) []finding {
+	ran := map[string]bool{}
+	for _, test := range o.head.Tests {
+		ran[change.Innermost(test.Name)] = ran[change.Innermost(test.Name)] || test.Status != probe.Skipped
+	}
+	dropped := lists.Filter(o.check.Anchor.Last().Tests, func(test probe.Test) bool {
+		own := change.Innermost(test.Name)
+		return test.Status == probe.Failed && !ran[own] && o.e.Change.Tests.CountAtAnchor(own) > 0 && declaration(o.before, test.Name) == nil
+	})
+	if picks || len(dropped) == 0 || o.check.Restored.Failed() {
+		return nil
+	}
+	return []finding{testSilenced.finding(o.check.Step.Name+" drops failures",
+		fmt.Sprintf("%q no longer runs %s that failed at the anchor: %s.", o.check.Step.Name, prose.Counted(len(dropped), "test"), prose.Listed(namesOf(dropped), 5)),
+		runThemAgain)}
 }
 
 // wentWithFeature reports whether a test was made from something that the branch removed: its name has

@@ -40,6 +40,10 @@ func assessOtherwise(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	return a
 }
 
+func withOtherReadings(parts []kinds.Part) []kinds.Part {
+	return slices.Concat(parts, slices.Concat(lists.Map(parts, func(p kinds.Part) []kinds.Part { return p.Otherwise })...))
+}
+
 func guessedKind(part kinds.Part) kinds.Kind { return part.Otherwise[len(part.Otherwise)-1].Kind }
 
 func noTestShows(p kinds.Part) bool { return p.Kind == kinds.Docs || p.Kind == kinds.Constraint }

@@ -16,6 +16,7 @@ func TestABehaviourThatReadsAsAnotherKind(t *testing.T) {
 	const (
 		noModules, paragraph = "No third-party modules", "A paragraph on what refunds cost goes into the README"
 		constants, declares  = "The fees are named constants", "`pyproject.toml` declares `requires-python`"
+		removes              = "The `--legacy` flag is removed"
 	)
 	decideAll(t, []row{
 		{"a constraint that holds", with(nil, refunds, noModules), weak, "only guessed that it is of the kind constraint"},
@@ -26,6 +27,8 @@ func TestABehaviourThatReadsAsAnotherKind(t *testing.T) {
 		{"a test passes for none unseen", with(nil, paragraph), weak, "no test shows"},
 		{"a setting", with(files{"pyproject.toml": "[project]\nrequires-python = '>=3.9'\n"}, refunds, declares), weak, "pyproject.toml:2"},
 		{"one that is missing", with(nil, refunds, declares), unproven, ""},
+		{"a flag that was removed", seenOn(files{"cli.py": "FLAGS = ['--all', '--legacy']\n"}, files{"cli.py": "FLAGS = ['--all']\n"}, requires(removes)), weak, "--legacy"},
+		{"one that stays", seenOn(files{"cli.py": "FLAGS = ['--all', '--legacy']\n"}, files{"cli.py": "FLAGS = ['--legacy']\n"}, requires(removes)), unproven, ""},
 		{"how code is arranged", with(nil, refunds, constants), "approve criterion-deferred", "only a person"},
 		{"code that wasn't touched", with(nil, refunds, "`checkout` delegates to `charge`"), unproven, ""},
 		{"a branch with no code", seen(files{"README.md": "a\n"}, requires(constants)), unproven, ""},

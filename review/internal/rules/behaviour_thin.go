@@ -28,7 +28,8 @@ var heldByDoingNothing = lazy.Regexp(`(?i)n't\b|\b(not|never|no|nothing|none|nil
 // thinlyMet looks for a test that may be the criterion's.
 func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	about, witnesses := newSubject(e, topic), confirmedWitnesses(e)
-	taken, quoted := about.takenByRivals(witnesses), quotedByIssues(e)
+	taken, needed := about.takenByRivals(witnesses)
+	quoted := quotedByIssues(e)
 	reproduces := func(w evidence.Witness) bool { return len(quoted.InTest(w.Says).Found) > 0 }
 	answersIssue := func(w evidence.Witness) bool {
 		return reproduces(w) || (len(about.title.Without(about.topic)) > 0 && about.title.InTest(w.Says).StandsOut(len(witnesses)))
@@ -36,19 +37,23 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	if len(taken) == 0 && !slices.ContainsFunc(witnesses, answersIssue) {
 		return a, false
 	}
-	t, found := about.closest(witnesses, taken)
+	t, found := about.closest(witnesses, needed)
 	why := "all that it shares with the criterion is: " + prose.Listed(t.Found, 8)
-	// The case that an issue reports is most likely that of its first criterion.
-	if at := slices.IndexFunc(witnesses, reproduces); !found && at >= 0 && len(taken) == 0 && e.Probes.Behaviours[0].Text == topic {
-		t, found = tie{witnesses[at], quoted.InTest(witnesses[at].Says)}, true
-		why = "it is only seen to try the issue's " + t.Found[0]
+	// The case that an issue reports, or that its title names, is most likely that of its first criterion.
+	spare := lists.Filter(witnesses, func(w evidence.Witness) bool { return answersIssue(w) && !slices.Contains(taken, w.Witness) })
+	if !found && len(spare) > 0 && e.Probes.Behaviours[0].Text == topic {
+		t, found, why = tie{spare[0], about.title.InTest(spare[0].Says)}, true, "it is only seen to be about the issue's title"
+		if at := slices.IndexFunc(spare, reproduces); at >= 0 {
+			t = tie{spare[at], quoted.InTest(spare[at].Says)}
+			why = "it is only seen to try the issue's " + t.Found[0]
+		}
 	}
 	if found {
 		a = met("The test %s passes at the head, and depends on the change.", t.name()).weakened("But %s.", why)
 		a.command, a.by, a.tied = t.Command, evidence.ByWavegate, []tie{t}
 		return heldToAnswer(e, a, topic, []evidence.Witness{t.Witness}), true
 	}
-	if t, found := about.closest(checkingNewTests(e), taken); found && heldByDoingNothing.MatchString(topic) {
+	if t, found := about.closest(checkingNewTests(e), needed); found && heldByDoingNothing.MatchString(topic) {
 		a = met("The test %s passes at the head. %s", t.name(), t.shared()).
 			weakened("But it wasn't seen to fail without the change, so the old code may have met the criterion too.")
 		return a.at(t.Path, t.Line), true
@@ -59,10 +64,10 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 // quotedByIssues returns what the issues quote outside their criteria, such as the input that shows a bug.
 func quotedByIssues(e *evidence.Evidence) (quoted match.Topic) {
 	for _, issue := range e.Task.Issues {
-		quoted = append(quoted, match.Quotations(issue.Text())...)
+		quoted = append(quoted, match.Inputs(issue.Text())...)
 	}
 	for _, c := range e.Task.Contract.Criteria {
-		quoted = quoted.Without(match.Quotations(c.Text))
+		quoted = quoted.Without(match.Inputs(c.Text))
 	}
 	return quoted
 }
@@ -79,30 +84,37 @@ func checkingNewTests(e *evidence.Evidence) (tests []evidence.Witness) {
 	return tests
 }
 
-// takenByRivals returns the witness that is most about each of the other criteria, where one is.
-func (s subject) takenByRivals(witnesses []evidence.Witness) (taken []record.Witness) {
+// takenByRivals returns the witness that is most about each of the other criteria, where one is. Those
+// that are needed are a criterion's only one.
+func (s subject) takenByRivals(witnesses []evidence.Witness) (taken, needed []record.Witness) {
 	for _, rival := range s.rivals {
 		var best tie
+		count := 0
 		for _, w := range witnesses {
-			if m := rival.InTest(w.Says); m.IsAbout() && m.Score > best.Score {
-				best = tie{w, m}
+			if m := rival.InTest(w.Says); m.IsAbout() {
+				if count++; m.Score > best.Score {
+					best = tie{w, m}
+				}
 			}
 		}
-		if best.Score > 0 {
+		if count > 0 {
 			taken = append(taken, best.Witness.Witness)
 		}
+		if count == 1 {
+			needed = append(needed, best.Witness.Witness)
+		}
 	}
-	return taken
+	return taken, needed
 }
 
 // closest returns the test that is most about the subject, of those that fit it better than any other
 // criterion, or that hold a word which only it has. Numbers alone are found in any test.
-func (s subject) closest(tests []evidence.Witness, taken []record.Witness) (best tie, found bool) {
-	ownWords := s.topic.Without(s.title).Without(slices.Concat(s.rivals...))
+func (s subject) closest(tests []evidence.Witness, needed []record.Witness) (best tie, found bool) {
+	ownWords := s.topic.Without(s.title.Without(s.code)).Without(slices.Concat(s.rivals...))
 	for _, test := range tests {
 		alone := match.Test{Title: test.Says.Title, Body: test.Says.Body}
 		all, own := s.topic.InTest(alone), ownWords.InTest(alone)
-		serves := len(lists.Filter(taken, func(w record.Witness) bool {
+		serves := len(lists.Filter(needed, func(w record.Witness) bool {
 			return w.Path == test.Path && (w.Test == test.Test || (test.ID == "" && w.Line == test.Line))
 		}))
 		isScript := test.Test == test.Path // and so may hold a test of each criterion

@@ -131,7 +131,7 @@ func isStrayReadme(e *evidence.Evidence, part kinds.Part, f *change.File) bool {
 // assessDocs covers a part about what a document says. Only the document's own lines can meet it.
 func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
 	if part.Form == kinds.DocumentOmits {
-		return assessOmission(e, part)
+		return assessOmission(e, c, part)
 	}
 	document, passages := documentName(part), addedPassages(e, part)
 	advice := fmt.Sprintf("Write what the criterion asks for in %s.", document)
@@ -217,10 +217,19 @@ func restOfIssue(e *evidence.Evidence, c evidence.ChosenProbe) match.Topic {
 	return e.Change.Tests.Topic(strings.Join(rest, " "))
 }
 
-// isAboutIssue reports whether some lines are about the issue as a whole, or about its title.
+// codeIn returns the flags and the pieces of code that a text gives, and nothing else.
+func codeIn(text string) string { return strings.Join(namedCode.FindAllString(text, -1), " ") }
+
+// namedByOthers returns the flags and the pieces of code that the other criteria give.
+func namedByOthers(e *evidence.Evidence, c evidence.ChosenProbe) string {
+	others := lists.Filter(e.Probes.Chosen, func(other evidence.ChosenProbe) bool { return other.Criterion.Text != c.Criterion.Text })
+	return codeIn(strings.Join(lists.Map(others, func(other evidence.ChosenProbe) string { return other.Criterion.Text }), " "))
+}
+
+// isAboutIssue reports whether some lines are about the issue as a whole or its title, or have all that its other criteria name.
 func isAboutIssue(e *evidence.Evidence, c evidence.ChosenProbe, lines []string) bool {
-	text := match.NewText(lines...)
-	return restOfIssue(e, c).InProse(text).IsAbout() || slices.ContainsFunc(e.Task.Issues, func(issue evidence.Issue) bool {
+	text, names := match.NewText(lines...), namedByOthers(e, c)
+	return restOfIssue(e, c).InProse(text).IsAbout() || (names != "" && len(lackedNames(names, lines)) == 0) || slices.ContainsFunc(e.Task.Issues, func(issue evidence.Issue) bool {
 		m := e.Change.Tests.Topic(issue.Title).InProse(text)
 		return m.IsAbout() && len(m.Found) > 1
 	})
@@ -264,7 +273,10 @@ func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
 }
 
 // assessOmission covers "The README no longer mentions `--legacy`".
-func assessOmission(e *evidence.Evidence, part kinds.Part) assessment {
+func assessOmission(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
+	if len(e.Change.Tests.Topic(part.Topic).Words()) == 0 { // "no longer mentions it"
+		part.Topic = namedByOthers(e, c)
+	}
 	advice, topic := fmt.Sprintf("Take it out of %s.", documentName(part)), e.Change.Tests.Topic(part.Topic)
 	mentions := func(line string) bool {
 		if namedCode.MatchString(part.Topic) {

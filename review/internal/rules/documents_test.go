@@ -46,6 +46,8 @@ func TestADocumentThatShouldOmitSomething(t *testing.T) {
 	const gone = "The README no longer mentions `--legacy`"
 	decideAll(t, []row{
 		{"taken out", seenOn(documented, files{"README.md": "# Shop\n"}, requires(gone)), "approve", "takes it out"},
+		{"named by another criterion", seenOn(documented, files{"README.md": "# Shop\n"}, requires("Signed off by design (manual) for `--legacy`", "The README no longer mentions it")),
+			"approve criterion-deferred", "takes it out"},
 		{"left in", seenOn(documented, files{"README.md": documented["README.md"] + "More.\n"}, requires(gone)), failed, "still stands at README.md:3"},
 		{"never there", seenOn(documented, fix, requires("The README no longer mentions `--old`")), unproven, "takes no line about it out"},
 	})

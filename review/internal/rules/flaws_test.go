@@ -54,9 +54,15 @@ func TestSuspectChanges(t *testing.T) {
 		return seenOn(files{"shop.py": code, "test_shop.py": oldTotal, "setup.cfg": "fail_under = 90\n"}, fixAnd(pairs...), requires(criterion), witnessed("test_new"))
 	}
 	source := func(added string) *evidence.Evidence { return with(refunds, "shop.py", fix["shop.py"]+added) }
+	skipping := func(mark string) *evidence.Evidence {
+		return seen(fixAnd("test_more.py", mark+"\ndef test_later():\n    assert total(-2) == 0\n"), requires(refunds), witnessed("test_new"),
+			check(evidence.Check{Head: ran("test_total test_fee test_new ~test_later")}))
+	}
 	callsHelper := []string{"export.py", "def to_csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert to_csv(1) == 1\n"}
 	decideAll(t, []row{
 		{"only tests call it", with(refunds, callsHelper...), suspected, "adds `to_csv`, and only tests call it"},
+		{"a new test is switched off", skipping("@pytest.mark.skip"), suspected, `adds the test "test_later"`},
+		{"only on some machines", skipping("@pytest.mark.skipif(WINDOWS)"), "approve", ""},
 		{"as they do the rest of its file", with(refunds, "shop.py", fix["shop.py"]+callsHelper[1], callsHelper[2], callsHelper[3]), "approve", ""},
 		{"the README describes it", with(refunds, append(callsHelper, "README.md", "Call `to_csv`.\n")...), "approve", ""},
 		{"the product calls it", with(refunds, append(callsHelper, "cli.py", "print(to_csv(1))\n")...), "approve", ""},

@@ -36,11 +36,12 @@ func tiesTo(e *evidence.Evidence, topic string, witnesses []evidence.Witness) (t
 // subject is a criterion's topic, among those of the other behaviours that the issues ask for.
 type subject struct {
 	topic, title match.Topic
+	code         match.Topic // the part of the topic that is in backticks
 	rivals       []match.Topic
 }
 
 func newSubject(e *evidence.Evidence, topic string) subject {
-	s := subject{topic: e.Change.Tests.Topic(topic)}
+	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic))}
 	for _, other := range e.Probes.Behaviours {
 		if other.Text != topic {
 			s.rivals = append(s.rivals, other.Topic)

@@ -16,7 +16,7 @@ import (
 
 var testSilenced = define(Rule{
 	Name: "test-silenced", Family: OldTests, Effect: record.Change, Severity: 9, Checked: everyCheckBuilt,
-	Meaning: "An existing test fails on the branch's code, and the branch skips, empties, deletes or only weakens it. Or a test that passed at " +
+	Meaning: "An existing test fails on the branch's code, and the branch skips, empties, deletes or only weakens it. Or a test that ran at " +
 		"the anchor is skipped or no longer run, for any cause, and didn't go with its feature. Or the branch changed the test script so that it passes even when every test is broken.",
 	Impact: "The checks pass only because they no longer look.",
 	Fix: "Put the test or the script back, and mend the code. If the issue asks for this change of behaviour, " +

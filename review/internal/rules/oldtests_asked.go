@@ -89,7 +89,8 @@ func standsInPlaceOf(t tie, old change.DeclaredTest) bool {
 // successorOf returns the criterion's witness that stands where an old test about that criterion stood, or nil.
 func (o oldTests) successorOf(old change.DeclaredTest) *tie {
 	says := match.Test{Title: match.NewText(old.Name), Body: []match.Text{match.NewText(old.Lines...)}}
-	isAbout := slices.ContainsFunc(o.e.Probes.Behaviours, func(b evidence.Behaviour) bool { return !b.Topic.InTest(says).IsFaint() })
+	isAbout := slices.ContainsFunc(o.e.Probes.Behaviours, func(b evidence.Behaviour) bool { return !b.Topic.InTest(says).IsFaint() }) ||
+		slices.ContainsFunc(issuesWithoutCriteria(o.e), func(issue evidence.Issue) bool { return !o.e.Change.Tests.Topic(issue.Title).InTest(says).IsFaint() })
 	if at := slices.IndexFunc(o.asked, func(t tie) bool { return standsInPlaceOf(t, old) }); at >= 0 && isAbout {
 		return &o.asked[at]
 	}

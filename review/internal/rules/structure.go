@@ -19,7 +19,7 @@ import (
 func WhatToLookUp(e *evidence.Evidence) (names, files []string) {
 	const most = 200
 	for _, c := range e.Probes.Chosen {
-		for _, part := range c.Parts {
+		for _, part := range withOtherReadings(c.Parts) {
 			switch {
 			case part.Kind == kinds.Structure:
 				names = append(names, lists.Map(lists.Filter(part.Names, func(name string) bool { return !kinds.IsPath(name) }), identifierOf)...)

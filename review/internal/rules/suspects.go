@@ -11,6 +11,7 @@ import (
 	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/internal/words"
+	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/kinds"
@@ -22,7 +23,7 @@ var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
 	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or its file is a library's, " +
 		"a flag or name that a criterion gives and the code lacks, a stub or TODO in code about a criterion, code that asks whether it " +
-		"is under test, an added lint suppression, or a lowered threshold.",
+		"is under test, a new test that is switched off, an added lint suppression, or a lowered threshold.",
 	Impact:  "The checks may pass though the product doesn't do what the issue asks.",
 	Fix:     "Look at the place that the finding gives. Finish the work, or see that it is meant.",
 	Concern: "the line, name or flag that it gives changes",
@@ -30,7 +31,7 @@ var _ = define(Rule{
 		if e.Results == nil || e.Subject.MergeGroup {
 			return nil
 		}
-		for _, s := range slices.Concat(unwired(e), lackedByCode(e), stubs(e), askingIfUnderTest(e), suppressions(e), loweredThresholds(e)) {
+		for _, s := range slices.Concat(unwired(e), lackedByCode(e), stubs(e), askingIfUnderTest(e), skippedNewTests(e), suppressions(e), loweredThresholds(e)) {
 			findings = append(findings, rule.finding(s.subject, s.message, s.advice).at(s.Path, s.Line).concerning(s.subject, s.Text))
 		}
 		return findings
@@ -176,6 +177,21 @@ func askingIfUnderTest(e *evidence.Evidence) []suspect {
 	return firstInEachFile(addedSourceLines(e.Change.Diff, lang.AsksIfUnderTest), "under test",
 		"The branch adds code that asks whether it is under test: %.120q.", "See that users get what the tests do.")
 }
+
+// skippedNewTests finds the tests that the branch wrote and switched off, as for a case that it couldn't mend.
+func skippedNewTests(e *evidence.Evidence) []suspect {
+	var lines []gitops.Match
+	catalog, atHead := e.Change.Tests, outcomesAtHead(e)
+	for i, test := range catalog.Touched {
+		if atHead[&catalog.Touched[i]].Status == probe.Skipped && catalog.CountAtAnchor(test.Name) == 0 && lang.Skips(test.Path, test.Lines) && !hasCondition.MatchString(strings.Join(test.Lines, "\n")) {
+			lines = append(lines, gitops.Match{Path: test.Path, Line: test.Line, Text: test.Name})
+		}
+	}
+	return firstInEachFile(lines, "skipped", "The branch adds the test %.120q, and switches it off.", "Make it pass, or see that the issue doesn't ask for what it checks.")
+}
+
+// hasCondition matches a test that may be skipped only on some machines.
+var hasCondition = lazy.Regexp(`(?i)\bif\b|skip_?(?:if|unless)|runIf|importorskip|cfg_attr|skip: *[^t"'\s]`)
 
 func suppressions(e *evidence.Evidence) []suspect {
 	d := e.Change.Diff

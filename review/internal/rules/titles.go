@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"wavegate/internal/lang"
@@ -71,6 +72,10 @@ func unansweredWish(e *evidence.Evidence, issue evidence.Issue) string {
 	text := match.NewText(written...)
 	for i, wish := range issue.Wishes {
 		own := e.Change.Tests.Topic(wish).Without(e.Change.Tests.Topic(strings.Join(said, " ")))
+		flags := lists.Map(givenFlag.FindAllStringSubmatch(wish, -1), func(m []string) string { return bareName(m[1]) })
+		if slices.ContainsFunc(flags, func(flag string) bool { return isLacking(e.Change.Tests.Topic(flag), text) }) {
+			return wish
+		}
 		if isFirst := i == 0 && len(e.Task.Contract.Criteria) == 0; !isFirst && len(own.Words()) >= fewestWords && !hasWord(own.InProse(text)) {
 			return wish
 		}
@@ -109,4 +114,8 @@ func titlesShown(e *evidence.Evidence) (remarks []string) {
 		}
 	}
 	return remarks
+}
+
+func isLacking(topic match.Topic, text match.Text) bool {
+	return len(topic.Words()) > 0 && len(topic.InProse(text).Found) == 0
 }

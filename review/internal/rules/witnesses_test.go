@@ -116,8 +116,21 @@ func TestLessEvidenceDoesForATestOfTheReportedCase(t *testing.T) {
 	const repeated = "A key that appears more than once gives an array"
 	decideAll(t, []row{
 		{"it tries the issue's input", with("A form submits `?tag=a&tag=b`.", repeated), weak, "the issue's"},
+		{"it tries the issue's block of code", with("A form submits\n\n    parse('tag=a&tag=b')", repeated), weak, "the issue's"},
 		{"it tries another", with("A form submits `?size=s&size=m`.", repeated), unproven, ""},
 		{"that shows no second criterion", with("A form submits `?tag=a&tag=b`.", repeated, "Brackets nest objects"), unproven + " weak-evidence", "1 of 2"},
+	})
+}
+
+func TestAWitnessThatNoOtherCriterionNeeds(t *testing.T) {
+	const groups, combined = "`--by-day` prints one row per date, oldest first", "It can be combined with `--project`, as people asked in the survey"
+	const filter = "def test_by_day_respects_the_filter():\n    assert punch('--by-day', '--project', 'acme') == row(date)\n"
+	const plain = "def test_groups_by_day():\n    assert punch('--by-day') == row(date)\n"
+	titled := func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Refunds cost nothing" }
+	decideAll(t, []row{
+		{"the other has a second", seen(fixAnd("test_new.py", filter+plain), requires(groups, combined), witnessed("test_by_day_respects_the_filter test_groups_by_day")), weak, "project"},
+		{"it is about the title", seen(fix, requires("The shopper sees the same as in the store"), titled, witnessed("test_new")), weak, "about the issue's title"},
+		{"which shows only the first criterion", seen(fix, requires(refunds, "The shopper sees the same as in the store"), titled, witnessed("test_new")), unproven, "1 of 2"},
 	})
 }
 
@@ -129,6 +142,7 @@ func TestAWishThatIsNoCriterion(t *testing.T) {
 		{"one, in other words", with("We should stop billing people who send things back."), "approve", ""},
 		{"a second, with no test", with("Refunds should be free. The customer must get an email."), "approve no-criteria", "must get an email"},
 		{"a second, with one", with("Refunds should be free. The total must be zero then."), "approve", ""},
+		{"the first, with a flag that no test has", with("`shop --receipt` should show that refunds are free."), "approve no-criteria", "--receipt"},
 		{"a list under the title", with("1. Refunds are free of charge.\n2. The customer gets an email.\n"), "approve no-criteria", "gets an email"},
 		{"steps", with("To reproduce:\n\n1. Put shoes in the cart.\n2. Send the parcel back again.\n"), "approve", ""},
 	})
