@@ -9,7 +9,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.released=$VERSION" 
 # Branches' commands use this image's programs, so build on it and add your projects' toolchains.
 FROM debian:13-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git tini \
+    && apt-get install -y --no-install-recommends bubblewrap ca-certificates git git-lfs tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/wavegate wavegate
 COPY --from=build /wavegate /usr/local/bin/wavegate

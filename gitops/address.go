@@ -1,6 +1,9 @@
 package gitops
 
 import (
+	"fmt"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -42,4 +45,41 @@ func SplitAddress(address string) (host, owner, name string, ok bool) {
 func isPlainName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 	return name != "" && strings.Trim(name, allowed) == ""
+}
+
+// isLocalPath reports whether git takes an address for a path on this machine.
+func isLocalPath(address string) bool {
+	before, _, hasColon := strings.Cut(address, ":")
+	return !hasColon || strings.Contains(before, "/")
+}
+
+func withoutLogin(address string) string { return urlCredentials.ReplaceAllString(address, "://") }
+
+// resolveAddress returns a submodule's address. One that starts with ./ or ../ is relative to its parent's.
+func resolveAddress(parent, address string) string {
+	if !strings.HasPrefix(address, "./") && !strings.HasPrefix(address, "../") {
+		return address
+	}
+	root := 0 // where the parent's path starts
+	if scheme, rest, isURL := strings.Cut(parent, "://"); isURL {
+		host, _, _ := strings.Cut(rest, "/")
+		root = len(scheme + "://" + host)
+		parent = parent[:root] + "/" + strings.TrimPrefix(parent[root:], "/")
+	} else if !isLocalPath(parent) {
+		root = strings.Index(parent, ":") + 1
+	}
+	return parent[:root] + path.Join(parent[root:], address)
+}
+
+// overHTTP returns an address as an HTTP URL. As a CI job does, it turns an SSH address on the origin's host into one.
+func overHTTP(address string, origin *url.URL) (*url.URL, error) {
+	endpoint, err := transport.NewEndpoint(address)
+	switch {
+	case err != nil:
+	case endpoint.Protocol == "http" || endpoint.Protocol == "https":
+		return url.Parse(address)
+	case (endpoint.Protocol == "ssh" || endpoint.Protocol == "git") && strings.EqualFold(endpoint.Host, origin.Hostname()):
+		return &url.URL{Scheme: origin.Scheme, Host: origin.Host, Path: path.Join("/", endpoint.Path)}, nil
+	}
+	return nil, fmt.Errorf("the server fetches only over HTTP, and can't use %q", withoutLogin(address))
 }

@@ -15,6 +15,10 @@ const (
 	maxPatchBytes   = 128 << 20
 	lineOverhead    = 64        // bytes added for each line, which takes far more memory than its text
 	maxReadBytes    = 256 << 20 // of a commit's file names, or of the files that one change is read from
+	maxSubmodules   = 500       // of a commit, nested ones included
+	maxConfigBytes  = 1 << 20   // of .gitmodules or .lfsconfig
+	maxFilterRules  = 10_000
+	maxLFSBytes     = 20 << 30 // of a commit's LFS files
 )
 
 func tooLarge(what string, limit int, unit string) *InputError {

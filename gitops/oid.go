@@ -21,6 +21,14 @@ func (id OID) Short() string {
 	return string(id[:min(len(id), 10)])
 }
 
+// format names the hash function that made the id.
+func (id OID) format() string {
+	if len(id) == 64 {
+		return "sha256"
+	}
+	return "sha1"
+}
+
 func parseOIDs(output string) ([]OID, error) {
 	var ids []OID
 	for field := range strings.FieldsSeq(output) {

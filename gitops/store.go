@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -37,20 +38,22 @@ func storeAt(dir string) *Repo {
 // ClearStaleLocks removes the lock files that a killed git has left in a store. Every change to a
 // store's refs holds wavegate's own lock, so a lock file that is found while holding that is stale.
 func ClearStaleLocks(ctx context.Context, dir string) error {
-	return storeAt(dir).withLock(ctx, func() error {
-		return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case errors.Is(err, fs.ErrNotExist):
-				return nil
-			case err != nil:
-				return err
-			case path == filepath.Join(dir, "objects") || path == filepath.Join(dir, "worktrees"):
-				return fs.SkipDir
-			case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
-				return os.Remove(path) //nolint:gosec // No branch can write to a store.
-			}
+	return storeAt(dir).withLock(ctx, func() error { return removeLockFiles(dir) })
+}
+
+func removeLockFiles(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
 			return nil
-		})
+		case err != nil:
+			return err
+		case slices.Contains([]string{"objects", "worktrees", "lfs"}, filepath.Base(path)) && filepath.Dir(path) == filepath.Clean(dir):
+			return fs.SkipDir
+		case !entry.IsDir() && strings.HasSuffix(path, ".lock"):
+			return os.Remove(path) //nolint:gosec // No branch can write to a store.
+		}
+		return nil
 	})
 }
 

@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -136,7 +137,8 @@ func (w *Worktree) start(ctx context.Context, command Command, args []string) (s
 	access := w.runner.access
 	refusals := func() []string { return nil }
 	if command.Setup {
-		run.Secrets = access.Env
+		run.Secrets = maps.Clone(access.Env)
+		delete(run.Secrets, submoduleToken)
 	}
 	if run.Setup && len(access.Hosts) > 0 {
 		rules, err := egress.Parse(access.Hosts)

@@ -3,6 +3,7 @@ package probe
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,12 +20,14 @@ type fingerprint struct {
 	paths []string // as they were checked out
 }
 
-// fingerprintOf returns a fingerprint of the paths that are in a folder now.
-func fingerprintOf(dir string) (f fingerprint, err error) {
-	err = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		f.paths = append(f.paths, path)
-		return err
-	})
+// fingerprintOf returns a fingerprint of the paths that are at or under the roots now.
+func fingerprintOf(roots ...string) (f fingerprint, err error) {
+	for _, root := range roots {
+		err = errors.Join(err, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+			f.paths = append(f.paths, path)
+			return err
+		}))
+	}
 	return f, err
 }
 

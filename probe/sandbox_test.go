@@ -57,7 +57,7 @@ func TestSandboxRefusesWritesOutside(t *testing.T) {
 	objects := filepath.Join(r.repo.Store(), "objects")
 	for _, line := range []string{
 		"touch " + objects + "/planted",
-		"git update-ref refs/heads/main HEAD",
+		"git push origin HEAD:refs/heads/planted",
 		"echo 'gitdir: /tmp' >.git",
 		"mount -o remount,rw " + objects,
 		"touch /planted",
@@ -66,9 +66,9 @@ func TestSandboxRefusesWritesOutside(t *testing.T) {
 			t.Errorf("%s succeeded", line)
 		}
 	}
-	run(t, w, Command{Line: "git config core.hooksPath planted; git branch planted", Setup: true})
-	if seen := r.sample.Git("config", "--list") + r.sample.Git("branch"); strings.Contains(seen, "planted") {
-		t.Errorf("setup wrote to the user's clone: %s", seen)
+	run(t, w, Command{Line: "git config core.hooksPath planted; git branch planted; git commit --allow-empty -m planted"})
+	if seen := r.sample.Git("config", "--list") + r.sample.Git("branch") + r.sample.Git("log", "--all"); strings.Contains(seen, "planted") {
+		t.Errorf("a command wrote to the user's clone: %s", seen)
 	}
 	if got := sh(t, w, "id -u"); got.Output == "0" {
 		t.Error("the command ran as root")

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"wavegate/gitops"
+	"wavegate/internal/lists"
 	"wavegate/probe/internal/sandbox"
 )
 
@@ -22,13 +23,16 @@ type Session struct {
 	stamp  Stamp
 	cache  *flock.Flock // held shared, so that the cache isn't evicted; nil when there is none
 
+	downloads *gitops.Downloads
+	stopProxy func()
+
 	mu        sync.Mutex
 	worktrees []*Worktree
 }
 
 // Session starts a review's work in a repository. The caller must Close the session.
 func (r *Runner) Session(repo *gitops.Repo, stamp Stamp) *Session {
-	return &Session{runner: r, repo: repo, stamp: stamp}
+	return &Session{runner: r, repo: repo, stamp: stamp, downloads: &gitops.Downloads{}, stopProxy: func() {}}
 }
 
 // Checkout makes a probe worktree at commit. It stays locked until the session is closed.
@@ -39,13 +43,17 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	}
 	w := &Worktree{runner: s.runner, sandbox: s.runner.sandbox, lock: dirLock(dir), workspace: &sandbox.Workspace{
 		Dir: dir, Work: filepath.Join(dir, s.stamp.String()), RepoDirs: []string{s.repo.Dir(), s.repo.Store()},
+		Env: baseVariables(s.downloads.Source),
 	}}
 	if s.cache != nil {
 		w.workspace.Cache = s.cache.Path()
 	}
+	var downloaded gitops.Downloaded
 	if err = errors.Join(w.lock.Lock(), os.WriteFile(filepath.Join(dir, commitFile), []byte(commit), 0o600)); err == nil {
 		err = w.sandbox.Watch(ctx, dir, func(ctx context.Context) (err error) {
-			w.tree, err = s.repo.AddWorktree(ctx, w.workspace.Work, commit, lockReason)
+			if w.tree, err = s.repo.AddWorktree(ctx, w.workspace.Work, commit, lockReason); err == nil {
+				downloaded, err = s.downloads.Fill(ctx, w.tree, commit)
+			}
 			return err
 		})
 	}
@@ -59,12 +67,13 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	s.worktrees = append(s.worktrees, w)
 	s.mu.Unlock()
 
-	w.workspace.ObjectDirs, err = s.repo.ObjectDirs(ctx)
-	if err != nil {
+	if err := s.writeView(ctx, w, commit); err != nil {
 		return nil, err
 	}
-	if err := w.tree.WriteView(ctx, w.workspace.GitView(), commit, w.workspace.ObjectDirs); err != nil {
-		return nil, err
+	w.workspace.ObjectDirs = lists.Unique(append(w.workspace.ObjectDirs, downloaded.ObjectDirs...))
+	w.unseen = downloaded.Paths
+	for _, name := range []string{"HEAD", "config", "packed-refs", "refs", "hooks"} {
+		w.unseen = append(w.unseen, filepath.Join(w.workspace.GitView(), name))
 	}
 	if err := w.sandbox.Prepare(ctx, w.workspace); err != nil {
 		return nil, err
@@ -73,6 +82,21 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	w.files, err = fingerprintOf(w.Path())
 	w.lastSeen = w.stableFingerprint()
 	return w, err
+}
+
+// writeView gives a worktree the git directory that its commands see.
+func (s *Session) writeView(ctx context.Context, w *Worktree, commit gitops.OID) (err error) {
+	view := w.workspace.GitView()
+	if w.workspace.ObjectDirs, err = s.repo.ObjectDirs(ctx); err != nil {
+		return err
+	}
+	if err := w.tree.WriteView(ctx, view, commit, w.workspace.ObjectDirs); err != nil {
+		return err
+	}
+	if err := s.downloads.Source.WriteBase(view); err != nil || w.sandbox.IsConfined() {
+		return err
+	}
+	return w.tree.UseView(view)
 }
 
 // Dirty is a worktree in which a command changed files that the commit holds.
@@ -87,6 +111,7 @@ type Dirty struct {
 func (s *Session) Close(ctx context.Context, keep bool) ([]Dirty, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
+	s.stopProxy()
 
 	var dirty []Dirty
 	var errs []error

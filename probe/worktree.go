@@ -28,6 +28,12 @@ type Worktree struct {
 	marked    gitops.Status
 	filled    bool // it exceeded the disk limit, so nothing more runs in it
 
+	// unseen are the paths whose changes git's status doesn't show: submodules, LFS files and the git
+	// directory. The other two are their state at Mark.
+	unseen       []string
+	unseenFiles  fingerprint
+	unseenDigest string
+
 	files fingerprint
 	// last caches git's status, and lastSeen is the fingerprint's digest from that time.
 	last     gitops.Status
@@ -55,6 +61,8 @@ func (w *Worktree) Path() string { return w.workspace.Work }
 
 // Mark notes the worktree's present state, for Rewind.
 func (w *Worktree) Mark(ctx context.Context) (err error) {
+	w.unseenFiles, _ = fingerprintOf(w.unseen...) // if one is gone, its return counts as a change
+	w.unseenDigest = w.unseenFiles.stableDigest(filepath.Join(w.workspace.Dir, commitFile))
 	w.marked, err = w.status(ctx)
 	return err
 }
@@ -66,6 +74,9 @@ func (w *Worktree) Rewind(ctx context.Context) (bool, error) {
 	status, err := w.status(ctx)
 	if err != nil || w.filled || !slices.Equal(status.Modified, w.marked.Modified) {
 		return false, err
+	}
+	if now, _ := w.unseenFiles.digest(); w.unseenFiles.paths != nil && now != w.unseenDigest {
+		return false, nil
 	}
 	before := slices.Concat(w.marked.Untracked, w.marked.Ignored)
 	appeared := slices.DeleteFunc(slices.Concat(status.Untracked, status.Ignored), func(path string) bool {

@@ -110,7 +110,7 @@ type BuildRequest struct {
 // that are compatible with the base's tip, runs verify once, and bisects only if that fails.
 func (p *Project) Build(ctx context.Context, start Runner, m *Matrix, request BuildRequest) error {
 	return merges.Build(ctx, m, merges.BuildOptions{
-		Options:     execute.Options{Repo: p.repo, DefaultTip: p.defaultTip, Keep: request.Keep, Progress: request.Progress},
+		Options:     execute.Options{Repo: p.repo, Origin: p.origin, DefaultTip: p.defaultTip, Keep: request.Keep, Progress: request.Progress},
 		StartRunner: start, Policy: p.policy, MostRuns: request.MostRuns, Turn: request.Turn,
 	})
 }

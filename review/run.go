@@ -20,7 +20,7 @@ func (r *pipeline) run(ctx context.Context, start func() (*probe.Runner, error),
 	}
 	request := r.request
 	ctx, executor := execute.Start(ctx, e, execute.Options{
-		Runner: runner, Repo: r.repo, DefaultTip: r.defaultTip, Started: r.started,
+		Runner: runner, Repo: r.repo, Origin: r.origin, DefaultTip: r.defaultTip, Started: r.started,
 		Jobs: request.Jobs, Keep: request.Keep, Memo: request.Memo, Afresh: request.Afresh, Progress: request.Progress,
 	})
 	e.Results = executor.Run(ctx)

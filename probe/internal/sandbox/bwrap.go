@@ -53,16 +53,12 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 		"localhost")
 	m.addSystem()
 	private := m.reach(ws.Dir)
-	for _, name := range []string{"passwd", "group"} {
+	for _, name := range []string{"passwd", "group", "gitconfig"} {
 		m.add("--ro-bind", filepath.Join(private, name), "/etc/"+name)
 	}
 	m.addView(ws, filepath.Join(private, "empty"))
 
-	// The git view is private to the workspace, so setup may write to it, as hook installers do.
-	gitBind, hosts := "--ro-bind", filepath.Join(private, "hosts")
-	if command.Setup {
-		gitBind = "--bind"
-	}
+	hosts := filepath.Join(private, "hosts")
 	if self != "" {
 		m.add("--ro-bind", m.reach(self), proxyHelper)
 	} else if command.Setup {
@@ -70,7 +66,8 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 		m.add("--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	}
 	m.add("--ro-bind-try", hosts, "/etc/hosts")
-	m.add(gitBind, filepath.Join(private, "git"), insideGit)
+	// The git view is private to the workspace, so commands may write to it, as hook installers and some tests do.
+	m.add("--bind", filepath.Join(private, "git"), insideGit)
 	m.add("--bind", filepath.Join(private, filepath.Base(ws.Work)), insideWork)
 	m.add("--ro-bind", filepath.Join(private, "pointer"), insideWork+"/.git")
 	if home := filepath.Join(private, "home"); ws.Cache != "" && s.overlay {

@@ -28,12 +28,14 @@ func (s *Sandbox) environment(ws *Workspace, command Command) []string {
 	env := maps.Clone(defaults)
 	maps.Copy(env, toolchain.Env)
 	maps.Copy(env, ws.view.env)
+	maps.Copy(env, ws.Env)
+	env["GIT_CONFIG_SYSTEM"] = ws.gitConfig()
 	inherit := slices.Concat(toolchain.Inherited, toolchain.Certificates)
 	if command.Setup {
 		inherit = append(inherit, toolchain.Mirrors...)
 	}
 	if s.IsConfined() {
-		env["HOME"], env["USER"] = insideHome, "wavegate"
+		env["HOME"], env["USER"], env["GIT_CONFIG_SYSTEM"] = insideHome, "wavegate", "/etc/gitconfig"
 		env["WAVEGATE_ROOT"], env["WAVEGATE_CACHE"] = insideWork, insideHome+"/.cache"
 	} else {
 		inherit = slices.Concat(inherit, []string{"HOME", "USER", "TMPDIR"}, toolchain.Caches)

@@ -52,11 +52,12 @@ type Sandbox struct {
 // Workspace is a worktree and the private folder around it, which holds its home folder and git
 // view.
 type Workspace struct {
-	Dir        string   // the private folder
-	Work       string   // the worktree
-	Cache      string   // seeds the home folder and is never written; may be empty
-	ObjectDirs []string // the repository's objects
-	RepoDirs   []string // the user's checkout and git store, which stay out of view
+	Dir        string            // the private folder
+	Work       string            // the worktree
+	Cache      string            // seeds the home folder and is never written; may be empty
+	ObjectDirs []string          // the repository's objects
+	RepoDirs   []string          // the user's checkout and git store, which stay out of view
+	Env        map[string]string // for every command
 
 	view view
 }
@@ -66,6 +67,12 @@ func (s *Workspace) Home() string { return filepath.Join(s.Dir, "home") }
 
 // GitView is the git directory that commands see.
 func (s *Workspace) GitView() string { return filepath.Join(s.Dir, "git") }
+
+// gitConfig is the system's git configuration, as commands see it.
+func (s *Workspace) gitConfig() string { return filepath.Join(s.Dir, "gitconfig") }
+
+// gitIdentity lets a test commit. As the system's setting, it yields to any that the test makes.
+const gitIdentity = "[user]\n\tname = wavegate\n\temail = wavegate@localhost\n"
 
 // Unconfined returns a sandbox without isolation. It only cleans the environment, and applies the
 // limits that work without bubblewrap.
@@ -139,6 +146,11 @@ func (s *Sandbox) Version() string { return s.version }
 func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
 	ws.view = discover(os.Environ(), s.options, ws.RepoDirs)
 	err := errors.Join(os.Mkdir(ws.Home(), 0o700), os.Mkdir(filepath.Join(ws.Dir, "overlay"), 0o700))
+	config := gitIdentity
+	if !s.IsConfined() {
+		config += "[include]\n\tpath = /etc/gitconfig\n"
+	}
+	err = errors.Join(err, os.WriteFile(ws.gitConfig(), []byte(config), 0o600))
 	if err == nil && s.IsConfined() {
 		err = s.writeSystemFiles(ctx, ws)
 	}

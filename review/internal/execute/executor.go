@@ -23,10 +23,11 @@ import (
 type Options struct {
 	Runner     *probe.Runner
 	Repo       *gitops.Repo
-	DefaultTip gitops.OID // its code is trusted to fill the build cache
-	Started    time.Time  // of the review, from which the runs' times count
-	Jobs       int        // how many commands may run at once
-	Keep       bool       // leave the worktrees as the commands left them
+	Origin     *gitops.Origin // of the repository's submodules and LFS files
+	DefaultTip gitops.OID     // its code is trusted to fill the build cache, and to name addresses
+	Started    time.Time      // of the review, from which the runs' times count
+	Jobs       int            // how many commands may run at once
+	Keep       bool           // leave the worktrees as the commands left them
 	Progress   progress.Func
 	// Memo, which may be nil, shares runs at the anchor between rows. With Afresh, they are made anew.
 	Memo   Memo
@@ -55,10 +56,12 @@ func Start(ctx context.Context, known evidence.Evidence, options Options) (conte
 	}
 	stamp := probe.Stamp{Wave: known.Subject.Wave, Row: known.Subject.Row, Iteration: known.Subject.Iteration}
 	ctx, cancel := context.WithCancelCause(ctx)
-	return ctx, &Executor{
-		options: options, session: options.Runner.Session(options.Repo, stamp), known: known,
-		idle: &idleWorktrees{}, log: &runLog{}, fail: cancel,
-	}
+	session, at := options.Runner.Session(options.Repo, stamp), known.Location
+	session.From(gitops.Source{
+		Origin: options.Origin, Trusted: options.DefaultTip, Base: at.Base, Anchor: at.Anchor, Head: at.Head,
+		SkipSubmodules: !known.Policy.Checkout.Submodules, SkipLFS: !known.Policy.Checkout.LFS,
+	})
+	return ctx, &Executor{options: options, session: session, known: known, idle: &idleWorktrees{}, log: &runLog{}, fail: cancel}
 }
 
 // Run runs the verify commands and the probes. Then it looks for silenced tests, and for witnesses.

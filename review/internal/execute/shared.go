@@ -96,6 +96,6 @@ func (x *Executor) canUse(stored []byte) bool {
 // memoKey spells out all that the jobs' results at a tree are known to depend on.
 func (x *Executor) memoKey(t tree, jobs []evidence.Job) string {
 	p := x.known.Policy
-	return fmt.Sprintf("%d %q %v %q %q %q %q %#v %#v", record.SchemaVersion, x.options.Repo.Store(), t,
+	return fmt.Sprintf("%d %q %v %q %v %q %q %q %q %#v %#v", record.SchemaVersion, x.options.Repo.Store(), t, x.known.Location.Base, p.Checkout,
 		x.options.Runner, os.Getenv("PATH"), p.Env, p.Services, rules.SelectSetup(&x.known), jobs)
 }

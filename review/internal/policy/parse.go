@@ -33,6 +33,12 @@ func Parse(file input.File) (*Policy, error) {
 		"setup":    func(n ast.Node) { p.Setup = r.steps(n, false) },
 		"services": func(n ast.Node) { p.Services = yamltree.Each(r.Reader, n, r.service) },
 		"verify":   func(n ast.Node) { p.Verify = r.steps(n, true) },
+		"checkout": func(n ast.Node) {
+			r.Mapping(n, yamltree.Fields{
+				"submodules": func(n ast.Node) { p.Checkout.Submodules = r.Boolean(n) },
+				"lfs":        func(n ast.Node) { p.Checkout.LFS = r.Boolean(n) },
+			})
+		},
 		"tests": func(n ast.Node) {
 			r.Mapping(n, yamltree.Fields{
 				"files":    func(n ast.Node) { p.TestFiles = yamltree.Each(r.Reader, n, r.glob) },

@@ -25,6 +25,7 @@ type Policy struct {
 	Branches     []string
 	Observe      bool
 	Env          map[string]string
+	Checkout     Checkout
 	Setup        []Step
 	Services     []probe.Service
 	Verify       []Step
@@ -48,6 +49,9 @@ type Policy struct {
 	// From these classes up, a row needs a written plan, and a person's nod to it. Empty means never.
 	PlanFrom, NodFrom risk.Class
 }
+
+// Checkout says what a worktree gets beside the commit's own files.
+type Checkout struct{ Submodules, LFS bool }
 
 // Notify says how the App hands a fix brief to a worker.
 type Notify struct {
@@ -85,6 +89,7 @@ type Step struct {
 func Default() *Policy {
 	return &Policy{
 		Branches:     []string{"wave/{id}-*", "claude/issue-{id}-*"},
+		Checkout:     Checkout{Submodules: true, LFS: true},
 		TestFiles:    lang.TestFiles(),
 		TestCommands: lang.TestCommands(),
 		ProbeTimeout: DefaultTimeout,
