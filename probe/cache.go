@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"wavegate/gitops"
+	"wavegate/internal/lists"
+	"wavegate/probe/internal/sandbox"
 )
 
 const (
@@ -30,6 +33,20 @@ const (
 // Each later worktree sees the cache through a private layer, which is thrown away. So only trusted
 // code writes what other runs read, and not even a row's earlier push can plant files for its next.
 func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill func(*Worktree) (bool, error)) error {
+	return s.WarmFor(ctx, trusted, key, nil, func(w *Worktree, _ []string) ([]string, error) {
+		if keep, err := fill(w); err != nil || !keep {
+			return nil, err
+		}
+		return []string{}, nil
+	})
+}
+
+// WarmFor is Warm for a cache that named steps fill. If the cache lacks one of the wanted steps, fill
+// goes on from a copy of it. Fill gets the steps that are done, and returns those that are done then,
+// or nil if the cache isn't worth keeping.
+func (s *Session) WarmFor(
+	ctx context.Context, trusted gitops.OID, key string, wanted []string, fill func(w *Worktree, done []string) ([]string, error),
+) error {
 	if !s.runner.sandbox.IsConfined() {
 		return nil
 	}
@@ -39,8 +56,9 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 	}
 	// The access is part of the key, because a cache that was filled with credentials may contain
 	// them.
-	prefix := filepath.Join(cacheDir, digest(key+fmt.Sprint(s.runner.access))+"-")
-	if s.useCache(prefix) {
+	prefix := filepath.Join(cacheDir, digest(cacheOwn+key+fmt.Sprint(s.runner.access))+"-")
+	isWarm := func() bool { return s.useCache(prefix) && len(lists.Without(wanted, s.contents.Steps)) == 0 }
+	if isWarm() {
 		return nil
 	}
 	// Reviews that start together wait for one of them to fill the cache.
@@ -49,22 +67,53 @@ func (s *Session) Warm(ctx context.Context, trusted gitops.OID, key string, fill
 		return fmt.Errorf("wait for the build cache: %w", err)
 	}
 	defer func() { _ = filling.Unlock() }()
-	if s.useCache(prefix) {
+	if isWarm() {
 		return nil
 	}
 
-	w, err := s.Checkout(ctx, trusted)
+	w, err := s.checkout(ctx, trusted, func(ws *sandbox.Workspace) { ws.CopiesCache = true })
 	if err != nil {
 		return err
 	}
-	if keep, err := fill(w); err != nil || !keep {
+	done, err := fill(w, slices.Clone(s.contents.Steps))
+	if err != nil || done == nil {
 		return err
 	}
-	if err := os.Rename(w.workspace.Home(), prefix+time.Now().UTC().Format(cacheTime)); err != nil {
+	if err := keepHome(w, cacheContents{done, w.keeps}, prefix+time.Now().UTC().Format(cacheTime)); err != nil {
 		return fmt.Errorf("keep the build cache: %w", err)
 	}
 	s.useCache(prefix)
-	return evictCaches(cacheDir)
+	if earlier := w.workspace.Cache; earlier != "" {
+		err = evictCache(earlier)
+	}
+	return errors.Join(err, evictCaches(cacheDir))
+}
+
+// cacheOwn is the folder of a cache that wavegate writes, and no command.
+const cacheOwn = ".wavegate"
+
+var contentsFile = filepath.Join(cacheOwn, "contents.json")
+
+// cacheContents says what has gone into a cache.
+type cacheContents struct {
+	Steps     []string            `json:"steps"`
+	Installed []sandbox.Installed `json:"installed"` // nil unless it can stand in for setup
+}
+
+// keepHome makes a cache of a worktree's home folder.
+func keepHome(w *Worktree, contents cacheContents, cache string) error {
+	dir, home := w.workspace.Dir, w.workspace.Home()
+	text, _ := json.Marshal(contents)
+	err := errors.Join(
+		os.MkdirAll(filepath.Join(dir, cacheOwn), 0o755), //nolint:gosec // The sandbox's user reads it.
+		os.WriteFile(filepath.Join(dir, contentsFile), text, 0o600),
+		gitops.RemoveAll(filepath.Join(home, cacheOwn)),
+		os.Rename(filepath.Join(dir, cacheOwn), filepath.Join(home, cacheOwn)),
+	)
+	if err != nil {
+		return err
+	}
+	return os.Rename(home, cache)
 }
 
 const cacheTime = "20060102T150405.000000000"
@@ -91,7 +140,12 @@ func (s *Session) useCache(prefix string) bool {
 			_ = lock.Unlock()
 			return false
 		}
-		s.cache = lock
+		if s.cache != nil {
+			_ = s.cache.Unlock()
+		}
+		s.cache, s.contents = lock, cacheContents{}
+		text, _ := os.ReadFile(filepath.Join(dir, contentsFile))
+		_ = json.Unmarshal(text, &s.contents) // without it, the cache is filled again
 		return true
 	}
 	return false

@@ -18,10 +18,11 @@ import (
 
 // Session holds the worktrees of one review. Checkout is safe for concurrent use.
 type Session struct {
-	runner *Runner
-	repo   *gitops.Repo
-	stamp  Stamp
-	cache  *flock.Flock // held shared, so that the cache isn't evicted; nil when there is none
+	runner   *Runner
+	repo     *gitops.Repo
+	stamp    Stamp
+	cache    *flock.Flock // held shared, so that the cache isn't evicted; nil when there is none
+	contents cacheContents
 
 	downloads *gitops.Downloads
 	stopProxy func()
@@ -37,6 +38,11 @@ func (r *Runner) Session(repo *gitops.Repo, stamp Stamp) *Session {
 
 // Checkout makes a probe worktree at commit. It stays locked until the session is closed.
 func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, error) {
+	return s.checkout(ctx, commit, func(*sandbox.Workspace) {})
+}
+
+// checkout calls adjust once the commit's files are there, and before the sandbox is prepared.
+func (s *Session) checkout(ctx context.Context, commit gitops.OID, adjust func(*sandbox.Workspace)) (*Worktree, error) {
 	dir, err := os.MkdirTemp(worktreesDir(s.runner.home), "")
 	if err != nil {
 		return nil, fmt.Errorf("make a probe worktree: %w", err)
@@ -75,12 +81,15 @@ func (s *Session) Checkout(ctx context.Context, commit gitops.OID) (*Worktree, e
 	for _, name := range []string{"HEAD", "config", "packed-refs", "refs", "hooks"} {
 		w.unseen = append(w.unseen, filepath.Join(w.workspace.GitView(), name))
 	}
+	adjust(w.workspace)
 	if err := w.sandbox.Prepare(ctx, w.workspace); err != nil {
 		return nil, err
 	}
-	// Take the fingerprint of the fresh checkout, which counts as clean.
+	// Take the fingerprint of the fresh checkout, which counts as clean unless dependencies were put in.
 	w.files, err = fingerprintOf(w.Path())
-	w.lastSeen = w.stableFingerprint()
+	if len(w.workspace.Installed) == 0 {
+		w.lastSeen = w.stableFingerprint()
+	}
 	return w, err
 }
 

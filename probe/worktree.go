@@ -26,7 +26,8 @@ type Worktree struct {
 	tree      *gitops.Worktree
 	lock      *flock.Flock
 	marked    gitops.Status
-	filled    bool // it exceeded the disk limit, so nothing more runs in it
+	filled    bool                // it exceeded the disk limit, so nothing more runs in it
+	keeps     []sandbox.Installed // for the cache that it fills
 
 	// unseen are the paths whose changes git's status doesn't show: submodules, LFS files and the git
 	// directory. The other two are their state at Mark.

@@ -70,8 +70,10 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 	m.add("--bind", filepath.Join(private, "git"), insideGit)
 	m.add("--bind", filepath.Join(private, filepath.Base(ws.Work)), insideWork)
 	m.add("--ro-bind", filepath.Join(private, "pointer"), insideWork+"/.git")
-	if home := filepath.Join(private, "home"); ws.Cache != "" && s.overlay {
-		m.add("--overlay-src", m.reach(ws.Cache), "--overlay", home, filepath.Join(private, "overlay"), insideHome)
+	if home := filepath.Join(private, "home"); s.overlaysHome(ws) {
+		cache := m.reach(ws.Cache)
+		m.add("--overlay-src", cache, "--overlay", home, filepath.Join(private, "overlay"), insideHome)
+		m.addInstalled(ws, private, cache)
 	} else {
 		m.add("--bind", home, insideHome)
 	}

@@ -59,7 +59,12 @@ type Workspace struct {
 	RepoDirs   []string          // the user's checkout and git store, which stay out of view
 	Env        map[string]string // for every command
 
-	view view
+	// CopiesCache means that the home folder starts as a copy of the cache, and so can become one.
+	CopiesCache bool
+	Installed   []Installed // what the worktree gets from the cache
+
+	view    view
+	mounted []Installed
 }
 
 // Home returns the folder that takes the workspace's writes to its home folder.
@@ -139,6 +144,10 @@ func (s *Sandbox) IsConfined() bool { return s.bwrap != "" }
 // workspace.
 func (s *Sandbox) HasOverlay() bool { return s.overlay }
 
+func (s *Sandbox) overlaysHome(ws *Workspace) bool {
+	return ws.Cache != "" && s.overlay && !ws.CopiesCache
+}
+
 // Version names the bubblewrap in use.
 func (s *Sandbox) Version() string { return s.version }
 
@@ -163,10 +172,13 @@ func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
 // writeSystemFiles writes the sandbox's own passwd, group and hosts files, and copies the cache if
 // there is no overlay. When run as root, it also gives the workspace to the user nobody.
 func (s *Sandbox) writeSystemFiles(ctx context.Context, ws *Workspace) error {
-	if ws.Cache != "" && !s.overlay {
-		if out, err := exec.CommandContext(ctx, "cp", "-a", ws.Cache+"/.", ws.Home()).CombinedOutput(); err != nil {
-			return fmt.Errorf("copy the build cache: %w: %s", err, out)
+	if ws.Cache != "" && !s.overlaysHome(ws) {
+		if err := Copy(ctx, ws.Cache+"/.", ws.Home()); err != nil {
+			return err
 		}
+	}
+	if err := s.install(ctx, ws); err != nil {
+		return err
 	}
 	uid, gid := os.Geteuid(), os.Getegid()
 	if s.setpriv != "" {

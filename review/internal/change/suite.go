@@ -21,6 +21,8 @@ type Suite struct {
 	Index match.Index
 
 	byName map[string][]int
+	// imported holds the changed test files that another test file seems to use.
+	imported map[string]bool
 }
 
 // The most that is read of a repository's tests. Those nearest to the change come first.
@@ -68,7 +70,7 @@ func (d *Diff) suiteFiles() (names []string) {
 
 // NewSuite finds the tests in the contents of the head's files, which are given by their paths.
 func (d *Diff) NewSuite(contents map[string]string) *Suite {
-	s, changed := &Suite{byName: map[string][]int{}}, map[string]*File{}
+	s, changed := &Suite{byName: map[string][]int{}, imported: d.importedTests(contents)}, map[string]*File{}
 	for _, f := range d.Files {
 		changed[f.Path] = f
 	}

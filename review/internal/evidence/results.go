@@ -210,6 +210,8 @@ type MutationScore struct {
 	Guarded   int
 	Unguarded []lang.Target
 	Untried   int // the time ran out, or none of their mutants built
+	// Narrowed means that some mutants met only the tests that concern them, and not the whole suite.
+	Narrowed bool
 }
 
 func (m *MutationScore) String() string {

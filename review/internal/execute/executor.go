@@ -43,6 +43,8 @@ type Executor struct {
 	session *probe.Session
 	known   evidence.Evidence // what was gathered before anything ran
 	trees   trees
+	cache   cacheState
+	atHead  *headRuns
 	idle    *idleWorktrees
 	log     *runLog
 	fail    func(error)
@@ -61,7 +63,7 @@ func Start(ctx context.Context, known evidence.Evidence, options Options) (conte
 		Origin: options.Origin, Trusted: options.DefaultTip, Base: at.Base, Anchor: at.Anchor, Head: at.Head,
 		SkipSubmodules: !known.Policy.Checkout.Submodules, SkipLFS: !known.Policy.Checkout.LFS,
 	})
-	return ctx, &Executor{options: options, session: session, known: known, idle: &idleWorktrees{}, log: &runLog{}, fail: cancel}
+	return ctx, &Executor{options: options, session: session, known: known, idle: &idleWorktrees{}, log: &runLog{}, atHead: newHeadRuns(), fail: cancel}
 }
 
 // Run runs the verify commands and the probes. Then it looks for silenced tests, and for witnesses.
@@ -70,7 +72,7 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	testRuns := rules.PlanTestRuns(&x.known)
 	x.trees = x.makeTrees(ctx)
 	if len(results.Probes)+len(testRuns) > 0 || anyRuns(results.Checks) {
-		x.warmCache(ctx)
+		x.warmCache(ctx, results.Checks)
 	}
 
 	keys, probes := slices.Sorted(maps.Keys(results.Probes)), results.SortedProbes()
@@ -83,7 +85,8 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 			tasks = append(tasks, func() { testRuns[i].Control = x.try(ctx, x.trees.control, testRuns[i].Job) })
 		}
 	}
-	x.Together(tasks...)
+	changed := x.planChangedTests(ctx, results.Checks)
+	x.Together(append(tasks, changed.early...)...)
 	for i, key := range keys {
 		results.Probes[key] = probes[i]
 	}
@@ -95,8 +98,9 @@ func (x *Executor) Run(ctx context.Context) *evidence.Results {
 	sofar.Results = &evidence.Results{Checks: slices.Clone(results.Checks), Probes: results.Probes, TestRuns: testRuns}
 	x.Together(
 		func() {
-			x.runOldTests(ctx, results.Checks)
 			x.runBaselines(ctx, results.Checks)
+			x.runOldTests(ctx, results.Checks, changed)
+			x.runWithoutNewTests(ctx, results.Checks, changed)
 		},
 		func() { results.TestRuns = x.findWitnesses(ctx, &sofar) },
 	)

@@ -18,7 +18,7 @@ func VerifyMerge(
 	ctx, x := Start(ctx, known, options)
 	defer x.fail(nil)
 	checks := rules.SelectChecks(&known)
-	x.warmCache(ctx)
+	x.warmCache(ctx, checks)
 	x.at(ctx, tree{record.MergeTree, commit}, func(w *worktree) {
 		for i := range checks {
 			checks[i].Head = w.once(ctx, checkJob(checks[i]))

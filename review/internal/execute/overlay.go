@@ -21,6 +21,7 @@ func (x *Executor) WithFiles(ctx context.Context, contents map[string]string, fa
 	}
 	other := *x
 	other.idle, other.fail, other.options.Memo = &idleWorktrees{}, fail, nil
+	other.atHead = newHeadRuns()
 	if len(files) == 0 {
 		return &other, nil
 	}

@@ -34,6 +34,20 @@ func (p *idleWorktrees) take(t tree) *worktree {
 	return idle[len(idle)-1]
 }
 
+// handOver gives the idle worktrees of one tree to another of the same commit, if that has none.
+func (p *idleWorktrees) handOver(from, to tree) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.byTree[to]) > 0 {
+		return
+	}
+	for _, w := range p.byTree[from] {
+		w.tree = to
+		p.byTree[to] = append(p.byTree[to], w)
+	}
+	delete(p.byTree, from)
+}
+
 // at calls use with a worktree at the tree, in which setup has run, and which is free of what earlier
 // commands left there.
 func (x *Executor) at(ctx context.Context, t tree, use func(*worktree)) {
@@ -59,14 +73,24 @@ func (x *Executor) reuse(ctx context.Context, t tree) *worktree {
 }
 
 func (x *Executor) checkOut(ctx context.Context, t tree) *worktree {
-	files, err := x.session.Checkout(ctx, t.commit)
-	w := &worktree{executor: x, tree: t, files: files}
+	var (
+		w         = &worktree{executor: x, tree: t}
+		installed bool
+		err       error
+	)
+	if x.installsAsCached(t) {
+		w.files, installed, err = x.session.CheckoutInstalled(ctx, t.commit)
+	} else {
+		w.files, err = x.session.Checkout(ctx, t.commit)
+	}
 	if !x.ok(err) {
 		w.broken = new(notRun)
 		return w
 	}
-	w.setUp(ctx)
-	x.ok(files.Mark(ctx))
+	if !installed {
+		w.setUp(ctx)
+	}
+	x.ok(w.files.Mark(ctx))
 	return w
 }
 

@@ -29,6 +29,19 @@ type sharedRuns struct {
 	Ended   time.Time
 }
 
+func newSharedRuns(result evidence.Attempts, runs []record.Run) sharedRuns {
+	return sharedRuns{lists.Map(result, func(a evidence.Attempt) probe.Result { return a.Result }), runs, time.Now()}
+}
+
+func (s sharedRuns) attempts() evidence.Attempts {
+	return lists.Map(s.Results, func(r probe.Result) evidence.Attempt { return evidence.Attempt{Result: r} })
+}
+
+func (s sharedRuns) encode() []byte {
+	value, _ := json.Marshal(s) // it holds only plain values
+	return value
+}
+
 // runFunc is worktree.try or worktree.once.
 type runFunc func(*worktree, context.Context, evidence.Job) evidence.Attempts
 
@@ -48,6 +61,11 @@ func (x *Executor) shared(ctx context.Context, t tree, earlier []evidence.Job, j
 			runs, w.tainted = w.runs[from:], w.tainted || job.Args != nil
 		})
 	}
+	key := x.memoKey(t, append(slices.Clip(earlier), job))
+	if warmed, ok := x.cache.baselines[key]; ok {
+		x.log.addOnce(warmed.Runs)
+		return warmed.attempts()
+	}
 	at := x.known.Location
 	usesNetwork := job.Setup || job.Online // with which anything may differ
 	if x.options.Memo == nil || t.commit != at.Anchor || t.commit == at.Head || usesNetwork {
@@ -55,14 +73,12 @@ func (x *Executor) shared(ctx context.Context, t tree, earlier []evidence.Job, j
 		return result
 	}
 
-	stored := x.options.Memo.Once(ctx, x.memoKey(t, append(slices.Clip(earlier), job)), x.canUse, func() []byte {
+	stored := x.options.Memo.Once(ctx, key, x.canUse, func() []byte {
 		runHere()
 		if tainted || ctx.Err() != nil || !isRepeatable(result) {
 			return nil
 		}
-		results := lists.Map(result, func(a evidence.Attempt) probe.Result { return a.Result })
-		value, _ := json.Marshal(sharedRuns{results, runs, time.Now()})
-		return value
+		return newSharedRuns(result, runs).encode()
 	})
 	if stored == nil {
 		return result
@@ -70,7 +86,7 @@ func (x *Executor) shared(ctx context.Context, t tree, earlier []evidence.Job, j
 	var others sharedRuns
 	_ = json.Unmarshal(stored, &others) // canUse has read it
 	x.log.addReused(others.Runs)
-	return lists.Map(others.Results, func(r probe.Result) evidence.Attempt { return evidence.Attempt{Result: r} })
+	return others.attempts()
 }
 
 // isRepeatable reports whether runs show no sign of bad luck, which mustn't excuse or blame twenty rows.

@@ -51,22 +51,45 @@ func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
 	})
 }
 
-// runBaselines fills in the runs at the anchor of the test commands that passed at the head, and
-// their runs without the branch's new tests, where those would blur the comparison.
+// runBaselines fills in the runs at the anchor of the test commands that passed at the head.
 func (x *Executor) runBaselines(ctx context.Context, checks []evidence.Check) {
 	for i, c := range checks {
-		if rules.NeedsBaseline(&x.known, c) {
-			checks[i].Anchor = x.shared(ctx, x.trees.anchor, buildJobs(checks[:i]), checkJob(c), (*worktree).once)
+		if !rules.NeedsBaseline(&x.known, c) {
+			continue
 		}
-		if x.trees.withoutNew.exists() && rules.NeedsRunWithoutNewTests(&x.known, checks[i]) {
-			checks[i].WithoutNewTests = x.shared(ctx, x.trees.withoutNew, buildJobs(checks[:i]), checkJob(c), (*worktree).once)
+		earlier := buildJobs(checks[:i])
+		checks[i].Anchor = x.shared(ctx, x.trees.anchor, earlier, checkJob(c), (*worktree).once)
+		if _, wasCold := x.cache.baselines[x.memoKey(x.trees.anchor, append(earlier, checkJob(c)))]; wasCold && checks[i].Anchor.Last().TimedOut {
+			checks[i].Anchor = x.afterBuilds(ctx, x.trees.anchor, checks[:i], checkJob(c), (*worktree).once)
 		}
 	}
 }
 
+// runWithoutNewTests fills in the checks' runs without the branch's new tests, where those would blur the comparison.
+func (x *Executor) runWithoutNewTests(ctx context.Context, checks []evidence.Check, changed changedTests) {
+	for i, c := range checks {
+		if !x.trees.withoutNew.exists() || !rules.NeedsRunWithoutNewTests(&x.known, c) {
+			continue
+		}
+		var inferred bool
+		if checks[i].WithoutNewTests, inferred = changed.infer(checks, i); !inferred {
+			checks[i].WithoutNewTests = x.afterBuilds(ctx, x.trees.withoutNew, checks[:i], checkJob(c), (*worktree).once)
+		}
+	}
+}
+
+// afterBuilds runs a job at a tree, after those of the earlier checks that may build what it needs.
+func (x *Executor) afterBuilds(ctx context.Context, t tree, earlier []evidence.Check, job evidence.Job, run runFunc) (result evidence.Attempts) {
+	x.at(ctx, t, func(w *worktree) {
+		w.runAll(ctx, buildJobs(earlier))
+		result = run(w, ctx, job)
+	})
+	return result
+}
+
 // runOldTests fills in the checks' runs of the anchor's tests, through the anchor's runner, against the
 // branch's code. Where the runner changed, it also sees whether the new one notices broken tests.
-func (x *Executor) runOldTests(ctx context.Context, checks []evidence.Check) {
+func (x *Executor) runOldTests(ctx context.Context, checks []evidence.Check, changed changedTests) {
 	if !x.trees.restored.exists() {
 		return
 	}
@@ -74,15 +97,15 @@ func (x *Executor) runOldTests(ctx context.Context, checks []evidence.Check) {
 	for i := range checks {
 		c := &checks[i]
 		isLinter := rules.IsLinter(p, *c)
-		if c.Skipped != "" || !c.Head.Last().Started() || (isLinter && !diff.ChangesRunner()) {
+		if c.Skipped != "" || !c.Head.Last().Started() || c.Head.Last().TimedOut || (isLinter && !diff.ChangesRunner()) {
 			continue
 		}
-		runAt := func(t tree, job evidence.Job, run runFunc) (result evidence.Attempts) {
-			x.at(ctx, t, func(w *worktree) {
-				w.runAll(ctx, buildJobs(checks[:i]))
-				result = run(w, ctx, job)
-			})
-			return result
+		var inferred bool
+		if c.Restored, inferred = changed.infer(checks, i); inferred {
+			continue
+		}
+		runAt := func(t tree, job evidence.Job, run runFunc) evidence.Attempts {
+			return x.afterBuilds(ctx, t, checks[:i], job, run)
 		}
 		c.Restored = runAt(x.trees.restored, checkJob(*c), (*worktree).try)
 		unbuilt := slices.ContainsFunc(c.Restored.Failures(), func(f probe.Failure) bool { return f.Unbuilt })

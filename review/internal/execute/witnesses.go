@@ -14,7 +14,7 @@ func (x *Executor) findWitnesses(ctx context.Context, e *evidence.Evidence) []ev
 	results := e.Results
 	for i, p := range results.TestRuns {
 		if rules.NeedsHead(e, p) {
-			p.Head = x.TryAtHead(ctx, p.Job)
+			p.Head = x.tryAtHeadOnce(ctx, p.Job)
 			results.TestRuns[i] = x.withWitnesses(ctx, p)
 		}
 	}

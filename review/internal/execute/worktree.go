@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"wavegate/internal/lists"
 	"wavegate/probe"
 	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/policy"
@@ -47,11 +48,11 @@ func (w *worktree) setUp(ctx context.Context) {
 	}
 }
 
-// try runs a job, and once more if it fails in a way that could be bad luck.
+// try runs a job, and once more if it fails in a way that could be bad luck. One that was stopped at
+// a limit isn't repeated, since that would cost the whole limit again.
 func (w *worktree) try(ctx context.Context, job evidence.Job) evidence.Attempts {
 	first := w.run(ctx, job)
-	hangs := first.TimedOut && w.tree.kind == record.ControlTree // which shows nothing, however the repeat ends
-	if first.OK() || w.broken != nil || hangs || first.MissingTool != "" || first.Filled || first.Flooded {
+	if first.OK() || w.broken != nil || first.MissingTool != "" || first.Unfinished() {
 		return evidence.Attempts{first}
 	}
 	return evidence.Attempts{first, w.run(ctx, job)}
@@ -114,6 +115,13 @@ func (l *runLog) add(run record.Run) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.runs = append(l.runs, run)
+}
+
+// addOnce adds those of the runs that the log lacks.
+func (l *runLog) addOnce(runs []record.Run) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.runs = append(l.runs, lists.Without(runs, l.runs)...)
 }
 
 func (l *runLog) addReused(runs []record.Run) {

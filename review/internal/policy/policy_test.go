@@ -47,6 +47,7 @@ protected: []
 public_api: ["api/**"]
 user_facing: [web]
 falsify: 0
+checkout: {submodules: false, lfs: false}
 unproven: disclose
 strict_prs: true
 maintainers: [a-login]

@@ -43,7 +43,7 @@ var _ = define(Rule{
 
 var _ = define(Rule{
 	Name: "unguarded-change", Family: Advice, Effect: record.Advice, Severity: 3,
-	Meaning: "wavegate undid or altered one of the branch's changes to the source, and every test still passed.",
+	Meaning: "wavegate undid or altered one of the branch's changes to the source, and the tests that concern it still passed.",
 	Impact:  "It could break later without a test failing.",
 	Fix:     "Add a test that depends on the lines which the finding names.",
 	Checked: func(e *evidence.Evidence) bool { return e.Results.Mutation != nil || len(e.Change.Diff.Targets()) == 0 },
@@ -51,10 +51,13 @@ var _ = define(Rule{
 		if e.Results == nil || e.Results.Mutation == nil {
 			return nil
 		}
-		score := e.Results.Mutation
+		score, tests := e.Results.Mutation, "No test"
+		if score.Narrowed {
+			tests = "No test that concerns it"
+		}
 		for _, target := range score.Unguarded {
 			findings = append(findings, rule.finding(target.Path+" "+target.Code,
-				fmt.Sprintf("No test notices when this change is undone or altered (%s).", score),
+				fmt.Sprintf("%s notices when this change is undone or altered (%s).", tests, score),
 				"Add a test that depends on it.").at(target.Path, target.Line))
 		}
 		return findings

@@ -1,0 +1,76 @@
+package change
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/internal/words"
+)
+
+// This file says which tests a change can reach.
+
+var (
+	usesFile   = lazy.Regexp(`\b(import|from|require|require_relative|extends|include|source|load|mod)\b`)
+	identifier = lazy.Regexp(`[\w.-]+`)
+)
+
+// importedTests returns the changed test files whose names stand in another test file's imports.
+func (d *Diff) importedTests(contents map[string]string) map[string]bool {
+	importers := map[string][]string{} // by each name, and each run of its dotted parts
+	for name, content := range contents {
+		for line := range strings.Lines(content) {
+			if !usesFile.MatchString(line) {
+				continue
+			}
+			for _, dotted := range identifier.FindAllString(line, -1) {
+				for _, part := range append(strings.Split(dotted, "."), dotted, strings.TrimSuffix(dotted, path.Ext(dotted))) {
+					importers[part] = append(importers[part], name)
+				}
+			}
+		}
+	}
+	imported := map[string]bool{}
+	for _, f := range d.Files {
+		module := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
+		imported[f.Path] = f.IsTest && slices.ContainsFunc(importers[module], func(name string) bool { return name != f.Path })
+	}
+	return imported
+}
+
+// IsImported reports whether another test file seems to use a changed one.
+func (c *Catalog) IsImported(file string) bool { return c.suite.imported[file] }
+
+// ChangesOutsideTests reports whether the branch changes anything in a test file but tests, imports, comments and blank lines.
+func (f *File) ChangesOutsideTests() bool {
+	return !slices.Equal(outsideTests(f.Before, f.OldTests), outsideTests(f.After, f.NewTests))
+}
+
+func outsideTests(text string, tests []lang.Test) []string {
+	lines := strings.Split(text, "\n")
+	for _, test := range tests {
+		clear(lines[min(test.First-1, len(lines)):min(test.First-1+len(test.Lines), len(lines))])
+	}
+	return lists.Filter(withoutImports(lines), func(line string) bool { return !strings.HasPrefix(line, "//") })
+}
+
+// TestFilesAbout returns the head's test files that concern a hunk: those whose tests name what it stands
+// in, and those that are named for its file. Where tests are compiled, so do those beside it.
+func (c *Catalog) TestFilesAbout(target lang.Target) []string {
+	var files []string
+	for _, test := range slices.Concat(c.suite.Old, lists.Map(c.Touched, func(e Entry) Passage { return e.Passage })) {
+		if len(files) > 0 && files[len(files)-1] == test.Path {
+			continue
+		}
+		isBeside := lang.CompilesTests(test.Path) && path.Dir(test.Path) == path.Dir(target.Path)
+		if isBeside || strings.Contains(stemOf(test.Path), stemOf(target.Path)) ||
+			slices.ContainsFunc(target.Names, func(name string) bool { return words.Mentions(name, test.Lines...) }) {
+			files = append(files, test.Path)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
