@@ -121,7 +121,7 @@ func (o *Origin) url(ctx context.Context) (string, error) {
 }
 
 // downloadTTL is how long a download is kept after its last use.
-const downloadTTL = 30 * 24 * time.Hour
+const downloadTTL = 7 * 24 * time.Hour
 
 // cacheFor returns the bare repository that holds what was downloaded from an address.
 func (d *Downloads) cacheFor(ctx context.Context, address, format string) (*Repo, error) {

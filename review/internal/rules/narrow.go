@@ -108,8 +108,8 @@ func WithOldTests(e *evidence.Evidence, checks []evidence.Check, c evidence.Chec
 	if !now.Passed() || now.Last().Passed == 0 || !ranThrough(head) || !c.Anchor.Ran() || old.Flaky() {
 		return nil, false
 	}
-	changed := now.Last()
-	if !old.Ran() {
+	changed, allNew := now.Last(), !old.Ran()
+	if allNew {
 		old = evidence.Attempts{{Result: probe.Result{Results: probe.Results{Readable: true}}}}
 	}
 	// If the check only counts, nothing shows that it ran these files, unless it is the only one that could have.
@@ -129,7 +129,7 @@ func WithOldTests(e *evidence.Evidence, checks []evidence.Check, c evidence.Chec
 		if !was.OK() {
 			sum.ExitCode, sum.Output = was.ExitCode, was.Output
 		}
-		isSound := ranThrough(was) && (was.OK() || was.AllNamed()) && (was.NamesAllPasses() || !head.NamesAllPasses()) &&
+		isSound := (allNew || ranThrough(was)) && (was.OK() || was.AllNamed()) && (was.NamesAllPasses() || !head.NamesAllPasses()) &&
 			!slices.ContainsFunc(was.Failures, func(f probe.Failure) bool { return f.Unbuilt || f.Kind != probe.TestFailure })
 		if anchor := c.Anchor.Last(); !isCovered || !isSound || sum.Passed+sum.Failed < anchor.Passed+anchor.Failed {
 			return nil, false
