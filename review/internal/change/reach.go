@@ -44,6 +44,9 @@ func (d *Diff) importedTests(contents map[string]string) map[string]bool {
 // IsImported reports whether another test file seems to use a changed one.
 func (c *Catalog) IsImported(file string) bool { return c.suite.imported[file] }
 
+// EditedTests returns those of the anchor's tests that the file no longer has as they were.
+func (f *File) EditedTests() []lang.Test { return touched(f.NewTests, f.OldTests) }
+
 // ChangesOutsideTests reports whether the branch changes anything in a test file but tests, imports, comments and blank lines.
 func (f *File) ChangesOutsideTests() bool {
 	return !slices.Equal(outsideTests(f.Before, f.OldTests), outsideTests(f.After, f.NewTests))

@@ -34,7 +34,7 @@ func (x *Executor) planChangedTests(ctx context.Context, checks []evidence.Check
 		changed.early = append(changed.early, func() { runNew() })
 	}
 	changed.infer = func(checks []evidence.Check, i int) (evidence.Attempts, bool) {
-		if !checks[i].Head.Last().Readable {
+		if !checks[i].Head.Last().Readable || !rules.RanEditedTests(&x.known, runOld()) {
 			return nil, false
 		} else if rules.KeepsOldTests(checks[i], runOld()) {
 			return nil, true

@@ -84,6 +84,7 @@ func (o oldTests) lostFrom(earlier evidence.Attempt, later laterRuns, mayGo func
 			case moved[own] > 0:
 				moved[own]--
 			case mayGo(test):
+			case gained[test.Suite+" "+own] > 0: // it has become a table of cases
 			case gained[familyOf(test)] > 0 && !o.isDeclared(test.Name):
 				gained[familyOf(test)]--
 			default:

@@ -129,3 +129,16 @@ func TestConflictMarkersThatAreOnlyQuoted(t *testing.T) {
 		{"in a test's code", seen(files{"test_merge.py": "a = 1\n" + conflict}), blocked, ""},
 	})
 }
+
+func TestAnOldTestMayBecomeATable(t *testing.T) {
+	table := files{
+		"shop.py":      fix["shop.py"],
+		"test_shop.py": "@pytest.mark.parametrize('n, want', [(2, 200), (-1, 0)])\ndef test_total(n, want):\n    assert total(n) == want\n" + oldFee,
+	}
+	old := ran("test_total test_fee")
+	decideAll(t, []row{
+		{"its cases pass", seen(table, noRow, check(evidence.Check{Anchor: old, Restored: old, Head: ran("test_total[2] test_total[-1] test_fee")})), "approve", ""},
+		{"they are skipped", seen(table, noRow, check(evidence.Check{Anchor: old, Restored: old, Head: ran("~test_total[2] ~test_total[-1] test_fee")})),
+			"changes-requested test-silenced", ""},
+	})
+}

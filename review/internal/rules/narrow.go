@@ -77,10 +77,27 @@ func PlanChangedTests(e *evidence.Evidence) (runs ChangedTestRuns, ok bool) {
 	return runs, true
 }
 
-// KeepsOldTests reports whether a run of the changed files' old tests leaves nothing to ask: they all
-// pass, and the check names each of them among its own passes.
+// RanEditedTests reports whether a run of the old tests reached each one that the branch edited or removed.
+// It lacks the verify command's flags, without which a test may be skipped or left out.
+func RanEditedTests(e *evidence.Evidence, old evidence.Attempts) bool {
+	for _, f := range e.Change.Diff.Files {
+		for _, edited := range f.EditedTests() {
+			if !old.Ran() {
+				return false
+			}
+			ran := func(test probe.Test) bool { return test.Status != probe.Skipped && edited.Is(test.Name) }
+			if run := old.Last(); !slices.ContainsFunc(run.Tests, ran) && (run.NamesAllPasses() || run.Skipped > 0) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// KeepsOldTests reports whether a run of the changed files' old tests leaves nothing to ask: none
+// fails, and the check names each of them with the same result.
 func KeepsOldTests(c evidence.Check, old evidence.Attempts) bool {
-	return old.Passed() && old.Last().Passed > 0 && old.Last().NamesAllPasses() && hasAll(c.Head.Last(), old.Last().PassedTests()) &&
+	return old.Passed() && old.Last().Passed > 0 && old.Last().NamesAllPasses() && hasAll(c.Head.Last(), old.Last().Tests) &&
 		!slices.ContainsFunc(old.Last().Tests, func(test probe.Test) bool { return test.Suite == "" })
 }
 

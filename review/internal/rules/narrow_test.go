@@ -77,6 +77,15 @@ func TestTheOldTestsTakeThePlaceOfTheChangedOnes(t *testing.T) {
 	}
 }
 
+func TestAnEditedTestMustHaveRunInItsOldForm(t *testing.T) {
+	e := seen(files{"test_shop.py": strings.Replace(oldTotal, "== 200", "> 0", 1) + oldFee})
+	for old, want := range map[string]bool{"test_total test_fee": true, "!test_total": true, "~test_total test_fee": false, "test_fee": false} {
+		if RanEditedTests(e, ran(old)) != want {
+			t.Errorf("%s: want %v", old, want)
+		}
+	}
+}
+
 func TestAMutantMeetsTheTestsThatConcernIt(t *testing.T) {
 	anchor := files{"shop.py": code, "test_shop.py": oldFee, "test_cart.py": oldTotal, "test_mail.py": "def test_mail():\n    assert send()\n"}
 	e := seenOn(anchor, fix)
