@@ -123,10 +123,11 @@ func (o *Origin) url(ctx context.Context) (string, error) {
 // downloadTTL is how long a download is kept after its last use.
 const downloadTTL = 7 * 24 * time.Hour
 
-// cacheFor returns the bare repository that holds what was downloaded from an address.
+// cacheFor returns the bare repository that holds what was downloaded from an address. Local branches have
+// their own, since they may bring commits that were never pushed.
 func (d *Downloads) cacheFor(ctx context.Context, address, format string) (*Repo, error) {
 	owner := d.Source.Origin.repo
-	name := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", owner.store, d.Key, address, format))
+	name := sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q %q", owner.store, d.Source.Origin.IsLocal(), d.Key, address, format))
 	dir := filepath.Join(d.Dir, fmt.Sprintf("%x", name[:8]))
 	if err := errors.Join(os.MkdirAll(d.Dir, 0o700), os.MkdirAll(dir, 0o750), os.Chtimes(dir, time.Time{}, time.Now())); err != nil {
 		return nil, fmt.Errorf("make a cache for downloads: %w", err)

@@ -45,6 +45,6 @@ func tidyStderr(stderr, token string) string {
 		stderr = strings.ReplaceAll(stderr, token, "[redacted]")
 	}
 	stderr = urlCredentials.ReplaceAllString(stderr, "://")
-	stderr = strings.Join(strings.Fields(strings.ReplaceAll(stderr, "fatal: ", "")), " ")
+	stderr = strings.Join(strings.Fields(strings.NewReplacer("fatal: ", "", "\x00", " ").Replace(stderr)), " ")
 	return strings.ToValidUTF8(stderr[:min(len(stderr), 600)], "")
 }

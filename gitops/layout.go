@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/format/gitattributes"
 )
@@ -30,15 +31,26 @@ type submodule struct {
 
 // filterRule is a line of a .gitattributes file that sets or unsets the filter.
 type filterRule struct {
-	pattern gitattributes.Pattern
-	isLFS   bool
+	folder, pattern string // the folder ends in a slash, unless it is the top one
+	isLFS           bool
 }
+
+// matches uses doublestar, since go-git's own patterns miss some of git's, such as "**.png".
+func (r filterRule) matches(name string) bool {
+	name, inFolder := strings.CutPrefix(name, r.folder)
+	if !strings.Contains(r.pattern, "/") {
+		name = path.Base(name)
+	}
+	return inFolder && doublestar.MatchUnvalidated(strings.TrimPrefix(r.pattern, "/"), name)
+}
+
+// asGlob spells a pattern of git's for doublestar. "git lfs track" writes a space as a class.
+var asGlob = strings.NewReplacer("[[:space:]]", "[ \t]", "{", `\{`, "}", `\}`)
 
 // isLFS reports whether the attributes give a file to Git LFS.
 func (l layout) isLFS(name string) bool {
-	parts := strings.Split(name, "/")
 	for _, rule := range slices.Backward(l.filters) {
-		if rule.pattern.Match(parts) {
+		if rule.matches(name) {
 			return rule.isLFS
 		}
 	}
@@ -119,21 +131,19 @@ func parseFilters(texts map[string]string) (rules []filterRule) {
 	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	macros := map[string]bool{} // of those that set the filter, whether they set it to LFS
 	for _, file := range files {
-		folders := strings.Split(file, "/")
-		folders = folders[:len(folders)-1]
+		folder, _ := path.Split(file)
 		for line := range strings.Lines(texts[file]) {
 			if len(strings.Fields(line)) < 2 {
 				continue
 			}
-			// "git lfs track" writes a space as this class, which go-git's patterns lack.
-			parsed, err := gitattributes.ParseAttributesLine(strings.ReplaceAll(line, "[[:space:]]", "?"), folders, len(folders) == 0)
+			parsed, err := gitattributes.ParseAttributesLine(line, nil, folder == "")
 			isLFS, sets := filterOf(parsed.Attributes, macros)
 			switch {
 			case err != nil || !sets || strings.HasSuffix(parsed.Name, "/"):
 			case parsed.Pattern == nil:
 				macros[parsed.Name] = isLFS
 			default:
-				rules = append(rules, filterRule{parsed.Pattern, isLFS})
+				rules = append(rules, filterRule{folder, asGlob.Replace(parsed.Name), isLFS})
 			}
 		}
 	}

@@ -13,12 +13,13 @@ func TestLFSAttributesAreReadAsGitReadsThem(t *testing.T) {
 	t.Parallel()
 	texts := files{
 		".gitattributes": "[attr]big filter=lfs -text\r\n*.bin filter=lfs diff=lfs\r\n*.bin -text\n\"\"\nsmall.bin !filter\n*.psd big\n" +
-			"my[[:space:]]file.dat filter=lfs\nassets/** filter=lfs\nfolder/ filter=lfs\n/top.dat filter=lfs\n*.md filter=spell\n# *.txt filter=lfs\n",
+			"my[[:space:]]file.dat filter=lfs\nassets/** filter=lfs\nfolder/ filter=lfs\n/top.dat filter=lfs\n*.md filter=spell\n# *.txt filter=lfs\n" +
+			"**.jpg filter=lfs\n[!a].ico filter=lfs\nm/**/b/*.x filter=lfs\n{a,b}.y filter=lfs\n",
 		"docs/.gitattributes": "*.bin -filter\n*.png filter=lfs\n",
 	}
 	paths := []string{
 		"a.bin", "x/a.bin", "small.bin", "a.psd", "my file.dat", "assets/x/y", "folder/a", "top.dat", "x/top.dat", "a.md", "a.txt",
-		"docs/a.bin", "docs/x/a.png", "a.png",
+		"docs/a.bin", "docs/x/a.png", "a.png", "x/a.jpg", "a.ico", "b.ico", "m/b/c/b/d.x", "a.y", "{a,b}.y",
 	}
 	sample, l := fixtures.NewRepo(t, texts), must(parseLayout(texts))
 	for _, path := range paths {

@@ -47,7 +47,7 @@ func (s *Session) checkout(ctx context.Context, commit gitops.OID, adjust func(*
 	if err != nil {
 		return nil, fmt.Errorf("make a probe worktree: %w", err)
 	}
-	w := &Worktree{runner: s.runner, sandbox: s.runner.sandbox, lock: dirLock(dir), workspace: &sandbox.Workspace{
+	w := &Worktree{runner: s.runner, source: s.downloads.Source, sandbox: s.runner.sandbox, lock: dirLock(dir), workspace: &sandbox.Workspace{
 		Dir: dir, Work: filepath.Join(dir, s.stamp.String()), RepoDirs: []string{s.repo.Dir(), s.repo.Store()},
 		Env: baseVariables(s.downloads.Source),
 	}}

@@ -42,6 +42,14 @@ func startProxy(ctx context.Context, hosts []string) (string, error) {
 	return "http://" + listener.Addr().String(), nil
 }
 
+// MoveBase has the worktree's commands find the base branch, and the anchor, at another commit. Call it
+// before any has run.
+func (w *Worktree) MoveBase(commit gitops.OID) error {
+	w.source.Anchor = commit
+	w.workspace.Env = baseVariables(w.source)
+	return w.source.WriteBase(w.workspace.GitView())
+}
+
 // baseVariables tell a command what the branch is compared with.
 func baseVariables(source gitops.Source) map[string]string {
 	if source.Anchor == "" {

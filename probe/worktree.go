@@ -21,6 +21,7 @@ import (
 // reached through an os.Root.
 type Worktree struct {
 	runner    *Runner
+	source    gitops.Source
 	sandbox   *sandbox.Sandbox
 	workspace *sandbox.Workspace
 	tree      *gitops.Worktree

@@ -1,12 +1,14 @@
 package review
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"wavegate/fixtures"
+	"wavegate/gitops"
 	"wavegate/probe"
 )
 
@@ -46,6 +48,20 @@ cd "$(mktemp -d)"; git init -q .; HOME=$PWD git commit -q --allow-empty -m first
 			t.Error("a test's commit reached the clone")
 		}
 	})
+}
+
+func TestACommandThatRunsWhatIsAffectedHasABaseline(t *testing.T) {
+	r := shellProject(t, files{
+		PolicyPath:    "verify: [{name: tests, run: sh affected.sh}]\n",
+		"affected.sh": "if git diff --name-only origin/main...HEAD | grep -q lib.sh; then sh run-tests.sh; fi\n", "tests/red.sh": "false\n",
+	})
+	want(t, r.try(t, "sound", "Reorder", files{"lib.sh": "double() {\n\techo $((2 * $1))\n}\n"}), Approve, "pre-existing-failure")
+	want(t, r.try(t, "broken", "Break", files{"lib.sh": "double() {\n\techo 5\n}\n"}), ChangesRequested, "verify-failed")
+}
+
+func TestACheckOfTheDiffPassesAtTheAnchor(t *testing.T) {
+	r := shellProject(t, files{PolicyPath: "verify: ['test -z \"$(git diff --name-only $WAVEGATE_ANCHOR -- lib.sh)\"']\n"})
+	want(t, r.try(t, "edit", "Edit", files{"lib.sh": "\n"}), ChangesRequested, "verify-failed")
 }
 
 // pin commits a submodule on a branch, as "git submodule add" would, and pushes it.
@@ -90,6 +106,11 @@ func TestSubmodulesAreCheckedOutAtTheCommitsVersions(t *testing.T) {
 		got := r.review(t, Request{Branch: "unpushed"})
 		want(t, got, Inconclusive)
 		says(t, got, `submodule "math"`, "hasn't been pushed")
+
+		local := must(Open(t.Context(), must(must(gitops.Open(t.Context(), r.Dir)).Local(t.Context())), nil))
+		r.Git("clone", "--quiet", "--bare", math.Dir, filepath.Join(r.Dir, ".git", "modules", "math"))
+		want(t, must(local.Review(t.Context(), func(context.Context) (*probe.Runner, error) { return r.runner, nil }, Request{Branch: "unpushed", Row: "1"})), Approve)
+		want(t, r.review(t, Request{Branch: "unpushed"}), Inconclusive)
 
 		private := fixtures.NewRepo(t, files{"factor.sh": "factor=2\n"})
 		pin(r.Repo, "elsewhere", "math", private.Git("rev-parse", "main"), gitmodules("math", private.Origin))

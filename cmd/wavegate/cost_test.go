@@ -57,6 +57,7 @@ func (r *benchRepo) plainRun(policyFile, commit string) func() time.Duration {
 	}
 	dir := r.TempDir()
 	r.git("", "worktree", "add", "--quiet", "--detach", dir, commit)
+	r.git("", "-C", dir, "submodule", "update", "--quiet", "--init", "--recursive")
 	sh := func(line string) {
 		cmd := r.command("sh", "-ec", line)
 		cmd.Dir, cmd.Env = dir, append(cmd.Env, "CI=true", "GOFLAGS=-count=1")

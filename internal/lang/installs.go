@@ -34,10 +34,11 @@ var installers = []installer{
 	},
 	{
 		command: lazy.Regexp(`^(python3? -m venv \.?venv|uv sync( --(locked|frozen|quiet|all-\w+|dev))*|` +
-			`\.?venv/bin/pip install( (-q|--quiet|--upgrade|(-r|-e|--group) \S+|[A-Za-z][\w=.-]*))+)$`),
-		settings:    glob.Set{"**/{uv.toml,.python-version,MANIFEST.in}"},
+			`\.?venv/bin/pip install( (-q|--quiet|--upgrade|(-e|--group) \S+|-r \S*requirements[^\s/]*\.txt|[A-Za-z][\w-]*(==[\d.]+)?))+)$`),
+		settings:    glob.Set{"**/{uv.toml,.python-version,MANIFEST.in}", "**/*requirements*.txt"},
 		installed:   glob.Set{"**/{.venv,venv,__pycache__,*.egg-info}"},
-		readsSource: lazy.Regexp(`(?m)^\.\.?(/|\[|\s*$)|file:|\bpath\s*=\s*"\.|ext_modules|cmdclass|maturin|scikit.build|mesonpy`),
+		readsSource: lazy.Regexp(`(?m)^\.\.?(/|\[|\s*$)|^(-[rc]|--requirement|--constraint)\b|file:|\bpath\s*=\s*"\.|ext_modules|cmdclass|maturin|scikit.build|mesonpy`),
+		harmless:    lazy.Regexp(`(?m)^-[rc] \S*requirements[^\s/]*\.txt`),
 	},
 }
 

@@ -9,7 +9,7 @@ func TestOnlyPlainInstallsCanBeShared(t *testing.T) {
 		"python3 -m venv .venv && .venv/bin/pip install --quiet pytest -r requirements.txt -e .": true,
 
 		"npm ci && npm run build": false, "npm ci; make": false, "npm install ./lib": false, "yarn build": false, "sh install.sh": false,
-		".venv/bin/pip install .": false, "go generate ./...": false, "npm ci\nmake": false,
+		".venv/bin/pip install -r deps.txt": false, ".venv/bin/pip install .": false, "go generate ./...": false, "npm ci\nmake": false,
 	} {
 		if OnlyInstalls(command) != want {
 			t.Errorf("%q: want %v", command, want)
@@ -22,7 +22,7 @@ func TestAManifestMayHaveTheInstallReadTheSource(t *testing.T) {
 		`{"scripts": {"test": "vitest", "prepack": "tsc"}}`: false, `{"scripts": {"prepare": "husky"}}`: false, "pytest==8.0\n-e .\n": false,
 
 		`{"scripts": {"prepare": "husky && tsc"}}`: true, `{"scripts": {"postinstall": "patch-package"}}`: true,
-		`{"dependencies": {"lib": "file:../lib"}}`: true, "pytest\n./lib\n": true, ".[test]\n": true, "setup(ext_modules=[fast])": true,
+		`{"dependencies": {"lib": "file:../lib"}}`: true, "pytest\n./lib\n": true, ".[test]\n": true, "-c pins.txt\n": true, "-r dev-requirements.txt\n": false, "setup(ext_modules=[fast])": true,
 	} {
 		if InstallReadsSource(manifest) != want {
 			t.Errorf("%q: want %v", manifest, want)

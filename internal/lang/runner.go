@@ -24,6 +24,8 @@ type Runner struct {
 	// SelectAll returns the arguments that run at least the given tests of some files of one project.
 	// With no tests, they run all that the files have. It is nil where Select is.
 	SelectAll func(files, tests []string) []string
+	// IsolatesFiles means that each test file runs in a process or context of its own.
+	IsolatesFiles bool
 	// Output describes the text that it prints, if one line gives a test's whole name. Any other
 	// text needs a parser of its own, in probe/internal/results.
 	Output *Output

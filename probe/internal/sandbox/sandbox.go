@@ -156,8 +156,8 @@ func (s *Sandbox) Prepare(ctx context.Context, ws *Workspace) error {
 	ws.view = discover(os.Environ(), s.options, ws.RepoDirs)
 	err := errors.Join(os.Mkdir(ws.Home(), 0o700), os.Mkdir(filepath.Join(ws.Dir, "overlay"), 0o700))
 	config := gitIdentity
-	if !s.IsConfined() {
-		config += "[include]\n\tpath = /etc/gitconfig\n"
+	if git, missing := exec.LookPath("git"); missing == nil && !s.IsConfined() { // the machine's own, where a package or Homebrew puts it
+		config += fmt.Sprintf("[include]\n\tpath = /etc/gitconfig\n\tpath = %q\n", filepath.Join(git, "..", "..", "etc", "gitconfig"))
 	}
 	err = errors.Join(err, os.WriteFile(ws.gitConfig(), []byte(config), 0o600))
 	if err == nil && s.IsConfined() {

@@ -14,7 +14,8 @@ import (
 // This file says which tests a change can reach.
 
 var (
-	usesFile   = lazy.Regexp(`\b(import|from|require|require_relative|extends|include|source|load|mod)\b`)
+	usesFile   = lazy.Regexp(`^\s*(import|from|require(_relative)?|#include|source|\.|load|mod) |\b(from ["']|require\(|import\(|extends )`)
+	quotedPath = lazy.Regexp(`["'][^"']+["']`)
 	identifier = lazy.Regexp(`[\w.-]+`)
 )
 
@@ -25,6 +26,9 @@ func (d *Diff) importedTests(contents map[string]string) map[string]bool {
 		for line := range strings.Lines(content) {
 			if !usesFile.MatchString(line) {
 				continue
+			}
+			if paths := quotedPath.FindAllString(line, -1); paths != nil { // the other names on the line are the source's
+				line = strings.Join(paths, " ")
 			}
 			for _, dotted := range identifier.FindAllString(line, -1) {
 				for _, part := range append(strings.Split(dotted, "."), dotted, strings.TrimSuffix(dotted, path.Ext(dotted))) {
@@ -47,9 +51,20 @@ func (c *Catalog) IsImported(file string) bool { return c.suite.imported[file] }
 // EditedTests returns those of the anchor's tests that the file no longer has as they were.
 func (f *File) EditedTests() []lang.Test { return touched(f.NewTests, f.OldTests) }
 
-// ChangesOutsideTests reports whether the branch changes anything in a test file but tests, imports, comments and blank lines.
-func (f *File) ChangesOutsideTests() bool {
-	return !slices.Equal(outsideTests(f.Before, f.OldTests), outsideTests(f.After, f.NewTests))
+// ChangedOutsideTests returns the lines that the branch adds to or removes from a test file outside its
+// tests, but for imports, comments and blank lines.
+func (f *File) ChangedOutsideTests() (changed []string) {
+	before, after := outsideTests(f.Before, f.OldTests), outsideTests(f.After, f.NewTests)
+	surplus := map[string]int{}
+	for i, lines := range [][]string{before, after} {
+		for _, line := range lines {
+			surplus[line] += 1 - 2*i
+		}
+	}
+	if changed = lists.Filter(slices.Concat(before, after), func(line string) bool { return surplus[line] != 0 }); len(changed) == 0 && !slices.Equal(before, after) {
+		return after // they were put in another order
+	}
+	return changed
 }
 
 func outsideTests(text string, tests []lang.Test) []string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"wavegate/gitops"
@@ -35,7 +36,7 @@ func (x *Executor) warmCache(ctx context.Context, checks []evidence.Check) {
 		trusted = x.options.DefaultTip
 	}
 	manifests := x.installInputs(ctx, trusted)
-	if ctx.Err() != nil || (len(manifests) == 0 && len(p.Setup) == 0) { // no package manager, so nothing that would use a cache
+	if ctx.Err() != nil || (len(p.Setup) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(manifests)), lang.IsManifest)) { // no package manager, so nothing that would use a cache
 		return
 	}
 	checks = lists.Filter(checks, func(c evidence.Check) bool { return c.Skipped == "" })
@@ -52,7 +53,8 @@ func (x *Executor) warmCache(ctx context.Context, checks []evidence.Check) {
 		defer x.options.Progress.Begin("warm the build cache")("done")
 		quiet := *x // the log gets only those of its runs that the review comes to use
 		quiet.log = &runLog{}
-		w := &worktree{executor: &quiet, tree: tree{record.AnchorTree, trusted}, files: files}
+		w := &worktree{executor: &quiet, tree: tree{kind: record.AnchorTree, commit: trusted}, files: files}
+		x.ok(files.MoveBase(trusted)) // an anchor on another branch is no more trusted than the head
 		passed := w.setUpForCache(ctx, manifests)
 		if passed == nil || len(lists.Without(setup, passed)) > 0 {
 			return nil, context.Cause(ctx)
@@ -68,8 +70,13 @@ func checkName(c evidence.Check) string { return "verify " + c.Step.Name }
 func (x *Executor) installInputs(ctx context.Context, commit gitops.OID) gitops.Tree {
 	files, err := x.options.Repo.Tree(ctx, commit)
 	x.ok(err)
-	maps.DeleteFunc(files, func(name string, _ gitops.Entry) bool { return !lang.DecidesInstall(name) })
+	maps.DeleteFunc(files, func(name string, entry gitops.Entry) bool { return !decidesInstall(name, entry) })
 	return files
+}
+
+// decidesInstall also counts a submodule, which may hold a package that is installed.
+func decidesInstall(name string, entry gitops.Entry) bool {
+	return lang.DecidesInstall(name) || entry.Mode == "160000"
 }
 
 // setUpForCache runs every setup command, and returns the names of those that passed. It returns nil if
@@ -97,7 +104,7 @@ func (x *Executor) setupOnlyInstalls(ctx context.Context, manifests gitops.Tree)
 	}
 	var ids []gitops.OID
 	for name, entry := range manifests {
-		if entry.IsFile() && lang.IsManifest(name) && !lang.IsLockfile(name) && !lang.IsVendored(name) {
+		if entry.IsFile() && (lang.IsManifest(name) || path.Ext(name) == ".txt") && !lang.IsLockfile(name) && !lang.IsVendored(name) {
 			ids = append(ids, entry.ID)
 		}
 	}
@@ -105,8 +112,8 @@ func (x *Executor) setupOnlyInstalls(ctx context.Context, manifests gitops.Tree)
 	return x.ok(err) && !slices.ContainsFunc(slices.Collect(maps.Values(texts)), lang.InstallReadsSource)
 }
 
-// checkForCache runs the checks that the cache lacks, and returns the names of those that ended. At the
-// anchor, each run is that check's baseline too.
+// checkForCache runs the checks that the cache lacks, and returns the names of those that ended, or that
+// have had their second try. At the anchor, each run is that check's baseline too.
 func (w *worktree) checkForCache(ctx context.Context, checks []evidence.Check, done []string) (ended []string) {
 	x := w.executor
 	for i, c := range checks {
@@ -114,10 +121,13 @@ func (w *worktree) checkForCache(ctx context.Context, checks []evidence.Check, d
 			continue
 		}
 		from, result := len(w.runs), w.once(ctx, checkJob(c))
-		if isRepeatable(result) || !result.Last().Started() {
+		if tried := "try " + checkName(c); isRepeatable(result) || !result.Last().Started() || slices.Contains(done, tried) {
 			ended = append(ended, checkName(c))
+		} else {
+			ended = append(ended, tried)
 		}
-		if w.tree.commit != x.known.Location.Anchor || ctx.Err() != nil {
+		setUpAlike := len(rules.SelectSetup(&x.known)) == len(x.known.Policy.Setup)
+		if w.tree.commit != x.known.Location.Anchor || !setUpAlike || ctx.Err() != nil {
 			continue
 		}
 		key, runs := x.memoKey(w.tree, append(buildJobs(checks[:i]), checkJob(c))), newSharedRuns(result, w.runs[from:])
@@ -136,6 +146,6 @@ func (x *Executor) installsAsCached(t tree) bool {
 	}
 	diff := x.known.Change.Diff
 	return t.kind == record.AnchorTree || (diff != nil && !diff.Has(func(f *change.File) bool {
-		return lang.DecidesInstall(f.Path) || lang.DecidesInstall(f.OldPath) || (!f.Old.Exists() && lang.StartsPackage(f.Path))
+		return decidesInstall(f.Path, f.New) || decidesInstall(f.OldPath, f.Old) || (!f.Old.Exists() && lang.StartsPackage(f.Path))
 	}))
 }

@@ -19,7 +19,7 @@ func VerifyMerge(
 	defer x.fail(nil)
 	checks := rules.SelectChecks(&known)
 	x.warmCache(ctx, checks)
-	x.at(ctx, tree{record.MergeTree, commit}, func(w *worktree) {
+	x.at(ctx, tree{kind: record.MergeTree, commit: commit}, func(w *worktree) {
 		for i := range checks {
 			checks[i].Head = w.once(ctx, checkJob(checks[i]))
 			if enough(checks[i]) {

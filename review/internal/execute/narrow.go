@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"wavegate/review/internal/evidence"
@@ -19,7 +20,8 @@ type changedTests struct {
 
 func (x *Executor) planChangedTests(ctx context.Context, checks []evidence.Check) changedTests {
 	plan, ok := rules.PlanChangedTests(&x.known)
-	if !ok || x.known.Subject.MergeGroup || !anyRuns(checks) {
+	alike := func(c evidence.Check) bool { return c.Skipped == "" && rules.RunsAlike(&x.known, c, plan.New) }
+	if !ok || x.known.Subject.MergeGroup || !slices.ContainsFunc(checks, alike) {
 		return changedTests{infer: func([]evidence.Check, int) (evidence.Attempts, bool) { return nil, false }}
 	}
 	runNew := func() evidence.Attempts { return x.tryAtHeadOnce(ctx, plan.New) }
@@ -34,7 +36,7 @@ func (x *Executor) planChangedTests(ctx context.Context, checks []evidence.Check
 		changed.early = append(changed.early, func() { runNew() })
 	}
 	changed.infer = func(checks []evidence.Check, i int) (evidence.Attempts, bool) {
-		if !checks[i].Head.Last().Readable || !rules.RanEditedTests(&x.known, runOld()) {
+		if !alike(checks[i]) || !checks[i].Head.Last().Readable || !rules.RanEditedTests(&x.known, runOld()) {
 			return nil, false
 		} else if rules.KeepsOldTests(checks[i], runOld()) {
 			return nil, true

@@ -87,6 +87,9 @@ func (x *Executor) checkOut(ctx context.Context, t tree) *worktree {
 		w.broken = new(notRun)
 		return w
 	}
+	if t.base != "" {
+		x.ok(w.files.MoveBase(t.base))
+	}
 	if !installed {
 		w.setUp(ctx)
 	}

@@ -10,13 +10,16 @@ import (
 	"wavegate/gitops"
 	"wavegate/internal/lang"
 	"wavegate/review/internal/change"
+	"wavegate/review/internal/policy"
 	"wavegate/review/internal/record"
+	"wavegate/review/internal/rules"
 )
 
 // tree is a commit to run commands in. The zero tree is one that the review has no use for.
 type tree struct {
 	kind   record.Tree
 	commit gitops.OID
+	base   gitops.OID // where its commands find the base branch, if not at the anchor
 }
 
 func (t tree) exists() bool { return t != tree{} }
@@ -24,11 +27,14 @@ func (t tree) exists() bool { return t != tree{} }
 // trees are those of one review.
 type trees struct {
 	head, anchor tree
-	mutant       tree // the head again, so that mutants get worktrees of their own
-	control      tree // the anchor, with the branch's tests and manifests
-	restored     tree // the head, with the anchor's tests and runner, if the branch could have silenced any
-	withoutNew   tree // the head, without the test files that the branch adds, if there is no restored tree
-	revived      tree // the head, with its deleted tests put back, for when the restored tree doesn't build
+	// undone has the anchor's files in a commit on the head, which stands for the base. There, a command
+	// that runs only what is affected picks what it picks at the head. At the anchor it would pick nothing.
+	undone     tree
+	mutant     tree // the head again, so that mutants get worktrees of their own
+	control    tree // the anchor, with the branch's tests and manifests
+	restored   tree // the head, with the anchor's tests and runner, if the branch could have silenced any
+	withoutNew tree // the head, without the test files that the branch adds, if there is no restored tree
+	revived    tree // the head, with its deleted tests put back, for when the restored tree doesn't build
 	// The canary is the head with every test file broken, under the head's runner and the anchor's.
 	canary, restoredCanary tree
 }
@@ -47,12 +53,17 @@ func (x *Executor) makeTrees(ctx context.Context) trees {
 	overlay := func(kind record.Tree, base gitops.OID, files gitops.Tree) tree {
 		commit, err := x.options.Repo.Overlay(ctx, base, files)
 		x.ok(err)
-		return tree{kind, commit}
+		return tree{kind: kind, commit: commit}
 	}
 
 	t := trees{
-		head: tree{record.HeadTree, head}, anchor: tree{record.AnchorTree, anchor}, mutant: tree{record.MutantTree, head},
+		head: tree{kind: record.HeadTree, commit: head}, anchor: tree{kind: record.AnchorTree, commit: anchor},
+		mutant:  tree{kind: record.MutantTree, commit: head},
 		control: overlay(record.ControlTree, cmp.Or(x.known.Change.Parent, anchor), controlFiles(diff, blob)),
+	}
+	if slices.ContainsFunc(x.known.Policy.Verify, func(step policy.Step) bool { return rules.RunsAffected(diff, step) }) {
+		t.undone = overlay(record.AnchorTree, head, anchorFiles(diff))
+		t.undone.base = head
 	}
 	restored, runner, couldSilence := restoredFiles(diff, blob)
 	if couldSilence {
@@ -68,6 +79,20 @@ func (x *Executor) makeTrees(ctx context.Context) trees {
 		t.restoredCanary = overlay(record.MutantTree, t.canary.commit, runner)
 	}
 	return t
+}
+
+// anchorFiles returns what is laid over the head to undo the whole change.
+func anchorFiles(d *change.Diff) gitops.Tree {
+	files := gitops.Tree{}
+	for _, f := range d.Files {
+		files[f.Path] = gitops.Entry{}
+	}
+	for _, f := range d.Files {
+		if f.Old.Exists() {
+			files[f.OldPath] = f.Old
+		}
+	}
+	return files
 }
 
 // controlFiles returns what is laid over the anchor so that it runs the branch's tests: those tests,

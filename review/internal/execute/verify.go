@@ -43,7 +43,7 @@ func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
 			}
 			c.Head = w.try(ctx, checkJob(*c))
 			if rules.NeedsAnchor(*c) {
-				c.Anchor = x.shared(ctx, x.trees.anchor, buildJobs(checks[:i]), checkJob(*c), (*worktree).once)
+				c.Anchor = x.atAnchor(ctx, checks[:i], *c)
 			}
 			setupFailed = w.broken != nil
 			firstFailed = firstFailed || (c.Step.First && rules.CheckBlocks(&x.known, *c))
@@ -54,15 +54,25 @@ func (x *Executor) verify(ctx context.Context, checks []evidence.Check) {
 // runBaselines fills in the runs at the anchor of the test commands that passed at the head.
 func (x *Executor) runBaselines(ctx context.Context, checks []evidence.Check) {
 	for i, c := range checks {
-		if !rules.NeedsBaseline(&x.known, c) {
-			continue
-		}
-		earlier := buildJobs(checks[:i])
-		checks[i].Anchor = x.shared(ctx, x.trees.anchor, earlier, checkJob(c), (*worktree).once)
-		if _, wasCold := x.cache.baselines[x.memoKey(x.trees.anchor, append(earlier, checkJob(c)))]; wasCold && checks[i].Anchor.Last().TimedOut {
-			checks[i].Anchor = x.afterBuilds(ctx, x.trees.anchor, checks[:i], checkJob(c), (*worktree).once)
+		if rules.NeedsBaseline(&x.known, c) {
+			checks[i].Anchor = x.atAnchor(ctx, checks[:i], c)
 		}
 	}
+}
+
+// atAnchor returns a check's run on the anchor's code. One that timed out while it filled the cache may
+// only have been cold, so it is made again, unless the head's timed out too.
+func (x *Executor) atAnchor(ctx context.Context, earlier []evidence.Check, c evidence.Check) evidence.Attempts {
+	job, builds := checkJob(c), buildJobs(earlier)
+	// A check of the diff itself, which names no tests, would fail on the reversed change too.
+	if head := c.Head.Last(); head.Passed+head.Failed > 0 && rules.RunsAffected(x.known.Change.Diff, c.Step) {
+		return x.afterBuilds(ctx, x.trees.undone, earlier, job, (*worktree).once)
+	}
+	cold := x.cache.baselines[x.memoKey(x.trees.anchor, append(builds, job))].attempts()
+	if cold.Ran() && cold.Last().TimedOut && !c.Head.Last().TimedOut {
+		return x.afterBuilds(ctx, x.trees.anchor, earlier, job, (*worktree).once)
+	}
+	return x.shared(ctx, x.trees.anchor, builds, job, (*worktree).once)
 }
 
 // runWithoutNewTests fills in the checks' runs without the branch's new tests, where those would blur the comparison.

@@ -14,6 +14,7 @@ import (
 	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/policy"
 )
 
 // This file finds the old tests that no longer run, whether or not they would fail.
@@ -39,6 +40,11 @@ func NeedsRunWithoutNewTests(e *evidence.Evidence, c evidence.Check) bool {
 var runsAffected = lazy.Regexp(`--(?:changed|only-?[Cc]hanged|changedSince|findRelatedTests|lastCommit|testmon|picked|since)\b|\bjest\b.* -o\b|` +
 	`\baffected\b(?:[^/]|$)|\bvitest related\b|\bgit diff\b.*--name-|WAVEGATE_ANCHOR|\.\.\.\[`)
 
+// RunsAffected reports whether a verify command picks its tests by the change.
+func RunsAffected(d *change.Diff, step policy.Step) bool {
+	return slices.ContainsFunc(d.AnchorCommands(step), runsAffected.MatchString)
+}
+
 // aboutBaseline covers the anchor's tests that don't run on the head's code even in their old form,
 // under the old runner. The source or the configuration keeps them from it.
 func (o oldTests) aboutBaseline() []finding {
@@ -52,7 +58,7 @@ func (o oldTests) aboutBaseline() []finding {
 			now, later = runs.Last(), [][]probe.Test{runs.Last().Tests, lists.Filter(o.head.Tests, isOld)}
 		}
 	}
-	picks := slices.ContainsFunc(o.diff.AnchorCommands(o.check.Step), runsAffected.MatchString)
+	picks := RunsAffected(o.diff, o.check.Step)
 	if anchor.NamesAllPasses() && now.NamesAllPasses() {
 		return append(o.aboutMissing(newLaterRuns(later...), picks), o.aboutDroppedFailures(picks)...)
 	}

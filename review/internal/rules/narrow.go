@@ -6,6 +6,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/probe"
 	"wavegate/review/internal/change"
@@ -57,12 +58,12 @@ func PlanChangedTests(e *evidence.Evidence) (runs ChangedTestRuns, ok bool) {
 	})
 	if slices.ContainsFunc(files, func(f *change.File) bool {
 		isPlain := len(f.NewTests) > 0 && (!f.Old.Exists() || (f.OldPath == f.Path && len(f.OldTests) > 0))
-		return !isPlain || !f.IsTest || f.IsRunner || f.ReachesOtherTests() || e.Change.Tests.IsImported(f.Path)
+		return !isPlain || !f.IsTest || f.IsRunner || f.ReachesOtherTests() || e.Change.Tests.IsImported(f.Path) || mayRunOnLoading(e, f)
 	}) {
 		return runs, false
 	}
 	var names []string
-	if !slices.ContainsFunc(files, (*change.File).ChangesOutsideTests) {
+	if !slices.ContainsFunc(files, func(f *change.File) bool { return len(f.ChangedOutsideTests()) > 0 }) {
 		for _, f := range files {
 			names = append(names, lists.Map(slices.Concat(f.OldTests, f.NewTests), func(test lang.Test) string { return test.Name })...)
 		}
@@ -75,6 +76,34 @@ func PlanChangedTests(e *evidence.Evidence) (runs ChangedTestRuns, ok bool) {
 		runs.Old = &old
 	}
 	return runs, true
+}
+
+var onlyDeclares = lazy.Regexp(`^\s*(class |def |@|#|describe\(|[)\]};]+\s*$)`)
+
+// mayRunOnLoading reports whether the branch changes a statement of an old test file that could run as
+// the file is loaded, in one process with other files' tests.
+func mayRunOnLoading(e *evidence.Evidence, f *change.File) bool {
+	_, runner := runnerFor(e.Policy, f)
+	return f.Old.Exists() && !lang.CompilesTests(f.Path) && !runner.IsolatesFiles &&
+		slices.ContainsFunc(f.ChangedOutsideTests(), func(line string) bool { return !onlyDeclares.MatchString(line) })
+}
+
+// changesNoTest matches a word of a command that starts a runner, picks its files or shapes its output.
+var changesNoTest = lazy.Regexp(`^(npm|npx|pnpm|yarn|make|exec|run|tests?|python3?|-m|--|-[vq]+|-json|--verbose|--quiet|--silent|-r[a-zA-Z]+|` +
+	`--(test-)?reporter=\w+|--junit-?xml=\S+|--tb=\w+|-count=1|\.|[\w./*][\w./*-]*/[\w./*-]*)$`)
+
+// RunsAlike reports whether one of wavegate's own commands shows of the edited old tests what a check would.
+// It lacks the check's flags and variables, such as -race, under which alone a test may fail.
+func RunsAlike(e *evidence.Evidence, c evidence.Check, job evidence.Job) bool {
+	diff := e.Change.Diff
+	if !diff.Has(func(f *change.File) bool {
+		return f.IsTest && f.Old.Exists() && (len(f.EditedTests()) > 0 || len(f.ChangedOutsideTests()) > 0)
+	}) {
+		return true
+	}
+	return !slices.ContainsFunc(strings.Fields(strings.Join(diff.AnchorCommands(c.Step), " ")), func(word string) bool {
+		return !slices.Contains(job.Args, word) && (!changesNoTest.MatchString(word) || strings.HasSuffix(word, ".sh"))
+	})
 }
 
 // RanEditedTests reports whether a run of the old tests reached each one that the branch edited or removed.

@@ -16,6 +16,7 @@ func TestWhenTheChangedTestFilesCanStandForTheSuite(t *testing.T) {
 	}{
 		"an added test":          {shop, files{"test_shop.py": added}, "pytest --continue-on-collection-errors test_shop.py"},
 		"beside a new file":      {shop, files{"test_shop.py": added, "test_new.py": fix["test_new.py"]}, "pytest --continue-on-collection-errors test_shop.py"},
+		"a statement at the top": {shop, files{"test_shop.py": "SETTINGS.update(rate=2)\n" + added}, ""},
 		"a deleted file":         {shop, files{"test_shop.py": ""}, ""},
 		"a changed runner":       {shop, files{"test_shop.py": added, "pytest.ini": "[pytest]\naddopts = -x\n"}, ""},
 		"a changed helper":       {shop, files{"test_shop.py": added, "tests/helpers.py": "RATE = 2\n"}, ""},
@@ -73,6 +74,19 @@ func TestTheOldTestsTakeThePlaceOfTheChangedOnes(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnEditedTestIsHeldToTheChecksOwnFlags(t *testing.T) {
+	for run, want := range map[string]bool{"pytest -q tests/": true, "python3 -m pytest -v": true, "pytest -W error": false, "STRICT=1 pytest": false, "ci/test.sh": false} {
+		p := policy.Default()
+		p.Verify, p.TestCommands = []policy.Step{{Name: "tests", Run: run}}, []string{"pytest"}
+		for tests, want := range map[string]bool{oldTotal: want, oldTotal + oldFee + "def test_more():\n    assert total(3) == 300\n": true} {
+			e := seenUnder(p, shop, files{"test_shop.py": tests})
+			if plan, _ := PlanChangedTests(e); RunsAlike(e, e.Results.Checks[0], plan.New) != want {
+				t.Errorf("%q: want %v for %s", run, want, tests)
+			}
 		}
 	}
 }
