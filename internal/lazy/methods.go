@@ -21,6 +21,10 @@ func (p *Pattern) FindStringIndex(s string) (loc []int) { return p.compiled().Fi
 
 func (p *Pattern) FindStringSubmatch(s string) []string { return p.compiled().FindStringSubmatch(s) }
 
+func (p *Pattern) FindStringSubmatchIndex(s string) []int {
+	return p.compiled().FindStringSubmatchIndex(s)
+}
+
 func (p *Pattern) MatchString(s string) bool { return p.compiled().MatchString(s) }
 
 func (p *Pattern) ReplaceAllString(src, repl string) string {
