@@ -88,6 +88,25 @@ var exactRuns = []struct {
 		{"tape", withTape + "tape a.js", 1},
 		{"tape-throws", withTape + "tape throws.js", 1},
 	}},
+	{"rspec", []string{"rspec", "--version"}, []exactRun{
+		{"rspec-json", "rspec --format progress --format json", 1},
+		{"rspec-text", "rspec", 1},
+		{"rspec-unloaded", "rspec --format json broken", 1},
+	}},
+	{"minitest", []string{"rake", "--version"}, []exactRun{
+		{"minitest", "rake test TESTOPTS=-v", 1},
+		{"minitest-terse", "rake test", 1},
+	}},
+	{"ctest", []string{"cmake", "--version"}, []exactRun{
+		{"ctest-verbose", "cmake -S . -B build && cmake --build build && ctest --test-dir build -V", 8},
+		{"ctest-terse", "ctest --test-dir build -R plain", 8},
+		{"ctest-none", "ctest --test-dir build -R nothing", 0},
+		{"ctest-unlinked", "cmake --build build --target unlinked", 2},
+	}},
+	{"java", []string{"mvn", "--version"}, []exactRun{
+		// The properties of a report list the machine's.
+		{"maven", "mvn -B -Dmaven.repo.local=m2 test -q || { sed '/<property /d' target/surefire-reports/TEST-*.xml >out.xml; false; }", 1},
+	}},
 	{"vitest", []string{"vitest", "--version"}, []exactRun{
 		{"vitest-projects", "vitest run -c projects.config.js --reporter=verbose", 1},
 		{"vitest-default", "vitest run --globals a.spec", 1},

@@ -27,6 +27,18 @@ type Assertion struct {
 	Strength Strength
 }
 
+// assertionStyle holds a language's own patterns, any of which may be nil.
+type assertionStyle struct {
+	declares *lazy.Pattern // matches a line that only looks as if it asserted, such as a test's heading
+	also     *lazy.Pattern // matches a statement that asserts
+	// These match whole assertions of the two weaker strengths, as the common ones do.
+	existence, success *lazy.Pattern
+}
+
+func matches(pattern *lazy.Pattern, text string) bool {
+	return pattern != nil && pattern.MatchString(text)
+}
+
 var (
 	// asserting matches a statement that asserts, or that hands the job to a helper.
 	asserting = lazy.Regexp(`(?i:\b\w*assert|\b\w*expect(?:ation|s|[^e]|$)|\b_?(?:check|verify|must|ensure|compare|test)\w*[( ])|\bshould\b|\b(?:raises|warns|panic!|unwrap_err|XCT\w+|require\.\w+)\(|` +
@@ -60,19 +72,19 @@ var (
 // Assertions finds those in the lines of a test. It reads patterns that the common frameworks share.
 func Assertions(file string, lines []string) (found []Assertion) {
 	masked := strings.Split(Source{file, strings.Join(lines, "\n")}.masked(), "\n")
-	own := languageOf(file).asserting
+	own, style := languageOf(file).asserting, languageOf(file).assertions
 	for i := range min(len(lines), len(masked)) {
 		a := Assertion{Line: i, Lines: statementLines(masked[i:]), Strength: ChecksValue}
 		switch {
 		case goFailure.MatchString(masked[i]) && i > 0 && goGuard.MatchString(masked[i-1]):
 			a.Line, a.Lines, a.Strength = i-1, a.Lines+1, strengthOfGuard(goGuard.FindStringSubmatch(masked[i-1])[1])
-		case strings.Contains(lines[i], "// Output:"), own != nil && own.MatchString(lines[i]):
+		case strings.Contains(lines[i], "// Output:"), matches(own, lines[i]):
 		case inlineSubtest.MatchString(masked[i]):
-			a.Strength = strengthOf(inlineSubtest.FindStringSubmatch(masked[i])[1])
-		case !asserting.MatchString(masked[i]) || notAsserting.MatchString(masked[i]):
+			a.Strength = style.strengthOf(inlineSubtest.FindStringSubmatch(masked[i])[1])
+		case matches(style.declares, masked[i]), !matches(style.also, masked[i]) && (!asserting.MatchString(masked[i]) || notAsserting.MatchString(masked[i])):
 			continue
 		default:
-			a.Strength = strengthOf(strings.Join(strings.Fields(strings.Join(masked[i:i+a.Lines], " ")), " "))
+			a.Strength = style.strengthOf(strings.Join(strings.Fields(strings.Join(masked[i:i+a.Lines], " ")), " "))
 		}
 		found = append(found, a)
 	}
@@ -92,9 +104,11 @@ func statementLines(masked []string) int {
 	return 1
 }
 
-func strengthOf(statement string) Strength {
+func (s assertionStyle) strengthOf(statement string) Strength {
 	switch {
-	case existence.MatchString(statement):
+	case matches(s.success, statement):
+		return ChecksSuccess
+	case existence.MatchString(statement), matches(s.existence, statement):
 		return ChecksExistence
 	case success.MatchString(statement) && (!predicate.MatchString(statement) || strings.Contains(statement, ".is_ok()")):
 		return ChecksSuccess

@@ -96,3 +96,11 @@ func WarmUpCommands(exists func(file string) bool) (commands []string) {
 	}
 	return commands
 }
+
+// stemOf returns a file's name without its folder and extension.
+func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+// inTestFolder reports whether a folder lies among tests, where a project is only their data or their framework.
+func inTestFolder(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool { return name == "test" || name == "tests" || name == "spec" })
+}

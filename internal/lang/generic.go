@@ -20,27 +20,24 @@ const (
 // many languages, and it holds the conventions that belong to none in particular.
 var generic = register(language{
 	name:       "Others",
-	extensions: strings.Fields(".h .hpp .scala .swift .lua .dart .zig .vue .svelte"),
+	extensions: strings.Fields(".scala .swift .lua .dart .zig .vue .svelte"),
 	rank:       lastRank,
 	runners:    []Runner{{Name: "make test", Commands: []string{"make test"}}},
 	toolchain: Toolchain{
-		Inherited:    []string{"RBENV_VERSION"},
-		Certificates: []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"},
-		Mirrors:      []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"},
-		Installations: []Installation{
-			{"RBENV_ROOT", ".rbenv"}, {"ASDF_DATA_DIR", ".asdf"}, {"MISE_DATA_DIR", ".local/share/mise"}, {Variable: "JAVA_HOME"},
-		},
+		Certificates:  []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"},
+		Mirrors:       []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"},
+		Installations: []Installation{{"ASDF_DATA_DIR", ".asdf"}, {"MISE_DATA_DIR", ".local/share/mise"}},
 	},
 
 	files: fileKinds{
 		tests: []string{
-			"**/*_test.*", "**/*.{test,spec}.*", "**/*_spec.rb", "**/spec/**/*.rb",
+			"**/*_test.*", "**/*.{test,spec}.*",
 			"**/{test,tests,testdata,testutil,testutils,testhelper,testhelpers}/**",
 			"**/*.{golden,snap,ambr}", "**/*.{golden,approved}.*",
 		},
-		manifests: []string{"**/{Gemfile,pom.xml,composer.json}", "**/build.gradle*"},
-		lockfiles: []string{"**/*.lock", "**/{packages.lock.json,gradle.lockfile}"},
-		runners:   []string{"**/{Makefile,makefile,GNUmakefile,justfile,Justfile,Taskfile.yml,Rakefile,.rspec}", "**/*.mk"},
+		manifests: []string{"**/composer.json"},
+		lockfiles: []string{"**/*.lock", "**/packages.lock.json"},
+		runners:   []string{"**/{Makefile,makefile,GNUmakefile,justfile,Justfile,Taskfile.yml}", "**/*.mk"},
 		vendored:  []string{"**/{vendor,third_party,dist}/**"},
 	},
 	detect:       detectMake,
@@ -56,7 +53,7 @@ var generic = register(language{
 	skip:      lazy.Regexp(skipMarker + `|#\[ignore|go:build|\.only\b|` + earlyExit),
 	suiteWide: lazy.Regexp(patchedModule + `|sys\.modules|func (?:TestMain|init)\(|\.only\b|\b(?:load_tests|pytest_plugins)\b`),
 
-	missingCode: lazy.Regexp(`\b(NoMethodError|LoadError)\b|No rule to make target|COMPILATION ERROR|undefined reference to`),
+	missingCode: lazy.Regexp(`No rule to make target`),
 })
 
 var (
@@ -67,10 +64,10 @@ var (
 // These are the generic language, with another syntax or one more mutation.
 var (
 	_ = register(language{
-		name: "Others", rank: lastRank, extensions: strings.Fields(".java .c .cc .cpp .cs .kt .php"), syntax: slashSyntax,
+		name: "Others", rank: lastRank, extensions: strings.Fields(".cs .kt .php"), syntax: slashSyntax,
 		mutations: slices.Concat([]mutation{flipBracketedCondition}, valueMutations),
 	})
-	_ = register(language{name: "Others", rank: lastRank, extensions: strings.Fields(".rb .pl .ex"), syntax: hashSyntax})
+	_ = register(language{name: "Others", rank: lastRank, extensions: strings.Fields(".pl .ex"), syntax: hashSyntax})
 	_ = register(language{
 		name: "Others", rank: lastRank, extensions: strings.Fields(".yml .yaml .toml .tf .conf .ini"), syntax: hashSyntax,
 		isData: true,
@@ -81,7 +78,7 @@ var (
 var listedDependency = lazy.Regexp(`(?m)^\s*gem ['"]([\w-]+)|<artifactId>([^<]+)|['"]([\w.-]+:[\w.-]+)[:'"]|\b(libs\.[\w.]+)`)
 
 func listedDependencies(s Source) (found []Dependency, ok bool) {
-	if name := path.Base(s.Path); name != "Gemfile" && name != "pom.xml" && !strings.HasPrefix(name, "build.gradle") {
+	if name := path.Base(s.Path); name != "Gemfile" && name != "pom.xml" && !strings.Contains(name, ".gradle") {
 		return nil, false
 	}
 	for _, m := range listedDependency.FindAllStringSubmatch(s.Text, -1) {

@@ -55,6 +55,8 @@ type language struct {
 	skip *lazy.Pattern
 	// asserting matches a line that asserts in a way which the common patterns miss.
 	asserting *lazy.Pattern
+	// assertions adds the ways of the language's own frameworks to the common patterns.
+	assertions assertionStyle
 	// suiteWide matches a line of one test file that can keep other files' tests from running.
 	suiteWide *lazy.Pattern
 	// inlineTests returns the tests that end a source file, where the language keeps them there.

@@ -19,7 +19,7 @@ func TestEachLanguageIsWholeAndInTheManual(t *testing.T) {
 		names := []string{l.name}
 		for _, r := range l.runners {
 			names = append(names, r.Name)
-			if len(r.Commands) == 0 || (r.Select != nil && (r.Word == "" || r.Marker == "")) {
+			if len(r.Commands) == 0 || (r.Select != nil && (r.Word == "" || (r.Marker == "" && r.BuildFiles == nil))) {
 				t.Errorf("the runner %s lacks a command, its word or its marker", r.Name)
 			}
 			if o := r.Output; o != nil && (o.Summary == nil || o.Failed == nil || o.Count == nil) {

@@ -116,7 +116,7 @@ func (m *mutator) target(line, start, end int, removed Source) Target {
 // ones, brackets, imports and attributes.
 var inert = lazy.Regexp(`^\s*(?:$|[\[\](){},;\s]+$|` +
 	`(?:import|package|use|pub use|mod|pub mod|from \S+ import|#include|export \{|export \*)\b|` +
-	`#!?\[|(?:\w+ |_ )?"\x01+"$|.*= require\()`)
+	`#!?\[|(?:\w+ |_ )?"\x01+"$|.*= require\(|require(?:_relative)? ['"]|end\s*$|@Override\s*$|#pragma )`)
 
 func isInert(masked string) bool {
 	return !slices.ContainsFunc(strings.Split(masked, "\n"), func(line string) bool { return !inert.MatchString(line) })

@@ -34,13 +34,15 @@ func passedThrough(function string) func(string) string {
 }
 
 // valueMutations change an operator, a truth value, a number or a string. They suit any language.
-var valueMutations = []mutation{
-	{lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""},
-	{lazy.Regexp(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""},
-	{lazy.Regexp(`\b(true|false|True|False)\b`), opposite, ""},
-	{lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), plusOne, ""},
-	{lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"},
-}
+var valueMutations = []mutation{comparisonTurned, arithmeticTurned, truthTurned, numberRaised, stringReplaced}
+
+var (
+	comparisonTurned = mutation{lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""}
+	arithmeticTurned = mutation{lazy.Regexp(`[\w)\]] ?([-+*]=|[-+*%]|//?) ?[\w($]`), opposite, ""}
+	truthTurned      = mutation{lazy.Regexp(`\b(true|false|True|False)\b`), opposite, ""}
+	numberRaised     = mutation{lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), plusOne, ""}
+	stringReplaced   = mutation{lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"}
+)
 
 // The mutations that languages with braces share.
 var (

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,13 @@ type Runner struct {
 	Commands []string
 	// Word is the word by which it is recognised in a command.
 	Word string
+	// Wrapper is the project's own script that may stand in Word's place.
+	Wrapper string
+	// BuildFiles mark the projects of a build tool, which runs in the outermost. Its selection is a
+	// guess, since the build may call a test whatever it likes. It needs no Marker.
+	BuildFiles []string
+	// Reports is the pattern of the JUnit files that it writes, if its text names no tests.
+	Reports string
 	// Marker is text by which a test file is seen to be written for it.
 	Marker string
 	// Select returns the arguments that run one test of one file. It is nil for a program that
@@ -64,18 +72,48 @@ func TestCommands() (commands []string) {
 // RunnersFor returns the runners that a command starts, and that can select a test of the file.
 func RunnersFor(command, file string) (runners []Runner) {
 	for _, runner := range languageOf(file).runners {
-		if runner.Select != nil && slices.Contains(strings.Fields(command), runner.Word) {
+		if runner.Select != nil && slices.ContainsFunc(strings.Fields(command), runner.isCalled) {
 			runners = append(runners, runner)
 		}
 	}
 	return runners
 }
 
+func (r Runner) isCalled(word string) bool {
+	return word == r.Word || (word == r.Wrapper && word != "")
+}
+
+// Dir returns the folder in which the runner runs a file's tests. It fails for a build tool that has no project there.
+func (r Runner) Dir(file string, exists func(file string) bool) (dir string, ok bool) {
+	if r.BuildFiles == nil {
+		return ProjectDir(file, exists), true
+	}
+	for above := file; above != path.Dir(above); {
+		above = path.Dir(above)
+		if slices.ContainsFunc(r.BuildFiles, func(name string) bool { return exists(path.Join(above, name)) }) {
+			dir, ok = above, true
+		}
+	}
+	return dir, ok
+}
+
+// ReportsOf returns the pattern of the JUnit files that a command's runner writes, or "" if its results are in its output.
+func ReportsOf(args []string) string {
+	for _, runner := range Runners() {
+		if len(args) > 0 && runner.Reports != "" && runner.isCalled(args[0]) {
+			return runner.Reports
+		}
+	}
+	return ""
+}
+
+// ofNothing matches the complaint that None or nil lacks something. That is a wrong value, and nothing that the code lacks.
+var ofNothing = lazy.Regexp(`'NoneType' object|undefined method .* for nil\b`)
+
 // LacksCode reports whether a line of output says that the program names something which doesn't
 // exist. That is how a language without a compiler fails to build.
 func LacksCode(line string) bool {
-	// An attribute of None is a wrong value, and nothing that the code lacks.
-	return !strings.Contains(line, "'NoneType' object") && slices.ContainsFunc(languages, func(l *language) bool {
+	return !ofNothing.MatchString(line) && slices.ContainsFunc(languages, func(l *language) bool {
 		return l.missingCode != nil && l.missingCode.MatchString(line)
 	})
 }

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"wavegate/internal/lazy"
@@ -55,6 +56,9 @@ func (s Source) testsByIndent(start, marker *lazy.Pattern) (tests []Test) {
 	return tests
 }
 
+// closingWord matches a line that belongs to a block of Ruby's, though it is indented no further than its opening.
+var closingWord = lazy.Regexp(`^(?:end|ensure|rescue(?: [A-Z=].*)?)$`)
+
 // blockEnd returns the index after the last line of the block that opens on a line. A block ends
 // where the indentation returns to its own, apart from closing brackets.
 func blockEnd(masked []string, opening, depth int) int {
@@ -64,7 +68,7 @@ func blockEnd(masked []string, opening, depth int) int {
 		if code == "" || code[0] == inString {
 			continue
 		}
-		closes := strings.ContainsRune("})]`", rune(code[0]))
+		closes := strings.ContainsRune("})]`", rune(code[0])) || closingWord.MatchString(code)
 		if own := indent(masked[next]); own < depth || (own == depth && !closes) {
 			break
 		}
@@ -78,9 +82,31 @@ func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \
 // Is reports whether a runner's name for a test, such as "TestA/case", "Cart::test_a[1]" or
 // "cart > adds", is this test or one of its cases.
 func (t Test) Is(reported string) bool {
+	return slices.ContainsFunc(t.Names(), func(name string) bool { return isNamed(reported, name) })
+}
+
+// Names returns the test's name, and any other by which a runner may know it: the one that JUnit
+// displays, or that of the method which Rails makes of it.
+func (t Test) Names() []string {
+	if t.Name == "" || t.Line-t.First >= len(t.Lines) {
+		return []string{t.Name}
+	}
+	heading := t.Lines[:t.Line-t.First+1]
+	for _, line := range heading {
+		if strings.Contains(line, "@DisplayName") && displayName.MatchString(line) {
+			return []string{t.Name, escapedQuotes.Replace(displayName.FindStringSubmatch(line)[1])}
+		}
+	}
+	if strings.HasPrefix(strings.TrimSpace(heading[len(heading)-1]), "test ") {
+		return []string{t.Name, "test_" + strings.Join(strings.Fields(t.Name), "_")}
+	}
+	return []string{t.Name}
+}
+
+func isNamed(reported, name string) bool {
 	for _, separator := range []string{"", "::", " > ", " › ", "/"} {
-		_, rest, found := strings.Cut(reported, separator+t.Name)
-		if found && (separator != "" || strings.HasPrefix(reported, t.Name)) &&
+		_, rest, found := strings.Cut(reported, separator+name)
+		if found && (separator != "" || strings.HasPrefix(reported, name)) &&
 			(rest == "" || rest[0] == '/' || rest[0] == '[' || strings.HasPrefix(rest, " > ")) {
 			return true
 		}
@@ -101,12 +127,12 @@ func EnclosingNames(reported string) (names []string) {
 // Body is the test's lines below its declaration.
 func (t Test) Body() []string { return t.Lines[t.Line-t.First+1:] }
 
-var earlyReturn = lazy.Regexp(`^\s*(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
+var earlyReturn = lazy.Regexp(`^\s*(?:\{\s*)?(if \(?[Tt]rue\)? ?[{:]?\s*)?return;?[ \t]*\n`)
 
 // IsHollow reports whether a test of the file returns at once, or has no statement left at all.
 func (t Test) IsHollow(file string) bool {
 	code := Source{file, strings.Join(t.Body(), "\n") + "\n"}.Code()
-	return len(t.Body()) > 0 && (earlyReturn.MatchString(code) || lists.Covers([]string{"pass"}, words.In(code)))
+	return len(t.Body()) > 0 && (earlyReturn.MatchString(code) || lists.Covers([]string{"pass", "end"}, words.In(code)))
 }
 
 var (

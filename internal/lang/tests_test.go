@@ -13,7 +13,7 @@ func TestTests(t *testing.T) {
 		{"a_test.go", "func helper() {}\n\nfunc TestA(t *testing.T) {\n\tx := `\nfunc TestB(\n`\n}\n\nvar y\n", "TestA/case_1", "TestA 3+5"},
 		{"a_test.go", "package a\n\n//line x.go:90\nfunc TestA(t *testing.T) {\nloop:\n\tgoto loop\n}\n\nfunc helper() { test(\"b\") }\n", "TestA", "TestA 4+4"},
 		{"a.test.js", "f(`\nit('b') `+`\n`) /*\nit('c') */ +\nit('a', g)\n", "a", "a 5+1"},
-		{"test_a.rb", "def test_a()\n  assert b\nend\n", "test_a", "test_a 1+2"},
+		{"test_a.rb", "def test_a()\n  assert b\nend\n", "test_a", "test_a 1+3"},
 		{"test_a.py", "class A:\n    @skip\n    def test_a(self):\n        pass\n\n    def helper(self): pass\n", "A::test_a[1]", "test_a 2+3"},
 		{"a.test.js", "describe('a', () => {\n  it.skip('isn\\'t', () => {\n  })\n})\n", "a > isn't", "isn't 2+2"},
 		{"lib.rs", "fn a() {}\n#[test]\nfn b() {\n}\n", "tests::b", "b 2+3"},

@@ -16,8 +16,9 @@ const (
 
 var (
 	// routine matches the lines that only say that a test started or passed.
-	routine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|(PASSED|SKIPPED|XFAIL|XPASS) |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks))`)
-	trouble = lazy.Regexp(`^\s*(--- FAIL|not ok|FAIL|E {2,}|panic|error|Error|✖|●|×)|= (FAILURES|ERRORS) =`)
+	routine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|(PASSED|SKIPPED|XFAIL|XPASS) |test .* \.\.\. ok$|\s*# Subtest: |\s*duration_ms: |\s*(---|\.\.\.)$|.*\(?node:(internal|async_hooks)|` +
+		`test \d+$|\s+Start +\d+: |\d+: (Test (command|timeout)|Working Directory|\[ +(RUN|OK) +\]|.*:PASS$|$)|.* Passed +[\d.]+ sec$|\[ *\d+%\] |.* s = \.$)`)
+	trouble = lazy.Regexp(`^\s*(--- FAIL|not ok|FAIL|E {2,}|panic|error|Error|✖|●|×)|= (FAILURES|ERRORS) =|^\[ERROR\]|^Failures:$|^\d+: .*(:FAIL|: Failure$)|\*\*\*(Failed|Exception)`)
 )
 
 // Excerpt returns the decisive part of a command's output: where it first goes wrong, and its end.
@@ -30,6 +31,9 @@ func Excerpt(output, root string) string {
 			if event.Output == "" {
 				continue
 			}
+		}
+		if len(all) > 0 && strings.HasPrefix(line, `{"version"`) && rspecJSON.MatchString(line) { // which repeats the text above
+			continue
 		}
 		if len(line) > excerptWidth {
 			line = line[:excerptWidth] + "…"

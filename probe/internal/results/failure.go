@@ -108,6 +108,9 @@ func outermostFile(details []string) string {
 var (
 	// path:3:7: message, from most compilers and linters, and path(3,7): message, from tsc.
 	plainDiagnostic = lazy.Regexp(`^(?:vet: )?([\w@./+-]+\.\w+)(?::(\d+)(?::\d+)?:?|\((\d+),\d+\):) +(\S.*)$`)
+	// Maven's form of javac's messages, and the linker's, which has no line.
+	mavenDiagnostic  = lazy.Regexp(`^\[ERROR\] ([\w@./+-]+\.\w+):\[(\d+),\d+\] (\S.*)$`)
+	linkerDiagnostic = lazy.Regexp(`^(?:\S*ld: )?([\w@./+-]+\.\w+):(?:(\d+):?)?(?:\(\S+\):)? (undefined reference to .*)$`)
 	// The second line of a message from rustc or ruff.
 	arrowDiagnostic = lazy.Regexp(`^ *--> ([\w@./+-]+):(\d+):\d+$`)
 	// ESLint names a file, then lists its messages.
@@ -127,10 +130,17 @@ func diagnostics(lines []string) []Failure {
 			})
 		}
 	}
-	file := ""
+	file, repeated := "", map[string]bool{} // Maven prints each message twice
 	for i, line := range lines {
 		if m := plainDiagnostic.FindStringSubmatch(line); m != nil {
 			add(m[1], m[2]+m[3], m[4])
+		} else if m := mavenDiagnostic.FindStringSubmatch(line); m != nil {
+			if !repeated[line] {
+				add(m[1], m[2], m[3])
+			}
+			repeated[line] = true
+		} else if m := linkerDiagnostic.FindStringSubmatch(line); m != nil {
+			add(m[1], m[2], m[3])
 		} else if m := arrowDiagnostic.FindStringSubmatch(line); m != nil && i > 0 {
 			add(m[1], m[2], lines[i-1])
 		} else if m := listedDiagnostic.FindStringSubmatch(line); m != nil && file != "" {

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/net/html/charset"
 
+	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/words"
 )
 
@@ -63,10 +65,13 @@ func ReadJUnit(reports [][]byte, output, root string, exitCode int) (Results, er
 			r.Failures = append(r.Failures, c.failure)
 		}
 	}
-	r.StoppedEarly = len(r.Failures) > 0 && Read(output, root, exitCode, "").StoppedEarly
+	r.StoppedEarly = len(r.Failures) > 0 && (Read(output, root, exitCode, "").StoppedEarly || mavenSkipsModule.MatchString(output))
 	r.explain(clean(output, root), exitCode)
 	return r, nil
 }
+
+// mavenSkipsModule matches the line for a module that wasn't built, since one that it needs had failed.
+var mavenSkipsModule = lazy.Regexp(`(?m)^\[INFO\] .* SKIPPED\r?$`)
 
 // parseXML returns a report's outermost elements. Reports that were joined have several.
 func parseXML(report []byte) (elements []element, err error) {
@@ -122,6 +127,9 @@ func (s junitSuite) appendCases(cases []junitCase, elements []element) []junitCa
 	return cases
 }
 
+// javaMethod matches a method with the types of its parameters, and perhaps the number of a case.
+var javaMethod = lazy.Regexp(`^([\pL\w$]+)[({][\w\[\], ]*[)}](\[\d+\].*)?$`)
+
 // nodeClassname is the class that Node gives every test.
 const nodeClassname = "test"
 
@@ -132,6 +140,8 @@ func (s junitSuite) read(e element) junitCase {
 		c.Suite, c.Name = file, nested(s.nesting, e.Name)
 	} else if file != "" && e.Classname != file && !strings.Contains(e.Name, e.Classname) {
 		c.Name = nested(e.Classname, e.Name)
+	} else if m := javaMethod.FindStringSubmatch(e.Name); m != nil && lang.ClassFile(e.Classname) != "" {
+		c.Name = m[1] + m[2]
 	}
 	for _, child := range e.Children {
 		switch kind := child.XMLName.Local; {
@@ -157,9 +167,13 @@ func (s junitSuite) failure(test Test, file string, testcase, cause element) Fai
 	if likelyFile == nodeClassname {
 		likelyFile = outermostFile(text)
 	} else if !scriptName.MatchString(likelyFile) {
-		likelyFile = likelyFile[strings.LastIndex(likelyFile, ".")+1:] + ".java"
+		likelyFile, _, _ = strings.Cut(likelyFile[strings.LastIndex(likelyFile, ".")+1:], "$")
+		likelyFile += ".java"
 	}
 	failure := testFailure(test, cmp.Or(file, likelyFile), details)
+	if file == "" && failure.Path == likelyFile { // a Java stack has no folders
+		failure.Path = cmp.Or(lang.ClassFile(testcase.Classname), likelyFile)
+	}
 	failure.Message = cmp.Or(opening(message), failure.Message, opening(text))
 	if failure.Path == "" && file != "" {
 		failure.Path, failure.Line = file, words.Number(testcase.Line)

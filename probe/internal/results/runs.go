@@ -22,6 +22,9 @@ func readers(lines []string, exitCode int) []reader {
 		{cargoOpens.MatchString, (*Results).readCargo},
 		{jestOpens, (*Results).readJest},
 		{mochaOpens.MatchString, (*Results).readMocha},
+		{ctestOpens.MatchString, (*Results).readCTest},
+		{rspecOpens, (*Results).readRSpec},
+		{minitestOpens.MatchString, (*Results).readMinitest},
 	}
 	if !nodeAlsoPrintsTAP(lines) {
 		all = append(all, reader{nodeOpens.MatchString, (*Results).readNodeSpec})

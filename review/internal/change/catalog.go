@@ -20,6 +20,8 @@ type Catalog struct {
 	// Touched holds the tests that the branch added or changed. A changed script that declares none is one test.
 	Touched []Entry
 	byName  map[string][]*Entry
+	// inPrograms holds the indexes of those of Touched whose file may be built into a program of its own.
+	inPrograms []int
 	// atAnchor counts the anchor's tests by their names.
 	atAnchor map[string]int
 	files    map[string]*changedTests
@@ -74,22 +76,32 @@ func NewCatalog(d *Diff, suite *Suite) *Catalog {
 		}
 	}
 	for i := range c.Touched {
-		c.byName[c.Touched[i].Name] = append(c.byName[c.Touched[i].Name], &c.Touched[i])
+		if file := c.Touched[i].Path; lang.IsProgram(stemOf(file), file) {
+			c.inPrograms = append(c.inPrograms, i)
+		}
+		for _, name := range c.Touched[i].Names() {
+			c.byName[name] = append(c.byName[name], &c.Touched[i])
+		}
 	}
 	return c
 }
 
 func countAtAnchor(d *Diff, suite *Suite) map[string]int {
 	counts, changed := map[string]int{}, map[string]bool{}
+	count := func(test lang.Test) {
+		for _, name := range test.Names() {
+			counts[name]++
+		}
+	}
 	for _, f := range d.Files {
 		changed[f.Path] = f.IsTest || f.HasInlineTests()
 		for _, test := range f.OldTests {
-			counts[test.Name]++
+			count(test)
 		}
 	}
 	for _, test := range suite.Old {
 		if !changed[test.Path] && test.Name != "" {
-			counts[test.Name]++
+			count(test.Test)
 		}
 	}
 	return counts
@@ -111,7 +123,8 @@ func (d *Diff) changedSource() (lines []string) {
 	return lines
 }
 
-var importing = lazy.Regexp(`^\s*(import|from \S+ import|use|package|#include)\b|= require\(|^\s*"[\w./-]+"\s*$`)
+// importing matches a line that only brings in a name, or that hands a test to its runner.
+var importing = lazy.Regexp(`^\s*(import|from \S+ import|use|package|#include|RUN_TEST|cmocka_unit_test\w*)\b|^require(_relative)? ['"]|= require\(|^\s*"[\w./-]+"\s*$`)
 
 func withoutImports(lines []string) []string {
 	return lists.Filter(lines, func(line string) bool { return strings.TrimSpace(line) != "" && !importing.MatchString(line) })
@@ -206,7 +219,7 @@ func (c *Catalog) Likeliest(topic match.Topic) []Entry {
 func (c *Catalog) Topic(criterion string) match.Topic { return c.suite.Index.Topic(criterion) }
 
 // overTable matches the start of a loop over a table of cases.
-var overTable = lazy.Regexp(`parametrize|\.each\b|\bsubTest\(|\.Run\(|\.forEach\(|^\s*for\b`)
+var overTable = lazy.Regexp(`parametrize|\.each\b|\bsubTest\(|\.Run\(|\.forEach\(|^\s*for\b|@ParameterizedTest|\bTEST_P\(`)
 
 // Cases estimates how many things the branch has the test check: one for each assertion that it wrote,
 // and one more for a table.

@@ -4,6 +4,7 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -138,6 +139,9 @@ func (d *Diff) Digest() string { return record.Digest(fmt.Sprint(lists.Map(d.Fil
 
 // Locate turns the path that a tool printed, from dir or from a package's folder, into the repository's.
 func (d *Diff) Locate(failure probe.Failure, dir string) string {
+	if class := lang.ClassFile(failure.Suite); class != "" && (failure.Path == "" || failure.Path == class) {
+		return cmp.Or(d.fileEndingIn(class, dir), failure.Path)
+	}
 	if failure.Path == "" {
 		return ""
 	}
@@ -154,4 +158,18 @@ func (d *Diff) Locate(failure probe.Failure, dir string) string {
 		}
 	}
 	return failure.Path
+}
+
+// fileEndingIn returns a file below dir whose path has that ending, or "". A changed one comes before others.
+func (d *Diff) fileEndingIn(ending, dir string) (found string) {
+	for name := range d.Tree {
+		if !strings.HasSuffix("/"+name, "/"+ending) || (path.Clean(dir) != "." && !strings.HasPrefix(name, dir+"/")) {
+			continue
+		}
+		isChanged, wasChanged := d.File(name) != nil, d.File(found) != nil
+		if found == "" || (isChanged && !wasChanged) || (isChanged == wasChanged && name < found) {
+			found = name
+		}
+	}
+	return found
 }

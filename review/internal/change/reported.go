@@ -30,6 +30,11 @@ func (c *Catalog) undeclared(reported, file string) Entry {
 	if at := slices.IndexFunc(c.byName[""], func(e *Entry) bool { return e.Path == file }); at >= 0 {
 		return *c.byName[""][at]
 	}
+	if own := lists.Filter(c.inProgram(reported), func(e *Entry) bool { return e.Path == file }); len(own) > 0 {
+		found := *own[0]
+		found.Says = Together(lists.Map(own, func(e *Entry) Entry { return *e }))
+		return found
+	}
 	found := c.entry(Passage{Path: file}, false)
 	found.IsTouched = c.diff.Wrote(reported) || (c.files[file] != nil && len(c.files[file].loose) > 0)
 	return found
@@ -39,6 +44,19 @@ func (c *Catalog) undeclared(reported, file string) Entry {
 func (c *Catalog) TouchedNamed(reported string) (entries []*Entry) {
 	for _, name := range namesWithin(reported) {
 		entries = append(entries, c.byName[name]...)
+	}
+	if len(entries) == 0 {
+		return c.inProgram(reported)
+	}
+	return entries
+}
+
+// inProgram returns the branch's own tests in the file of a program that a runner named as one test.
+func (c *Catalog) inProgram(reported string) (entries []*Entry) {
+	for _, i := range c.inPrograms {
+		if lang.IsProgram(reported, c.Touched[i].Path) {
+			entries = append(entries, &c.Touched[i])
+		}
 	}
 	return entries
 }
@@ -79,6 +97,10 @@ func (c *Catalog) fileOf(reported probe.Failure, dir string) string {
 		if c.diff.Tree[name].Exists() && c.diff.HoldsTests(name) {
 			return name
 		}
+	}
+	program, _, _ := strings.Cut(reported.Name, " > ")
+	if own := c.inProgram(program); len(own) > 0 {
+		return own[0].Path
 	}
 	// A runner that names no file may name a script by its file's stem.
 	for _, script := range c.byName[""] {

@@ -90,7 +90,9 @@ func (d *Diff) NewSuite(contents map[string]string) *Suite {
 		}
 	}
 	for i, test := range s.Old {
-		s.byName[test.Name] = append(s.byName[test.Name], i)
+		for _, name := range test.Names() {
+			s.byName[name] = append(s.byName[name], i)
+		}
 		s.Index.Add(test.Text()...)
 	}
 	return s

@@ -38,7 +38,7 @@ func (d *Diff) Wrote(reported string) bool {
 	is := func(test lang.Test) bool { return test.Is(reported) }
 	return d.Has(func(f *File) bool {
 		if len(f.TouchedTests) > 0 {
-			return slices.ContainsFunc(f.TouchedTests, is)
+			return lang.IsProgram(reported, f.Path) || slices.ContainsFunc(f.TouchedTests, is)
 		}
 		// Data, a helper or a table of cases changed, or the tests are declared in a way that we can't read.
 		return f.IsTest && f.New.Exists() && (len(f.NewTests) == 0 || slices.ContainsFunc(f.NewTests, is))

@@ -53,8 +53,9 @@ func PlanTestRuns(e *evidence.Evidence) (runs []evidence.ProbeRuns) {
 	type batch struct{ dir, command string }
 	batches, order := map[batch][]*change.File{}, []batch{}
 	for _, f := range changedFiles(e, func(f *change.File) bool { return holdsNewTests(e, f) }) {
-		if command, _ := runnerFor(e.Policy, f); command != "" {
-			b := batch{projectDir(e, f.Path), command}
+		if command, runner := runnerFor(e, f); command != "" {
+			dir, _ := runner.Dir(f.Path, existsAtHead(e))
+			b := batch{dir, command}
 			batches[b], order = append(batches[b], f), append(order, b)
 		}
 	}
@@ -66,15 +67,15 @@ func PlanTestRuns(e *evidence.Evidence) (runs []evidence.ProbeRuns) {
 		if len(names) > mostNames || slices.ContainsFunc(files, e.Change.Tests.AddsOutsideTests) {
 			names = nil
 		}
-		_, runner := runnerFor(e.Policy, batches[b][0])
+		_, runner := runnerFor(e, batches[b][0])
 		args := runner.SelectAll(lists.Map(files, func(file string) string { return argumentFor(file, b.dir) }), lists.Unique(names))
 		runs = append(runs, testRun(e, b.dir, append(strings.Fields(b.command), args...), files...))
 	}
 	return runs
 }
 
-func projectDir(e *evidence.Evidence, file string) string {
-	return lang.ProjectDir(file, func(name string) bool { return e.Change.Diff.Tree[name].Exists() })
+func existsAtHead(e *evidence.Evidence) func(file string) bool {
+	return func(file string) bool { return e.Change.Diff.Tree[file].Exists() }
 }
 
 // argumentFor spells a file for a command that runs in dir. The branch chose its name, which mustn't pass for a flag.
@@ -87,7 +88,7 @@ func argumentFor(file, dir string) string {
 
 func testRun(e *evidence.Evidence, dir string, args []string, files ...string) evidence.ProbeRuns {
 	job := evidence.Job{
-		Command: probe.Command{Args: args, Dir: dir, Timeout: e.Policy.ProbeTimeout},
+		Command: probe.Command{Args: args, Dir: dir, Timeout: e.Policy.ProbeTimeout, JUnit: lang.ReportsOf(args)},
 		Shown:   shellwords.InDir(dir, strings.Join(lists.Map(args, shellwords.Quote), " ")), Purpose: purposeWitnesses,
 	}
 	return evidence.ProbeRuns{Job: job, Files: files, Untrusted: true, MustShowChange: canHaveWitnesses(e)}
@@ -128,7 +129,7 @@ func mayHaveMissedWitness(e *evidence.Evidence) bool {
 	diff, covered := e.Change.Diff, map[string]bool{}
 	for _, p := range lists.Filter(e.Results.TestRuns, func(p evidence.ProbeRuns) bool { return ranAsVerifyDoes(e, p) }) {
 		for _, file := range p.Files {
-			covered[file] = true
+			covered[file] = covered[file] || !missedBySelection(e, p, diff.File(file))
 		}
 	}
 	switch {
@@ -141,6 +142,31 @@ func mayHaveMissedWitness(e *evidence.Evidence) bool {
 	}
 	// With no new test, the branch may yet mend an old one that failed.
 	return len(covered) == 0 && len(topicsWithoutWitness(e)) > 0 && len(diff.Sources()) > 0
+}
+
+// missedBySelection reports whether a build tool was asked for a file's tests, and wasn't seen to run them.
+func missedBySelection(e *evidence.Evidence, p evidence.ProbeRuns, f *change.File) bool {
+	if _, runner := runnerFor(e, f); runner.BuildFiles == nil {
+		return false
+	}
+	run := p.Control
+	if p.Head.Ran() {
+		run = p.Head
+	}
+	if !run.Ran() {
+		return true
+	} else if len(f.TouchedTests) == 0 {
+		return !slices.ContainsFunc(run.Last().Tests, func(ran probe.Test) bool {
+			return lang.IsProgram(ran.Name, f.Path) || slices.ContainsFunc(f.NewTests, func(test lang.Test) bool { return test.Is(ran.Name) })
+		})
+	}
+	ended, touched := outcomes(e, run.Last()), e.Change.Tests.Touched
+	for i := range touched {
+		if touched[i].Path == f.Path && ended[&touched[i]].Status == "" {
+			return true
+		}
+	}
+	return false
 }
 
 // ranAsVerifyDoes reports whether a planned command ran its tests properly. It lacks whatever flags
@@ -172,9 +198,9 @@ func SingleTestRuns(e *evidence.Evidence) (runs []evidence.ProbeRuns) {
 			continue
 		}
 		for _, test := range unsettled(e, p) {
-			command, runner := runnerFor(e.Policy, e.Change.Diff.File(test.Path))
+			command, runner := runnerFor(e, e.Change.Diff.File(test.Path))
 			if command != "" && slices.ContainsFunc(wanted, func(topic string) bool { return e.Change.Tests.Topic(topic).InTest(test.Says).IsAbout() }) {
-				dir := projectDir(e, test.Path)
+				dir, _ := runner.Dir(test.Path, existsAtHead(e))
 				runs = append(runs, testRun(e, dir, append(strings.Fields(command), runner.Select(argumentFor(test.Path, dir), test.Name)...), test.Path))
 			}
 		}
@@ -208,7 +234,8 @@ func isHelper(file string) bool {
 // runnerFor picks the test command that suits a file, with its runner. The command is empty if none is
 // known to. The first of all commands wins if it suits, and else one whose runner the file is written for.
 // Of the default commands, which name every runner, one counts only if the file or verify points to it.
-func runnerFor(p *policy.Policy, file *change.File) (command string, best lang.Runner) {
+func runnerFor(e *evidence.Evidence, file *change.File) (command string, best lang.Runner) {
+	p := e.Policy
 	inVerify := lists.Filter(p.TestCommands, func(command string) bool {
 		return slices.ContainsFunc(p.Verify, func(step policy.Step) bool { return strings.Contains(step.Run, command) })
 	})
@@ -218,7 +245,7 @@ func runnerFor(p *policy.Policy, file *change.File) (command string, best lang.R
 	for _, candidate := range commands {
 		for _, runner := range lang.RunnersFor(candidate, file.Path) {
 			isEvident := isChosen || writtenFor(runner) || slices.Contains(inVerify, candidate)
-			if isEvident && (command == "" || (command != commands[0] && !writtenFor(best) && writtenFor(runner))) {
+			if _, hasProject := runner.Dir(file.Path, existsAtHead(e)); hasProject && isEvident && (command == "" || (command != commands[0] && !writtenFor(best) && writtenFor(runner))) {
 				command, best = candidate, runner
 			}
 		}
