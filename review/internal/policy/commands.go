@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
 	"wavegate/internal/prose"
 	"wavegate/internal/words"
@@ -29,7 +30,7 @@ func (p *Policy) ReadCommand(line string) (probe.Command, error) {
 	if !p.IsTestCommand(args) {
 		return probe.Command{}, fmt.Errorf("%q doesn't start with one of the policy's test commands (%s)", line, prose.Listed(p.TestCommands, 4))
 	}
-	return probe.Command{Args: args, Dir: dir, Timeout: p.ProbeTimeout}, nil
+	return probe.Command{Args: args, Dir: dir, Timeout: p.ProbeTimeout, JUnit: lang.ReportsOf(args)}, nil
 }
 
 // IsTestCommand reports whether args start with one of the policy's test commands, word for word.
