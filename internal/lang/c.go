@@ -98,15 +98,20 @@ func cTests(s Source) (tests []Test, _ bool) {
 		test := Test{Line: i + 1, First: i + 1, Lines: lines[i:block.end]}
 		if function == nil {
 			test.Name = nameInMacro(strings.Join(test.Lines[:min(len(test.Lines), 3)], " "))
-		} else if name := function[1]; !slices.Contains(cFixtures, strings.ToLower(name)) &&
-			(registered[name] || slices.Contains(words.OfName(name), "test") || len(Assertions(s.Path, test.Lines)) > 0) {
-			test.Name = name
+		} else {
+			test.Name = function[1]
 		}
-		if i = block.end - 1; test.Name != "" {
+		if i = block.end - 1; test.Name != "" && (function == nil || registered[test.Name] || looksLikeTest(test, s.Path)) {
 			tests = append(tests, test)
 		}
 	}
 	return tests, true
+}
+
+// looksLikeTest reports whether a function is named for a test, or else asserts something and is no fixture.
+func looksLikeTest(function Test, file string) bool {
+	return slices.Contains(words.OfName(function.Name), "test") ||
+		(!slices.Contains(cFixtures, strings.ToLower(function.Name)) && function.Strength(file) > ChecksNothing)
 }
 
 // nameInMacro returns a test's name as its framework prints it, but the same whether or not it is disabled.

@@ -81,7 +81,7 @@ func FuzzSource(f *testing.F) {
 
 // Each text opens something again and again, and never closes it. The speed must not fall with the size.
 func BenchmarkUnclosedTokens(b *testing.B) {
-	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.js", "=/["}, {"a.py", `\"`}, {"a.rs", `r#"`}} {
+	for _, c := range []struct{ file, piece string }{{"a.js", "a /* "}, {"a.js", "=/["}, {"a.py", `\"`}, {"a.rs", `r#"`}, {"a.cc", `R"x(`}, {"a.rb", "<<A\n"}} {
 		for _, size := range []struct {
 			name  string
 			bytes int

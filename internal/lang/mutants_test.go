@@ -65,9 +65,9 @@ func TestUndoingAHunkRestoresIt(t *testing.T) {
 
 func TestEveryMutantDiffers(t *testing.T) {
 	fixtures.SeedProperties(t)
-	pieces := rapid.SampledFrom(strings.Split("\n|\n|if |a| == |1|\"|'|`|#|//|/*|*/|\"\"\"|return |{|}|:| + |é|\\|def test_a(|  ", "|"))
+	pieces := rapid.SampledFrom(strings.Split("\n|\n|if |a| == |1|\"|'|`|#|//|/*|*/|\"\"\"|return |{|}|:| + |é|\\|def test_a(|  |;|(|)|@Test |void f()|TEST(|<<A|A|R|end|it {", "|"))
 	rapid.Check(t, func(t *rapid.T) {
-		file := "a" + rapid.SampledFrom([]string{".go", ".py", ".js", ".rs"}).Draw(t, "extension")
+		file := "a" + rapid.SampledFrom([]string{".go", ".py", ".js", ".rs", ".java", ".cc", ".rb"}).Draw(t, "extension")
 		content := strings.Join(rapid.SliceOfN(pieces, 1, 40).Draw(t, "pieces"), "")
 		Source{file, content}.Tests()
 		for _, target := range (Source{file, content}).Targets(wholeFile(content)) {

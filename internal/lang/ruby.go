@@ -38,9 +38,9 @@ var _ = register(language{
 	exported:    lazy.Regexp(`^\s*(class|module) [A-Z]`),
 
 	parseTests: rubyTests,
-	skip: lazy.Regexp(`^\s*(?:RSpec\.)?(?:[xf](?:it|describe|context|specify|example|scenario)|focus)\b[ ('"{]|` +
-		`(?:^|[{;]|\b(?:do|then))\s*(?:skip|pending|omit)\b(?:$|[ (][^=]|\s*$)|, *(?::(?:skip|pending|focus)\b|(?:skip|pending|focus|if|unless):)`),
-	suiteWide: lazy.Regexp(`^\s*(?:RSpec\.)?f(?:it|describe|context|specify|example)\b[ ('"{]|:focus\b|\bfocus:|\bRSpec\.configure\b|^(?:exit|at_exit)\b`),
+	skip: lazy.Regexp(`^\s*(?:RSpec\.)?x` + rubyBlock + `|` + rubyFocus + `|(?:^|[{;]|\b(?:do|then))\s*(?:skip|pending|omit)\b(?:[ (][^=]|\s*$)` +
+		`|^\s*(?:RSpec\.)?` + rubyBlock + `.*, *(?::(?:skip|pending)\b|(?:skip|pending|if|unless):)`),
+	suiteWide: lazy.Regexp(rubyFocus + `|\bRSpec\.configure\b|^(?:exit|at_exit)\b`),
 	assertions: assertionStyle{
 		declares: lazy.Regexp(`^\s*(?:RSpec\.)?[xf]?(?:it|specify|example|scenario|test|describe|context)\b[^{]*$|^\s*allow\(`),
 		also:     lazy.Regexp(`\b(?:refute\w*|flunk|is_expected|must_\w+|wont_\w+)\b`),
@@ -59,6 +59,13 @@ var _ = register(language{
 	missingCode: lazy.Regexp(`\b(NoMethodError|LoadError)\b|ArgumentError:? .*(wrong number of arguments|(unknown|missing) keyword)`),
 	missingTool: lazy.Regexp(`^bundler: command not found: (\S+)$`),
 })
+
+const (
+	// rubyBlock matches the start of an example or a group.
+	rubyBlock = `(?:it|specify|example|scenario|describe|context)(?:\(| ['"{A-Z]| do\b)`
+	// rubyFocus matches one that is to run alone.
+	rubyFocus = `^\s*(?:RSpec\.)?(?:f` + rubyBlock + `|` + rubyBlock + `.*, *(?::focus\b|focus:))`
+)
 
 var rubyDocument = lazy.Regexp(`<<[~-]?['"]?([A-Z][A-Z\d_]*)`)
 

@@ -24,7 +24,7 @@ func (s Source) Dependencies() (found []Dependency, ok bool) {
 	if s.Text == "" {
 		return nil, true
 	}
-	for _, l := range languages {
+	for _, l := range slices.Backward(languages) { // CMake before Python, which takes any .txt for requirements
 		if l.dependencies == nil {
 			continue
 		}
