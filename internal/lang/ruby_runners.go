@@ -15,7 +15,7 @@ import (
 const rspecFormats = "--format progress --format json"
 
 var rspec = Runner{
-	Name: "RSpec", Commands: []string{"rspec", "bundle exec rspec"}, Word: "rspec", Marker: "describe",
+	Name: "RSpec", Commands: []string{"rspec", "bundle exec rspec"}, Word: "rspec", Marker: "expect(",
 	Select:    func(file, test string) []string { return append(strings.Fields(rspecFormats), file, "-e", test) },
 	SelectAll: func(files, _ []string) []string { return append(strings.Fields(rspecFormats), files...) },
 }
@@ -36,6 +36,9 @@ var (
 	rubyTestFile = lazy.Regexp(`(^|/)test/(.*/)?(test_[^/]*|[^/]*_test)\.rb$`)
 )
 
+// loadRubyTests runs the tests of a project that has no way of its own.
+const loadRubyTests = `ruby -Ilib -Itest -e 'Dir["./test/**/{test_*,*_test}.rb"].sort.each { |file| require file }' -- -v`
+
 func detectRuby(c *checkout) {
 	dirs := lists.Filter(c.dirsWith("Gemfile", ".rspec", "Rakefile"), func(dir string) bool { return !inTestFolder(dir) })
 	if !slices.Contains(dirs, ".") {
@@ -51,6 +54,10 @@ func detectRuby(c *checkout) {
 		case len(specs)+len(tests) > 0 && c.has(dir, "Rakefile"):
 			c.found.Env["TESTOPTS"] = "-v"
 			addRubyProject(c, dir, "rake test")
+		case len(tests) > 0 && c.has(dir, "script/test"):
+			addRubyProject(c, dir, "script/test")
+		case len(tests) > 0:
+			addRubyProject(c, dir, loadRubyTests)
 		}
 	}
 }
@@ -63,5 +70,6 @@ func addRubyProject(c *checkout, dir, run string) {
 		setup, run = "bundle check || bundle install", "bundle exec "+run
 	}
 	c.add("Ruby", dir, setup, Step{Name: "tests", Run: run})
-	c.allow(run)
+	start, _, _ := strings.Cut(run, " -e ")
+	c.allow(start)
 }

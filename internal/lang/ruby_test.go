@@ -75,5 +75,7 @@ func TestWhatRubyLacks(t *testing.T) {
 func TestDetectRuby(t *testing.T) {
 	wantDetected(t, "Ruby: bundle exec rspec", map[string]string{"Gemfile": "", "spec/a_spec.rb": "", "spec/dummy/Gemfile": "", "spec/dummy/spec/b_spec.rb": ""})
 	wantDetected(t, "Ruby: rspec", map[string]string{"spec/a_spec.rb": ""})
+	wantDetected(t, "Ruby: script/test", map[string]string{"test/a_test.rb": "", "script/test": ""})
+	wantDetected(t, "Ruby: "+loadRubyTests, map[string]string{"test/test_a.rb": ""})
 	wantDetected(t, "Ruby in a: rake test", map[string]string{"a/Rakefile": "", "a/spec/a_spec.rb": "require 'minitest/autorun'\n", "site/Gemfile": ""})
 }
