@@ -19,7 +19,7 @@ var _ = register(language{
 	},
 
 	files: fileKinds{
-		tests:     []string{"**/src/{*Test,testFixtures}/**"},
+		tests:     []string{"**/src/{*Test,testFixtures}/{java,kotlin,resources}/**"},
 		manifests: []string{"**/pom.xml", "**/{build,settings}.gradle*", "**/libs.versions.toml"},
 		lockfiles: []string{"**/gradle.lockfile"},
 		runners:   []string{"**/{mvnw,gradlew}", "**/.mvn/*.config"},
@@ -48,6 +48,7 @@ var _ = register(language{
 		success: lazy.Regexp(`^(?:\w+\.)*(?:assertTrue\(true\)|assertDoesNotThrow\(.*);?$`),
 	},
 	compilesTests: true,
+	testsInClass:  true,
 
 	mutations:    bracedMutations,
 	parseMutants: otherTypedResults,

@@ -12,7 +12,7 @@ import (
 
 var maven = Runner{
 	Name: "Maven", Commands: []string{"mvn test", "./mvnw test"}, Word: "mvn", Wrapper: "./mvnw",
-	BuildFiles: []string{"pom.xml"}, Reports: "**/surefire-reports/TEST-*.xml",
+	BuildFiles: []string{"pom.xml"}, Reports: "**/target/surefire-reports/TEST-*.xml",
 	Select: func(file, test string) []string { return mavenSelection(stemOf(file) + "*#" + test) },
 	SelectAll: func(files, _ []string) []string {
 		return mavenSelection(lists.Map(files, func(file string) string { return stemOf(file) + "," + stemOf(file) + "$*" })...)
@@ -34,7 +34,7 @@ const mavenFetch = " -B -q test '-Dtest=*#noTestAtAll' " + mavenMayMatchNothing 
 var gradle = Runner{
 	Name: "Gradle", Commands: []string{"gradle test", "./gradlew test"}, Word: "gradle", Wrapper: "./gradlew",
 	BuildFiles: strings.Fields("settings.gradle settings.gradle.kts build.gradle build.gradle.kts"),
-	Reports:    "**/test-results/**/TEST-*.xml",
+	Reports:    "**/build/test-results/**/TEST-*.xml",
 	Select: func(file, test string) []string {
 		return []string{"--offline", gradleTask(file), "--tests", "*" + stemOf(file) + "*." + test}
 	},

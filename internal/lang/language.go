@@ -63,6 +63,8 @@ type language struct {
 	inlineTests func(content string) string
 	// compilesTests means that one test which doesn't compile keeps the others from running.
 	compilesTests bool
+	// testsInClass means that a test is a method, and so must stand before its file's last brace.
+	testsInClass bool
 	// testSettings holds, by file name, the manifests that also say how tests are run.
 	testSettings map[string]splicer
 

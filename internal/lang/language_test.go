@@ -57,6 +57,7 @@ func TestKindsOfFile(t *testing.T) {
 		"conftest.py": "test code runner untestable", "requirements-dev.txt": "manifest untestable", "test_a.sh": "test code",
 		"web/a.spec.tsx": "test code", "vitest.config.ts": "code runner untestable", "node_modules/a/b.js": "code vendored",
 		"Main.java": "code", "spec/a/b.rb": "test code", "Makefile": "runner untestable", "deploy.yml": "untestable",
+		"CMakeLists.txt": "manifest untestable", "src/test_cart.c": "test code", "a/src/jvmTest/kotlin/A.kt": "test code", "src/SpeedTest/a.js": "code",
 		"README": "docs untestable", "notes.txt": "docs untestable", "main.tf": "", "data.csv": "",
 	} {
 		var got []string

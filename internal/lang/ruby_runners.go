@@ -15,16 +15,17 @@ import (
 const rspecFormats = "--format progress --format json"
 
 var rspec = Runner{
-	Name: "RSpec", Commands: []string{"rspec", "bundle exec rspec"}, Word: "rspec", Marker: "expect(",
+	Name: "RSpec", Commands: []string{"bundle exec rspec", "rspec"}, Word: "rspec", Marker: "expect(",
 	Select:    func(file, test string) []string { return append(strings.Fields(rspecFormats), file, "-e", test) },
 	SelectAll: func(files, _ []string) []string { return append(strings.Fields(rspecFormats), files...) },
 }
 
 // minitest is started by rake, whose test task takes a pattern of files. It can't be relied on to pick a test by name.
 var minitest = Runner{
-	Name: "Minitest", Commands: []string{"rake test", "bundle exec rake test"}, Word: "rake", BuildFiles: []string{"Rakefile"},
-	Select:    func(file, _ string) []string { return rakeSelection([]string{file}, nil) },
-	SelectAll: rakeSelection,
+	Name: "Minitest", Commands: []string{"bundle exec rake test", "rake test"}, Word: "rake", Marker: "assert",
+	BuildFiles: []string{"Rakefile"},
+	Select:     func(file, _ string) []string { return rakeSelection([]string{file}, nil) },
+	SelectAll:  rakeSelection,
 }
 
 func rakeSelection(files, _ []string) []string {

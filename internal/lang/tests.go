@@ -153,3 +153,6 @@ func (t Test) Inputs() (calls []string) {
 
 // CompilesTests reports whether one test of the file that doesn't compile keeps the others from running.
 func CompilesTests(file string) bool { return languageOf(file).compilesTests }
+
+// HasTestsInClass reports whether the file's tests must stand within its class.
+func HasTestsInClass(file string) bool { return languageOf(file).testsInClass }
