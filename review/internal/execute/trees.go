@@ -129,9 +129,9 @@ func revivedFiles(d *change.Diff, blob blobFunc) gitops.Tree {
 		}
 		switch end := strings.LastIndex(whole, "}"); {
 		case d.NamesVanished(text):
-		case f.IsTest:
+		case f.IsTest && (!f.New.Exists() || !lang.HasTestsInClass(f.Path)):
 			contents[f.Path] = whole + text
-		case end >= 0 && len(f.NewTests) > 0: // into the block of inline tests that ends the file
+		case end >= 0 && len(f.NewTests) > 0: // into the class, or the block of inline tests, that ends the file
 			contents[f.Path] = whole[:end] + text + whole[end:]
 		}
 	}
