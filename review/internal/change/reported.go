@@ -135,7 +135,8 @@ func namesWithin(reported string) (names []string) {
 // declared looks for the test by its name, and then by the line at which it failed.
 func (c *Catalog) declared(reported probe.Failure, file string) (Entry, bool) {
 	names := namesWithin(reported.Name)
-	for _, anyFile := range []bool{false, true} {
+	// A program is its own file's, even if another file has a test of its name.
+	for _, anyFile := range []bool{false, !lang.IsProgram(reported.Name, file)} {
 		for _, name := range names {
 			for _, e := range c.byName[name] {
 				if anyFile || e.Path == file {

@@ -17,7 +17,7 @@ func TestReportedTestsAreFoundWhereRunnersNameNoFile(t *testing.T) {
 		"api/src/test/java/a/CartTest.java": java, "api/src/test/java/b/CartTest.java": java,
 		"tests/cart_test.c": old + "void test_new(void) {\n  assert(b);\n}\n",
 	})
-	catalog := change.NewCatalog(d, &change.Suite{})
+	catalog := change.NewCatalog(d, d.NewSuite(files{"tests/other.c": "void cart(void) {\n  assert(c);\n}\n"}))
 	for _, c := range []struct {
 		reported probe.Failure
 		want     string
