@@ -55,12 +55,16 @@ type language struct {
 	skip *lazy.Pattern
 	// asserting matches a line that asserts in a way which the common patterns miss.
 	asserting *lazy.Pattern
+	// assertions adds the ways of the language's own frameworks to the common patterns.
+	assertions assertionStyle
 	// suiteWide matches a line of one test file that can keep other files' tests from running.
 	suiteWide *lazy.Pattern
 	// inlineTests returns the tests that end a source file, where the language keeps them there.
 	inlineTests func(content string) string
 	// compilesTests means that one test which doesn't compile keeps the others from running.
 	compilesTests bool
+	// testsInClass means that a test is a method, and so must stand before its file's last brace.
+	testsInClass bool
 	// testSettings holds, by file name, the manifests that also say how tests are run.
 	testSettings map[string]splicer
 

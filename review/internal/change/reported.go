@@ -30,6 +30,11 @@ func (c *Catalog) undeclared(reported, file string) Entry {
 	if at := slices.IndexFunc(c.byName[""], func(e *Entry) bool { return e.Path == file }); at >= 0 {
 		return *c.byName[""][at]
 	}
+	if own := lists.Filter(c.inProgram(reported), func(e *Entry) bool { return e.Path == file }); len(own) > 0 {
+		found := *own[0]
+		found.Says = Together(lists.Map(own, func(e *Entry) Entry { return *e }))
+		return found
+	}
 	found := c.entry(Passage{Path: file}, false)
 	found.IsTouched = c.diff.Wrote(reported) || (c.files[file] != nil && len(c.files[file].loose) > 0)
 	return found
@@ -39,6 +44,19 @@ func (c *Catalog) undeclared(reported, file string) Entry {
 func (c *Catalog) TouchedNamed(reported string) (entries []*Entry) {
 	for _, name := range namesWithin(reported) {
 		entries = append(entries, c.byName[name]...)
+	}
+	if len(entries) == 0 {
+		return c.inProgram(reported)
+	}
+	return entries
+}
+
+// inProgram returns the branch's own tests in the file of a program that a runner named as one test.
+func (c *Catalog) inProgram(reported string) (entries []*Entry) {
+	for _, i := range c.inPrograms {
+		if lang.IsProgram(reported, c.Touched[i].Path) {
+			entries = append(entries, &c.Touched[i])
+		}
 	}
 	return entries
 }
@@ -80,6 +98,10 @@ func (c *Catalog) fileOf(reported probe.Failure, dir string) string {
 			return name
 		}
 	}
+	program, _, _ := strings.Cut(reported.Name, " > ")
+	if own := c.inProgram(program); len(own) > 0 {
+		return own[0].Path
+	}
 	// A runner that names no file may name a script by its file's stem.
 	for _, script := range c.byName[""] {
 		if words.Mentions(stemOf(script.Path), reported.Name) {
@@ -113,7 +135,8 @@ func namesWithin(reported string) (names []string) {
 // declared looks for the test by its name, and then by the line at which it failed.
 func (c *Catalog) declared(reported probe.Failure, file string) (Entry, bool) {
 	names := namesWithin(reported.Name)
-	for _, anyFile := range []bool{false, true} {
+	// A program is its own file's, even if another file has a test of its name.
+	for _, anyFile := range []bool{false, !lang.IsProgram(reported.Name, file)} {
 		for _, name := range names {
 			for _, e := range c.byName[name] {
 				if anyFile || e.Path == file {
