@@ -96,7 +96,7 @@ const otherScriptValue = `(v) => typeof v === 'boolean' ? !v : typeof v === 'num
 const describedTest = `(?:await )?(?:x?it|(?:\w+\.)?test)(?:\.\w+)*\(\s*(?:'((?:\\.|[^'])+)'|"((?:\\.|[^"])+)"|` + "`([^`]+)`)"
 
 var nodeTest = Runner{
-	Name: "node --test", Commands: []string{"node --test"}, Word: "--test", Marker: "node:test",
+	Name: "node --test", Commands: []string{"node --test"}, Word: "--test", Marker: "node:test", IsolatesFiles: true,
 	Select: func(file, test string) []string {
 		return []string{"--test-name-pattern=" + regexp.QuoteMeta(test), file}
 	},
@@ -107,7 +107,7 @@ var nodeTest = Runner{
 const vitestFile = `(?:[| ](?P<project>[^|]+?)[| ] +)?(?P<suite>[^\s|].*?\.\w+)`
 
 var vitest = Runner{
-	Name: "Vitest", Commands: []string{"npx vitest"}, Word: "vitest", Marker: "vitest",
+	Name: "Vitest", Commands: []string{"npx vitest"}, Word: "vitest", Marker: "vitest", IsolatesFiles: true,
 	Select: selectByFlag("-t"), SelectAll: selectFiles,
 	Output: &Output{
 		Start:   lazy.Regexp(`^ RUN {2}v\d+\.\d+`),
@@ -140,7 +140,7 @@ func countVitest(summary []string) (counts Counts) {
 }
 
 var jest = Runner{
-	Name: "Jest", Commands: []string{"npx jest"}, Word: "jest", Marker: "jest",
+	Name: "Jest", Commands: []string{"npx jest"}, Word: "jest", Marker: "jest", IsolatesFiles: true,
 	Select: selectByFlag("-t"), SelectAll: selectFiles,
 }
 

@@ -24,11 +24,12 @@ func selectTests(e *evidence.Evidence, files []*change.File, names []string, pur
 	if len(files) == 0 || len(files) > mostFiles {
 		return evidence.Job{}, false
 	}
-	dir := projectDir(e, files[0].Path)
-	command, runner := runnerFor(e.Policy, files[0])
+	command, runner := runnerFor(e, files[0])
+	dir, _ := runner.Dir(files[0].Path, existsAtHead(e))
 	if command == "" || slices.ContainsFunc(files, func(f *change.File) bool {
-		other, _ := runnerFor(e.Policy, f)
-		return other != command || projectDir(e, f.Path) != dir
+		otherCommand, other := runnerFor(e, f)
+		otherDir, _ := other.Dir(f.Path, existsAtHead(e))
+		return otherCommand != command || otherDir != dir
 	}) {
 		return evidence.Job{}, false
 	}
@@ -83,7 +84,7 @@ var onlyDeclares = lazy.Regexp(`^\s*(class |def |@|#|describe\(|[)\]};]+\s*$)`)
 // mayRunOnLoading reports whether the branch changes a statement of an old test file that could run as
 // the file is loaded, in one process with other files' tests.
 func mayRunOnLoading(e *evidence.Evidence, f *change.File) bool {
-	_, runner := runnerFor(e.Policy, f)
+	_, runner := runnerFor(e, f)
 	return f.Old.Exists() && !lang.CompilesTests(f.Path) && !runner.IsolatesFiles &&
 		slices.ContainsFunc(f.ChangedOutsideTests(), func(line string) bool { return !onlyDeclares.MatchString(line) })
 }
