@@ -113,6 +113,7 @@ func (r reader) step(n ast.Node, verify bool) Step {
 		known["check"] = func(n ast.Node) { step.Check = r.command(n) }
 		known["first"] = func(n ast.Node) { step.First = r.Boolean(n) }
 		known["user_facing"] = func(n ast.Node) { step.UserFacing = r.Boolean(n) }
+		known["unmatched"] = func(n ast.Node) { step.Unmatched = r.Boolean(n) }
 		known["results"] = func(n ast.Node) {
 			step.HasResults = true
 			if report, ok := strings.CutPrefix(r.Text(n), "junit:"); ok && strings.TrimSpace(report) != "" {

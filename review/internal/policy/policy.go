@@ -76,6 +76,7 @@ type Step struct {
 	Timeout    time.Duration
 	First      bool
 	UserFacing bool         // runs only for a change of high risk
+	Unmatched  bool         // runs for a changed file that no entry's paths name
 	HasResults bool         // the policy says that it reports tests
 	JUnit      string       // where, if in files
 	Format     probe.Format // how, if in its output
