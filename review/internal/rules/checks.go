@@ -29,27 +29,47 @@ func SelectChecks(e *evidence.Evidence) []evidence.Check {
 	return append(first, rest...)
 }
 
-// SelectSetup returns the setup commands that this change calls for.
+// SelectSetup returns the setup commands that this change calls for. An entry of verify that runs
+// whatever its paths say may need any of them.
 func SelectSetup(e *evidence.Evidence) []policy.Step {
-	return lists.Filter(e.Policy.Setup, func(step policy.Step) bool { return runsEverything(e) || touchesPaths(e, step) })
+	needsAll := runsEverything(e) || slices.ContainsFunc(e.Policy.Verify, func(step policy.Step) bool {
+		return (step.UserFacing && e.Risk.High) || (step.Unmatched && isCalledFor(e, step))
+	})
+	return lists.Filter(e.Policy.Setup, func(step policy.Step) bool { return needsAll || isCalledFor(e, step) })
 }
 
 // WhySkip says why this change doesn't call for a verify entry. It is empty if it does.
 func WhySkip(e *evidence.Evidence, step policy.Step) evidence.SkipReason {
 	switch {
-	case runsEverything(e):
+	case isFallback(step) && e.Change.Diff != nil && !isCalledFor(e, step): // the other entries cover the change
+		return evidence.PathsUnchanged
+	case runsEverything(e), step.UserFacing && e.Risk.High:
 	case step.UserFacing:
 		return evidence.NotHighRisk
-	case !touchesPaths(e, step):
+	case !isCalledFor(e, step):
 		return evidence.PathsUnchanged
 	}
 	return ""
 }
 
-func runsEverything(e *evidence.Evidence) bool { return e.Subject.MergeGroup || e.Risk.High }
+// runsEverything reports whether paths are ignored. They apply to a change whose risk is high only
+// because users see it, unless they would leave nothing to run.
+func runsEverything(e *evidence.Evidence) bool {
+	if e.Subject.MergeGroup {
+		return true
+	}
+	return e.Risk.High && (!isHighOnlyForUsers(e.Risk) || !slices.ContainsFunc(e.Policy.Verify, func(step policy.Step) bool {
+		return step.Check == "" && !step.UserFacing && isCalledFor(e, step)
+	}))
+}
 
-func touchesPaths(e *evidence.Evidence, step policy.Step) bool {
-	return step.Paths == nil || slices.ContainsFunc(e.Change.Diff.Paths(), step.Paths.Match)
+// isCalledFor reports whether the changed files call for a step, whatever their risk.
+func isCalledFor(e *evidence.Evidence, step policy.Step) bool {
+	if step.Paths == nil && !step.Unmatched {
+		return true
+	}
+	changed := e.Change.Diff.Paths()
+	return slices.ContainsFunc(changed, step.Paths.Match) || (step.Unmatched && hasUnmatched(e.Policy, step, changed))
 }
 
 var lintWord = lazy.Regexp(`(?i)lint|\b(vet|types?|typecheck|tsc|mypy|ruff|flake8|clippy|g?o?fmt|format|prettier)\b`)

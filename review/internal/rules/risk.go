@@ -56,11 +56,19 @@ func AssessRisk(e *evidence.Evidence) *record.Risk {
 	raise(&r.Reach, level(len(folders), 1, 3, 8), "changes code in "+prose.Counted(len(folders), "folder"), folders)
 	raise(&r.Reach, 2, "changes how everything is built or checked", paths(func(f *change.File) bool { return f.IsRunner }))
 
-	scores := []int{r.UserFacing.Score, r.Lasting.Score, r.Breakage.Score, r.Reach.Score}
-	r.High = slices.Max(scores) == topScore || scores[0]+scores[1]+scores[2]+scores[3] >= highTotal ||
-		r.Declared.Exceeds(risk.Isolated) || r.Derived.Exceeds(risk.Isolated)
+	r.High = isHigh(r, r.UserFacing.Score)
 	return r
 }
+
+// isHigh reports whether a risk is high, with the given score for what users see.
+func isHigh(r *record.Risk, userFacing int) bool {
+	scores := []int{userFacing, r.Lasting.Score, r.Breakage.Score, r.Reach.Score}
+	return slices.Max(scores) == topScore || scores[0]+scores[1]+scores[2]+scores[3] >= highTotal ||
+		r.Declared.Exceeds(risk.Isolated) || r.Derived.Exceeds(risk.Isolated)
+}
+
+// isHighOnlyForUsers reports whether the risk would be low, were none of the files user_facing.
+func isHighOnlyForUsers(r *record.Risk) bool { return r.UserFacing.Score == topScore && !isHigh(r, 0) }
 
 // sourceReach returns the folders in which source changed, and how many of its lines were removed.
 func sourceReach(d *change.Diff) (folders []string, removed int) {
