@@ -23,6 +23,10 @@ type Projects struct {
 type Step struct {
 	Name, Run, Dir, Results string
 	First                   bool
+	// Paths are the files whose change calls for it, and Unmatched adds those that no step's paths name.
+	// With neither, it always runs.
+	Paths     []string
+	Unmatched bool
 }
 
 // checkout is a folder that is being searched for projects.
@@ -59,6 +63,7 @@ func Detect(files fs.FS, installed func(program string) bool) (Projects, error) 
 	for _, l := range append(detecting, generic) {
 		l.detect(c)
 	}
+	c.found.Names = append([]string{}, lists.Unique(c.found.Names)...)
 	return c.found, err
 }
 
@@ -84,6 +89,13 @@ func (c *checkout) add(kind, dir, setup string, checks ...Step) {
 // allow adds commands that a Proves: line may start with.
 func (c *checkout) allow(commands ...string) {
 	c.found.TestCommands = lists.Unique(append(c.found.TestCommands, commands...))
+}
+
+// extendPath puts a folder, with its colon, at the front of every command's PATH.
+func (c *checkout) extendPath(folder string) {
+	if !strings.Contains(c.found.Env["PATH"], folder) {
+		c.found.Env["PATH"] = folder + cmp.Or(c.found.Env["PATH"], "$PATH")
+	}
 }
 
 // dirsWith lists the folders that hold one of the files, outer ones first.

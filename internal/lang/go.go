@@ -223,22 +223,35 @@ var goFile = lazy.Regexp(`\.go$`)
 
 // detectGo checks each module by itself, since ./... stops at a nested one, in a workspace too.
 func detectGo(c *checkout) {
-	modules, workspace := c.dirsWith("go.mod"), strings.Fields(c.read(".", "go.work"))
-	for _, dir := range modules {
-		if len(c.under(dir, goFile, nestedIn(dir, modules)...)) == 0 {
-			continue
-		}
+	var members []string
+	workspaces := c.dirsWith("go.work")
+	for _, root := range workspaces {
+		members = append(members, addGoWorkspace(c, root, members)...)
+	}
+	for _, dir := range lists.Without(c.dirsWith("go.mod"), members) {
 		tool := "go"
-		if len(workspace) > 0 && !slices.ContainsFunc(workspace, func(word string) bool { return path.Clean(word) == dir }) {
+		if slices.Contains(workspaces, dir) || withinAny(dir, workspaces) {
 			tool = "GOWORK=off go"
 		}
-		setup := tool + " mod download"
-		if c.has(dir, "vendor/modules.txt") || !strings.Contains(c.read(dir, "go.mod"), "require") {
-			setup = ""
-		}
-		c.add("Go", dir, setup,
-			Step{Name: "vet", Run: tool + " vet ./...", First: true},
-			Step{Name: "tests", Run: tool + " test -count=1 -json ./...", Results: "go-json"})
-		c.allow("go test")
+		addGoModule(c, dir, tool)
+	}
+}
+
+func addGoModule(c *checkout, dir, tool string) {
+	if len(c.under(dir, goFile, nestedIn(dir, c.dirsWith("go.mod"))...)) == 0 {
+		return
+	}
+	setup := tool + " mod download"
+	if c.has(dir, "vendor/modules.txt") || !strings.Contains(c.read(dir, "go.mod"), "require") {
+		setup = ""
+	}
+	c.add("Go", dir, setup, goChecks(tool, nil)...)
+	c.allow("go test")
+}
+
+func goChecks(tool string, paths []string) []Step {
+	return []Step{
+		{Name: "vet", Run: tool + " vet ./...", First: true, Paths: paths},
+		{Name: "tests", Run: tool + " test -count=1 -json ./...", Results: "go-json", Paths: paths},
 	}
 }

@@ -33,7 +33,7 @@ var _ = register(language{
 		tests:     []string{"**/{test,tests}.{js,mjs,ts}", "**/*.test-d.ts", "**/{__tests__,__snapshots__,__mocks__}/**"},
 		manifests: []string{"**/{package.json,pnpm-workspace.yaml}"},
 		lockfiles: []string{"**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb}"},
-		runners:   []string{"**/{jest,vitest,vite,ava,karma,eslint}.{config,conf,workspace,setup}.*", "**/.{mocharc,eslintrc}*"},
+		runners:   nodeRunnerFiles,
 		vendored:  []string{"**/node_modules/**", "**/*.min.js"},
 		taskList:  "package.json",
 	},
@@ -201,6 +201,11 @@ func sameJSON(a, b json.RawMessage) bool {
 type nodePackage struct {
 	Scripts, Dependencies, DevDependencies map[string]string
 	Workspaces                             json.RawMessage
+	Name, PackageManager                   string
+}
+
+func (p nodePackage) hasTests() bool {
+	return p.Scripts["test"] != "" && !strings.Contains(p.Scripts["test"], "no test specified")
 }
 
 func nodeDependencies(s Source) (found []Dependency, ok bool) {
@@ -241,42 +246,32 @@ func detectNode(c *checkout) {
 var nodeTestFile = lazy.Regexp(`(\.test|(^|/)test/.*)\.[cm]?js$`)
 
 func addNodeProject(c *checkout, dir string, p nodePackage, isWorkspace bool) {
-	manager, setup, testAll := nodeManager(c, dir)
+	manager := nodeManagerOf(c, dir)
 	if len(p.Dependencies)+len(p.DevDependencies) == 0 && !isWorkspace {
-		setup = ""
+		manager.install = ""
 	}
-	var checks []Step
-	for _, script := range []string{"build", "typecheck", "lint"} {
-		if p.Scripts[script] != "" {
-			checks = append(checks, Step{Name: script, Run: manager + " run " + script})
-		}
+	before := len(c.found.Setup)
+	added := isWorkspace && addNodeWorkspace(c, dir, p, manager) || addNodePackage(c, dir, p, manager, isWorkspace)
+	if added && manager.name != "npm" && !c.installed(manager.name) {
+		c.found.Setup = slices.Insert(c.found.Setup, before, Step{Run: manager.selfInstall(c, dir, p)})
+		c.extendPath(nodeToolsPath)
 	}
-	switch test := p.Scripts["test"]; {
-	case test != "" && !strings.Contains(test, "no test specified"):
-		checks = append(checks, Step{Name: "tests", Run: manager + " test"})
-		c.allow(manager + " test")
+}
+
+// addNodePackage checks a package, or a workspace as one. It reports whether it found a way to.
+func addNodePackage(c *checkout, dir string, p nodePackage, manager nodeManager, isWorkspace bool) bool {
+	checks := manager.scriptChecks(p, "build", "typecheck", "lint")
+	switch {
+	case p.hasTests():
+		checks = append(checks, Step{Name: "tests", Run: manager.name + " test"})
+		c.allow(manager.name + " test")
 	case isWorkspace:
-		checks = append(checks, Step{Name: "tests", Run: testAll})
-		c.allow(manager + " test")
+		checks = append(checks, Step{Name: "tests", Run: manager.testAll})
+		c.allow(manager.name + " test")
 	case len(c.under(dir, nodeTestFile)) > 0:
 		checks = append(checks, Step{Name: "tests", Run: "node --test"})
 		c.allow("node --test")
 	}
-	c.add("Node", dir, setup, checks...)
-}
-
-// nodeManager tells a project's package manager by its lockfile.
-func nodeManager(c *checkout, dir string) (name, install, testAll string) {
-	const npmTestAll = "npm test --workspaces --if-present"
-	switch {
-	case c.has(dir, "pnpm-lock.yaml") || c.has(dir, "pnpm-workspace.yaml"):
-		return "pnpm", "pnpm install --frozen-lockfile", "pnpm --recursive --no-bail test"
-	case c.has(dir, "yarn.lock") && c.has(dir, ".yarnrc.yml"):
-		return "yarn", "yarn install --immutable", "yarn workspaces foreach --all run test"
-	case c.has(dir, "yarn.lock"):
-		return "yarn", "yarn install --frozen-lockfile", "yarn workspaces run test"
-	case c.has(dir, "package-lock.json"):
-		return "npm", "npm ci --no-audit --no-fund", npmTestAll
-	}
-	return "npm", "npm install --no-package-lock --no-audit --no-fund", npmTestAll
+	c.add("Node", dir, manager.install, checks...)
+	return len(checks) > 0
 }

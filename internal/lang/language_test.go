@@ -121,7 +121,7 @@ func TestDetect(t *testing.T) {
 		for name, content := range files {
 			checkout[name] = &fstest.MapFile{Data: []byte(content)}
 		}
-		found, err := Detect(checkout, func(program string) bool { return program == "pytest" })
+		found, err := Detect(checkout, func(program string) bool { return program == "pytest" || program == "pnpm" })
 		commands := func(steps []Step) (runs []string) {
 			for _, step := range steps {
 				runs = append(runs, step.Run)

@@ -199,7 +199,7 @@ func addPythonProject(c *checkout, dir string, tests, nested []string) {
 	// Relative paths serve each project of the repository, since commands run in its folder.
 	c.found.Env["PYTHONPATH"] = ".:src"
 	if setup != "" {
-		c.found.Env["PATH"] = ".venv/bin:$PATH"
+		c.extendPath(".venv/bin:")
 	}
 	run := "pytest"
 	if usesPytest || setup != "" {

@@ -111,15 +111,11 @@ type cargoTables struct {
 }
 
 func rustDependencies(s Source) (found []Dependency, ok bool) {
-	var manifest struct {
-		cargoTables
-		Workspace cargoTables
-		Target    map[string]cargoTables
-	}
+	var manifest cargoManifest
 	if path.Base(s.Path) != "Cargo.toml" || toml.Unmarshal([]byte(s.Text), &manifest) != nil {
 		return nil, false
 	}
-	for _, t := range append(slices.Collect(maps.Values(manifest.Target)), manifest.cargoTables, manifest.Workspace) {
+	for _, t := range append(slices.Collect(maps.Values(manifest.Target)), manifest.cargoTables, manifest.Workspace.cargoTables) {
 		found = slices.Concat(found, dependenciesIn(t.Dependencies, false), dependenciesIn(t.Build, false), dependenciesIn(t.Dev, true))
 	}
 	return found, true
@@ -131,11 +127,14 @@ func detectRust(c *checkout) {
 		if withinAny(dir, workspaces) || path.Base(dir) == "fuzz" {
 			continue
 		}
-		if strings.Contains(c.read(dir, "Cargo.toml"), "[workspace") {
+		isWorkspace := strings.Contains(c.read(dir, "Cargo.toml"), "[workspace")
+		if isWorkspace {
 			workspaces = append(workspaces, dir)
 		}
 		c.found.Env["CARGO_TARGET_DIR"] = "$WAVEGATE_CACHE/target"
-		c.add("Rust", dir, "cargo fetch", Step{Name: "tests", Run: "cargo test --offline --workspace --no-fail-fast"})
+		if !isWorkspace || !addCargoWorkspace(c, dir) {
+			c.add("Rust", dir, "cargo fetch", Step{Name: "tests", Run: cargoTestAll})
+		}
 		c.allow("cargo test")
 	}
 }

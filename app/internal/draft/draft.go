@@ -52,14 +52,39 @@ func writeSteps(out *strings.Builder, heading string, steps []lang.Step) {
 		if s.First {
 			out.WriteString("    first: true\n")
 		}
+		writePaths(out, s.Paths)
+		if s.Unmatched {
+			out.WriteString("    unmatched: true # runs for a changed file that no entry's paths name\n")
+		}
 	}
 }
 
-var plainScalar = lazy.Regexp(`^[A-Za-z][\w ./=&-]*[\w./]$`)
+// writePaths lists file patterns, as many on a line as fit.
+func writePaths(out *strings.Builder, patterns []string) {
+	const width, start = 100, "    paths: ["
+	if len(patterns) == 0 {
+		return
+	}
+	line := start + strconv.Quote(patterns[0])
+	for _, pattern := range patterns[1:] {
+		if quoted := strconv.Quote(pattern); len(line)+len(quoted) < width {
+			line += ", " + quoted
+		} else {
+			out.WriteString(line + ",\n")
+			line = strings.Repeat(" ", len(start)) + quoted
+		}
+	}
+	out.WriteString(line + "]\n")
+}
+
+var (
+	plainScalar = lazy.Regexp(`^[A-Za-z][\w ./=&-]*[\w./]$`)
+	keyword     = lazy.Regexp(`(?i)^(null|true|false)$`)
+)
 
 // scalar spells a text as a YAML value, in quotes only where it needs them.
 func scalar(text string) string {
-	if plainScalar.MatchString(text) {
+	if plainScalar.MatchString(text) && !keyword.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)

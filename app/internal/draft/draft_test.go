@@ -13,6 +13,9 @@ func TestADraftIsAValidPolicy(t *testing.T) {
 		"# No project was recognised.":              {},
 		"env:\n  PATH: \".venv/bin:$PATH\"\n":       {Env: map[string]string{"PATH": ".venv/bin:$PATH"}},
 		"  - run: \"make a: b\"\n    dir: my app\n": {Setup: []lang.Step{{Run: "make a: b", Dir: "my app"}}},
+		"    dir: \"null\"\n    paths: [\"a: #b/**\", \"" + strings.Repeat("c", 75) + "\",\n            \"*\"]\n    unmatched: true": {
+			Verify: []lang.Step{{Run: "test", Dir: "null", Paths: []string{"a: #b/**", strings.Repeat("c", 75), "*"}, Unmatched: true}},
+		},
 		"  - name: vet\n    run: go vet ./...\n    first: true\n\ntests:": {
 			Verify: []lang.Step{{Name: "vet", Run: "go vet ./...", Dir: ".", First: true}}, TestCommands: []string{"go test"},
 		},
