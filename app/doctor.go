@@ -96,14 +96,8 @@ func (a *App) diagnoseClone(ctx context.Context, clone Clone) []Diagnosis {
 		diagnose("repository",
 			fmt.Sprintf("%s; the default branch of %s is %s",
 				s.Origin.Repo().Dir(), s.Origin, s.Origin.DefaultBranch()), nil),
-		diagnose("policy", fmt.Sprintf("valid; verify commands: %d", len(settings.Verify)), settings.Err),
 	}
-	if settings.Digest == "" {
-		all[1] = Diagnosis{
-			"policy", Weak, "the default branch has none, so reviews run no verify command",
-			`run "wavegate init", and merge what it writes`,
-		}
-	}
+	all = append(all, diagnosePolicy(ctx, clone, s.Project)...)
 	var missing []string
 	for _, command := range settings.Verify {
 		if program := plainProgram.FindString(command); program != "" && !slices.Contains(missing, program) {
@@ -116,6 +110,26 @@ func (a *App) diagnoseClone(ctx context.Context, clone Clone) []Diagnosis {
 				})
 			}
 		}
+	}
+	return all
+}
+
+func diagnosePolicy(ctx context.Context, clone Clone, project *review.Project) (all []Diagnosis) {
+	settings := project.Settings()
+	if settings.Digest == "" {
+		return []Diagnosis{{
+			"policy", Weak, "the default branch has none, so reviews run no verify command",
+			`run "wavegate init", and merge what it writes`,
+		}}
+	}
+	if settings.Err == nil {
+		today, _ := DraftPolicy(ctx, clone.Dir) // a bare clone has nothing to compare with
+		for _, gap := range project.Gaps(review.File{Name: today.Path, Content: []byte(today.Policy)}) {
+			all = append(all, Diagnosis{"policy", Weak, gap.Problem, gap.Mend})
+		}
+	}
+	if len(all) == 0 {
+		all = append(all, diagnose("policy", fmt.Sprintf("valid; verify commands: %d", len(settings.Verify)), settings.Err))
 	}
 	return all
 }

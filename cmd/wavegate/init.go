@@ -27,6 +27,7 @@ type initResult struct {
 	app.Draft
 	Agents  string         `json:"agents"` // for AGENTS.md
 	Written bool           `json:"written"`
+	Trial   *review.Trial  `json:"trial,omitempty"`
 	Replay  []app.Replayed `json:"replay,omitempty"`
 }
 
@@ -34,18 +35,23 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a policy for the projects in this clone",
-		Long:  "init detects Go, Node, Python, Rust and Make projects, and writes " + review.PolicyPath + ".",
-		Args:  cobra.NoArgs,
+		Long: "init detects the projects and workspaces in this clone, and writes " + review.PolicyPath + `.
+
+It then tries that policy on the default branch, in the sandbox, and says how many tests passed or what
+is missing. What it finds doesn't change the exit code. With --config, it writes nothing, and tries
+that file.`,
+		Args: cobra.NoArgs,
 	}
 	var flags cloneFlags
 	flags.add(cmd)
 	format := addFormat(cmd)
 	force := cmd.Flags().Bool("force", false, "replace the policy that is there")
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the policy, and write nothing")
+	noTrial := cmd.Flags().Bool("no-trial", false, "don't try the policy")
 	replay := cmd.Flags().Uint16("replay", 0, "then show what the last `N` merged changes would have got")
 
 	agents := cmd.Flags().Bool("agents", false, "print only the passage for AGENTS.md")
-	for _, other := range []string{"force", "dry-run", "replay", "format"} {
+	for _, other := range []string{"force", "dry-run", "no-trial", "replay", "format"} {
 		cmd.MarkFlagsMutuallyExclusive("agents", other)
 	}
 
@@ -82,11 +88,22 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if clone.Policy == nil && !format.isJSON() {
+		showsDraft := clone.Policy == nil && !format.isJSON()
+		if showsDraft {
 			printDraft(out, result)
 		}
+		clone.Policy = cmp.Or(clone.Policy, &review.File{Name: review.PolicyPath, Content: []byte(draft.Policy)})
+		if !*noTrial && !*dryRun && (result.Written || *replay == 0) {
+			if result.Trial, err = tryPolicy(cmd.Context(), clone); err != nil {
+				return err
+			} else if !format.isJSON() {
+				printTrial(out, result.Trial, clone.Policy.Name)
+			}
+		}
+		if showsDraft && result.Written {
+			printNextSteps(out, result)
+		}
 		if *replay > 0 {
-			clone.Policy = cmp.Or(clone.Policy, &review.File{Name: draft.Path, Content: []byte(draft.Policy)})
 			result.Replay, err = runReplay(cmd.Context(), clone, int(*replay), !format.isJSON())
 		}
 		if err == nil && format.isJSON() {
@@ -106,6 +123,9 @@ func printDraft(out *term.Printer, result initResult) {
 		cmp.Or(strings.Join(result.Projects, ", "),
 			"no project with checks that wavegate knows; add your own under verify"))
 	out.Item(term.Bold, "Wrote: ", result.Path)
+}
+
+func printNextSteps(out *term.Printer, result initResult) {
 	out.Item(term.Bold, "Next:  ",
 		"merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+
 			" to review.")
