@@ -151,22 +151,6 @@ func (o *Origin) Refresh(ctx context.Context) error {
 	return nil
 }
 
-func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
-	out, err := o.runRemote(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", o.prefix() + "*"}})
-	if err != nil {
-		return nil, nil, fmt.Errorf("list the branches of %s: %w", o, err)
-	}
-	// ls-remote matches patterns against the end of a name, so every name is compared whole.
-	for line := range strings.Lines(out) {
-		if target, ok := strings.CutSuffix(line, "\tHEAD\n"); ok {
-			if name, ok := strings.CutPrefix(target, "ref: refs/heads/"); ok {
-				defaults = append(defaults, name)
-			}
-		}
-	}
-	return parseRefs(out, o.prefix()), defaults, nil
-}
-
 func (o *Origin) listLocal(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
 	tips, err = o.repo.refs(ctx, "refs/heads/")
 	if err != nil {

@@ -152,16 +152,21 @@ func (o *Origin) fetchPins(ctx context.Context, pins []*Pin) {
 			fmt.Fprintf(&lines, "+%s%s:%s%s\n", o.prefix(), pin.Branch, reviewRefs, pin.Name)
 		}
 	}
-	args := []string{
-		"fetch", "--quiet", "--stdin", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune",
-		"--no-recurse-submodules", "--no-auto-maintenance", "--", o.address,
-	}
+	args := append(fetchArgs("--stdin"), o.address)
 	if o.IsLocal() {
 		args = []string{"update-ref", "--no-deref", "--stdin"}
 	}
 	_, err := o.runRemote(ctx, call{args: args, stdin: lines.String()})
 	for _, pin := range pins {
 		pin.Err = err
+	}
+}
+
+// fetchArgs starts a fetch that touches only the refs that its refspecs name. The address comes next.
+func fetchArgs(flag string) []string {
+	return []string{
+		"fetch", "--quiet", flag, "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune",
+		"--no-recurse-submodules", "--no-auto-maintenance", "--",
 	}
 }
 
