@@ -73,12 +73,36 @@ func TestBuildFindsOneBadPairAmongSixteen(t *testing.T) {
 	m := decoded[review.Matrix](u, 0, "matrix --build")
 	equal(t, "breaks", breaksOf(m), "[wave/6-row wave/15-row]")
 	holds(t, m.Breaks[0].Message+m.Breaks[0].Output, "quadruple fails", "double: ", "not found")
-	if ran := len(must(os.ReadFile(count))); ran != m.VerifyRuns || ran > 14 {
+	if ran := len(must(os.ReadFile(count))); ran != m.VerifyRuns || ran > 8 {
 		t.Errorf("verify ran %d times, and the matrix says %d", ran, m.VerifyRuns)
 	}
 	equal(t, "rebases and worktrees", fmt.Sprint(m.Rebases, strings.Count(u.Git("worktree", "list"), "\n")), "[wave/15-row] 0")
 	equal(t, "runs without the pair", decoded[review.Matrix](u, 0, "matrix --build --landed wave/15-row").VerifyRuns, 1)
 	u.expect(0, "matrix --build --most-runs 3", "stopped after 3 verify runs", "Not narrowed down", "quadruple fails")
+}
+
+// No row touches the failing test, whose output names neither. Only its text leads to them.
+func TestBuildFollowsAFailingTestToTheRows(t *testing.T) {
+	skipIfShort(t, manyReviews)
+	const parts = "rent() {\n\techo 1\n}\n\nunused() {\n\ttrue\n}\n\nfood() {\n\techo 1\n}\n"
+	u := newUser(t, files{"costs.sh": parts, "tests/budget.sh": ". ./costs.sh\n[ $(($(rent) + $(food))) -le 3 ]\n"})
+	special := map[int]files{
+		5: {"costs.sh": strings.Replace(parts, "echo 1", "echo 2", 1)}, 12: {"costs.sh": strings.TrimSuffix(parts, "1\n}\n") + "2\n}\n"},
+		2: {"costs.sh": strings.Replace(parts, "true", ":", 1)},
+	}
+	for _, n := range []int{1, 3, 4, 9, 14} {
+		special[n] = files{fmt.Sprintf("tests/more%d.sh", n): ". ./lib.sh\n[ $(double 1) = 2 ]\n"}
+	}
+	u.rows(16, special)
+	m := decoded[review.Matrix](u, 0, "matrix --build")
+	equal(t, "breaks and runs", fmt.Sprint(breaksOf(m), m.VerifyRuns), "[wave/5-row wave/12-row]6")
+}
+
+func TestBuildRunsAFallbackOnlyForAFileThatNoPathsName(t *testing.T) {
+	u := newUser(t, files{review.PolicyPath: "verify: [{run: 'true', paths: [own-*]}, {run: 'test ! -e own-1', unmatched: true}]\n"})
+	u.rows(2, map[int]files{2: {"other": ""}})
+	equal(t, "with a known file", breaksOf(decoded[review.Matrix](u, 0, "matrix --build wave/1-row")), "")
+	equal(t, "with another", breaksOf(decoded[review.Matrix](u, 0, "matrix --build")), "[wave/1-row]")
 }
 
 func TestBuildTellsItsBreaksApart(t *testing.T) {

@@ -1,6 +1,10 @@
 package merges
 
-import "slices"
+import (
+	"slices"
+
+	"wavegate/internal/lists"
+)
 
 // bisection finds the smallest sets of rows that break, with few runs. It tries as many rows at once as
 // can be, until every row and every pair has been in a set that passed, or is known not to.
@@ -13,6 +17,9 @@ type bisection struct {
 	// found is told each smallest set, and reports whether to go on.
 	found   func(set []int) bool
 	stopped func() bool
+	// suspects, which may be nil, returns some rows of a failing set, the likeliest to be at fault first.
+	// Given rows that are known to be, it returns others. It may be wrong.
+	suspects func(set, known []int) []int
 
 	apart    [][]int // sets that no larger one may hold: conflicts, and breaks
 	covered  map[[2]int]bool
@@ -99,7 +106,7 @@ func (b *bisection) grow(seed []int) []int {
 // failing start of the set ends in such a row, and then the search goes on among those before that. It
 // returns nil if the failure was a fluke.
 func (b *bisection) shrink(whole []int) (needed []int) {
-	set := whole
+	needed, set := b.guess(whole)
 	fails := func(set []int) bool { return b.merges(set) && b.fails(set) }
 	// Most breaks are of two rows, so from then on it pays to ask whether those found are enough.
 	for len(set) > 0 && (len(needed) < 2 || !fails(needed)) {
@@ -125,6 +132,45 @@ func (b *bisection) shrink(whole []int) (needed []int) {
 		needed, set = sorted(needed, set[high-1]), set[:high-1]
 	}
 	return needed
+}
+
+// How many suspects are tried as a break's first row, and as its second, before the search halves the rest.
+const firstGuesses, secondGuesses = 2, 3
+
+// guess starts to shrink a failing set by trying its suspects. It returns the rows that the failure is
+// seen to need, and those among which any more are.
+//
+// A row is needed if the set passes without it. Such a run is due anyway, to clear the other rows, so a
+// right guess is free. A break of two then takes one more run, of the pair.
+func (b *bisection) guess(whole []int) (needed, rest []int) {
+	if b.suspects == nil || len(whole) <= 2 {
+		return nil, whole
+	}
+	isNeeded := func(row int) bool {
+		others := lists.Without(whole, []int{row})
+		passes := b.merges(others) && !b.fails(others)
+		if passes {
+			b.cover(others)
+		}
+		return passes
+	}
+	suspects := b.suspects(whole, nil)
+	at := slices.IndexFunc(suspects[:min(len(suspects), firstGuesses)], isNeeded)
+	if at < 0 {
+		return nil, whole
+	}
+	first := suspects[at : at+1]
+	partners := lists.Without(b.suspects(whole, first), suspects[:at])
+	for _, second := range partners[:min(len(partners), secondGuesses)] {
+		switch pair := sorted(first, second); {
+		case !b.merges(pair) || !b.fails(pair):
+		case isNeeded(second) || !b.merges(first) || !b.fails(first):
+			return pair, nil
+		default:
+			return first, nil
+		}
+	}
+	return first, lists.Without(whole, first)
 }
 
 func sorted(set []int, more ...int) []int {

@@ -35,8 +35,10 @@ func Build(ctx context.Context, m *Matrix, options BuildOptions) (err error) {
 	b := &builder{
 		options: options, matrix: m,
 		commits: map[string]gitops.OID{setKey(nil): m.BaseTip}, results: map[gitops.OID][]evidence.Check{},
+		footprints: map[int]footprint{},
 	}
 	search := b.newSearch(ctx)
+	b.dropSpareFallbacks(ctx, search.rows)
 	if len(rules.SelectChecks(new(b.mergeGroup()))) == 0 {
 		b.note("Nothing was built: the policy has no verify commands.")
 		return nil
@@ -86,6 +88,7 @@ type builder struct {
 	matrix      *Matrix
 	commits     map[string]gitops.OID // by setKey; empty where the set conflicts
 	results     map[gitops.OID][]evidence.Check
+	footprints  map[int]footprint // by row
 	err         error
 	unexplained *Break // the smallest failure since the last break was named
 }
@@ -99,6 +102,7 @@ func (b *builder) newSearch(ctx context.Context) *bisection {
 		fails:      func(set []int) bool { return b.breakOf(ctx, set) != nil },
 		failsAgain: func(set []int) bool { return b.breakOnRerun(ctx, set) != nil },
 		found:      func(set []int) bool { return b.confirm(ctx, set) },
+		suspects:   func(set, known []int) []int { return b.suspects(ctx, set, known) },
 		stopped:    func() bool { return b.err != nil },
 	}
 	for i, row := range b.matrix.Rows {
@@ -115,6 +119,19 @@ func (b *builder) newSearch(ctx context.Context) *bisection {
 		}
 	}
 	return search
+}
+
+// dropSpareFallbacks leaves out of all runs the commands for files that no row changes.
+func (b *builder) dropSpareFallbacks(ctx context.Context, rows []int) {
+	p := b.options.Policy
+	if !slices.ContainsFunc(p.Verify, func(step policy.Step) bool { return step.Unmatched }) || !b.readFootprints(ctx, rows) {
+		return
+	}
+	var changed []string
+	for _, row := range rows {
+		changed = append(changed, b.footprints[row].files...)
+	}
+	b.options.Policy = rules.WithoutSpareFallbacks(p, changed)
 }
 
 // mergeGroup describes the next run as a merge group's: setup and all verify commands, with no diff to go by.
@@ -155,7 +172,7 @@ func (b *builder) breakOf(ctx context.Context, set []int) *Break {
 		case rules.Failing, rules.Emptied:
 			found := &Break{
 				Branches: b.matrix.branches(set), Heads: lists.Map(set, func(row int) gitops.OID { return b.matrix.Rows[row].Head }),
-				Check: c.Step.Name, Message: text, Output: c.Head.Last().Output, rows: set,
+				Check: c.Step.Name, Message: text, Output: c.Head.Last().Output, rows: set, check: c,
 			}
 			if b.unexplained == nil || len(set) < len(b.unexplained.rows) {
 				b.unexplained = found

@@ -6,6 +6,7 @@ import (
 
 	"wavegate/gitops"
 	"wavegate/internal/lists"
+	"wavegate/review/internal/evidence"
 	"wavegate/review/internal/record"
 )
 
@@ -60,7 +61,8 @@ type Break struct {
 	Message  string       `json:"message"`
 	Output   string       `json:"output"`
 
-	rows []int
+	rows  []int
+	check evidence.Check // with its run at the base
 }
 
 // Matrix predicts the merge of each row with the base's tip and with every other row, and proposes a

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"wavegate/fixtures"
+	"wavegate/internal/lists"
 	"wavegate/review/internal/record"
 )
 
@@ -19,8 +20,9 @@ func upTo(n int) (rows []int) {
 	return rows
 }
 
-// bisect searches rows in which the given sets break, and counts the sets that it runs.
-func bisect(rows int, conflicts, breaks [][]int) (found [][]int, runs int) {
+// bisect searches rows in which the given sets break, and counts the sets that it runs. Every failure
+// points at the suspects, in their order.
+func bisect(rows int, conflicts, breaks [][]int, suspects ...int) (found [][]int, runs int) {
 	ran := map[string]bool{}
 	b := &bisection{rows: upTo(rows), apart: slices.Clone(conflicts), stopped: func() bool { return false }}
 	b.merges = (&bisection{apart: conflicts}).allows
@@ -29,6 +31,9 @@ func bisect(rows int, conflicts, breaks [][]int) (found [][]int, runs int) {
 		return !(&bisection{apart: breaks}).allows(set)
 	}
 	b.failsAgain = b.fails
+	b.suspects = func(set, known []int) []int {
+		return lists.Filter(suspects, func(row int) bool { return slices.Contains(set, row) && !slices.Contains(known, row) })
+	}
 	b.found = func(set []int) bool { found = append(found, set); return true }
 	b.run()
 	slices.SortFunc(found, slices.Compare)
@@ -52,6 +57,30 @@ func TestAnyOneBadPairAmongSixteenTakesFourteenRunsAtMost(t *testing.T) {
 	}
 }
 
+func TestSuspectsSaveRunsAndWrongOnesCostFew(t *testing.T) {
+	const besides = 2 // the base alone, and the pair once more
+	for a := range 16 {
+		for _, b := range lists.Without(upTo(16), []int{a}) {
+			others := lists.Without(upTo(16), []int{a, b})
+			for _, c := range []struct {
+				suspects []int
+				most     int
+			}{
+				{[]int{a, b}, 6}, {[]int{others[0], a, others[1], b}, 8}, {[]int{a, others[0], others[1], b}, 8},
+				{[]int{a}, 10}, {append([]int{a}, others...), 13}, {others, 16},
+			} {
+				found, runs := bisect(16, nil, [][]int{sorted([]int{a, b})}, c.suspects...)
+				if fmt.Sprint(found) != fmt.Sprint([][]int{sorted([]int{a, b})}) || runs+besides > c.most {
+					t.Errorf("rows %d and %d, with the suspects %v: found %v in %d runs", a, b, c.suspects, found, runs+besides)
+				}
+			}
+		}
+	}
+	if found, _ := bisect(16, nil, [][]int{{2, 7, 11}}, 7, 2, 11); fmt.Sprint(found) != "[[2 7 11]]" {
+		t.Errorf("with three rows: found %v", found)
+	}
+}
+
 func drawSets(t *rapid.T, rows, smallest, most int, label string) [][]int {
 	set := rapid.Map(rapid.SliceOfNDistinct(rapid.IntRange(0, rows-1), smallest, 2, rapid.ID), func(set []int) []int { return sorted(set) })
 	return rapid.SliceOfNDistinct(set, 0, most, func(set []int) string { return fmt.Sprint(set) }).Draw(t, label)
@@ -67,7 +96,8 @@ func TestEveryRowAndPairThatBreaksIsFound(t *testing.T) {
 			return !(&bisection{apart: slices.Concat(conflicts, smaller)}).allows(set)
 		})
 		slices.SortFunc(want, slices.Compare)
-		if found, _ := bisect(rows, conflicts, breaks); fmt.Sprint(found) != fmt.Sprint(want) {
+		suspects := rapid.SliceOfDistinct(rapid.IntRange(0, rows-1), rapid.ID).Draw(t, "suspects")
+		if found, _ := bisect(rows, conflicts, breaks, suspects...); fmt.Sprint(found) != fmt.Sprint(want) {
 			t.Fatalf("found %v, want %v", found, want)
 		}
 	})
@@ -107,6 +137,7 @@ func TestAFlukeCostsFewRuns(t *testing.T) {
 	b := &bisection{rows: upTo(16), stopped: func() bool { return false }, merges: func([]int) bool { return true }}
 	b.fails = func(set []int) bool { ran[fmt.Sprint(set)] = true; return fluke && len(set) == 16 }
 	b.failsAgain = func([]int) bool { fluke = false; return false }
+	b.suspects = func(_, known []int) []int { return lists.Without([]int{3, 9}, known) }
 	b.found = func(set []int) bool { t.Errorf("found %v", set); return true }
 	if b.run(); len(ran) > 14 {
 		t.Errorf("it took %d runs", len(ran))
