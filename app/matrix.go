@@ -96,7 +96,7 @@ func (a *App) matrix(
 	if err != nil {
 		return nil, err
 	}
-	if answers, err := json.Marshal(request.Answers); err == nil && len(request.Answers.Conflicts) > 0 {
+	if answers, err := json.Marshal(request.Answers); err == nil && len(request.Answers.Pairs) > 0 {
 		a.mergeCache().Put(key, answers)
 	}
 	if build == nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,15 +23,6 @@ type Trial struct {
 	Err   error
 }
 
-// Answers caches the results of earlier merges, for TryMerges to use again. It is plain data, which
-// a caller may keep. The zero Answers holds none.
-type Answers struct {
-	// Scope names the git and the attributes that the answers hold for.
-	Scope string `json:"scope"`
-	// Conflicts holds the conflicting files of each pair whose changes overlap. No files means clean.
-	Conflicts map[string][]string `json:"conflicts"`
-}
-
 // pairQuery is one pair to predict, and how its sides overlap.
 type pairQuery struct {
 	Pair
@@ -39,16 +31,44 @@ type pairQuery struct {
 	clashes []clash
 }
 
-func (q pairQuery) key() string { return string(q.Ours) + " " + string(q.Theirs) }
+func (p Pair) key() string { return string(p.Ours) + " " + string(p.Theirs) }
 
 // TryMerges returns for each pair what "git merge-tree" would, without touching any ref or work tree.
 // Git merges only the pairs whose changes overlap, and the same versions of a file only once. answers
 // may be nil; otherwise it is used as a cache, and replaced with the results for these pairs.
 func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) ([]Trial, error) {
 	local, _ := os.ReadFile(filepath.Join(g.repo.store, "info", "attributes")) // git always reads it
-	scope, known := fmt.Sprintf("1 %s %s %x", g.repo.version, g.base, sha256.Sum256(local)), map[string][]string{}
-	if answers != nil && answers.Scope == scope && answers.Conflicts != nil {
-		known = answers.Conflicts
+	scope, earlier := fmt.Sprintf("2 %s %s %x", g.repo.version, g.base, sha256.Sum256(local)), &Answers{}
+	if answers != nil && answers.Scope == scope {
+		earlier = answers
+	}
+	remembered, known := earlier.trials(), map[string][]string{}
+	maps.Copy(known, earlier.Conflicts)
+	fresh := slices.DeleteFunc(slices.Clone(pairs), func(pair Pair) bool { _, is := remembered[pair]; return is })
+	predicted, err := g.predict(ctx, fresh, known)
+	if err != nil {
+		return nil, err
+	}
+	trials := make([]Trial, len(pairs))
+	for i, pair := range pairs {
+		var isRemembered bool
+		if trials[i], isRemembered = remembered[pair]; !isRemembered {
+			trials[i], predicted = predicted[0], predicted[1:]
+		}
+	}
+	if answers != nil {
+		for _, pair := range fresh {
+			delete(known, pair.key())
+		}
+		*answers = newAnswers(scope, pairs, trials, known)
+	}
+	return trials, nil
+}
+
+// predict returns the trials of the pairs. It takes what it can from known, and adds what git says.
+func (g *Graph) predict(ctx context.Context, pairs []Pair, known map[string][]string) ([]Trial, error) {
+	if len(pairs) == 0 {
+		return nil, ctx.Err()
 	}
 	// With nothing known, git will most likely be asked, so what it needs is read during the survey.
 	reading, stopReading := context.WithCancel(ctx)
@@ -87,14 +107,6 @@ func (g *Graph) TryMerges(ctx context.Context, pairs []Pair, answers *Answers) (
 		}
 		open = slices.DeleteFunc(open, func(i int) bool { return trials[i].Err != nil })
 	}
-	if answers != nil {
-		*answers = Answers{scope, map[string][]string{}}
-		for i, q := range queries {
-			if trials[i].Err == nil && (!q.plain || len(q.clashes) > 0) {
-				answers.Conflicts[q.key()] = trials[i].Files
-			}
-		}
-	}
 	return trials, nil
 }
 
@@ -109,8 +121,8 @@ func indexes(n int) []int {
 // fewPairs is the number of pairs from which a survey is always worth its cost.
 const fewPairs = 64
 
-// survey compares trees to find where each pair's changes overlap, unless its result is known. A pair
-// that it can't work out isn't plain, and so is merged by git.
+// survey compares trees to find where each pair's changes overlap. A pair that it can't work out isn't
+// plain, and so is merged by git.
 func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]string) []pairQuery {
 	queries, members := make([]pairQuery, len(pairs)), map[OID]bool{}
 	var commits []OID
@@ -122,8 +134,9 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 			}
 		}
 	}
-	// One branch against a few from many anchors: finding the merge bases costs more than it would save.
-	if len(pairs) < min(len(commits), fewPairs) && len(g.own.boundary) > 1 {
+	// One branch against a few from many anchors: finding the merge bases costs more than it would save,
+	// unless their files' versions are known from before its last push.
+	if len(known) == 0 && len(pairs) < min(len(commits), fewPairs) && len(g.own.boundary) > 1 {
 		return queries
 	}
 	_ = g.repo.withObjects(ctx, func(objects *objects) (err error) {
@@ -142,9 +155,8 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 		}
 		for i := 0; i < len(queries) && err == nil; i++ {
 			q := &queries[i]
-			_, answered := known[q.key()]
 			q.base = history.mergeBase(q.Pair)
-			if !answered && q.base != "" && tree(q.base) != "" {
+			if q.base != "" && tree(q.base) != "" {
 				q.clashes, q.plain, err = o.of("", tree(q.base), tree(q.Ours), tree(q.Theirs))
 			}
 		}

@@ -235,4 +235,19 @@ func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	if got := bytes.Count(must(os.ReadFile(asked)), []byte("\n")); sharing < 3 || got != sharing*(sharing-1)/2 || must(repo.git(t.Context(), "count-objects")) != objects {
 		t.Errorf("%d rows share a file, and git merged %d pairs, or left objects behind", sharing, got)
 	}
+
+	// Every row gets a commit that leaves its files as they are, and one answer is damaged.
+	before, merged := must(graph.TryMerges(t.Context(), pairs, answers)), len(must(os.ReadFile(asked)))
+	pushed := map[OID]OID{}
+	for _, tip := range refs {
+		pushed[tip] = must(repo.commit(t.Context(), tip+"^{tree}", "Push", tip))
+	}
+	for i, pair := range pairs[1:] {
+		pairs[i+1] = Pair{pushed[pair.Ours], pushed[pair.Theirs]}
+	}
+	answers.Pairs[0] = append(answers.Pairs[0], len(answers.Names))
+	graph = must(repo.Graph(t.Context(), refs["main"], slices.Collect(maps.Values(pushed))))
+	if after := must(graph.TryMerges(t.Context(), pairs, answers)); fmt.Sprint(after) != fmt.Sprint(before) || len(must(os.ReadFile(asked))) != merged {
+		t.Errorf("after the pushes, git was asked again, or %v became %v", before, after)
+	}
 }
