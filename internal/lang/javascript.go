@@ -243,7 +243,15 @@ func detectNode(c *checkout) {
 	}
 }
 
-var nodeTestFile = lazy.Regexp(`(\.test|(^|/)test/.*)\.[cm]?js$`)
+var (
+	nodeSource   = lazy.Regexp(`\.[cm]?[jt]sx?$`)
+	nodeTestFile = lazy.Regexp(`(\.test|(^|/)test/.*)\.[cm]?js$`)
+)
+
+// usesReadline reports whether code reads keys from a terminal.
+func usesReadline(code string) bool {
+	return strings.Contains(code, "readline") && strings.Contains(code, "keypress")
+}
 
 func addNodeProject(c *checkout, dir string, p nodePackage, isWorkspace bool) {
 	manager := nodeManagerOf(c, dir)
@@ -252,6 +260,9 @@ func addNodeProject(c *checkout, dir string, p nodePackage, isWorkspace bool) {
 	}
 	before := len(c.found.Setup)
 	added := isWorkspace && addNodeWorkspace(c, dir, p, manager) || addNodePackage(c, dir, p, manager, isWorkspace)
+	if added && slices.ContainsFunc(c.under(dir, nodeSource), func(file string) bool { return usesReadline(c.read(".", file)) }) {
+		c.found.Env["TERM"] = "xterm" // under the sandbox's "dumb", Node ignores the keys that such tests press
+	}
 	if added && manager.name != "npm" && !c.installed(manager.name) {
 		c.found.Setup = slices.Insert(c.found.Setup, before, Step{Run: manager.selfInstall(c, dir, p)})
 		c.extendPath(nodeToolsPath)

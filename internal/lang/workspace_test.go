@@ -162,3 +162,11 @@ func TestPathsFollowACargoWorkspacesDependencies(t *testing.T) {
 		t.Errorf("a crate's name became a command: %+v", found.Verify)
 	}
 }
+
+func TestCodeThatReadsKeysGetsATerminal(t *testing.T) {
+	for code, want := range (texts{"import rl from 'node:readline'\ninput.on('keypress', move)": "xterm", "import rl from 'node:readline'": ""}) {
+		if got := detected(t, texts{"package.json": testedPackage("a", ""), "src/a.ts": code}).Env["TERM"]; got != want {
+			t.Errorf("got %q for %s", got, code)
+		}
+	}
+}
