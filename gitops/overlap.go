@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
@@ -19,8 +20,8 @@ func (e treeEntry) isFolder() bool { return e.mode == filemode.Dir }
 
 func (e treeEntry) isFile() bool { return e.mode == filemode.Regular || e.mode == filemode.Executable }
 
-// clash is a file that both sides of a merge changed, and neither moved. How it merges depends
-// only on its three versions and the attributes.
+// clash is a file that both sides of a merge changed or added, and neither moved. How it merges depends
+// only on its versions and the attributes.
 type clash struct {
 	path               string
 	base, ours, theirs treeEntry
@@ -46,14 +47,46 @@ type overlaps struct {
 
 const maxCachedBytes = 32 << 20
 
-// of returns the files under dir that both sides changed, given the raw ids of three trees. plain is
+// of returns the files that both sides changed or added, given the raw ids of three trees. plain is
 // false if the sides overlap in any other way, such as a deletion, and then git must merge them.
+func (o *overlaps) of(base, ours, theirs string) (clashes []clash, plain bool, err error) {
+	clashes, plain, err = o.within("", base, ours, theirs)
+	if !slices.ContainsFunc(clashes, func(c clash) bool { return c.base == treeEntry{} }) {
+		return clashes, plain, err
+	}
+	// What looks added may have been moved there, unless its side deletes nothing.
+	for _, side := range []string{ours, theirs} {
+		if deletes, err := o.deletes(base, side); deletes || err != nil {
+			return nil, false, err
+		}
+	}
+	return clashes, true, nil
+}
+
+// deletes reports whether a side lacks anything that the base has, or has another kind of thing there.
+func (o *overlaps) deletes(base, side string) (bool, error) {
+	changes, err := o.compare(base, side)
+	for _, change := range changes {
+		switch was, now := change[0], change[1]; {
+		case was == treeEntry{} || (was.isFile() && now.isFile()):
+		case !was.isFolder() || !now.isFolder():
+			return true, err
+		default:
+			if deletes, err := o.deletes(was.id, now.id); deletes || err != nil {
+				return deletes, err
+			}
+		}
+	}
+	return false, err
+}
+
+// within is of for the folder dir, and takes each file that both sides added for a clash.
 //
 // Every conflict needs an entry that differs from the base on both sides. That holds for renames too: a
 // rename matters only if the other side touched its source or its target, and a folder's only if the
 // folder is gone from one side and changed on the other. Even the same change on both sides isn't
 // safe: one may have deleted a file that the other renamed.
-func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, plain bool, err error) {
+func (o *overlaps) within(dir string, base, ours, theirs string) (clashes []clash, plain bool, err error) {
 	mine, err := o.compare(base, ours)
 	if err != nil {
 		return nil, false, err
@@ -71,14 +104,14 @@ func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, p
 		right, isOthers := others[name]
 		switch was, a, b := left[0], left[1], right[1]; {
 		case !isMine || !isOthers:
-		case was.isFile() && a.isFile() && b.isFile():
+		case (was.isFile() || was == treeEntry{}) && a.isFile() && b.isFile():
 			clashes = append(clashes, clash{dir + name, was, a, b})
 		case a.isFolder() && b.isFolder() && (was.isFolder() || was == treeEntry{}):
-			within, plain, err := o.of(dir+name+"/", was.id, a.id, b.id)
+			below, plain, err := o.within(dir+name+"/", was.id, a.id, b.id)
 			if !plain {
 				return nil, false, err
 			}
-			clashes = append(clashes, within...)
+			clashes = append(clashes, below...)
 		default:
 			return nil, false, nil
 		}

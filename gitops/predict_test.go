@@ -202,11 +202,14 @@ func comparePredictionsWithGit(t *testing.T) {
 			if !cold[i].says(want) || !warm[i].says(want) {
 				t.Errorf("history %d, %v: got %+v, and then %+v; git says %s", seed, pair, cold[i], warm[i], want)
 			}
+			if slices.ContainsFunc(questions[i].clashes, func(c clash) bool { return c.base == treeEntry{} }) {
+				seen["added on both sides"]++
+			}
 			seen[fmt.Sprint(strings.Fields(want)[0], " ", questions[i].plain, " ", len(questions[i].clashes) > 0)]++
 		}
 	}
 	t.Log(must(Version(t.Context())), seen)
-	for _, kind := range []string{"clean true false", "clean true true", "conflict true true", "clean false false", "conflict false false", "error false false"} {
+	for _, kind := range []string{"clean true false", "clean true true", "conflict true true", "clean false false", "conflict false false", "error false false", "added on both sides"} {
 		if seen[kind] == 0 {
 			t.Errorf("no pair was of the kind %q (git's answer, surveyed, with clashes): %v", kind, seen)
 		}
