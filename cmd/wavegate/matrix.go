@@ -20,7 +20,8 @@ func matrixCommand() *cobra.Command {
 or else the branches that match the policy.
 
 --build also finds branches that merge cleanly and break together. It merges all that it can with the
-base's tip, runs the verify commands once, and bisects only if they fail.`,
+base's tip, runs the verify commands once, and only if they fail searches among the rows, first those
+that the failure points at.`,
 	}
 	var (
 		clone    cloneFlags
