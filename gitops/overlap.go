@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
-	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
@@ -20,8 +19,9 @@ func (e treeEntry) isFolder() bool { return e.mode == filemode.Dir }
 
 func (e treeEntry) isFile() bool { return e.mode == filemode.Regular || e.mode == filemode.Executable }
 
-// clash is a file that both sides of a merge changed or added, and neither moved. How it merges depends
-// only on its versions and the attributes.
+// clash is a file that both sides of a merge changed in place, or both added. How it merges depends
+// only on its versions and the attributes. An added one may have been moved there: while the other side
+// leaves its old path alone, git merges it like any that was added.
 type clash struct {
 	path               string
 	base, ours, theirs treeEntry
@@ -47,46 +47,14 @@ type overlaps struct {
 
 const maxCachedBytes = 32 << 20
 
-// of returns the files that both sides changed or added, given the raw ids of three trees. plain is
-// false if the sides overlap in any other way, such as a deletion, and then git must merge them.
-func (o *overlaps) of(base, ours, theirs string) (clashes []clash, plain bool, err error) {
-	clashes, plain, err = o.within("", base, ours, theirs)
-	if !slices.ContainsFunc(clashes, func(c clash) bool { return c.base == treeEntry{} }) {
-		return clashes, plain, err
-	}
-	// What looks added may have been moved there, unless its side deletes nothing.
-	for _, side := range []string{ours, theirs} {
-		if deletes, err := o.deletes(base, side); deletes || err != nil {
-			return nil, false, err
-		}
-	}
-	return clashes, true, nil
-}
-
-// deletes reports whether a side lacks anything that the base has, or has another kind of thing there.
-func (o *overlaps) deletes(base, side string) (bool, error) {
-	changes, err := o.compare(base, side)
-	for _, change := range changes {
-		switch was, now := change[0], change[1]; {
-		case was == treeEntry{} || (was.isFile() && now.isFile()):
-		case !was.isFolder() || !now.isFolder():
-			return true, err
-		default:
-			if deletes, err := o.deletes(was.id, now.id); deletes || err != nil {
-				return deletes, err
-			}
-		}
-	}
-	return false, err
-}
-
-// within is of for the folder dir, and takes each file that both sides added for a clash.
+// of returns the files under dir that both sides changed or added, given the raw ids of three trees.
+// plain is false if the sides overlap in any other way, such as a deletion, and then git must merge them.
 //
 // Every conflict needs an entry that differs from the base on both sides. That holds for renames too: a
 // rename matters only if the other side touched its source or its target, and a folder's only if the
 // folder is gone from one side and changed on the other. Even the same change on both sides isn't
 // safe: one may have deleted a file that the other renamed.
-func (o *overlaps) within(dir string, base, ours, theirs string) (clashes []clash, plain bool, err error) {
+func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, plain bool, err error) {
 	mine, err := o.compare(base, ours)
 	if err != nil {
 		return nil, false, err
@@ -107,11 +75,11 @@ func (o *overlaps) within(dir string, base, ours, theirs string) (clashes []clas
 		case (was.isFile() || was == treeEntry{}) && a.isFile() && b.isFile():
 			clashes = append(clashes, clash{dir + name, was, a, b})
 		case a.isFolder() && b.isFolder() && (was.isFolder() || was == treeEntry{}):
-			below, plain, err := o.within(dir+name+"/", was.id, a.id, b.id)
+			within, plain, err := o.of(dir+name+"/", was.id, a.id, b.id)
 			if !plain {
 				return nil, false, err
 			}
-			clashes = append(clashes, below...)
+			clashes = append(clashes, within...)
 		default:
 			return nil, false, nil
 		}

@@ -157,7 +157,7 @@ func (g *Graph) survey(ctx context.Context, pairs []Pair, known map[string][]str
 			q := &queries[i]
 			q.base = history.mergeBase(q.Pair)
 			if q.base != "" && tree(q.base) != "" {
-				q.clashes, q.plain, err = o.of(tree(q.base), tree(q.Ours), tree(q.Theirs))
+				q.clashes, q.plain, err = o.of("", tree(q.base), tree(q.Ours), tree(q.Theirs))
 			}
 		}
 		return err

@@ -216,6 +216,34 @@ func comparePredictionsWithGit(t *testing.T) {
 	}
 }
 
+// One side adds a file where the other moves one, or adds the same as that move brings.
+func TestAMovedFileMergesLikeAnAddedOne(t *testing.T) {
+	const text = "1\n2\n3\n4\n5\n6\n7\n8\n"
+	var h fixtures.History
+	base := h.Commit("main", files{"old": text, "d/other": text + "9\n"})
+	for i, content := range []string{text, text + "more\n", fixtures.Executable + text} {
+		h.Commit(fmt.Sprint("adds", i), files{"new": content}, base)
+		h.Commit(fmt.Sprint("moves", i), files{"old": fixtures.Deleted, "new": content}, base)
+		h.Commit(fmt.Sprint("empties", i), files{"d/other": fixtures.Deleted, "new": content}, base)
+		h.Commit(fmt.Sprint("edits", i), files{"old": "0\n" + text, "new": content}, base)
+	}
+	dir := h.Write(t)
+	repo := must(OpenStore(t.Context(), dir))
+	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	tips := slices.Sorted(maps.Values(refs))
+	var pairs []Pair
+	for i, a := range tips {
+		for _, b := range tips[i+1:] {
+			pairs = append(pairs, Pair{a, b})
+		}
+	}
+	for i, trial := range must(must(repo.Graph(t.Context(), refs["main"], tips)).TryMerges(t.Context(), pairs, nil)) {
+		if want := plainMerge(t, dir, pairs[i]); !trial.says(want) {
+			t.Errorf("%v: got %+v; git says %s", pairs[i], trial, want)
+		}
+	}
+}
+
 func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	repo := must(OpenStore(t.Context(), fixtures.Generate(t, fixtures.Shape{Files: 2000, Rows: 8, Shared: 0.7})))
 	refs := must(repo.refs(t.Context(), "refs/heads/"))
