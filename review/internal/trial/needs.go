@@ -84,6 +84,12 @@ var (
 func needOf(run evidence.Attempt) Need {
 	need := causeOf(run)
 	need.Output = run.Output
+	// What the first failures say tells more than the end of a long output.
+	if told := lists.Filter(run.Failures, func(f probe.Failure) bool { return f.Kind == probe.TestFailure && f.Message != "" }); len(told) > 0 {
+		const most, longest = 3, 300
+		lines := lists.Map(told[:min(len(told), most)], func(f probe.Failure) string { return f.Name + ": " + prose.Clip(f.Message, longest) })
+		need.Output = strings.Join(lines, "\n")
+	}
 	return need
 }
 

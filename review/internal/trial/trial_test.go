@@ -57,6 +57,9 @@ func TestAFailureNamesWhatSuppliesItsNeed(t *testing.T) {
 			t.Errorf("got %+v, want %s", need, want)
 		}
 	}
+	if need := needOf(found(probe.Results{Failures: []probe.Failure{{Kind: probe.TestFailure, Name: "adds", Message: "got 3"}}})); need.Output != "adds: got 3" {
+		t.Errorf("a failed test shows %q", need.Output)
+	}
 }
 
 func TestATrialSumsUpItsCommands(t *testing.T) {
