@@ -201,7 +201,8 @@ func parseTrials(items []string) []Trial {
 // many paths, a type and a text.
 func parseConflictMessages(items []string) (paths, rest []string, whole bool) {
 	for len(items) > 0 {
-		if items[0] == "" {
+		// After a submodule's conflict, git 2.39 puts its advice in the place of the empty item that ends them.
+		if items[0] == "" || strings.HasPrefix(items[0], "Recursive merging with submodules") {
 			return paths, items[1:], true
 		}
 		count, err := strconv.Atoi(items[0])

@@ -244,6 +244,20 @@ func TestAMovedFileMergesLikeAnAddedOne(t *testing.T) {
 	}
 }
 
+func TestASubmodulesConflictIsNamed(t *testing.T) {
+	var h fixtures.History
+	at := func(digit string) files { return files{"sub": fixtures.Submodule + strings.Repeat(digit, 40)} }
+	base := h.Commit("main", at("1"))
+	h.Commit("a", at("2"), base)
+	h.Commit("b", at("3"), base)
+	repo := must(OpenStore(t.Context(), h.Write(t)))
+	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	graph := must(repo.Graph(t.Context(), refs["main"], []OID{refs["a"], refs["b"]}))
+	if trial := must(graph.TryMerges(t.Context(), []Pair{{refs["a"], refs["b"]}}, nil))[0]; !trial.says(`conflict ["sub"]`) {
+		t.Errorf("got %+v", trial)
+	}
+}
+
 func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	repo := must(OpenStore(t.Context(), fixtures.Generate(t, fixtures.Shape{Files: 2000, Rows: 8, Shared: 0.7})))
 	refs := must(repo.refs(t.Context(), "refs/heads/"))
