@@ -83,7 +83,8 @@ verify:
 		"elsewhere": {files{"b.txt": "b\n"}, []string{setup, gate}},
 		"in-paths":  {files{"sub/a.txt": "b\n"}, []string{setup, gate, scoped}},
 		"gated":     {files{"sub/a.txt": "b\n", "gate": "shut\n"}, []string{setup, gate, gate}},
-		"risky":     {files{"page.html": "<p>\n"}, []string{setup, gate, scoped, "echo looks"}},
+		"seen":      {files{"page.html": "<p>\n"}, []string{setup, gate, "echo looks"}},
+		"risky":     {files{"1.sql": "a\n"}, []string{setup, gate, scoped, "echo looks"}},
 	} {
 		record := r.try(t, branch, "Change", c.content)
 		if got := ran(record, HeadTree); !slices.Equal(got, c.want) || (record.Outcome == Approve) == (branch == "gated") {
