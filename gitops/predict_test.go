@@ -186,7 +186,7 @@ func comparePredictionsWithGit(t *testing.T) {
 		dir, branches := randomHistory(t, seed)
 		repo, clone := must(OpenStore(t.Context(), dir)), t.TempDir()
 		must(repo.git(t.Context(), "clone", "--quiet", dir, clone))
-		refs := must(repo.refs(t.Context(), "refs/heads/"))
+		refs := branchTips(t, repo)
 		var pairs []Pair
 		for i, a := range branches {
 			for _, b := range branches[i+1:] {
@@ -229,7 +229,7 @@ func TestAMovedFileMergesLikeAnAddedOne(t *testing.T) {
 	}
 	dir := h.Write(t)
 	repo := must(OpenStore(t.Context(), dir))
-	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	refs := branchTips(t, repo)
 	tips := slices.Sorted(maps.Values(refs))
 	var pairs []Pair
 	for i, a := range tips {
@@ -251,7 +251,7 @@ func TestASubmodulesConflictIsNamed(t *testing.T) {
 	h.Commit("a", at("2"), base)
 	h.Commit("b", at("3"), base)
 	repo := must(OpenStore(t.Context(), h.Write(t)))
-	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	refs := branchTips(t, repo)
 	graph := must(repo.Graph(t.Context(), refs["main"], []OID{refs["a"], refs["b"]}))
 	if trial := must(graph.TryMerges(t.Context(), []Pair{{refs["a"], refs["b"]}}, nil))[0]; !trial.says(`conflict ["sub"]`) {
 		t.Errorf("got %+v", trial)
@@ -260,7 +260,7 @@ func TestASubmodulesConflictIsNamed(t *testing.T) {
 
 func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	repo := must(OpenStore(t.Context(), fixtures.Generate(t, fixtures.Shape{Files: 2000, Rows: 8, Shared: 0.7})))
-	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	refs := branchTips(t, repo)
 	var pairs []Pair
 	for a := 1; a <= 8; a++ {
 		for b := a + 1; b <= 8; b++ {
@@ -295,4 +295,9 @@ func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	if after := must(graph.TryMerges(t.Context(), pairs, answers)); fmt.Sprint(after) != fmt.Sprint(before) || len(must(os.ReadFile(asked))) != merged {
 		t.Errorf("after the pushes, git was asked again, or %v became %v", before, after)
 	}
+}
+
+func branchTips(t *testing.T, repo *Repo) map[string]OID {
+	t.Helper()
+	return must(repo.refs(t.Context(), "refs/heads/"))
 }
