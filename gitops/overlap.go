@@ -19,8 +19,9 @@ func (e treeEntry) isFolder() bool { return e.mode == filemode.Dir }
 
 func (e treeEntry) isFile() bool { return e.mode == filemode.Regular || e.mode == filemode.Executable }
 
-// clash is a file that both sides of a merge changed, and neither moved. How it merges depends
-// only on its three versions and the attributes.
+// clash is a file that both sides of a merge changed in place, or both added. How it merges depends
+// only on its versions and the attributes. An added one may have been moved there: while the other side
+// leaves its old path alone, git merges it like any that was added.
 type clash struct {
 	path               string
 	base, ours, theirs treeEntry
@@ -46,8 +47,8 @@ type overlaps struct {
 
 const maxCachedBytes = 32 << 20
 
-// of returns the files under dir that both sides changed, given the raw ids of three trees. plain is
-// false if the sides overlap in any other way, such as a deletion, and then git must merge them.
+// of returns the files under dir that both sides changed or added, given the raw ids of three trees.
+// plain is false if the sides overlap in any other way, such as a deletion, and then git must merge them.
 //
 // Every conflict needs an entry that differs from the base on both sides. That holds for renames too: a
 // rename matters only if the other side touched its source or its target, and a folder's only if the
@@ -71,7 +72,7 @@ func (o *overlaps) of(dir string, base, ours, theirs string) (clashes []clash, p
 		right, isOthers := others[name]
 		switch was, a, b := left[0], left[1], right[1]; {
 		case !isMine || !isOthers:
-		case was.isFile() && a.isFile() && b.isFile():
+		case (was.isFile() || was == treeEntry{}) && a.isFile() && b.isFile():
 			clashes = append(clashes, clash{dir + name, was, a, b})
 		case a.isFolder() && b.isFolder() && (was.isFolder() || was == treeEntry{}):
 			within, plain, err := o.of(dir+name+"/", was.id, a.id, b.id)

@@ -186,7 +186,7 @@ func comparePredictionsWithGit(t *testing.T) {
 		dir, branches := randomHistory(t, seed)
 		repo, clone := must(OpenStore(t.Context(), dir)), t.TempDir()
 		must(repo.git(t.Context(), "clone", "--quiet", dir, clone))
-		refs := must(repo.refs(t.Context(), "refs/heads/"))
+		refs := branchTips(t, repo)
 		var pairs []Pair
 		for i, a := range branches {
 			for _, b := range branches[i+1:] {
@@ -202,20 +202,65 @@ func comparePredictionsWithGit(t *testing.T) {
 			if !cold[i].says(want) || !warm[i].says(want) {
 				t.Errorf("history %d, %v: got %+v, and then %+v; git says %s", seed, pair, cold[i], warm[i], want)
 			}
+			if slices.ContainsFunc(questions[i].clashes, func(c clash) bool { return c.base == treeEntry{} }) {
+				seen["added on both sides"]++
+			}
 			seen[fmt.Sprint(strings.Fields(want)[0], " ", questions[i].plain, " ", len(questions[i].clashes) > 0)]++
 		}
 	}
 	t.Log(must(Version(t.Context())), seen)
-	for _, kind := range []string{"clean true false", "clean true true", "conflict true true", "clean false false", "conflict false false", "error false false"} {
+	for _, kind := range []string{"clean true false", "clean true true", "conflict true true", "clean false false", "conflict false false", "error false false", "added on both sides"} {
 		if seen[kind] == 0 {
 			t.Errorf("no pair was of the kind %q (git's answer, surveyed, with clashes): %v", kind, seen)
 		}
 	}
 }
 
+// One side adds a file where the other moves one, or adds the same as that move brings.
+func TestAMovedFileMergesLikeAnAddedOne(t *testing.T) {
+	const text = "1\n2\n3\n4\n5\n6\n7\n8\n"
+	var h fixtures.History
+	base := h.Commit("main", files{"old": text, "d/other": text + "9\n"})
+	for i, content := range []string{text, text + "more\n", fixtures.Executable + text} {
+		h.Commit(fmt.Sprint("adds", i), files{"new": content}, base)
+		h.Commit(fmt.Sprint("moves", i), files{"old": fixtures.Deleted, "new": content}, base)
+		h.Commit(fmt.Sprint("empties", i), files{"d/other": fixtures.Deleted, "new": content}, base)
+		h.Commit(fmt.Sprint("edits", i), files{"old": "0\n" + text, "new": content}, base)
+	}
+	dir := h.Write(t)
+	repo := must(OpenStore(t.Context(), dir))
+	refs := branchTips(t, repo)
+	tips := slices.Sorted(maps.Values(refs))
+	var pairs []Pair
+	for i, a := range tips {
+		for _, b := range tips[i+1:] {
+			pairs = append(pairs, Pair{a, b})
+		}
+	}
+	for i, trial := range must(must(repo.Graph(t.Context(), refs["main"], tips)).TryMerges(t.Context(), pairs, nil)) {
+		if want := plainMerge(t, dir, pairs[i]); !trial.says(want) {
+			t.Errorf("%v: got %+v; git says %s", pairs[i], trial, want)
+		}
+	}
+}
+
+func TestASubmodulesConflictIsNamed(t *testing.T) {
+	var h fixtures.History
+	at := func(digit string) files { return files{"sub": fixtures.Submodule + strings.Repeat(digit, 40)} }
+	base := h.Commit("main", at("1"))
+	h.Commit("a", at("2"), base)
+	h.Commit("b", at("3"), base)
+	repo := must(OpenStore(t.Context(), h.Write(t)))
+	refs := branchTips(t, repo)
+	graph := must(repo.Graph(t.Context(), refs["main"], []OID{refs["a"], refs["b"]}))
+	if trial := must(graph.TryMerges(t.Context(), []Pair{{refs["a"], refs["b"]}}, nil))[0]; !trial.says(`conflict ["sub"]`) {
+		t.Errorf("got %+v", trial)
+	}
+}
+
 func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	repo := must(OpenStore(t.Context(), fixtures.Generate(t, fixtures.Shape{Files: 2000, Rows: 8, Shared: 0.7})))
-	refs := must(repo.refs(t.Context(), "refs/heads/"))
+	refs := branchTips(t, repo)
 	var pairs []Pair
 	for a := 1; a <= 8; a++ {
 		for b := a + 1; b <= 8; b++ {
@@ -235,4 +280,24 @@ func TestGitIsAskedOnlyWhatItMustBe(t *testing.T) {
 	if got := bytes.Count(must(os.ReadFile(asked)), []byte("\n")); sharing < 3 || got != sharing*(sharing-1)/2 || must(repo.git(t.Context(), "count-objects")) != objects {
 		t.Errorf("%d rows share a file, and git merged %d pairs, or left objects behind", sharing, got)
 	}
+
+	// Every row gets a commit that leaves its files as they are, and one answer is damaged.
+	before, merged := must(graph.TryMerges(t.Context(), pairs, answers)), len(must(os.ReadFile(asked)))
+	pushed := map[OID]OID{}
+	for _, tip := range refs {
+		pushed[tip] = must(repo.commit(t.Context(), tip+"^{tree}", "Push", tip))
+	}
+	for i, pair := range pairs[1:] {
+		pairs[i+1] = Pair{pushed[pair.Ours], pushed[pair.Theirs]}
+	}
+	answers.Pairs[0] = append(answers.Pairs[0], len(answers.Names))
+	graph = must(repo.Graph(t.Context(), refs["main"], slices.Collect(maps.Values(pushed))))
+	if after := must(graph.TryMerges(t.Context(), pairs, answers)); fmt.Sprint(after) != fmt.Sprint(before) || len(must(os.ReadFile(asked))) != merged {
+		t.Errorf("after the pushes, git was asked again, or %v became %v", before, after)
+	}
+}
+
+func branchTips(t *testing.T, repo *Repo) map[string]OID {
+	t.Helper()
+	return must(repo.refs(t.Context(), "refs/heads/"))
 }
