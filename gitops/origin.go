@@ -168,11 +168,7 @@ func (o *Origin) runRemote(ctx context.Context, c call) (string, error) {
 			return "", err
 		}
 		c.token = token
-		c.config = []setting{
-			{"credential." + o.address + ".helper", `!f() { printf 'username=x-access-token\npassword=%s\n' "$` + tokenVariable + `"; }; f`},
-			{"http.lowSpeedLimit", "1"},
-			{"http.lowSpeedTime", "60"},
-		}
+		c.config = append([]setting{tokenHelper(o.address)}, stallSettings...)
 	}
 	return o.repo.output(ctx, c)
 }

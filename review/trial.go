@@ -28,7 +28,7 @@ func (p *Project) Try(ctx context.Context, start Runner, progress func(Activity)
 	}
 	known := evidence.Evidence{
 		Subject: evidence.Subject{Row: "trial", Iteration: 1, MergeGroup: true},
-		Policy:  rules.WithoutSpareFallbacks(p.policy, nil), Location: evidence.Location{Anchor: p.defaultTip},
+		Policy:  rules.WithoutSpareFallbacks(p.policy, nil), Location: evidence.Location{Base: p.origin.DefaultBranch(), Anchor: p.defaultTip},
 	}
 	if len(rules.SelectChecks(&known)) == 0 {
 		return trial.Read(p.policy, nil), nil

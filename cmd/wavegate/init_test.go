@@ -153,6 +153,7 @@ func TestInitSaysWhatItsPolicyLacks(t *testing.T) {
 	equal(t, "left behind", u.Git("for-each-ref", "refs/review")+fmt.Sprint(strings.Count(u.Git("worktree", "list"), "\n")), "0")
 	u.expect(0, "init --config "+u.file("p.yml", "setup: [no-such-tool]\n"+shopPolicy), "no-such-tool is missing")
 	u.expect(0, "init --config "+u.file("p.yml", ""), "No test ran")
+	u.expect(0, "init --config "+u.file("p.yml", "verify: [git diff origin/main...HEAD && sh run-tests.sh]"), "1 test passed")
 	for _, flags := range []string{"--force --no-trial", "--dry-run"} {
 		equal(t, "the trial of "+flags, decoded[initResult](u, 0, "init "+flags).Trial, nil)
 	}

@@ -105,6 +105,12 @@ func TestBuildRunsAFallbackOnlyForAFileThatNoPathsName(t *testing.T) {
 	equal(t, "with another", breaksOf(decoded[review.Matrix](u, 0, "matrix --build")), "[wave/1-row]")
 }
 
+func TestBuildHasTheBaseBranch(t *testing.T) {
+	u := newUser(t, files{review.PolicyPath: "verify: ['test -z \"$(git diff --name-only origin/main...HEAD -- own-2)\"']\n"})
+	u.rows(2, nil)
+	equal(t, "breaks", breaksOf(decoded[review.Matrix](u, 0, "matrix --build")), "[wave/2-row]")
+}
+
 func TestBuildTellsItsBreaksApart(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	u := newUser(t, files{"tests/old.sh": "false\n", "limit": "1\n"})

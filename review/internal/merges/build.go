@@ -138,7 +138,7 @@ func (b *builder) dropSpareFallbacks(ctx context.Context, rows []int) {
 func (b *builder) mergeGroup() evidence.Evidence {
 	return evidence.Evidence{
 		Subject: evidence.Subject{Wave: b.matrix.wave, Row: "matrix", Iteration: b.matrix.VerifyRuns, MergeGroup: true},
-		Policy:  b.options.Policy, Location: evidence.Location{Anchor: b.matrix.BaseTip},
+		Policy:  b.options.Policy, Location: evidence.Location{Base: b.matrix.Base, Anchor: b.matrix.BaseTip},
 	}
 }
 
