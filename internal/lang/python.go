@@ -73,9 +73,16 @@ const defTest = `(?:async )?def (test\w*)\(`
 
 var pytest = Runner{
 	Name: "pytest", Word: "pytest", Marker: "pytest",
-	Commands:  []string{"pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"},
-	Select:    selectByFlag("-k"),
-	SelectAll: func(files, _ []string) []string { return append([]string{"--continue-on-collection-errors"}, files...) },
+	Commands:   []string{"pytest", "python -m pytest", "python3 -m pytest", "uv run pytest"},
+	PicksFiles: true,
+	Select:     selectByFlag("-k"),
+	SelectAll: func(files, tests []string) []string {
+		args := append([]string{"--continue-on-collection-errors"}, files...)
+		if len(tests) == 0 {
+			return args
+		}
+		return append(args, "-k", strings.Join(tests, " or "))
+	},
 }
 
 var unittest = Runner{

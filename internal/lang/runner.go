@@ -32,6 +32,8 @@ type Runner struct {
 	// SelectAll returns the arguments that run at least the given tests of some files of one project.
 	// With no tests, they run all that the files have. It is nil where Select is.
 	SelectAll func(files, tests []string) []string
+	// PicksFiles means that SelectAll needs no tests to leave other files out, and uses them only to run less.
+	PicksFiles bool
 	// IsolatesFiles means that each test file runs in a process or context of its own.
 	IsolatesFiles bool
 	// Output describes the text that it prints, if one line gives a test's whole name. Any other

@@ -44,16 +44,31 @@ func (s Source) testsByIndent(start, marker *lazy.Pattern) (tests []Test) {
 		if groups == nil || masked[i][indent(line)] != line[indent(line)] {
 			continue
 		}
-		first := i
-		for first > 0 && decorator.MatchString(lines[first-1]) {
-			first--
-		}
+		first := firstDecorator(masked, i)
 		if marker == nil || marker.MatchString(strings.Join(lines[first:i], "")) {
 			name := escapedQuotes.Replace(strings.Join(groups[1:], ""))
 			tests = append(tests, Test{name, i + 1, first + 1, lines[first:blockEnd(masked, i, indent(line))]})
 		}
 	}
 	return tests
+}
+
+// firstDecorator returns the index of the line on which a declaration's decorators start, or its own.
+// The arguments of one may go on for many lines, which are indented further or only close its brackets.
+func firstDecorator(masked []string, declaration int) int {
+	first, depth := declaration, indent(masked[declaration])
+	for i := declaration - 1; i >= 0; i-- {
+		code := strings.TrimSpace(masked[i])
+		switch {
+		case decorator.MatchString(code) && (i == first-1 || indent(masked[i]) == depth):
+			first = i
+		case i == first-1 && !strings.HasSuffix(code, ")"):
+			return first
+		case code != "" && code[0] != inString && indent(masked[i]) <= depth && strings.Trim(code, ")]}, ") != "":
+			return first
+		}
+	}
+	return first
 }
 
 // closingWord matches a line that belongs to a block of Ruby's, though it is indented no further than its opening.

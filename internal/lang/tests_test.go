@@ -15,6 +15,8 @@ func TestTests(t *testing.T) {
 		{"a.test.js", "f(`\nit('b') `+`\n`) /*\nit('c') */ +\nit('a', g)\n", "a", "a 5+1"},
 		{"test_a.rb", "def test_a()\n  assert b\nend\n", "test_a", "test_a 1+3"},
 		{"test_a.py", "class A:\n    @skip\n    def test_a(self):\n        pass\n\n    def helper(self): pass\n", "A::test_a[1]", "test_a 2+3"},
+		{"test_a.py", "@slow\n@cases(\n    [\n        (1, 2),\n\n    ],\n)\n@cases(1,\n       2)\ndef test_a(n):\n    pass\n", "test_a[1]", "test_a 1+11"},
+		{"test_a.py", "@fixture\ndef rows():\n    return f(\n        1)\ndef test_a():\n    pass\n", "test_a", "test_a 5+2"},
 		{"a.test.js", "describe('a', () => {\n  it.skip('isn\\'t', () => {\n  })\n})\n", "a > isn't", "isn't 2+2"},
 		{"lib.rs", "fn a() {}\n#[test]\nfn b() {\n}\n", "tests::b", "b 2+3"},
 	} {

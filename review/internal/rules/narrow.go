@@ -64,7 +64,10 @@ func PlanChangedTests(e *evidence.Evidence) (runs ChangedTestRuns, ok bool) {
 		return runs, false
 	}
 	var names []string
-	if !slices.ContainsFunc(files, func(f *change.File) bool { return len(f.ChangedOutsideTests()) > 0 }) {
+	if !slices.ContainsFunc(files, func(f *change.File) bool {
+		_, runner := runnerFor(e, f)
+		return runner.PicksFiles || len(f.ChangedOutsideTests()) > 0
+	}) {
 		for _, f := range files {
 			names = append(names, lists.Map(slices.Concat(f.OldTests, f.NewTests), func(test lang.Test) string { return test.Name })...)
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -28,6 +29,19 @@ func TestWhenTheChangedTestFilesCanStandForTheSuite(t *testing.T) {
 		}
 		if got != c.old {
 			t.Errorf("%s: got %q, want %q", name, got, c.old)
+		}
+	}
+}
+
+func TestOnlyTheNewTestsOfALargeFileAreTriedOnTheControl(t *testing.T) {
+	for count, want := range map[int]string{3: "test_shop.py", 200: "test_shop.py -k test_more"} {
+		old := "import pytest\n"
+		for i := range count {
+			old += fmt.Sprintf("def test_%d():\n    assert total(%[1]d)\n", i)
+		}
+		e := seenOn(files{"test_shop.py": old}, files{"test_shop.py": old + "def test_more():\n    assert total(3) == 300\n", "shop.py": "RATE = 2\n"})
+		if got := PlanTestRuns(e)[0].Job.Shown; !strings.HasSuffix(got, want) {
+			t.Errorf("of %d tests: got %q", count, got)
 		}
 	}
 }

@@ -44,6 +44,10 @@ func holdsNewTests(e *evidence.Evidence, f *change.File) bool {
 	return len(f.TouchedTests) > 0 || e.Change.Tests.AddsOutsideTests(f.Path)
 }
 
+// mostTestsToRunWhole is the size up to which a changed file is run whole, so that one run at the head
+// serves both the witnesses and the old tests.
+const mostTestsToRunWhole = 100
+
 // PlanTestRuns returns one command for the changed test files of each project and runner.
 func PlanTestRuns(e *evidence.Evidence) (runs []evidence.ProbeRuns) {
 	const mostNames = 200 // on one command line
@@ -64,10 +68,11 @@ func PlanTestRuns(e *evidence.Evidence) (runs []evidence.ProbeRuns) {
 		for _, f := range batches[b] {
 			files, names = append(files, f.Path), append(names, lists.Map(f.TouchedTests, func(test lang.Test) string { return test.Name })...)
 		}
-		if len(names) > mostNames || slices.ContainsFunc(files, e.Change.Tests.AddsOutsideTests) {
+		_, runner := runnerFor(e, batches[b][0])
+		isCheap := runner.PicksFiles && !slices.ContainsFunc(batches[b], func(f *change.File) bool { return len(f.NewTests) > mostTestsToRunWhole })
+		if isCheap || len(names) > mostNames || slices.ContainsFunc(files, e.Change.Tests.AddsOutsideTests) {
 			names = nil
 		}
-		_, runner := runnerFor(e, batches[b][0])
 		args := runner.SelectAll(lists.Map(files, func(file string) string { return argumentFor(file, b.dir) }), lists.Unique(names))
 		runs = append(runs, testRun(e, b.dir, append(strings.Fields(b.command), args...), files...))
 	}

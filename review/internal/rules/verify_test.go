@@ -58,7 +58,7 @@ func TestWhichChecksAChangeCallsFor(t *testing.T) {
 	for want, edits := range map[string]files{
 		"gate: | api:none of its paths changed | looks:only for changes of high risk": fix,
 		"gate: | api: | looks:only for changes of high risk":                          {"api/a.py": "a\n"},
-		"gate: | api: | looks:": {"page.html": "a\n"},
+		"gate: | api:none of its paths changed | looks:":                              {"page.html": "a\n"},
 	} {
 		e := seen(edits)
 		e.Policy.Verify = []policy.Step{{Name: "api", Paths: glob.Set{"api"}}, {Name: "ci", Check: "ci"}, {Name: "looks", UserFacing: true}, {Name: "gate", First: true}}
