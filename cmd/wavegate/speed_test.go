@@ -222,7 +222,9 @@ func BenchmarkReview(b *testing.B) {
 			wave.Push(row, wave.Repo.Origin)
 			r := &benchRepo{B: b, remote: wave.Repo.Origin}
 			r.cold()
-			r.compareReview(row.Branch, "cart/discount_test.go", "--issue", filepath.Dir(wave.Repo.Dir)+"/1.md")
+			if !r.compareReview(row.Branch, "cart/discount_test.go", "--issue", filepath.Dir(wave.Repo.Dir)+"/1.md") {
+				b.Fatal("the review made runs that can't be made by hand")
+			}
 		})
 	}
 	for _, mirror := range filepath.SplitList(os.Getenv("BENCH_MIRRORS")) {
@@ -246,6 +248,7 @@ func (r *benchRepo) compareReview(branch, testFile string, flags ...string) bool
 		out := r.output(r.command(binary, append([]string{"review", branch, "--falsify", "0", "--format", "json"}, flags...)...), 1, 3)
 		_ = json.Unmarshal([]byte(out), &record)
 	}
+	reviewing() // which runs the anchor's suite too
 	reviewing()
 	checkouts := map[review.Tree]string{review.HeadTree: r.TempDir()}
 	r.git("", "worktree", "add", "--quiet", "--detach", checkouts[review.HeadTree], "origin/"+branch)
