@@ -5,8 +5,8 @@ branding: {icon: check-circle, color: blue}
 inputs:
   issue:
     description: >-
-      The issue, as its number or a file on the base branch, or "none". By default it is the number in a branch named wave/N-… or
-      claude/issue-N-…, or else the issues that the pull request's body closes.
+      The issue, as its number, its key or a file on the base branch, or "none". By default it is the task that the branch is named
+      for, or else the issues that the pull request's body closes, or else the criteria in that body.
   token:
     description: Reads the issue.
     default: ${{ github.token }}
@@ -50,7 +50,7 @@ runs:
         [ -n "$BASE" ] || { echo "::error::wavegate reviews pull requests, and this run is for none"; exit 2; }
         if [ -z "$ISSUE" ] && [[ $BRANCH =~ ^(wave/|claude/issue-)([0-9]+)- ]]; then ISSUE=${BASH_REMATCH[2]}; fi
         row=branch issue=()
-        if [[ $ISSUE =~ ^[0-9]+$ ]]; then
+        if [[ $ISSUE =~ ^([A-Z][A-Z0-9_]*-)?[0-9]+$ ]]; then
           row=$ISSUE issue=(--issue "$ISSUE")
         elif [ -z "$ISSUE" ]; then
           printf '%s' "$BODY" >"$WAVEGATE_HOME/body.md"

@@ -104,7 +104,7 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 	if err != nil {
 		return nil, err
 	}
-	if a.config.WorkerOf == "" { // a worker's check of itself isn't shown on the pages
+	if a.config.WorkerOf == "" && !request.WorkingTree { // a check of one's own work isn't shown on the pages
 		defer a.showRunning(ctx, s.Key, &request)()
 	}
 	return a.review(ctx, s, request)

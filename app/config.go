@@ -31,6 +31,8 @@ type Config struct {
 	Capabilities []string
 	Jobs         int           // commands at once, in one review
 	Judge        *review.Judge // nil for none
+	// Issue names the task of a check, as ReadIssue takes it. IssueCommand prints the issue for a key.
+	Issue, IssueCommand string
 	// WorkerOf is the row of the worker that is running wavegate, if one is. A worker may review
 	// its own work, but can't record anything.
 	WorkerOf string
@@ -52,6 +54,8 @@ func ConfigFromEnv() (Config, error) {
 		DatabaseURL:  strings.TrimSpace(os.Getenv("WAVEGATE_DATABASE_URL")),
 		SetupHosts:   words("WAVEGATE_SETUP_HOSTS"),
 		Judge:        env.judge(),
+		Issue:        strings.TrimSpace(os.Getenv("WAVEGATE_ISSUE")),
+		IssueCommand: strings.TrimSpace(os.Getenv("WAVEGATE_ISSUE_COMMAND")),
 		WorkerOf:     os.Getenv("WAVEGATE_ROW"),
 		Expose:       filepath.SplitList(os.Getenv("WAVEGATE_SANDBOX_PATHS")),
 		Capabilities: words("WAVEGATE_CAPABILITIES"),

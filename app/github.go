@@ -117,6 +117,31 @@ func (c Clone) userRepo(ctx context.Context) (*forge.Repo, error) {
 	return forge.UserRepo(g.endpoints(), token, owner, name), nil
 }
 
+// isOnGitHub reports whether the clone's issues are known to be on GitHub. A remote that is a folder
+// counts only if the operator has named a GitHub.
+func (c Clone) isOnGitHub(ctx context.Context) bool {
+	var (
+		g   GitHub
+		env environment
+	)
+	if g.locate(&env); env.err != nil {
+		return false
+	}
+	site, _ := url.Parse(g.URL)
+	if _, _, err := c.repoOn(ctx, site.Hostname()); err != nil {
+		return false
+	} else if os.Getenv("GH_REPO")+os.Getenv("WAVEGATE_GITHUB_URL")+os.Getenv("WAVEGATE_GITHUB_API_URL") != "" {
+		return true
+	}
+	repo, err := gitops.Open(ctx, c.Dir)
+	if err != nil {
+		return false
+	}
+	address, _ := repo.RemoteURL(ctx, c.remote(repo))
+	host, _, _, _ := gitops.SplitAddress(address)
+	return host != ""
+}
+
 // ClosedIssues reads the issues of the clone's repository that a pull request's body closes.
 func (a *App) ClosedIssues(ctx context.Context, clone Clone, body string) (issues []review.Issue, err error) {
 	repo, err := clone.userRepo(ctx)

@@ -42,7 +42,11 @@ func DraftPolicy(ctx context.Context, dir string) (Draft, error) {
 	if err != nil {
 		return Draft{}, fmt.Errorf("look through %s: %w", repo.Dir(), err)
 	}
-	d := Draft{Path: filepath.Join(repo.Dir(), review.PolicyPath), Projects: found.Names, Policy: draft.Policy(found)}
+	branches, err := repo.KnownBranches(ctx)
+	if err != nil {
+		return Draft{}, err
+	}
+	d := Draft{Path: filepath.Join(repo.Dir(), review.PolicyPath), Projects: found.Names, Policy: draft.Policy(found, branches)}
 	_, err = os.Lstat(d.Path)
 	d.Exists = !errors.Is(err, fs.ErrNotExist)
 	return d, review.CheckPolicy(review.File{Name: "the drafted policy", Content: []byte(d.Policy)})

@@ -26,7 +26,7 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 	s, err := a.open(ctx, clone, &request)
 	var result *Reviewed
 	if err == nil {
-		result, err = a.manualReview(ctx, s, request)
+		result, err = a.manualReview(ctx, clone, s, request)
 	}
 	if s.Origin != nil && (isInput(err) || (result != nil && result.Head == "")) {
 		err = errors.Join(err, s.Origin.Forget(ctx))
@@ -38,13 +38,21 @@ func (a *App) Review(ctx context.Context, clone Clone, request review.Request) (
 }
 
 // manualReview runs a review that a user started from the command line.
-func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.Request) (*Reviewed, error) {
+func (a *App) manualReview(ctx context.Context, clone Clone, s loop.Subject, request review.Request) (*Reviewed, error) {
 	if err := errors.Join(a.ledger.Check(ctx, s.Key), a.findSiblings(ctx, s, &request)); err != nil {
 		return nil, err
 	}
 	history, err := a.ledger.History(ctx, s.Key, request.Row)
 	if err != nil {
 		return nil, err
+	}
+	given := request.Issues
+	if len(given) == 0 {
+		if issue, err := a.issueOfBranch(ctx, clone, s, request.Branch, history.Locked(), false); err != nil {
+			return nil, err
+		} else if issue != nil {
+			request.Issues = []review.Issue{*issue}
+		}
 	}
 	contract := applyHistory(history, &request)
 	record, err := a.reviewWithHistory(ctx, s, request)
@@ -59,6 +67,9 @@ func (a *App) manualReview(ctx context.Context, s loop.Subject, request review.R
 		history, err = a.storeManualReview(ctx, s, request, record, contract)
 		if err != nil {
 			return nil, err
+		}
+		if len(given) == 1 {
+			a.rememberIssue(placeOf(s.Origin.Repo(), request.Branch), given[0])
 		}
 		if !history.Last(loop.Enrol).Exists() {
 			result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: local.ManualInputs(history)}))
@@ -82,7 +93,7 @@ func applyHistory(history loop.History, request *review.Request) (receipts []loo
 		request.Notes = append(request.Notes, "No issue was given, so the one that the row is locked to was used.")
 	} else if len(request.Issues) > 0 {
 		switch issue, err := local.TaskOf(request.Issues[0]); {
-		case err != nil: // the review says that it can't be read
+		case err != nil || request.Issues[0].Missing: // the review says that it can't be read
 		case locked == nil:
 			receipts = history.FirstLock(issue)
 		case loop.Digest(history.Last(loop.Lock, loop.Edit).Issue) != loop.Digest(issue):

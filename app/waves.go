@@ -104,8 +104,8 @@ func (a *App) localClone(clone Clone, repo *gitops.Repo) *local.Clone {
 		WorkerOf: a.config.WorkerOf,
 		Review:   a.reviewRow,
 		Envision: a.envision,
-		FetchIssue: func(ctx context.Context, number int) (review.Issue, error) {
-			return a.FetchIssue(ctx, clone, number)
+		FetchIssue: func(ctx context.Context, project *review.Project, id string) (review.Issue, error) {
+			return a.issueByID(ctx, clone, project, id)
 		},
 	}
 	if !clone.Local {

@@ -19,6 +19,9 @@ const (
 	maxConfigBytes  = 1 << 20   // of .gitmodules or .lfsconfig
 	maxFilterRules  = 10_000
 	maxLFSBytes     = 20 << 30 // of a commit's LFS files
+
+	maxUntrackedFiles = 20_000 // of a user's working tree
+	maxUntrackedBytes = 512 << 20
 )
 
 func tooLarge(what string, limit int, unit string) *InputError {

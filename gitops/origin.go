@@ -18,6 +18,7 @@ type Origin struct {
 	token   func(context.Context) (string, error)
 
 	namespace string // where its branches are; empty for refs/heads/
+	tracked   string // for local branches, the remote whose fetched branches come before them
 
 	tips          map[string]OID
 	defaultBranch string
@@ -75,6 +76,13 @@ func (r *Repo) URL(ctx context.Context, url string, token func(context.Context) 
 // Local lists the repository's own branches.
 func (r *Repo) Local(ctx context.Context) (*Origin, error) {
 	o := &Origin{repo: r}
+	return o, o.Refresh(ctx)
+}
+
+// Fetched lists a remote's branches as they were last fetched, and those of the repository's own that
+// the remote lacks. It doesn't ask the remote. With no remote, it is Local.
+func (r *Repo) Fetched(ctx context.Context, remote string) (*Origin, error) {
+	o := &Origin{repo: r, tracked: remote}
 	return o, o.Refresh(ctx)
 }
 
@@ -156,7 +164,15 @@ func (o *Origin) listLocal(ctx context.Context) (tips map[string]OID, defaults [
 	if err != nil {
 		return nil, nil, err
 	}
-	out, err := o.repo.git(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+	if o.tracked != "" {
+		fetched, err := o.repo.refs(ctx, "refs/remotes/"+o.tracked+"/")
+		if err != nil {
+			return nil, nil, err
+		}
+		delete(fetched, "HEAD")
+		maps.Copy(tips, fetched)
+	}
+	out, err := o.repo.git(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/"+cmp.Or(o.tracked, "*")+"/HEAD")
 	return tips, strings.Fields(out), err
 }
 

@@ -45,10 +45,10 @@ func (r *pipeline) pinBaseOf(ctx context.Context, c Contract) (at evidence.Locat
 // pinHead fetches the branch, or takes the requested commit, into refs/review/<row>.
 func (r *pipeline) pinHead(ctx context.Context, at evidence.Location) (evidence.Location, error) {
 	pin := &gitops.Pin{Branch: r.request.Branch, Name: r.request.Row, Tip: r.request.Commit}
-	if pin.Tip != "" {
-		pin.Err = r.origin.PinCommit(ctx, pin.Name, pin.Tip)
-	} else {
+	if pin.Tip == "" {
 		r.origin.Pin(ctx, pin)
+	} else if !r.request.WorkingTree {
+		pin.Err = r.origin.PinCommit(ctx, pin.Name, pin.Tip)
 	}
 	switch {
 	case errors.Is(pin.Err, gitops.ErrNoBranch):

@@ -28,7 +28,7 @@ type PlanWave struct {
 // PlanRow is one issue, and the branch that is to answer it.
 type PlanRow struct {
 	ID      string   `json:"id"`
-	Issue   string   `json:"issue"` // a path from the plan's folder, or a number on GitHub
+	Issue   string   `json:"issue"` // a path from the plan's folder, a number, or another tracker's key
 	Branch  string   `json:"branch"`
 	Outputs []string `json:"outputs,omitempty"`
 }

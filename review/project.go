@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"wavegate/gitops"
 	"wavegate/review/internal/change"
@@ -102,7 +103,7 @@ func (p *Project) Content(ctx context.Context, from, to gitops.OID) (string, err
 // Row names a branch's row.
 type Row struct {
 	ID      string
-	Issue   string // the issue's number, if the branch's name holds it
+	Issue   string // the issue's number or key, if the branch's name holds it
 	Matches bool   // the branch matches the policy's branches
 }
 
@@ -120,6 +121,7 @@ type Settings struct {
 	Digest      string // of the policy's text; empty if there is none
 	Err         error  // it is broken
 	Observe     bool
+	Branches    []string // the patterns of rows' branches
 	Maintainers []string
 	Bots        []string
 	Verify      []string // the verify commands
@@ -132,7 +134,7 @@ type Settings struct {
 func (p *Project) Settings() Settings {
 	settings := Settings{
 		Digest: p.policyDigest, Err: p.policyErr, Observe: p.policy.Observe, Maintainers: p.policy.Maintainers, Bots: p.policy.Bots,
-		FixRounds: p.policy.FixRounds, Notify: p.policy.Notify, Foresight: p.policy.Foresight,
+		Branches: slices.Clone(p.policy.Branches), FixRounds: p.policy.FixRounds, Notify: p.policy.Notify, Foresight: p.policy.Foresight,
 	}
 	for _, step := range p.policy.Verify {
 		settings.Verify = append(settings.Verify, step.Run)

@@ -65,7 +65,7 @@ func readIssues(issues []Issue) (task evidence.Task) {
 
 // readIssue parses an issue, and compares its contract with the locked one.
 func readIssue(issue Issue) (evidence.Issue, Contract) {
-	read := evidence.Issue{Number: issue.Number, Title: cmp.Or(issue.Title, contract.Title(issue.File)), File: issue.File, Missing: issue.Missing, Untrusted: issue.Untrusted}
+	read := evidence.Issue{Number: issue.Number, Title: issue.Heading(), File: issue.File, Missing: issue.Missing, Untrusted: issue.Untrusted}
 	c, err := contract.Parse(issue.File, issue.Labels)
 	read.Fault, _ = errors.AsType[*gitops.InputError](err)
 	read.Wishes = contract.Wishes(issue.File, c.Criteria)

@@ -29,7 +29,9 @@ type Request struct {
 	Anchor     string
 	SHA        string  // what the head is said to be
 	Issues     []Issue // all their criteria count, in order
-	Report     *File
+	// Description is the pull request's. Without Issues, the branch is held to the criteria in it.
+	Description *File
+	Report      *File
 	// EarlierReports are of the row's earlier attempts. What they disclose of the branch still counts.
 	EarlierReports []File
 	// ReviewedReports counts the oldest of EarlierReports, which the Previous review was given too.
@@ -52,6 +54,10 @@ type Request struct {
 	HandedBack string
 	// MergeGroup asks only whether setup and all verify commands pass.
 	MergeGroup bool
+	// WorkingTree says that Commit is a snapshot of a working tree. It isn't pinned.
+	WorkingTree bool
+	// Quick leaves out the siblings, and whatever else only advises.
+	Quick bool
 	// Decisions are the maintainers', oldest first. Those about other content have no effect.
 	Decisions []Decision
 	// Previous is the row's last record, if it has one.
@@ -78,7 +84,7 @@ type Request struct {
 
 // Issue is the text that a contract is read from.
 type Issue struct {
-	Number string // may be empty
+	Number string // or another tracker's key; may be empty
 	Title  string // may be empty
 	File   File
 	Labels []string
@@ -120,7 +126,8 @@ func (r Request) Check() error {
 func (r Request) subject() evidence.Subject {
 	return evidence.Subject{
 		Row: r.Row, Wave: r.Wave, Branch: r.Branch, Iteration: r.Iteration, Commit: r.Commit, SHA: r.SHA,
-		NoRow: r.NoRow, MergeGroup: r.MergeGroup, Outputs: r.Outputs, Hints: r.Hints,
+		NoRow: r.NoRow, MergeGroup: r.MergeGroup, WorkingTree: r.WorkingTree, Quick: r.Quick,
+		Outputs: r.Outputs, Hints: r.Hints,
 		Capabilities: r.Capabilities, Decisions: r.Decisions, Previous: r.Previous,
 	}
 }

@@ -67,6 +67,9 @@ func (r *pipeline) gather(ctx context.Context, runner Runner, e *evidence.Eviden
 	if e.Task, err = readTask(r.request); err != nil {
 		return err
 	}
+	if e.Task, err = r.withDescription(ctx, e.Task); err != nil {
+		return err
+	}
 	end := r.request.progress().Begin("pin " + r.request.Branch)
 	e.Location, err = r.locate(ctx, *e)
 	end(cmp.Or(e.Location.Head.Short(), "not found"))
@@ -93,14 +96,16 @@ func (r *pipeline) gather(ctx context.Context, runner Runner, e *evidence.Eviden
 
 	// These three each read a copy of the evidence so far, and write only their own parts.
 	known, work := *e, pool.New().WithErrors().WithFirstError()
-	work.Go(func() (err error) {
-		e.Merges, err = r.siblings(known.Location.Base).Predict(ctx, known.Location, r.request.Progress)
-		return err
-	})
-	work.Go(func() (err error) {
-		e.Missed, err = known.Change.Diff.FindMissed(ctx, r.repo, known.Location.Head)
-		return err
-	})
+	if !r.request.Quick {
+		work.Go(func() (err error) {
+			e.Merges, err = r.siblings(known.Location.Base).Predict(ctx, known.Location, r.request.Progress)
+			return err
+		})
+		work.Go(func() (err error) {
+			e.Missed, err = known.Change.Diff.FindMissed(ctx, r.repo, known.Location.Head)
+			return err
+		})
+	}
 	work.Go(func() (err error) {
 		e.Execution, err = r.run(ctx, start, known)
 		return err

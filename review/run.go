@@ -29,7 +29,7 @@ func (r *pipeline) run(ctx context.Context, start func() (*probe.Runner, error),
 			Judge: request.Judge, Repo: r.repo, DefaultTip: r.defaultTip, Executor: executor, Progress: request.Progress,
 		})
 	}
-	if !request.MergeGroup && ctx.Err() == nil && rules.WouldApprove(&e) {
+	if !request.MergeGroup && !request.Quick && ctx.Err() == nil && rules.WouldApprove(&e) {
 		e.Results.Mutation = executor.Falsify(ctx, e.Results, request.Falsify)
 	}
 	if e.Log, err = executor.Close(ctx); err != nil {

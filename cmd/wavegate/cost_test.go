@@ -21,7 +21,9 @@ func BenchmarkCost(b *testing.B) {
 		plain, _ := r.plainRun(clone+".policy.yml", "origin/wave/2-fix")
 		var record review.Record
 		withoutCache := r.reviewing(clone, &record, "wave/1-sibling")()
-		medians := r.compare(r.reviewing(clone, &record, "wave/2-fix"), plain, r.reviewing(clone, &record, "wave/1-sibling", "--afresh"))
+		medians := r.compare(r.reviewing(clone, &record, "wave/2-fix"), plain, r.reviewing(clone, &record, "wave/1-sibling", "--afresh"),
+			r.checking(clone))
+		r.ReportMetric(medians[3]/medians[1], "check-ratio")
 		r.ReportMetric(medians[2]/medians[1], "new-anchor-ratio")
 		r.ReportMetric(withoutCache.Seconds()*1000/medians[1], "no-cache-ratio")
 		for _, run := range record.Runs {
@@ -82,6 +84,14 @@ func (r *benchRepo) reviewing(clone string, record *review.Record, args ...strin
 			_ = json.Unmarshal([]byte(r.wavegate(append([]string{"review", "--config", clone + ".policy.yml"}, args...)...)), record)
 		})
 	}
+}
+
+// checking leaves the fix uncommitted in the clone, and returns what times a check of that.
+func (r *benchRepo) checking(clone string) func() time.Duration {
+	r.git("", "switch", "--quiet", "--discard-changes", "--create", "work", "origin/wave/2-fix")
+	r.git("", "reset", "--quiet", "origin/main")
+	check := func() { r.wavegate("check", "--config", clone+".policy.yml") }
+	return func() time.Duration { return timed(check) }
 }
 
 // plainRun sets a checkout up, runs a policy's verify commands once, and returns what times them again, and its folder.

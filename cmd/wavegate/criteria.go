@@ -17,7 +17,7 @@ import (
 func criteriaCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "criteria FILE",
-		Short: "Show how an issue is read, from a file or by its number on GitHub",
+		Short: "Show how an issue is read, from a file, or by its number or key",
 		Args:  cobra.ExactArgs(1),
 	}
 	format := addFormat(cmd)

@@ -48,7 +48,7 @@ func relockCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 	}
 	name := cmd.Flags().String("issue", "",
-		"lock this `FILE` or number, in place of the issue that the row was last given")
+		"lock this `FILE`, number or key, in place of the issue that the row was last given")
 	return deciding(cmd, func(ctx context.Context, session cloneSession, args []string) (*app.Decided, error) {
 		issue, err := readIssue(ctx, session.app, session.clone, *name)
 		if err != nil {

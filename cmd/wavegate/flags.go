@@ -6,11 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -93,6 +90,11 @@ func (f *cloneFlags) read() (_ app.Clone, err error) {
 	return f.clone, err
 }
 
+const (
+	baseUsage  = "the `BRANCH` that it would merge into (default the default branch)"
+	issueUsage = "the issue, as a Markdown `FILE`, - for standard input, its number, or another tracker's key"
+)
+
 // rowFlags say which row a branch is, and name its issue, report and siblings.
 type rowFlags struct {
 	cloneFlags
@@ -103,13 +105,12 @@ type rowFlags struct {
 func (f *rowFlags) add(cmd *cobra.Command) {
 	f.cloneFlags.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.request.Base, "base", "", "the `BRANCH` that it would merge into (default the default branch)")
+	flags.StringVar(&f.request.Base, "base", "", baseUsage)
 	flags.StringVar(&f.request.Row, "id", "", "the row's `ID` (default the issue number in the branch's name)")
 	flags.StringVar(&f.request.Wave, "wave", "", "`NAME` of the row's wave")
 	flags.StringVar(&f.request.Anchor, "anchor", "", "the `REV` that the row is said to have started from")
 	flags.StringVar(&f.request.SHA, "sha", "", "the `SHA` that the head is said to be")
-	flags.StringVar(&f.issue, "issue", "",
-		"the issue, as a Markdown `FILE`, - for standard input, or its number on GitHub")
+	flags.StringVar(&f.issue, "issue", "", issueUsage)
 	flags.StringVar(&f.report, "report", "", "the worker's JSON report `FILE`")
 	flags.StringArrayVar(&f.request.Siblings, "sibling", nil,
 		"a sibling `BRANCH`; repeatable (default the wave's rows, or the live row branches)")
@@ -142,47 +143,22 @@ func (f *rowFlags) read(ctx context.Context, a *app.App, args []string) (app.Clo
 	return clone, request, err
 }
 
-// readIssue reads a file, or an issue on GitHub by its number. It returns nil for no name.
+// readIssue reads the issue that a flag names. It returns nil for no name.
 func readIssue(ctx context.Context, a *app.App, clone app.Clone, name string) (*review.Issue, error) {
-	if number, err := strconv.Atoi(strings.TrimPrefix(name, "#")); err == nil && number > 0 {
-		issue, err := a.FetchIssue(ctx, clone, number)
-		return &issue, err
+	if name == "" {
+		return nil, nil
 	}
-	file, err := readFile(name)
-	if file == nil {
-		return nil, err
-	}
-	return &review.Issue{File: *file}, cmp.Or(err, review.CheckIssueFile(*file))
+	issue, err := a.ReadIssue(ctx, clone, name)
+	return &issue, err
 }
 
-// readFile reads a file that a flag names. It returns nil for no name, and standard input for "-".
+// readFile reads the file that a flag names. It returns nil for no name.
 func readFile(name string) (*review.File, error) {
 	if name == "" {
 		return nil, nil
 	}
-	var (
-		content []byte
-		err     error
-	)
-	file := os.Stdin
-	if name == "-" {
-		name = "standard input"
-	} else {
-		file, err = os.Open(name)
-		if err == nil {
-			defer func() { _ = file.Close() }()
-		}
-	}
-	if err == nil { // a file that reaches this limit is rejected later as too large
-		content, err = io.ReadAll(io.LimitReader(file, 16<<20))
-	}
-	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &gitops.InputError{
-			Problem: fmt.Sprintf("can't read %s: %v", name, fault.Err),
-			Mend:    "check the path; it is taken from the current folder",
-		}
-	}
-	return &review.File{Name: name, Content: content}, err
+	file, err := app.ReadFile(name)
+	return &file, err
 }
 
 // withApp runs use with an App that the environment configures.

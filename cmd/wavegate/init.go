@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"os"
 	"strings"
@@ -12,21 +11,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"wavegate/app"
+	"wavegate/cmd/wavegate/internal/agents"
 	"wavegate/cmd/wavegate/internal/term"
 	"wavegate/gitops"
 	"wavegate/review"
 )
-
-// agentsPassage tells a coding agent how to work under wavegate.
-//
-//go:embed agents.md
-var agentsPassage string
 
 // initResult is what init prints as JSON.
 type initResult struct {
 	app.Draft
 	Agents  string         `json:"agents"` // for AGENTS.md
 	Written bool           `json:"written"`
+	Hooks   []agents.Edit  `json:"hooks,omitempty"`
 	Trial   *review.Trial  `json:"trial,omitempty"`
 	Replay  []app.Replayed `json:"replay,omitempty"`
 }
@@ -39,7 +35,9 @@ func initCommand() *cobra.Command {
 
 It then tries that policy on the default branch, in the sandbox, and says how many tests passed or what
 is missing. What it finds doesn't change the exit code. With --config, it writes nothing, and tries
-that file.`,
+that file.
+
+With --hook, it also installs a Stop hook and instructions for that coding agent, and keeps a policy that exists.`,
 		Args: cobra.NoArgs,
 	}
 	var flags cloneFlags
@@ -49,15 +47,18 @@ that file.`,
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the policy, and write nothing")
 	noTrial := cmd.Flags().Bool("no-trial", false, "don't try the policy")
 	replay := cmd.Flags().Uint16("replay", 0, "then show what the last `N` merged changes would have got")
+	hooks := cmd.Flags().StringSlice("hook", nil, "install the hook for `AGENT`: "+agents.Names()+"; repeatable")
+	cmd.MarkFlagsMutuallyExclusive("hook", "config")
+	cmd.MarkFlagsMutuallyExclusive("hook", "replay")
 
-	agents := cmd.Flags().Bool("agents", false, "print only the passage for AGENTS.md")
-	for _, other := range []string{"force", "dry-run", "no-trial", "replay", "format"} {
+	onlyPassage := cmd.Flags().Bool("agents", false, "print only the passage for AGENTS.md")
+	for _, other := range []string{"force", "dry-run", "no-trial", "replay", "format", "hook"} {
 		cmd.MarkFlagsMutuallyExclusive("agents", other)
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *agents {
-			return printText("\n" + agentsPassage) // the file that it is added to may not end its last line
+		if *onlyPassage {
+			return printText("\n" + agents.Instructions) // the file that it is added to may not end its last line
 		}
 		clone, err := flags.read()
 		if err != nil {
@@ -69,10 +70,17 @@ that file.`,
 		}
 		result := initResult{
 			Draft:   draft,
-			Agents:  agentsPassage,
+			Agents:  agents.Instructions,
 			Written: !*dryRun && clone.Policy == nil && (*force || !draft.Exists),
 		}
 		out := term.New(os.Stdout)
+		if result.Hooks, err = installHooks(draft, *hooks, *dryRun); err != nil {
+			return err
+		} else if len(result.Hooks) > 0 && draft.Exists && !*force {
+			return printAs(format, result, func(out *term.Printer, r initResult) { printHooks(out, r.Hooks, *dryRun) }, exitOK)
+		} else if !format.isJSON() && len(result.Hooks) > 0 {
+			defer printHooks(out, result.Hooks, *dryRun)
+		}
 		switch {
 		case result.Written:
 			err = draft.Write()
@@ -126,11 +134,11 @@ func printDraft(out *term.Printer, result initResult) {
 }
 
 func printNextSteps(out *term.Printer, result initResult) {
-	out.Item(term.Bold, "Next:  ",
-		"merge it into the default branch, which reviews read it from. Until then, pass --config "+review.PolicyPath+
-			" to review.")
-	out.Heading(`For coding agents, "wavegate init --agents >> AGENTS.md" adds this:`)
-	out.Verbatim(term.Plain, "    ", result.Agents)
+	out.Item(term.Bold, "Next:  ", `merge it into the default branch, which reviews read it from. Until then, "wavegate check" uses `+
+		"this file, and review needs --config "+review.PolicyPath+".")
+	if len(result.Hooks) == 0 {
+		out.Item(term.Bold, "Agents: ", `"wavegate init --hook AGENT" has one check its work before it stops: `+agents.Names()+".")
+	}
 }
 
 func runReplay(ctx context.Context, clone app.Clone, count int, show bool) (all []app.Replayed, err error) {

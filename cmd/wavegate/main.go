@@ -67,7 +67,7 @@ Exit codes: 0 approve, 1 changes-requested or a row handed back, 2 wrong usage o
 unreadable file, 3 questions-blocking or waiting for a person, 4 inconclusive.`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(),
+	root.AddCommand(checkCommand(), hookCommand(), mcpCommand(), reviewCommand(), criteriaCommand(), siblingsCommand(), matrixCommand(), initCommand(),
 		doctorCommand(), sweepCommand(), demoCommand(),
 		setupCommand(), serveCommand(), uiCommand(), rerunCommand(), waveCommand(), relockCommand(), landCommand(),
 		showCommand(), rulesCommand(), logCommand(), ledgerCommand(), judgeCommand(), schemaCommand())

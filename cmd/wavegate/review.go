@@ -14,6 +14,9 @@ import (
 	"wavegate/review"
 )
 
+// reviewFormats are those of a review or a check, beside text and JSON.
+var reviewFormats = []string{"verdict", "markdown", "brief", "sarif", "junit"}
+
 func reviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review [BRANCH]",
@@ -24,14 +27,14 @@ func reviewCommand() *cobra.Command {
 	}
 	var row rowFlags
 	row.add(cmd)
-	format, flags := addFormat(cmd, "verdict", "markdown", "brief", "sarif", "junit"), cmd.Flags()
+	format, flags := addFormat(cmd, reviewFormats...), cmd.Flags()
 	flags.StringVar(&row.request.Risk, "risk", "", "the declared risk `CLASS`, in place of the issue's")
 	flags.StringArrayVar(&row.request.Hints, "hint", nil, "`TEXT` that a person should look into; repeatable")
 	flags.BoolVar(&row.request.Keep, "keep", false, "skip the sweep, and keep the probe worktrees")
 	flags.BoolVar(&row.request.Afresh, "afresh", false,
 		"run everything at the anchor again, even if another row just has")
 	closes := flags.String("pull-body", "",
-		"in place of --issue, those on GitHub that the pull request's body in `FILE` closes")
+		"in place of --issue, those on GitHub that the pull request's body in `FILE` closes, or else its own criteria")
 	cmd.MarkFlagsMutuallyExclusive("issue", "pull-body")
 	falsify := flags.Duration("falsify", 0,
 		"how long to try mutants for advice, in place of the policy's `TIME`; 0 for not at all")
@@ -45,6 +48,7 @@ func reviewCommand() *cobra.Command {
 			if body, err := readFile(*closes); err != nil {
 				return err
 			} else if body != nil {
+				request.Description = &review.File{Name: "the description", Content: body.Content}
 				request.Issues, err = a.ClosedIssues(cmd.Context(), clone, string(body.Content))
 				if err != nil {
 					return err
@@ -60,22 +64,27 @@ func reviewCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			code := exitFor(reviewed.Outcome)
-			if reviewed.Standing != nil && reviewed.Standing.State == app.Unachievable {
-				code = exitChanges
+			code := exitForReviewed(reviewed)
+			if format.name == "text" {
+				term.New(os.Stdout).Reviewed(reviewed)
+				return code
 			}
-			return cmp.Or(printReviewed(reviewed, format), error(code))
+			return cmp.Or(printReviewed(reviewed, reviewed, format), error(code))
 		})
 	}
 	return cmd
 }
 
-func printReviewed(reviewed *app.Reviewed, format *format) error {
-	record := reviewed.Record
-	if format.name == "text" {
-		term.New(os.Stdout).Reviewed(reviewed)
-		return nil
+func exitForReviewed(reviewed *app.Reviewed) exitCode {
+	if reviewed.Standing != nil && reviewed.Standing.State == app.Unachievable {
+		return exitChanges
 	}
+	return exitFor(reviewed.Outcome)
+}
+
+// printReviewed prints any format but text. Whole is what JSON shows.
+func printReviewed[T any](reviewed *app.Reviewed, whole T, format *format) error {
+	record := reviewed.Record
 	// Print the problems to stderr too, so that a person who is watching a script sees them.
 	stderr := term.New(os.Stderr)
 	for _, problem := range record.Problems {
@@ -94,7 +103,7 @@ func printReviewed(reviewed *app.Reviewed, format *format) error {
 	case "brief":
 		return printText(reviewed.Brief)
 	}
-	return printJSON(reviewed)
+	return printJSON(whole)
 }
 
 func printExport(record *review.Record, format *format) error {

@@ -10,19 +10,22 @@ import (
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/lists"
+	"wavegate/review"
 )
 
-// Policy returns the text of a policy that checks the projects.
-func Policy(found lang.Projects) string {
+// Policy returns the text of a policy that checks the projects, in a repository that has those branches.
+func Policy(found lang.Projects, branches []string) string {
 	var out strings.Builder
 	out.WriteString("# How wavegate reviews this repository. It is read from the default branch.\nversion: 1\n")
+	writeBranches(&out, branches)
 	if len(found.Env) > 0 {
 		out.WriteString("\nenv:\n")
 		for _, name := range slices.Sorted(maps.Keys(found.Env)) {
 			fmt.Fprintf(&out, "  %s: %s\n", name, scalar(found.Env[name]))
 		}
 	}
-	writeSteps(&out, "# Runs first in each worktree. Only these commands have the network.\nsetup:", found.Setup)
+	writeSteps(&out, "# Prepares each worktree. Only these commands have the network.\nsetup:", found.Setup)
 	writeSteps(&out, "# Must pass at the head.\nverify:", found.Verify)
 	if len(found.Verify) == 0 {
 		out.WriteString("\n# No project was recognised. Until commands are listed here, reviews run no tests.\n# verify:\n#   - name: tests\n#     run: ./run-tests\n")
@@ -35,6 +38,22 @@ func Policy(found lang.Projects) string {
 		}
 	}
 	return out.String()
+}
+
+// agentPrefixes start the branches of hosted coding agents. The digits in those are no issue's number.
+var agentPrefixes = []string{"claude/", "codex/", "copilot/", "cursor/", "devin/"}
+
+// writeBranches adds the prefixes that some branch has to the default patterns.
+func writeBranches(out *strings.Builder, branches []string) {
+	seen := lists.Filter(agentPrefixes, func(prefix string) bool {
+		return slices.ContainsFunc(branches, func(branch string) bool { return strings.HasPrefix(branch, prefix) })
+	})
+	if len(seen) == 0 {
+		return
+	}
+	patterns := append(review.Defaults().Settings().Branches, lists.Map(seen, func(prefix string) string { return prefix + "*" })...)
+	out.WriteString("\n# The branches that are reviewed. Only {id} is read as an issue's number.\nbranches: [" +
+		strings.Join(lists.Map(patterns, strconv.Quote), ", ") + "]\n")
 }
 
 func writeSteps(out *strings.Builder, heading string, steps []lang.Step) {

@@ -20,7 +20,7 @@ func TestADraftIsAValidPolicy(t *testing.T) {
 			Verify: []lang.Step{{Name: "vet", Run: "go vet ./...", Dir: ".", First: true}}, TestCommands: []string{"go test"},
 		},
 	} {
-		text := Policy(found)
+		text := Policy(found, nil)
 		if err := review.CheckPolicy(review.File{Name: "draft", Content: []byte(text)}); err != nil || !strings.Contains(text, want) {
 			t.Errorf("%v: want %q in\n%s", err, want, text)
 		}

@@ -176,6 +176,11 @@ func when(condition bool, e Event) Event {
 
 func (p payload) is(actions ...string) bool { return slices.Contains(actions, p.Action) }
 
+// isOwnEdit reports whether a bot changed only the verdict in a pull request's body.
+func isOwnEdit(p payload) bool {
+	return p.Sender.IsBot() && AuthorsPart(p.Changes.Body.From) == AuthorsPart(p.Pull.Body)
+}
+
 // readers convert a payload to an Event, by the name of GitHub's event.
 var readers = map[string]func(payload) Event{
 	"push": func(p payload) Event {
@@ -200,9 +205,8 @@ var readers = map[string]func(payload) Event{
 			e.Base = p.Pull.Base.Ref
 			e.BaseCommit = p.Pull.Merge
 		}
-		closes := p.Repository.ref(0).Closes
-		edited := p.Changes.Base != nil ||
-			(p.Changes.Body != nil && !slices.Equal(closes(p.Changes.Body.From), closes(p.Pull.Body)))
+		// Any of the author's text may hold criteria. Rewriting the verdict is the App's own edit.
+		edited := p.Changes.Base != nil || (p.Changes.Body != nil && !isOwnEdit(p))
 		return when(p.is("opened", "reopened", "synchronize", "closed") || (p.is("edited") && edited), e)
 	},
 	"pull_request_review": func(p payload) Event {

@@ -43,6 +43,8 @@ type Publication struct {
 	Base      string
 	Issues    []int
 	Milestone forge.Milestone
+	// Task is the id of the row's task, and TaskTerms a digest of its file, if it has one.
+	Task, TaskTerms string `json:",omitempty"`
 
 	CheckName  string
 	ExternalID string

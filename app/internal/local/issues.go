@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"wavegate/app/internal/loop"
+	"wavegate/app/internal/tasks"
 	"wavegate/review"
 )
 
@@ -34,22 +34,24 @@ func pathOf(file review.File) string {
 	return path
 }
 
-// sourceOf returns where a planned row's issue is: "#" and a number, or a file's path.
+// sourceOf returns where a planned row's issue is: "#" and an id, or a file's path. A file may be named like a key.
 func sourceOf(plan *loop.LockedPlan, row review.PlanRow) string {
-	if number, err := strconv.Atoi(strings.TrimPrefix(row.Issue, "#")); err == nil && number > 0 {
-		return "#" + strconv.Itoa(number)
-	} else if filepath.IsAbs(row.Issue) {
-		return row.Issue
+	path := row.Issue
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(plan.Path), path)
 	}
-	return filepath.Join(filepath.Dir(plan.Path), row.Issue)
+	id := review.TaskID(row.Issue)
+	if _, err := os.Stat(path); id != "" && (err != nil || tasks.Number(id) != 0) {
+		return "#" + id
+	}
+	return path
 }
 
 // readIssue reads an issue as it is now, and checks that its contract is clear.
-func (c *Clone) readIssue(ctx context.Context, source string) (task loop.Issue, err error) {
+func (c *Clone) readIssue(ctx context.Context, project *review.Project, source string) (task loop.Issue, err error) {
 	var issue review.Issue
-	if digits, onGitHub := strings.CutPrefix(source, "#"); onGitHub {
-		number, _ := strconv.Atoi(digits)
-		issue, err = c.FetchIssue(ctx, number)
+	if id, byID := strings.CutPrefix(source, "#"); byID {
+		issue, err = c.FetchIssue(ctx, project, id)
 	} else {
 		issue.File, err = readFile(source)
 	}

@@ -33,8 +33,9 @@ type Config struct {
 	) (*review.Record, error)
 	// Envision asks the judge to describe an ideal result. It returns the zero receipt without a
 	// judge.
-	Envision   func(ctx context.Context, subject loop.Subject, request review.Request) (loop.Receipt, error)
-	FetchIssue func(ctx context.Context, number int) (review.Issue, error)
+	Envision func(ctx context.Context, subject loop.Subject, request review.Request) (loop.Receipt, error)
+	// FetchIssue reads a task by its number or its key.
+	FetchIssue func(ctx context.Context, project *review.Project, id string) (review.Issue, error)
 }
 
 // Clone runs the plans and records the decisions of one git clone.

@@ -106,18 +106,18 @@ func (c *Clone) Lock(ctx context.Context, file review.File) (*Locked, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned := plannedRows(plan, plan.Waves...)
-	issues := make([]loop.Issue, len(planned))
-	for i, s := range planned {
-		issues[i], err = c.readIssue(ctx, sourceOf(plan, s.PlanRow))
-		if err != nil {
-			return nil, fmt.Errorf("row %s: %w", s.ID, err)
-		}
-	}
 	_ = c.fetchUpstream(ctx)
 	subject, err := c.Open(ctx, plan)
 	if err != nil {
 		return nil, err
+	}
+	planned := plannedRows(plan, plan.Waves...)
+	issues := make([]loop.Issue, len(planned))
+	for i, s := range planned {
+		issues[i], err = c.readIssue(ctx, subject.Project, sourceOf(plan, s.PlanRow))
+		if err != nil {
+			return nil, fmt.Errorf("row %s: %w", s.ID, err)
+		}
 	}
 	lock := loop.Receipt{Plan: plan, Decision: review.Decision{Verb: loop.LockPlan, Subject: plan.Name}}
 	lock.By, err = c.maintainer(ctx, subject)

@@ -167,7 +167,7 @@ func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, wo
 		case other != nil:
 			issue, err = TaskOf(*other)
 		case loaded.planState != nil:
-			issue, err = c.readIssue(ctx, sourceOf(loaded.planState.plan, loaded.planState.PlanRow))
+			issue, err = c.readIssue(ctx, loaded.subject.Project, sourceOf(loaded.planState.plan, loaded.planState.PlanRow))
 		case last == nil && loaded.History.HandedBack().Exists():
 			made.Receipt = loop.NewReceipt(loop.Lock, "", words) // there is no issue, so only reopen the row
 			return nil
@@ -176,7 +176,7 @@ func (c *Clone) Relock(ctx context.Context, name string, other *review.Issue, wo
 		case last.Source == "":
 			issue = *last
 		default:
-			issue, err = c.readIssue(ctx, last.Source)
+			issue, err = c.readIssue(ctx, loaded.subject.Project, last.Source)
 		}
 		if err == nil {
 			err = refuseEmpty(issue, loaded.History.Locked())

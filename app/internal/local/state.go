@@ -94,7 +94,7 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 		return state, nil
 	}
 
-	issue, err := c.readIssue(ctx, sourceOf(s.plan, s.PlanRow))
+	issue, err := c.readIssue(ctx, v.Project, sourceOf(s.plan, s.PlanRow))
 	if err != nil {
 		state.pause(unreadableIssue, "The issue can't be read: %v.", err)
 		return state, ctx.Err()

@@ -10,7 +10,7 @@ import (
 
 // Text is the content of a file, as stored in a receipt.
 type Text struct {
-	// Source is where it can be read again: an absolute path, or "#" and an issue's number. It may
+	// Source is where it can be read again: an absolute path, or "#" and a task's id. It may
 	// be empty.
 	Source string `json:"source,omitempty"`
 	Body   string `json:"body"`
@@ -29,7 +29,7 @@ func TextOf(file review.File, source string) (Text, error) {
 // File returns the text as a review.File, with a name that suits error messages.
 func (t Text) File() review.File {
 	name := cmp.Or(t.Source, "the locked issue")
-	if number, onGitHub := strings.CutPrefix(name, "#"); onGitHub {
+	if number, byID := strings.CutPrefix(name, "#"); byID {
 		name = "issue " + number
 	}
 	return review.File{Name: name, Content: []byte(t.Body)}
@@ -44,8 +44,8 @@ type Issue struct {
 
 // ForReview converts the issue to the type that package review takes.
 func (i Issue) ForReview() review.Issue {
-	number, onGitHub := strings.CutPrefix(i.Source, "#")
-	if !onGitHub {
+	number, byID := strings.CutPrefix(i.Source, "#")
+	if !byID {
 		number = ""
 	}
 	return review.Issue{Number: number, Title: i.Title, File: i.File(), Labels: i.Labels}

@@ -21,7 +21,8 @@ type Receipt struct {
 	// The ledger drops a receipt whose row and ID it already has, so a step is safe to repeat.
 	review.Decision
 	Head gitops.OID `json:"head,omitempty"`
-	// About describes what a ruling was about: a finding, or the change that was declined.
+	// About describes what a ruling was about: a finding, or the change that was declined. In the tie of a
+	// branch that took a row over, it is the former branch.
 	About  string      `json:"about,omitempty"`
 	Round  int         `json:"round,omitempty"`
 	Issue  *Issue      `json:"issue,omitempty"`

@@ -50,6 +50,9 @@ func (c DiskCache) Put(key string, value []byte) {
 	}
 }
 
+// Delete removes the value under a key, if there is one.
+func (c DiskCache) Delete(key string) { _ = os.Remove(c.path(key)) }
+
 // Once returns the value under a key, if there is a usable one. Otherwise it calls produce, stores
 // the result, and returns nil. Other callers with the same key wait while produce runs.
 func (c DiskCache) Once(ctx context.Context, key string, usable func([]byte) bool, produce func() []byte) []byte {
@@ -64,7 +67,7 @@ func (c DiskCache) Once(ctx context.Context, key string, usable func([]byte) boo
 	if value := c.Get(key); value != nil && usable(value) {
 		return value
 	}
-	_ = os.Remove(c.path(key))
+	c.Delete(key)
 	if value := produce(); value != nil {
 		c.Put(key, value)
 	}

@@ -67,6 +67,9 @@ func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error 
 // hold the row's lock.
 func (r *repo) advise(ctx context.Context, row string) error {
 	pub, err := r.Ledger.Publication(ctx, r.Key, row)
+	if err == nil {
+		err = r.followTaskFile(ctx, pub)
+	}
 	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" ||
 		(pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
 		return err

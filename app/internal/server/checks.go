@@ -51,7 +51,11 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 	if pub.Head != snap.head {
 		pub.Since = time.Now()
 	}
-	pub.Milestone = snap.milestone()
+	terms, err := r.fileTerms(ctx, snap.contractRow)
+	if err != nil {
+		return err
+	}
+	pub.Milestone, pub.Task, pub.TaskTerms = snap.milestone(), snap.contractRow, terms
 	if pub.Head != snap.head || pub.State != snap.state {
 		fresh = pub.Head != snap.head || pub.Concluding || pub.CheckName != name
 		if fresh {
@@ -73,8 +77,10 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 		pub.Base = snap.base
 		pub.Inputs = snap.inputs
 		pub.Notice = ""
-		for _, issue := range snap.issues {
-			pub.Issues = append(pub.Issues, issue.Number)
+		for _, task := range snap.tasks {
+			if task.onGitHub != nil {
+				pub.Issues = append(pub.Issues, task.onGitHub.Number)
+			}
 		}
 		if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {
 			return err
@@ -83,7 +89,6 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 	if pub.CheckID != 0 {
 		return nil
 	}
-	var err error
 	if !fresh {
 		_, err = r.findCheck(ctx, pub)
 	}

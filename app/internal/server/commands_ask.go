@@ -39,6 +39,9 @@ func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 			return nil, err
 		}
 		row := strconv.Itoa(c.event.Issue)
+		if err := c.refuseTaskFile(ctx, row); err != nil {
+			return nil, err
+		}
 		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool {
 			return c.rowOf(branch, rowBranches).Issue != row
 		})
@@ -119,6 +122,9 @@ func (c *call) tieBranch(ctx context.Context, branch string) error {
 			return refused("This pull request isn't from " + name +
 				". To tie a branch to an issue, comment on the issue.")
 		}
+		return err
+	}
+	if err := c.refuseTaskFile(ctx, row); err != nil {
 		return err
 	}
 	rowBranches, err := c.rowBranches(ctx)

@@ -97,22 +97,18 @@ func (c *call) writtenBefore(r loop.Receipt) bool {
 // decideOnContract records a decision about the row's issue as a whole, and reconciles the row and
 // all of its pull requests.
 func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loop.Receipt) (err error) {
-	number, _ := strconv.Atoi(snap.contractRow)
-	var issue *forge.Issue
-	if number != 0 {
-		issue, err = c.Issue(ctx, number)
-	}
+	task, err := c.readTask(ctx, snap.contractRow)
 	switch {
 	case err != nil:
 		return err
-	case number == 0 && snap.isRow:
+	case snap.contractRow == "" && snap.isRow:
 		return c.decideAndReconcile(ctx, snap, receipt)
-	case issue == nil:
+	case task == nil:
 		return refused("This is no issue's row, so it has no contract to lock or hand back.")
 	case receipt.Verb == loop.Lock:
-		receipt, err = c.relockReceipt(taskOf(issue))
+		receipt, err = c.relockReceipt(task.Issue)
 	default:
-		err = c.Ledger.Append(ctx, c.Key, snap.contractRow, snap.history.FirstLock(taskOf(issue))...)
+		err = c.Ledger.Append(ctx, c.Key, snap.contractRow, snap.history.FirstLock(task.Issue)...)
 	}
 	if err == nil {
 		err = c.decide(ctx, snap.contractRow, receipt)
@@ -120,7 +116,7 @@ func (c *call) decideOnContract(ctx context.Context, snap *snapshot, receipt loo
 	if err != nil {
 		return err
 	} else if snap.head == "" {
-		return errors.Join(c.showWithoutBranch(ctx, snap, issue), c.reconcileRelated(ctx, snap))
+		return errors.Join(c.showWithoutBranch(ctx, snap, task.onGitHub), c.reconcileRelated(ctx, snap))
 	} else if receipt.Verb == loop.Decline {
 		err = c.supersede(ctx, snap.target, "")
 	}
@@ -144,7 +140,7 @@ func (c *call) showWithoutBranch(ctx context.Context, snap *snapshot, issue *for
 	wasHandedBack := snap.history.HandedBack().Exists()
 	pub, err := c.Ledger.Publication(ctx, c.Key, snap.contractRow)
 	err = errors.Join(err, c.loadHistory(ctx, snap))
-	if err != nil || c.Project.Settings().Observe || (!wasHandedBack && !snap.history.HandedBack().Exists()) {
+	if err != nil || issue == nil || c.Project.Settings().Observe || (!wasHandedBack && !snap.history.HandedBack().Exists()) {
 		return err
 	}
 	v := verdict{title: "Taken up again", remark: "The row waits for a branch."}
@@ -165,7 +161,8 @@ func (r *repo) reconcileRelated(ctx context.Context, snap *snapshot) error {
 	issue, _ := strconv.Atoi(snap.contractRow)
 	return r.reconcileWhere(ctx, func(s ledger.Publication) bool {
 		return s.Target != snap.target &&
-			(slices.Contains(s.Issues, issue) || (s.Target.Branch != "" && s.Target.Branch == snap.target.Branch))
+			(slices.Contains(s.Issues, issue) || (s.Task != "" && s.Task == snap.contractRow) ||
+				(s.Target.Branch != "" && s.Target.Branch == snap.target.Branch))
 	})
 }
 

@@ -13,15 +13,11 @@ import (
 
 // milestone returns the milestone of a row's issue, or the zero one if the row is not an issue.
 func (r *repo) milestone(ctx context.Context, row string) (forge.Milestone, error) {
-	number, notIssue := strconv.Atoi(row)
-	if notIssue != nil {
-		return forge.Milestone{}, nil
-	}
-	issue, err := r.Issue(ctx, number)
-	if issue == nil {
+	t, err := r.readTask(ctx, row)
+	if t == nil || t.onGitHub == nil {
 		return forge.Milestone{}, err
 	}
-	return issue.Milestone, err
+	return t.onGitHub.Milestone, err
 }
 
 // RowOf returns a row as the server last saw it.

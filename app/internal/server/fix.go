@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,9 +85,12 @@ func (r *repo) syncLabel(ctx context.Context, pub *ledger.Publication, issue *fo
 func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap *snapshot) error {
 	settings := rec.Project.Settings()
 	step, failed := snap.history.Gate(snap.now())
-	if settings.Notify.Dispatch+settings.Notify.Mention == "" || step != loop.ToFix ||
-		pub.Conclusion != forge.Failure ||
-		snap.issues[0].State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
+	// An agent that is mentioned on a pull request keeps its branch.
+	issue := cmp.Or(snap.issue(), &forge.Issue{})
+	thread := cmp.Or(cmp.Or(snap.pull, &forge.Pull{}).Number, issue.Number)
+	mentions := settings.Notify.Mention != "" && thread != 0
+	if (settings.Notify.Dispatch == "" && !mentions) || step != loop.ToFix || pub.Conclusion != forge.Failure ||
+		issue.State == "closed" || slices.Contains(failed.Review.Blocked, "empty-diff") {
 		return nil
 	}
 	next := snap.history.Briefed(failed)
@@ -119,8 +123,8 @@ func (rec *reconciler) notify(ctx context.Context, pub *ledger.Publication, snap
 		Brief:  task.TruncatedBrief(maxBrief),
 	}
 	// The round is spent as soon as the mention or the dispatch has succeeded.
-	if settings.Notify.Mention != "" && next.Seq == 0 {
-		if err := rec.mention(ctx, snap.issues[0].Number, settings.Notify.Mention, order); err != nil {
+	if mentions && next.Seq == 0 {
+		if err := rec.mention(ctx, thread, settings.Notify.Mention, order); err != nil {
 			return err
 		}
 		if err := rec.Ledger.Append(ctx, rec.Key, pub.Row, next); err != nil {

@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	blockStart    = "<!-- wavegate:verdict -->"
-	blockEnd      = "<!-- /wavegate:verdict -->"
 	commentMarker = "<!-- wavegate:row -->"
 	maxPullBody   = 65_000
 )
@@ -45,9 +43,11 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 	// Go on after an error, so that the issue gets its comment even if no pull request could be
 	// opened.
 	err = errors.Join(err, rec.Ledger.SavePublication(ctx, rec.Key, pub))
-	if snap.ownsRow() {
-		err = errors.Join(err, rec.syncLabel(ctx, pub, snap.issues[0], snap.history), rec.notify(ctx, pub, snap),
-			rec.syncComment(ctx, pub, snap.issues[0].Comments > 0))
+	if issue := snap.issue(); snap.ownsRow() && issue != nil {
+		err = errors.Join(err, rec.syncLabel(ctx, pub, issue, snap.history), rec.notify(ctx, pub, snap),
+			rec.syncComment(ctx, pub, issue.Comments > 0))
+	} else if snap.ownsRow() {
+		err = errors.Join(err, rec.notify(ctx, pub, snap))
 	}
 	if err == nil && moved {
 		return errSuperseded
@@ -57,27 +57,29 @@ func (rec *reconciler) publish(ctx context.Context, pub *ledger.Publication, sna
 
 // pullBodyBlock renders wavegate's part of a pull request's body, in at most room bytes.
 func (r *repo) pullBodyBlock(pub *ledger.Publication, snap *snapshot, record *review.Record, room int) string {
-	text := blockStart + "\n"
+	text := forge.BlockStart + "\n"
 	if record != nil {
 		text += markdown.Opening(record, snap.title())
 	}
-	if snap.contractRow != "" && len(snap.issues) > 0 && !snap.history.HandedBack().Exists() {
+	if snap.issue() != nil && !snap.history.HandedBack().Exists() {
 		text += "Closes #" + snap.contractRow + "\n\n"
+	} else if snap.issue() == nil && snap.contractRow != "" && len(snap.tasks) > 0 {
+		text += "Task: " + markdown.Text(snap.contractRow) + "\n\n"
 	}
 	if pub.Remark != "" {
 		text += pub.Remark + "\n\n"
 	}
 	if record != nil {
-		text += r.Markdown.Record(record, min(room-len(text)-len(blockEnd), markdown.BodyLimit)-1) + "\n"
+		text += r.Markdown.Record(record, min(room-len(text)-len(forge.BlockEnd), markdown.BodyLimit)-1) + "\n"
 	}
-	return text + blockEnd
+	return text + forge.BlockEnd
 }
 
 func (snap *snapshot) title() string {
-	if len(snap.issues) == 0 {
+	if len(snap.tasks) == 0 {
 		return ""
 	}
-	return strings.TrimSpace(snap.issues[0].Title)
+	return strings.TrimSpace(snap.tasks[0].ForReview().Heading())
 }
 
 // openPull opens the row's pull request. It reports whether the branch had moved past the reviewed
@@ -106,10 +108,8 @@ func (rec *reconciler) openPull(
 func (rec *reconciler) rewriteBlock(
 	ctx context.Context, pub *ledger.Publication, snap *snapshot, record *review.Record,
 ) error {
-	before, after := snap.pull.Body, ""
-	if end := strings.LastIndex(before, blockEnd); end >= 0 && strings.Contains(before[:end], blockStart) {
-		before, after = before[:strings.LastIndex(before[:end], blockStart)], before[end+len(blockEnd):]
-	} else if before != "" {
+	before, after, found := forge.AroundBlock(snap.pull.Body)
+	if !found && before != "" {
 		before += "\n\n"
 	}
 	body := before + rec.pullBodyBlock(pub, snap, record, maxPullBody-len(before)-len(after)) + after

@@ -86,6 +86,9 @@ func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
 	if err := rec.fetch(ctx); err != nil {
 		return err
 	}
+	if err := rec.takeOver(ctx, rec.job.Target.Branch); err != nil {
+		return err
+	}
 	snap, err := rec.takeSnapshot(ctx, rec.job.Target)
 	if err != nil {
 		return err

@@ -175,6 +175,10 @@ func (r *repo) siblings(
 	if err != nil {
 		return nil, nil, err
 	}
+	replaced, err := r.replacedBranches(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
 	for _, branch := range r.Origin.Branches() {
 		row := r.rowOf(branch, rowBranches)
@@ -183,7 +187,7 @@ func (r *repo) siblings(
 				return strconv.Itoa(issue.Number) == row.Issue
 			})
 		switch {
-		case !row.Matches || !inWave || branch == base:
+		case !row.Matches || !inWave || branch == base || replaced[branch]:
 		case landings.HasLanded(branch, r.Origin.Tip(branch)):
 			landed = append(landed, branch)
 		default:

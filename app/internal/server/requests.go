@@ -25,9 +25,9 @@ func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Deci
 		}
 		// Two branches that claim a row at once make the same id, so only one tie is stored.
 		if !tie.Exists() || (tie.Subject != snap.target.Branch && r.Origin.Tip(tie.Subject) == "") {
-			add(review.Decision{ID: "tie-" + loop.Digest(tie.ID)[:16], Verb: verbTie, Subject: snap.target.Branch})
+			add(review.Decision{ID: nextTieID(snap.history), Verb: verbTie, Subject: snap.target.Branch})
 		}
-		receipts = append(receipts, snap.history.FirstLock(taskOf(snap.issues[0]))...)
+		receipts = append(receipts, snap.history.FirstLock(snap.tasks[0].Issue)...)
 	}
 	if snap.isFork {
 		add(review.Decision{ID: "see-" + string(snap.head), Verb: verbSee, Content: string(snap.head)})
@@ -69,7 +69,7 @@ func (r *repo) requestReview(ctx context.Context, job reconcileJob, asker role) 
 					Verb:    loop.Vouch,
 					By:      job.Ask.By,
 					Subject: issue.Number,
-					Content: taskOf(snap.issues[i]).Terms(),
+					Content: snap.tasks[i].Terms(),
 				}
 				if err := r.appendDecision(ctx, snap.request.Row, vouch); err != nil {
 					return err

@@ -60,6 +60,8 @@ type Config struct {
 	Reserve uint64 // bytes of the disk that must stay free
 	Log     *slog.Logger
 	Pages   http.Handler
+	// IssueCommand prints the issue for another tracker's key. It may be empty.
+	IssueCommand string
 	// Link returns the address of a review's page, or "" if there is none.
 	Link func(repo int64, row string, head gitops.OID) string
 	// Markdown renders what is posted on GitHub.

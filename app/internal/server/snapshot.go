@@ -30,7 +30,8 @@ type snapshot struct {
 	closesHandedBack int           // an issue that it closes, whose own row was handed back
 	pulls            []*forge.Pull // all from a row's branch
 	pull             *forge.Pull   // the open pull request under review, if there is one
-	issues           []*forge.Issue
+	tasks            []task
+	fault            *gitops.InputError // why the row's task can't be read
 	// contractRow is the row whose receipts lock the issue. It is empty for a pull request that
 	// belongs to no row.
 	contractRow string
@@ -95,7 +96,7 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, tied string) (err error) {
 	snap.request.Row, snap.contractRow = row.ID, row.Issue
 	if tied != "" && tied != snap.target.Branch && (r.Origin.Tip(tied) != "" || snap.head == "") {
-		snap.request.Row = row.ID + "-" + loop.Digest(snap.target.Branch)[:8]
+		snap.request.Row = rivalRow(row.ID, snap.target.Branch)
 		snap.request.Rivals = []string{tied}
 	}
 	if snap.head != "" || snap.target.Pull != 0 {
@@ -128,6 +129,12 @@ func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, ti
 	}
 	if snap.pull != nil {
 		snap.request.Base = snap.pull.Base.Ref
+	} else if snap.request.Rivals != nil {
+		replaced, err := r.replacedBranches(ctx)
+		if replaced[snap.target.Branch] {
+			snap.head = ""
+		}
+		return err
 	}
 	return nil
 }
@@ -141,10 +148,14 @@ func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapsho
 	if err := r.loadHistory(ctx, snap); err != nil {
 		return nil, err
 	}
+	own, err := r.readTask(ctx, snap.contractRow)
+	if snap.fault, _ = asInputError(err); err != nil && snap.fault == nil {
+		return nil, err
+	} else if own != nil && err == nil {
+		snap.tasks = []task{*own}
+	}
 	var numbers []int
-	if number, err := strconv.Atoi(snap.contractRow); err == nil {
-		numbers = []int{number}
-	} else if snap.pull != nil && !snap.awaitsOK() {
+	if snap.contractRow == "" && snap.pull != nil && !snap.awaitsOK() {
 		numbers = r.Closes(snap.pull.Body)
 	}
 	snap.closesTooMany = len(numbers) > forge.MostClosed
@@ -156,24 +167,16 @@ func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapsho
 		if err != nil {
 			return nil, err
 		} else if issue != nil {
-			snap.issues = append(snap.issues, issue)
+			snap.tasks = append(snap.tasks, taskOf(issue))
 		}
 	}
 	return snap, r.fillRequest(ctx, snap)
 }
 
-func taskOf(issue *forge.Issue) loop.Issue {
-	return loop.Issue{
-		Text:   loop.Text{Source: fmt.Sprint("#", issue.Number), Body: issue.Body},
-		Title:  issue.Title,
-		Labels: issue.LabelNames(),
-	}
-}
-
 // ownsRow reports whether the target is its issue's own row, and not a further branch or pull
 // request for that issue.
 func (snap *snapshot) ownsRow() bool {
-	return snap.isRow && snap.contractRow == snap.request.Row && len(snap.issues) > 0
+	return snap.isRow && snap.contractRow == snap.request.Row && len(snap.tasks) > 0
 }
 
 func (snap *snapshot) now() loop.Now { return loop.Now{Head: snap.head, Inputs: snap.inputs} }
@@ -184,10 +187,7 @@ func (snap *snapshot) lastRequest() loop.Receipt {
 }
 
 func (snap *snapshot) milestone() forge.Milestone {
-	if snap.contractRow == "" || len(snap.issues) == 0 {
-		return forge.Milestone{}
-	}
-	return snap.issues[0].Milestone
+	return cmp.Or(snap.issue(), &forge.Issue{}).Milestone
 }
 
 // loadHistory reads the snapshot's receipts. For a further branch or pull request of an issue, it
@@ -231,7 +231,7 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 	if number := snap.milestone().Number; number != 0 {
 		request.Wave = fmt.Sprint("milestone-", number)
 	}
-	if snap.contractRow != "" && len(snap.issues) == 0 {
+	if snap.contractRow != "" && len(snap.tasks) == 0 {
 		request.Issues = []review.Issue{{Number: snap.contractRow, Missing: true}}
 	}
 
@@ -241,15 +241,14 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 	}
 	terms = append(terms, h.Last(verbRewind).ID, strconv.FormatBool(snap.closesTooMany))
 	base := r.Origin.DefaultBranch()
-	for _, issue := range snap.issues {
-		task := taskOf(issue)
+	for _, task := range snap.tasks {
 		read := task.ForReview()
 		contract, _ := task.Contract() // the review reports an unreadable issue
 		base = cmp.Or(contract.Base, base)
 		if slices.ContainsFunc(contract.Criteria, review.ContractCriterion.NamesCommand) {
-			trusted, err := r.canWrite(ctx, issue.User)
+			trusted, err := r.trustsProbes(ctx, task)
 			if err == nil && !trusted {
-				trusted, err = h.Vouches(task, func(of loop.Receipt) (*review.Record, error) { return r.Ledger.RecordOf(ctx, of) })
+				trusted, err = h.Vouches(task.Issue, func(of loop.Receipt) (*review.Record, error) { return r.Ledger.RecordOf(ctx, of) })
 			}
 			if err != nil {
 				return err
@@ -264,11 +263,19 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 				read.Locked, terms = new(locked.ForReview()), append(terms, locked.Terms())
 			}
 			if rows.HandedBack().Exists() {
-				snap.closesHandedBack, terms = issue.Number, append(terms, "handed back")
+				snap.closesHandedBack, terms = task.onGitHub.Number, append(terms, "handed back")
 			}
 		}
 		request.Issues = append(request.Issues, read)
 		terms = append(terms, read.Number, task.Terms(), strconv.FormatBool(read.Untrusted))
+	}
+	described, err := r.describedTerms(ctx, snap)
+	if err != nil {
+		return err
+	}
+	terms = append(terms, described...)
+	if snap.fault != nil {
+		terms = append(terms, snap.fault.Problem)
 	}
 	h.Govern(request)
 	if h.Locked() != nil {

@@ -55,6 +55,9 @@ func (snap *snapshot) heldVerdict() (verdict, bool) {
 				"`/wavegate ok %s` lets this commit run, and no later one.", head),
 		}, true
 	}
+	if snap.fault != nil {
+		return inputErrorVerdict(snap.fault), true
+	}
 	if snap.closesHandedBack != 0 {
 		return verdict{
 			conclusion: forge.ActionRequired, title: "Nothing was reviewed: it closes an issue that was handed back",

@@ -73,7 +73,7 @@ func (c *conversation) findQuotation(ctx context.Context, criterion evidence.Cho
 		text, _ := c.file(ctx, citation.Path)
 		citation.InComment = lang.Source{Path: citation.Path, Text: text}.IsComment(citation.Line, citation.Quote)
 		switch {
-		case !slices.ContainsFunc(criterion.Parts, func(p kinds.Part) bool { return rules.QuotationFits(p, citation) }):
+		case !slices.ContainsFunc(criterion.Parts, func(p kinds.Part) bool { return rules.QuotationFits(c.known, p, citation) }):
 			c.drop("quoted %s, which isn't the document that the criterion is about", citation.Path)
 		case !wroteAnyOf(c.known.Change.Diff, citation):
 			c.drop("quoted %s:%d, which the branch didn't write", citation.Path, citation.Line)

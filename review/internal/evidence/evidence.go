@@ -38,16 +38,17 @@ type Evidence struct {
 // Subject is what is under review, and what was known of it beforehand. Its fields are those of the
 // review's request.
 type Subject struct {
-	Row, Wave, Branch string
-	Iteration         int
-	Commit            gitops.OID // reviewed in place of the branch's tip
-	SHA               string     // what the head is said to be
-	NoRow, MergeGroup bool
-	Outputs           []string
-	Hints             []string
-	Capabilities      []string
-	Decisions         []record.Decision
-	Previous          *record.Record
+	Row, Wave, Branch  string
+	Iteration          int
+	Commit             gitops.OID // reviewed in place of the branch's tip
+	SHA                string     // what the head is said to be
+	NoRow, MergeGroup  bool
+	WorkingTree, Quick bool
+	Outputs            []string
+	Hints              []string
+	Capabilities       []string
+	Decisions          []record.Decision
+	Previous           *record.Record
 }
 
 // Task is what the issues ask for, and what the worker says of its work.
@@ -56,7 +57,9 @@ type Task struct {
 	// Contract joins those of all the issues.
 	Contract contract.Contract
 	// IssueOf holds, for each of the contract's criteria, the index of its issue.
-	IssueOf        []int
+	IssueOf []int
+	// ByAuthor means that the only issue is the pull request's own description.
+	ByAuthor       bool
 	Report         *report.Report // nil if there is none
 	EarlierReports []*report.Report
 	// These count the oldest of EarlierReports: those that the previous review was given too, and those

@@ -127,7 +127,7 @@ type ChosenProbe struct {
 	Untrusted bool
 	Job       *Job // nil if neither the issue nor the branch names a probe
 	By        Chooser
-	Commit    string // the short id of the commit whose Proves: line chose it
+	Commit    string // where the branch chose it: a commit, or the description
 	Deferred  string // why the criterion isn't checked now
 	Refused   string // why a probe that was named isn't run
 }

@@ -28,6 +28,7 @@ func Parse(file input.File) (*Policy, error) {
 	r.Mapping(root, yamltree.Fields{
 		"version":  r.Version,
 		"branches": func(n ast.Node) { p.Branches = yamltree.Each(r.Reader, n, r.branchPattern) },
+		"tasks":    func(n ast.Node) { p.Tasks = yamltree.Each(r.Reader, n, r.taskPattern) },
 		"mode":     func(n ast.Node) { p.Observe = r.Choice(n, "gate", "observe") == "observe" },
 		"env":      func(n ast.Node) { p.Env = r.env(n) },
 		"setup":    func(n ast.Node) { p.Setup = r.steps(n, false) },
@@ -187,10 +188,28 @@ func (r reader) glob(n ast.Node) string {
 
 func (r reader) branchPattern(n ast.Node) string {
 	pattern := r.Text(n)
-	if pattern == "" || strings.ContainsAny(strings.Replace(pattern, "{id}", "", 1), "{}?[ ") {
-		r.Fail(n, fmt.Sprintf("%q is not a branch pattern", pattern), `use * and at most one {id}, as in "wave/{id}-*"`)
+	if rest, _ := cutPlaceholder(pattern); pattern == "" || strings.ContainsAny(rest, "{}?[ ") {
+		r.Fail(n, fmt.Sprintf("%q is not a branch pattern", pattern), `use * and at most one {id} or {key}, as in "wave/{id}-*"`)
 	}
 	return pattern
+}
+
+func (r reader) taskPattern(n ast.Node) TaskPattern {
+	pattern := r.LocalPath(n, strings.TrimPrefix(strings.ReplaceAll(r.Text(n), `\`, "/"), "/"))
+	if rest, found := cutPlaceholder(pattern); !found || strings.ContainsAny(rest, "{}") {
+		r.Fail(n, fmt.Sprintf("%q is not a pattern of task files", pattern), `use * and exactly one {id} or {key}, as in "backlog/task-{id}.md"`)
+	}
+	return TaskPattern(pattern)
+}
+
+// cutPlaceholder takes one placeholder out of a pattern.
+func cutPlaceholder(pattern string) (rest string, found bool) {
+	for _, place := range []string{numberPlace, keyPlace} {
+		if before, after, found := strings.Cut(pattern, place); found {
+			return before + after, true
+		}
+	}
+	return pattern, false
 }
 
 var (

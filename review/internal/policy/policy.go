@@ -2,14 +2,10 @@
 package policy
 
 import (
-	"regexp"
-	"strings"
-	"sync"
 	"time"
 
 	"wavegate/internal/glob"
 	"wavegate/internal/lang"
-	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/risk"
 )
@@ -23,6 +19,7 @@ const DefaultTimeout = 10 * time.Minute
 // Policy is a repository's rules, with the defaults filled in.
 type Policy struct {
 	Branches     []string
+	Tasks        []TaskPattern
 	Observe      bool
 	Env          map[string]string
 	Checkout     Checkout
@@ -102,30 +99,4 @@ func Default() *Policy {
 		Confirm:      ConfirmPublicAPI,
 		Notify:       Notify{Quiet: 2 * time.Minute},
 	}
-}
-
-// Row reports whether the branch is a row's, and returns the issue number in its name, if the
-// pattern has one.
-func (p *Policy) Row(branch string) (issue string, isRow bool) {
-	for _, pattern := range p.Branches {
-		if m := compileBranchPattern(pattern).FindStringSubmatch(branch); len(m) > 1 {
-			return m[1], true
-		} else if m != nil {
-			isRow = true
-		}
-	}
-	return "", isRow
-}
-
-// branchPatterns holds each pattern's expression, since it is matched against every branch.
-var branchPatterns sync.Map
-
-func compileBranchPattern(pattern string) *lazy.Pattern {
-	known, _ := branchPatterns.Load(pattern)
-	compiled, ok := known.(*lazy.Pattern)
-	if !ok {
-		compiled = lazy.Regexp("^" + strings.NewReplacer(`\{id\}`, `0*([1-9]\d{0,8})`, `\*`, `.*`).Replace(regexp.QuoteMeta(pattern)) + "$")
-		branchPatterns.Store(pattern, compiled)
-	}
-	return compiled
 }

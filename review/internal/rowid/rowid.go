@@ -27,6 +27,21 @@ func Valid(name string) bool {
 // IsIssueNumber reports whether an id is all digits, as that of a row with an issue is.
 func IsIssueNumber(id string) bool { return id != "" && strings.Trim(id, "0123456789") == "" }
 
+// KeyForm is the expression for an id of another tracker, such as ENG-142.
+const KeyForm = `[A-Za-z][A-Za-z0-9_]{0,19}-[1-9]\d{0,8}`
+
+var taskID = lazy.Regexp(`^(?:0*([1-9]\d{0,8})|(` + KeyForm + `))$`)
+
+// OfTask returns a number without its leading zeros, a key in capitals, or "" for any other text. No key
+// starts with PR- or MQ-, since those rows are pull requests and merge groups.
+func OfTask(text string) string {
+	m := taskID.FindStringSubmatch(strings.ToUpper(text))
+	if m == nil || strings.HasPrefix(m[2], "PR-") || strings.HasPrefix(m[2], "MQ-") {
+		return ""
+	}
+	return m[1] + m[2]
+}
+
 // OfBranch returns an id that is no issue's number and no other branch's id, even on a file system
 // that ignores case.
 func OfBranch(branch string) string {

@@ -32,7 +32,9 @@ func assessConstraint(e *evidence.Evidence, part kinds.Part) assessment {
 		}
 		return forbidding(changedFiles(e, isNamed), "The branch doesn't touch "+names+".")
 	case kinds.OnlyTouched:
-		return forbidding(changedFiles(e, func(f *change.File) bool { return !isNamed(f) && !f.IsTest && !lang.IsLockfile(f.Path) }),
+		return forbidding(changedFiles(e, func(f *change.File) bool {
+			return !isNamed(f) && !f.IsTest && !lang.IsLockfile(f.Path) && !isOwnTask(e, f.Path)
+		}),
 			"Apart from tests, the branch changes only "+names+".")
 	case kinds.SourceUntouched:
 		return forbidding(changedFiles(e, func(f *change.File) bool { return f.IsSource && !f.ChangesOnlyTests() }), "The branch changes no source but tests.")

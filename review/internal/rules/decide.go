@@ -27,6 +27,9 @@ func Decide(e *evidence.Evidence) *record.Record {
 		r.ChangedFiles, r.Content, r.Summary = diff.Paths(), diff.Digest(), summarize(e)
 	}
 	r.Findings = applyDecisions(e, allFindings(e))
+	if s.Quick {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f record.Finding) bool { return f.Effect == record.Advice })
+	}
 	r.Outcome, r.Problems = outcome(e, r.Findings)
 	r.Judge = judgesAccount(e, r.Findings)
 	r.Notes = lists.Unique(slices.Concat(
@@ -95,6 +98,10 @@ func remarks(e *evidence.Evidence) (remarks []string) {
 	switch {
 	case e.Subject.MergeGroup:
 		remarks = append(remarks, "A merge group gets setup and all verify commands. Criteria and scope don't apply to it.")
+	case e.Task.ByAuthor:
+		remarks = append(remarks, "There is no issue. The criteria are from the pull request's description, so its author wrote them.")
+	case len(e.Task.Issues) == 0 && e.Subject.WorkingTree:
+		remarks = append(remarks, "There was no task, so no criteria were checked; --issue names one.")
 	case len(e.Task.Issues) == 0:
 		remarks = append(remarks, "No issue was given, so there are no criteria to check.")
 	case len(e.Task.Contract.Criteria) == 0:
@@ -151,6 +158,9 @@ func headline(e *evidence.Evidence, r *record.Record) string {
 	if e.Results != nil && len(r.Criteria) > 0 {
 		met := lists.Filter(r.Criteria, func(c record.Criterion) bool { return c.Status == record.Met })
 		parts = append(parts, fmt.Sprintf("%d of %d criteria met", len(met), len(r.Criteria)))
+		if e.Task.ByAuthor {
+			parts[len(parts)-1] += " (its author wrote them)"
+		}
 	} else if e.Results != nil {
 		parts = append(parts, "no criteria")
 	}

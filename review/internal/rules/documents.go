@@ -34,8 +34,12 @@ var (
 	pictures   = glob.Set{"**/*.{png,jpg,jpeg,gif,svg}"}
 )
 
-// isDocumentFor reports whether a file is one that a part could be speaking of.
-func isDocumentFor(part kinds.Part, file string) bool {
+// isDocumentFor reports whether a file is one that a part could be speaking of. A task only asks
+// for documents, so it is none.
+func isDocumentFor(e *evidence.Evidence, part kinds.Part, file string) bool {
+	if e.Policy.TaskIn(file) != "" || (lang.IsDocs(file) && isOwnTask(e, file)) {
+		return false
+	}
 	isDocument := (lang.IsDocs(file) || docsFolder.Match(file)) && !pictures.Match(file) && !lang.IsVendored(file)
 	if part.Form == kinds.CommentSays || len(part.Names) == 0 {
 		return isDocument && part.Form != kinds.CommentSays
@@ -66,9 +70,9 @@ var (
 )
 
 // QuotationFits reports whether a quotation is from a document, or a comment, that a part is about.
-func QuotationFits(part kinds.Part, quoted evidence.Citation) bool {
+func QuotationFits(e *evidence.Evidence, part kinds.Part, quoted evidence.Citation) bool {
 	return part.Kind == kinds.Docs && part.Form != kinds.DocumentOmits &&
-		(isDocumentFor(part, quoted.Path) || (quoted.InComment && takesComments(part)))
+		(isDocumentFor(e, part, quoted.Path) || (quoted.InComment && takesComments(part)))
 }
 
 // passage is a run of lines that the branch added to a document or a comment.
@@ -90,7 +94,7 @@ func visibleLines(text string) []string {
 // addedPassages returns what the branch wrote in the documents that a part speaks of. A line that only moved doesn't count.
 func addedPassages(e *evidence.Evidence, part kinds.Part) (passages []passage) {
 	for _, f := range e.Change.Diff.Files {
-		isDocument := isDocumentFor(part, f.Path) && (!f.IsTest || len(part.Names) > 0) && !isStrayReadme(e, part, f)
+		isDocument := isDocumentFor(e, part, f.Path) && (!f.IsTest || len(part.Names) > 0) && !isStrayReadme(e, part, f)
 		if !isDocument && (!f.IsSource || !takesComments(part)) {
 			continue
 		}
@@ -253,7 +257,7 @@ func assessUpdate(e *evidence.Evidence, c evidence.ChosenProbe, passages []passa
 // assessUnwritten covers a document that the branch adds nothing to.
 func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
 	cuts := changedFiles(e, func(f *change.File) bool {
-		return isDocumentFor(part, f.OldPath) && len(words.In(f.Removed()...)) > len(words.In(f.Added()...))
+		return isDocumentFor(e, part, f.OldPath) && len(words.In(f.Removed()...)) > len(words.In(f.Added()...))
 	})
 	switch {
 	case part.Topic == "" && len(cuts) > 0:
@@ -264,7 +268,7 @@ func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
 	topic := e.Change.Tests.Topic(part.Topic)
 	for _, file := range slices.Sorted(maps.Keys(e.Change.Lookup.Contents)) {
 		for i, line := range visibleLines(e.Change.Lookup.Contents[file]) {
-			if isDocumentFor(part, file) && len(lackedNames(part.Topic, []string{line})) == 0 && topic.InProse(match.NewText(line)).Score == 1 {
+			if isDocumentFor(e, part, file) && len(lackedNames(part.Topic, []string{line})) == 0 && topic.InProse(match.NewText(line)).Score == 1 {
 				return partial("The branch adds nothing to %s, though %s:%d may say it already.", documentName(part), file, i+1).at(file, i+1)
 			}
 		}
@@ -284,13 +288,13 @@ func assessOmission(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		}
 		return topic.InProse(match.NewText(line)).Score == 1
 	}
-	for _, file := range lists.Filter(slices.Sorted(maps.Keys(e.Change.Lookup.Contents)), func(file string) bool { return isDocumentFor(part, file) }) {
+	for _, file := range lists.Filter(slices.Sorted(maps.Keys(e.Change.Lookup.Contents)), func(file string) bool { return isDocumentFor(e, part, file) }) {
 		isHistory := len(part.Names) == 0 && usualNames["CHANGELOG"].MatchString(file)
 		if at := slices.IndexFunc(strings.Split(e.Change.Lookup.Contents[file], "\n"), mentions); at >= 0 && !isHistory {
 			return notMet("It still stands at %s:%d.", file, at+1).advising("%s", advice).at(file, at+1)
 		}
 	}
-	for _, f := range changedFiles(e, func(f *change.File) bool { return isDocumentFor(part, f.OldPath) }) {
+	for _, f := range changedFiles(e, func(f *change.File) bool { return isDocumentFor(e, part, f.OldPath) }) {
 		for _, hunk := range f.Hunks {
 			if slices.ContainsFunc(hunk.Removed, mentions) {
 				return met("The branch takes it out at %s:%d, and no other line there has it.", f.OldPath, hunk.Line)
@@ -315,7 +319,7 @@ func documentName(part kinds.Part) string {
 // documentsToRead returns the head's documents whose whole text a part is held against.
 func documentsToRead(e *evidence.Evidence, part kinds.Part) []string {
 	const most = 200
-	files := lists.Filter(slices.Sorted(maps.Keys(e.Change.Diff.Tree)), func(file string) bool { return e.Change.Diff.Tree[file].IsFile() && isDocumentFor(part, file) })
+	files := lists.Filter(slices.Sorted(maps.Keys(e.Change.Diff.Tree)), func(file string) bool { return e.Change.Diff.Tree[file].IsFile() && isDocumentFor(e, part, file) })
 	slices.SortStableFunc(files, func(a, b string) int { return len(path.Dir(a)) - len(path.Dir(b)) })
 	return files[:min(len(files), most)]
 }

@@ -64,6 +64,9 @@ func (f Family) findings(e *evidence.Evidence) (findings []finding) {
 	if about.applies != nil && !about.applies(e) {
 		return nil
 	}
+	if f == Verify {
+		e = withoutAuthorsCriteria(e)
+	}
 	if about.find != nil {
 		findings = about.find(e)
 	}

@@ -141,7 +141,7 @@ func assessProof(e *evidence.Evidence, proof evidence.Proof, sofar assessment) a
 	}
 	switch {
 	case proof.Quotation != nil:
-		fits := func(p kinds.Part) bool { return QuotationFits(p, *proof.Quotation) }
+		fits := func(p kinds.Part) bool { return QuotationFits(e, p, *proof.Quotation) }
 		return revise(fits, met("The judge quotes %s, and wavegate found it there. Nothing was run: the criterion is about a document.", proof.Quotation))
 	case proof.NoneFound != nil:
 		sofar.evidence += " The judge found no proof: " + *proof.NoneFound

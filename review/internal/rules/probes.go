@@ -35,6 +35,12 @@ func ChooseProbes(e *evidence.Evidence) (probes evidence.Probes) {
 			}
 		}
 	}
+	for i := range probes.Chosen {
+		if c := &probes.Chosen[i]; e.Task.ByAuthor && c.Criterion.Probe != "" && c.Commit == "" {
+			c.Commit = "the description"
+			takeBranchsProbe(e, &probes, i, c.Criterion.Probe, "The description", "the description's probe")
+		}
+	}
 	return probes
 }
 
@@ -46,6 +52,7 @@ func chosenByIssue(e *evidence.Evidence, criterion contract.Criterion, issue evi
 		c.Deferred = "the issue marks it " + criterion.Gate()
 	case len(withheld) > 0:
 		c.Deferred = "it needs " + strings.Join(withheld, " and ") + ", which this wavegate isn't granted"
+	case criterion.Probe != "" && e.Task.ByAuthor: // it counts as a Proves: line
 	case criterion.Probe != "" && issue.Untrusted:
 		c.Refused = "the issue's probe wasn't run, because its author has no write access"
 	case criterion.Probe != "":
@@ -74,17 +81,24 @@ func applyProves(e *evidence.Evidence, probes *evidence.Probes, commit gitops.Co
 		return
 	}
 	c.Commit = commit.ID.Short()
+	takeBranchsProbe(e, probes, line.number-1, line.command, "Commit "+c.Commit, "the Proves: line in "+c.Commit)
+}
+
+// takeBranchsProbe gives a criterion a probe that the branch's author chose, if a test can prove it and the
+// policy allows the command. Place and name say where the probe stands, and what it is called.
+func takeBranchsProbe(e *evidence.Evidence, probes *evidence.Probes, index int, line, place, name string) {
+	c := &probes.Chosen[index]
 	if !c.Has(kinds.Behaviour, kinds.Preserved, kinds.Tests) {
-		probes.Notes = append(probes.Notes, fmt.Sprintf("Commit %s names a test for criterion %d, which is of the kind %s, so no test can prove it.",
-			c.Commit, line.number, kinds.Of(c.Parts)))
+		probes.Notes = append(probes.Notes, fmt.Sprintf("%s names a test for criterion %d, which is of the kind %s, so no test can prove it.",
+			place, index+1, kinds.Of(c.Parts)))
 		return
 	}
-	command, err := e.Policy.ReadCommand(line.command)
+	command, err := e.Policy.ReadCommand(line)
 	if err != nil {
-		c.Refused = fmt.Sprintf("the Proves: line in %s wasn't run: %v", c.Commit, err)
+		c.Refused = fmt.Sprintf("%s wasn't run: %v", name, err)
 		return
 	}
-	c.Job, c.By, c.Refused = &evidence.Job{Command: command, Shown: line.command, Purpose: purposeProbe}, evidence.ByBranch, ""
+	c.Job, c.By, c.Refused = &evidence.Job{Command: command, Shown: line, Purpose: purposeProbe}, evidence.ByBranch, ""
 }
 
 // wasRenumbered reports whether a number that first meant one criterion stands for another now. A

@@ -131,7 +131,8 @@ func pathFaults(e *evidence.Evidence, path string) (findings []finding) {
 
 func inScope(e *evidence.Evidence, path string) bool {
 	isOutput := slices.ContainsFunc(e.Subject.Outputs, func(output string) bool { return covers(output, path) })
-	return isOutput || e.Task.Contract.Allows(path) || e.Policy.TestFiles.Match(path) || lang.IsLockfile(path) || isDeclared(e, path)
+	return isOutput || e.Task.Contract.Allows(path) || e.Policy.TestFiles.Match(path) || lang.IsLockfile(path) ||
+		isDeclared(e, path) || isOwnTask(e, path)
 }
 
 // markerLine leaves out a row of equals signs, which also underlines headings.

@@ -34,7 +34,7 @@ var contractChanged = define(Rule{
 
 var secondBranch = define(Rule{
 	Name: "second-branch", Family: Stops, Effect: record.Question, Severity: 7,
-	Meaning: "Another branch already answers the same issue.",
+	Meaning: "Another branch already answers the same issue, and this one doesn't build on its reviewed commit.",
 	Impact:  "Two branches could each close the issue.",
 	Fix:     "Decide which branch answers the issue, and delete or rename the other.",
 })
@@ -93,9 +93,11 @@ func findStops(e *evidence.Evidence) (findings []finding) {
 	}
 	findings = append(findings, locationFaults(e)...)
 	if diff := e.Change.Diff; diff != nil && len(diff.Files) == 0 {
-		findings = append(findings, emptyDiff.finding("",
-			fmt.Sprintf("The branch changes nothing since its anchor %s.", e.Location.Anchor.Short()),
-			"Commit the work on this branch."))
+		what, mend := "branch", "Commit the work on this branch."
+		if e.Subject.WorkingTree {
+			what, mend = "working tree", "Make the change, and check again."
+		}
+		findings = append(findings, emptyDiff.finding("", fmt.Sprintf("The %s changes nothing since its anchor %s.", what, e.Location.Anchor.Short()), mend))
 	}
 	return findings
 }
@@ -108,7 +110,7 @@ func issueFaults(issue evidence.Issue) []finding {
 	case issue.Missing:
 		return []finding{unreadableCriteria.finding(issue.Number,
 			fmt.Sprintf("The branch's name points to issue %s, and there is no such issue.", issue.Number),
-			"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there.")}
+			"Rename the branch, or tie it to its issue by commenting `/wavegate review BRANCH` there. A task's file must be on the default branch.")}
 	case len(issue.Edits) > 0:
 		return []finding{contractChanged.finding("", "The issue's criteria, files or base were edited after they were locked.",
 			"Undo the edit, or have a maintainer lock the new contract. The difference:\n"+strings.Join(issue.Edits, "\n"))}

@@ -100,7 +100,7 @@ func declaredForTestsAlone(e *evidence.Evidence, name string) (declared gitops.M
 // describes, or that stands among others like it, is for the project's users to call.
 func unwired(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
-	told := lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
+	told := lists.Map(withoutAuthorsCriteria(e).Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
 	for _, f := range changedFiles(e, func(f *change.File) bool { return lang.IsDocs(f.Path) }) {
 		told = append(told, f.Added()...)
 	}

@@ -143,15 +143,20 @@ func (p *Printer) findings(r *review.Record, title string, style Style, effects 
 				message = message[:at+1]
 			}
 		}
-		advice, lines, _ := strings.Cut(f.Recommendation, "\n")
-		p.Item(Plain, "    ", message)
-		p.contrast(f.Before, f.After)
-		if f.Blocking {
-			p.output(f.Output)
-		}
-		p.Item(Bold, "    → ", advice)
-		p.Verbatim(Bold, "        ", lines)
+		p.explanation(f, message)
 	}
+}
+
+// explanation prints what a finding saw, and what to do about it.
+func (p *Printer) explanation(f review.Finding, message string) {
+	advice, lines, _ := strings.Cut(f.Recommendation, "\n")
+	p.Item(Plain, "    ", message)
+	p.contrast(f.Before, f.After)
+	if f.Blocking {
+		p.output(f.Output)
+	}
+	p.Item(Bold, "    → ", advice)
+	p.Verbatim(Bold, "        ", lines)
 }
 
 // output prints the start of what a command printed.
