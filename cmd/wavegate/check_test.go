@@ -39,7 +39,7 @@ func TestCheckReviewsTheWorkingTreeAndLeavesItAlone(t *testing.T) {
 	// Neither an edited policy nor a remote that is gone changes what is run.
 	u.Git("remote", "set-url", "origin", t.TempDir()+"/gone")
 	u.Write(files{"lib.sh": breakage()["lib.sh"], review.PolicyPath: "verify: []\n", "issue.md": fixtures.Deleted})
-	got := u.expect(3, "check", "To do\n  1. verify-failed", "For a person to settle\n  1. protected-path", "as it was when it was given")
+	got := u.expect(3, "check", "3. verify-failed", "For a person to settle\n  1. protected-path", "as it was when it was given")
 	equal(t, "siblings are shown", strings.Contains(got.stdout, "Siblings"), false)
 	u.expect(3, "check --no-issue", "There was no task")
 	u.expect(3, "check", "There was no task")
@@ -59,6 +59,7 @@ func TestCheckNeedsNoRemoteAndNoPolicy(t *testing.T) {
 func TestCheckFindsItsTask(t *testing.T) {
 	s := newHub(t, files{review.PolicyPath: tasksPolicy, "backlog/task-7.md": featureIssue, "mine.md": featureIssue})
 	s.env["WAVEGATE_ISSUE_COMMAND"] = "cat " + strings.TrimSuffix(s.file("ENG-142", featureIssue), "ENG-142") + `"$1"`
+	s.env["GH_TOKEN"] = s.hub.TokenFor("writer")
 	s.Write(untestedFeature("backlog/task-7.md", "Nothing is asked.\n"))
 	taskOn := func(branch string) string {
 		s.Git("switch", "--quiet", "--force-create", branch)

@@ -49,11 +49,12 @@ func (u *user) withHook() {
 
 func TestTheHookDrivesAnAgentToAnApprovedPush(t *testing.T) {
 	s := newSite(t, nil)
+	s.env["GH_TOKEN"] = s.hub.TokenFor("writer")
 	s.withHook()
 	s.Write(feature("tests/feature.sh", "feature=on\n[ \"$feature\" = on ]\n"))
 	var rounds int
 	for isSentBack, reason := s.stop("one"); isSentBack; isSentBack, reason = s.stop("one") {
-		if rounds++; strings.Contains(reason, "passes without the change") {
+		if rounds++; strings.Contains(reason, "so that it fails without the change") {
 			s.Write(feature())
 		}
 	}

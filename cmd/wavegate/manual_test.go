@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -58,10 +59,9 @@ func TestGettingStartedFromAnEmptyFolder(t *testing.T) {
 		codes += fmt.Sprint(last.code)
 		if i == 0 {
 			dir += "/shop"
-			holds(t, last.stdout, "wavegate finds it by itself")
 		}
 	}
-	equal(t, "the exit codes", codes, "0010")
+	equal(t, "the exit codes", codes, "001000")
 }
 
 // agent stands in for claude and codex: as a worker it does the row, and as a judge it has nothing to say.
@@ -113,7 +113,7 @@ func (u *user) try(page string, e example) {
 		equal(t, "by its schema", u.validateSchema("plan", e.text), nil)
 	case page == "security.md":
 		hubFor(u).start("WAVEGATE_GRANTS_FILE=" + u.file("grants.yml", e.text))
-	case page == "scripting.md":
+	case page == "scripting.md", page == "agents.md":
 		fixtures.Need(t, "actionlint", "-version")
 		must(0, os.Symlink(must(filepath.Abs(checkout)), u.Dir+"/action"))
 		u.Write(files{".github/workflows/review.yml": strings.Replace(e.text, "OWNER/wavegate@COMMIT", "./action", 1)})
@@ -138,6 +138,16 @@ func (u *user) tryCommands(page, script string) {
 	case page == "installing.md" && !strings.Contains(script, "completion"):
 		holds(t, string(must(os.ReadFile(checkout+".ci/install-and-review"))), "docs/installing.md") // which runs them
 		return
+	case strings.Contains(script, "WAVEGATE_ISSUE_COMMAND"):
+		fixtures.Need(t, "jq", "--version")
+		tracker := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			holds(t, r.URL.Path+string(must(io.ReadAll(r.Body))), "ENG-142")
+			fmt.Fprintf(w, `{"fields": {"summary": "A", "description": %q}, "data": {"issue": {"title": "A", "description": %q}}}`,
+				"h2. Acceptance criteria\n* The feature is there", featureIssue)
+		}))
+		defer tracker.Close()
+		u.env["HOME"], u.env["JIRA_URL"] = u.shared, tracker.URL
+		script = strings.TrimSpace(regexp.MustCompile(`https://[^/]+`).ReplaceAllString(script, tracker.URL)) + " | grep 'The feature is there'"
 	case strings.Contains(script, "WAVEGATE_JUDGE_URL"):
 		endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, `{"choices": [{"message": {"content": "{\"findings\": []}"}}]}`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -93,7 +94,7 @@ func TestABranchThatBuildsOnTheReviewedHeadTakesTheRowOver(t *testing.T) {
 	s.check(first, "failure")
 	s.Git("branch", "claude/issue-1-20261231", first)
 	s.Git("branch", "claude/issue-1-late", first)
-	s.check(s.Branch("claude/issue-1-20261231", "Try", files{"notes": ""}), "failure", "criterion-unproven")
+	s.check(s.Branch("claude/issue-1-20261231", "Try", files{"notes": ""}), "failure", "since review 1")
 	holds(t, s.rowComment(), "Fix rounds spent: 2 of 3")
 	s.check(first, "failure")
 	s.check(s.Branch("claude/issue-1-late", "Test it", feature()), "action_required", "second-branch")
@@ -111,4 +112,7 @@ func TestABranchThatBuildsOnTheReviewedHeadTakesTheRowOver(t *testing.T) {
 		}
 	}
 	equal(t, "where the last mention is", mention.Issue, pull.Number)
+	step := regexp.MustCompile(`run: (sed .*)`).FindSubmatch(must(os.ReadFile(checkout + "docs/agents.md")))
+	s.env["BODY"], s.env["GITHUB_OUTPUT"] = mention.Body, "/dev/stdout"
+	equal(t, "what the manual's workflow reads", s.shell(s.Dir, string(step[1])).stdout, "branch=claude/issue-1-20261231\n")
 }

@@ -176,7 +176,8 @@ func when(condition bool, e Event) Event {
 
 func (p payload) is(actions ...string) bool { return slices.Contains(actions, p.Action) }
 
-// isOwnEdit reports whether a bot changed only the verdict in a pull request's body.
+// isOwnEdit reports whether an edit of a pull request's body changed only the verdict, as the App's do.
+// Somebody else's could have hidden a closing keyword there.
 func isOwnEdit(p payload) bool {
 	return p.Sender.IsBot() && AuthorsPart(p.Changes.Body.From) == AuthorsPart(p.Pull.Body)
 }

@@ -64,7 +64,11 @@ func TestParseEvent(t *testing.T) {
 		},
 		{
 			"an edit of its prose", "pull_request",
-			`"action": "edited", "changes": {"body": {"from": "Fixes #1, at last"}}, ` + pull, Event{},
+			`"action": "edited", "changes": {"body": {"from": "Fixes #1, at last"}}, ` + pull, Event{Kind: PullChanged, Pull: 5, Branch: "topic"},
+		},
+		{
+			"a new verdict", "pull_request",
+			`"action": "edited", "sender": {"login": "wavegate[bot]", "type": "Bot"}, "changes": {"body": {"from": "Fixes #1\n` + BlockStart + BlockEnd + `"}}, ` + pull, Event{},
 		},
 		{
 			"an approval", "pull_request_review", `"action": "submitted", "review": {"state": "APPROVED"}, ` + pull,

@@ -17,7 +17,7 @@ console.log('standard input:', (await call('check', { issue: '-' })).isError)
 // With this file the tests wait for ever, so the next check can only end if this one was cancelled.
 writeFileSync('slow', '')
 const cancel = new AbortController()
-const onprogress = ({ message }) => message === 'verify tests (head)' && cancel.abort('cancelled')
+const onprogress = ({ message }) => message.includes('verify tests') && cancel.abort('cancelled')
 console.log('slow:', await call('check', {}, { signal: cancel.signal, onprogress }).catch((error) => error.message))
 rmSync('slow')
 

@@ -111,7 +111,7 @@ func remarks(e *evidence.Evidence) (remarks []string) {
 	if !e.HasPolicy {
 		remarks = append(remarks, fmt.Sprintf("The default branch has no %s; \"wavegate init\" writes one.", policy.Path))
 	}
-	if len(e.Log.Reused) > 0 {
+	if len(e.Log.Reused) > 0 && !e.Subject.WorkingTree {
 		remarks = append(remarks, "Another review's runs at the anchor were used; --afresh makes them anew.")
 	}
 	if !testsRan(e) {

@@ -13,6 +13,7 @@ func TestABranchThatEditsItsTasksFile(t *testing.T) {
 	edited := func(before, file, after string) *evidence.Evidence {
 		p := policy.Default()
 		p.Tasks = []policy.TaskPattern{"tasks/{id}.md"}
+		p.Verify = []policy.Step{{Name: "tests", Run: "pytest"}}
 		return seenUnder(p, files{file: before}, files{file: after}, check(evidence.Check{Head: ran("a")}), asks(before, ""),
 			func(e *evidence.Evidence) { e.Task.Issues[0].Number = "1" })
 	}
@@ -22,7 +23,7 @@ func TestABranchThatEditsItsTasksFile(t *testing.T) {
 		{"ticks a box", edited(task, "tasks/1.md", ticked(task)), "approve", ""},
 		{"ticks another task's", edited(task, "tasks/2.md", ticked(task)), "changes-requested out-of-scope", ""},
 		{"widens its files", edited(task, "tasks/1.md", task+"- cart.py\n"), "approve task-edited", "+ files: cart.py"},
-		{"ticks a box about documents", edited(documented, "tasks/1.md", ticked(documented)), "changes-requested criterion-not-met", ""},
+		{"ticks a box about documents", edited(documented, "tasks/1.md", ticked(documented)), "changes-requested criterion-failed", ""},
 	})
 }
 
@@ -33,7 +34,7 @@ func TestAnAuthorsOwnCriteriaExcuseNothing(t *testing.T) {
 	}
 	removal := func(changes ...func(*evidence.Evidence)) *evidence.Evidence {
 		return seen(files{"shop.py": strings.Split(code, "\n\n")[0] + "\n", "test_shop.py": oldTotal}, append([]func(*evidence.Evidence){
-			check(evidence.Check{Head: ran("test_total"), Restored: ran("test_total !test_fee")}), requires("`fee` is removed"),
+			check(evidence.Check{Head: ran("test_total"), Restored: ran("test_total !test_fee")}), requires("`legacy_fee` is removed"),
 		}, changes...)...)
 	}
 	decideAll(t, []row{
