@@ -68,7 +68,7 @@ func TestParseEvent(t *testing.T) {
 		},
 		{
 			"a new verdict", "pull_request",
-			`"action": "edited", "sender": {"login": "wavegate[bot]", "type": "Bot"}, "changes": {"body": {"from": "Fixes #1\n` + BlockStart + BlockEnd + `"}}, ` + pull, Event{},
+			`"action": "edited", "sender": {"login": "wavegate[bot]", "type": "Bot"}, "changes": {"body": {"from": "Closes #1\n` + BlockStart + BlockEnd + `"}}, ` + pull, Event{},
 		},
 		{
 			"an approval", "pull_request_review", `"action": "submitted", "review": {"state": "APPROVED"}, ` + pull,
