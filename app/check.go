@@ -64,7 +64,7 @@ func (a *App) LastCheck(ctx context.Context, clone Clone) (*Checked, error) {
 	if err != nil {
 		return nil, err
 	}
-	branch, err := repo.CurrentBranch(ctx)
+	branch, err := repo.WorkingBranch(ctx)
 	return decodeCheck(a.results().Get(placeOf(repo, branch))).Checked, err
 }
 
@@ -78,15 +78,12 @@ func (a *App) CheckSiblings(ctx context.Context, clone Clone) (siblings []review
 }
 
 // CheckTask returns the task that a check would find, and what it asks for. The task is nil if there is none.
-func (a *App) CheckTask(ctx context.Context, clone Clone) (task *FoundTask, contract review.Contract, err error) {
-	err = a.withWorkingTree(ctx, clone, CheckOptions{}, func(w *workingTree) error {
+func (a *App) CheckTask(ctx context.Context, clone Clone, options CheckOptions) (task *FoundTask, contract review.Contract, err error) {
+	err = a.withWorkingTree(ctx, clone, options, func(w *workingTree) error {
 		if task = w.task; task == nil {
 			return nil
 		}
 		issue := w.request.Issues[0]
-		if issue.Missing {
-			return missingTask(issue.Number)
-		}
 		contract, err = review.ReadIssue(issue.File, issue.Labels)
 		return err
 	})
@@ -130,7 +127,7 @@ func (a *App) openWorkingTree(ctx context.Context, clone Clone, options CheckOpt
 	if err = cmp.Or(request.Check(), err); err != nil {
 		return err
 	}
-	branch, err := repo.CurrentBranch(ctx)
+	branch, err := repo.WorkingBranch(ctx)
 	if err != nil {
 		return err
 	}
@@ -139,13 +136,14 @@ func (a *App) openWorkingTree(ctx context.Context, clone Clone, options CheckOpt
 	if err != nil {
 		return err
 	}
+	if err := a.keepAnchor(ctx, w); err != nil {
+		return err
+	}
 	if err := a.addTask(ctx, clone, options, w); err != nil {
 		return err
 	}
-	if w.task != nil && w.task.path != "" {
-		if inside, err := filepath.Rel(repo.Dir(), w.task.path); err == nil && filepath.IsLocal(inside) {
-			leaveOut = append(leaveOut, inside)
-		}
+	if path := pathIn(repo, cmp.Or(w.task, &FoundTask{}).Name); w.task != nil && path != "" {
+		leaveOut = append(leaveOut, path)
 	}
 	snapshot, err := repo.Snapshot(ctx, leaveOut...)
 	if err != nil {
@@ -190,37 +188,66 @@ func (a *App) openPolicy(ctx context.Context, clone Clone, repo *gitops.Repo, w 
 	return []string{review.PolicyPath}, err
 }
 
-// branchesForCheck asks the remote only for the siblings, or if it was named. Where no branch is the
-// default, the base is, or else the checked-out one.
-func (c Clone) branchesForCheck(ctx context.Context, repo *gitops.Repo, request *review.Request) (origin *gitops.Origin, err error) {
-	if c.Local || c.Remote != "" || !request.Quick {
-		origin, err = c.origin(ctx, repo, true)
+// branchesForCheck asks the remote only if it was named, for the siblings, or if the clone lacks its default branch.
+func (c Clone) branchesForCheck(ctx context.Context, repo *gitops.Repo, request *review.Request) (*gitops.Origin, error) {
+	remote := c.remote(repo)
+	if c.Local {
+		remote = ""
+	} else if c.Remote != "" {
+		return repo.Remote(ctx, remote)
 	}
-	if origin == nil || (!c.Local && c.Remote == "" && (err != nil || origin.DefaultBranch() == "")) {
-		if err != nil {
+	fetched, err := repo.Fetched(ctx, remote)
+	if err != nil {
+		return nil, err
+	}
+	if remote != "" && (!request.Quick || fetched.DefaultBranch() == "") {
+		if origin, err := repo.Remote(ctx, remote); err != nil {
 			request.Notes = append(request.Notes, "The remote's branches are as they were last fetched: "+err.Error()+".")
+		} else if origin.DefaultBranch() != "" {
+			return origin, nil
 		}
-		if c.Remote == "" {
-			origin, err = repo.Fetched(ctx, c.remote(repo))
+	}
+	if fetched.DefaultBranch() != "" {
+		return fetched, nil
+	}
+	base, branches := cmp.Or(request.Base, "develop"), fetched.Branches()
+	if len(branches) == 1 && remote == "" {
+		base = branches[0]
+	}
+	if len(branches) == 0 {
+		return nil, &gitops.InputError{Problem: "nothing is committed yet", Mend: "commit the project as it was before the change"}
+	} else if fetched.Tip(base) == "" {
+		return nil, &gitops.InputError{
+			Problem: "there is no default branch to compare the work with", Mend: "name one main, master, trunk or develop, or pass --base",
 		}
 	}
-	if err != nil || origin.DefaultBranch() != "" || !origin.IsLocal() {
-		return origin, err
+	return fetched, fetched.CatchUp(ctx, base, fetched.Tip(base))
+}
+
+// keepAnchor is for work on a default branch that no remote has, whose commits move the base itself. Those
+// that were made since a check that didn't approve still count as the change.
+func (a *App) keepAnchor(ctx context.Context, w *workingTree) error {
+	branch := w.request.Branch
+	if branch != cmp.Or(w.request.Base, w.Origin.DefaultBranch()) || !w.Origin.IsLocal() || w.Origin.IsFetched(branch) {
+		return nil
 	}
-	base := cmp.Or(request.Base, request.Branch)
-	if len(origin.Branches()) == 0 {
-		return origin, &gitops.InputError{Problem: "nothing is committed yet", Mend: "commit the project as it was before the change"}
-	} else if origin.Tip(base) == "" {
-		return origin, &gitops.InputError{Problem: "no branch is named main, master or trunk", Mend: "name the branch that the work started from with --base"}
-	} else if request.Base == "" {
-		request.Notes = append(request.Notes, "No branch is named main, master or trunk, so only what isn't committed was checked; --base names another.")
+	if last := decodeCheck(a.results().Get(w.place)).Checked; last != nil && last.Outcome != review.Approve && len(last.ChangedFiles) > 0 {
+		if isBelow, err := w.Origin.Repo().IsAncestor(ctx, last.Anchor, w.baseTip()); isBelow || err != nil {
+			w.request.BaseCommit = last.Anchor
+			return err
+		}
 	}
-	return origin, origin.CatchUp(ctx, base, origin.Tip(base))
+	w.request.Notes = append(w.request.Notes, "This is the default branch, and no remote has it, so only what isn't committed was checked.")
+	return nil
+}
+
+func (w *workingTree) baseTip() gitops.OID {
+	return cmp.Or(w.request.BaseCommit, w.Origin.Tip(cmp.Or(w.request.Base, w.Origin.DefaultBranch())))
 }
 
 // digestInputs leaves the commits out, but for those that name a probe, so that committing the same files changes nothing.
 func (w *workingTree) digestInputs(ctx context.Context, snapshot gitops.Snapshot) error {
-	baseTip := w.Origin.Tip(cmp.Or(w.request.Base, w.Origin.DefaultBranch()))
+	baseTip := w.baseTip()
 	if baseTip == "" {
 		return nil // the review says so
 	}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/memo"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -19,7 +21,6 @@ import (
 type FoundTask struct {
 	Name string     `json:"name"`
 	From TaskSource `json:"from"`
-	path string     // of its file, if it has one
 }
 
 // TaskSource is how a task was found.
@@ -52,6 +53,9 @@ func (a *App) addTask(ctx context.Context, clone Clone, options CheckOptions, w 
 		from = fromName
 		if issue, err = a.issueOfBranch(ctx, clone, w.Subject, request.Branch, w.history.Locked(), true); err != nil {
 			return err
+		} else if issue != nil && issue.Missing {
+			request.Notes = append(request.Notes, "The branch's name points to the task "+issue.Number+", and there is none, so its review will ask for a person.")
+			issue = nil
 		}
 	}
 	if locked := w.history.Locked(); issue == nil && locked != nil {
@@ -60,9 +64,6 @@ func (a *App) addTask(ctx context.Context, clone Clone, options CheckOptions, w 
 	if issue != nil {
 		request.Issues = []review.Issue{*issue}
 		w.task = &FoundTask{Name: cmp.Or(issue.File.Name, issue.Number), From: from}
-		if path, err := filepath.Abs(issue.File.Name); err == nil && issue.Number == "" {
-			w.task.path, _ = filepath.EvalSymlinks(path) // it has none if it was read from a pipe
-		}
 	}
 	w.history = append(w.history, applyHistory(w.history, request)...)
 	return nil
@@ -70,44 +71,52 @@ func (a *App) addTask(ctx context.Context, clone Clone, options CheckOptions, w 
 
 // givenIssue returns the task that the user names now, or named before. It returns nil for none.
 func (a *App) givenIssue(ctx context.Context, clone Clone, options CheckOptions, w *workingTree) (*review.Issue, TaskSource, error) {
-	read := func(name string) (issue review.Issue, err error) {
-		if id := idIn(name); id != "" {
-			return a.issueByID(ctx, clone, w.Project, id)
-		}
-		return issueInFile(name)
-	}
 	switch name := a.config.Issue; {
 	case options.NoIssue:
 		a.givenIssues().Delete(w.place)
+		a.givenIssues().Delete(placeOf(w.Origin.Repo(), w.Origin.DefaultBranch()))
 		return nil, "", nil
 	case options.Issue != "":
-		issue, err := read(options.Issue)
+		issue, err := a.namedIssue(ctx, clone, w.Subject, options.Issue)
 		if err == nil {
-			a.rememberIssue(w.place, issue)
+			a.rememberIssue(w.Subject, w.place, w.baseTip(), issue)
 		}
 		return &issue, fromFlag, err
 	case name != "":
 		if !filepath.IsAbs(name) && review.TaskID(name) == "" { // a hook may run in any folder
 			name = filepath.Join(w.Origin.Repo().Dir(), name)
 		}
-		issue, err := read(name)
+		issue, err := a.namedIssue(ctx, clone, w.Subject, name)
 		return &issue, fromVariable, err
 	}
-	var last loop.Issue
-	if json.Unmarshal(a.givenIssues().Get(w.place), &last) != nil {
+	last := a.lastGiven(ctx, w)
+	if last == nil {
 		return nil, "", nil
 	}
-	if last.Source != "" {
-		if issue, err := read(last.Source); err == nil {
-			return &issue, fromMemory, nil
-		}
-		w.request.Notes = append(w.request.Notes, "The task can't be read now, so it was taken as it was when it was given.")
-	}
-	issue := last.ForReview()
+	given := last.ForReview()
 	if last.Source == "" {
-		issue.File.Name = "the text that was given"
+		given.File.Name = "the text that was given"
+		return &given, fromMemory, nil
 	}
-	return &issue, fromMemory, nil
+	issue, err := a.namedIssue(ctx, clone, w.Subject, last.Source)
+	now, _ := local.TaskOf(issue) // what isn't text has lost all that it asked for
+	switch {
+	case err != nil:
+		w.request.Notes = append(w.request.Notes, "The task can't be read now, so it was taken as it was when it was given.")
+	case issue.Number == "" && slices.ContainsFunc(now.Since(*last), func(edit string) bool { return edit[0] == '-' }):
+		w.request.Notes = append(w.request.Notes, "The task's file no longer asks for all that it did, so it was taken as it was when it was given.")
+	default:
+		given = issue
+	}
+	return &given, fromMemory, nil
+}
+
+// rememberedIssue is an issue that a user named, with where and when they did.
+type rememberedIssue struct {
+	loop.Issue
+	Dir     string
+	BaseTip gitops.OID
+	At      time.Time
 }
 
 // givenIssues holds the issue that was last given for each place.
@@ -115,9 +124,29 @@ func (a *App) givenIssues() memo.DiskCache {
 	return memo.DiskCache{Dir: filepath.Join(a.config.Home, "checks", "issues"), TTL: 90 * 24 * time.Hour}
 }
 
-func (a *App) rememberIssue(place string, issue review.Issue) {
+func (a *App) rememberIssue(s loop.Subject, place string, baseTip gitops.OID, issue review.Issue) {
 	if task, err := local.TaskOf(issue); err == nil { // otherwise the review says that it can't be read
-		encoded, _ := json.Marshal(task) // it is plain data
+		encoded, _ := json.Marshal(rememberedIssue{task, s.Origin.Repo().Dir(), baseTip, time.Now()}) // it is plain data
 		a.givenIssues().Put(place, encoded)
 	}
+}
+
+// lastGiven returns the issue that was last given for the branch, unless that was an earlier branch of the
+// same name. One that was given on the default branch lasts until that moves, and passes to a branch that
+// was started in the same folder and isn't named for a task.
+func (a *App) lastGiven(ctx context.Context, w *workingTree) *loop.Issue {
+	repo, branch := w.Origin.Repo(), w.request.Branch
+	var own, onDefault rememberedIssue
+	if branch != w.Origin.DefaultBranch() && json.Unmarshal(a.givenIssues().Get(w.place), &own) == nil && !repo.BranchMade(ctx, branch).After(own.At) {
+		return &own.Issue
+	}
+	if json.Unmarshal(a.givenIssues().Get(placeOf(repo, w.Origin.DefaultBranch())), &onDefault) != nil ||
+		onDefault.BaseTip != w.baseTip() || onDefault.Dir != repo.Dir() || w.Project.Row(branch).Issue != "" {
+		return nil
+	} else if branch != w.Origin.DefaultBranch() {
+		encoded, _ := json.Marshal(rememberedIssue{Issue: onDefault.Issue, At: time.Now()}) // it is plain data
+		a.givenIssues().Put(w.place, encoded)
+		a.givenIssues().Delete(placeOf(repo, w.Origin.DefaultBranch()))
+	}
+	return &onDefault.Issue
 }

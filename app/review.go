@@ -69,7 +69,7 @@ func (a *App) manualReview(ctx context.Context, clone Clone, s loop.Subject, req
 			return nil, err
 		}
 		if len(given) == 1 {
-			a.rememberIssue(placeOf(s.Origin.Repo(), request.Branch), given[0])
+			a.rememberIssue(s, placeOf(s.Origin.Repo(), request.Branch), s.Origin.Tip(record.Base), given[0])
 		}
 		if !history.Last(loop.Enrol).Exists() {
 			result.Standing = new(history.Status(loop.Now{Head: record.Head, Inputs: local.ManualInputs(history)}))

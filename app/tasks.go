@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/tasks"
@@ -17,8 +18,7 @@ import (
 
 // ReadIssue reads the issue that a user names: by its file, its number, or another tracker's key.
 func (a *App) ReadIssue(ctx context.Context, clone Clone, name string) (review.Issue, error) {
-	id := idIn(name)
-	if id == "" {
+	if idIn(name) == "" {
 		return issueInFile(name)
 	}
 	s, err := a.openForTasks(ctx, clone)
@@ -28,7 +28,32 @@ func (a *App) ReadIssue(ctx context.Context, clone Clone, name string) (review.I
 	if err != nil {
 		return review.Issue{}, err
 	}
-	return a.issueByID(ctx, clone, s.Project, id)
+	return a.issueByID(ctx, clone, s.Project, idIn(name))
+}
+
+// namedIssue is ReadIssue in an open clone. The path of one of the policy's tasks stands for its id, so
+// that the default branch's version counts.
+func (a *App) namedIssue(ctx context.Context, clone Clone, s loop.Subject, name string) (review.Issue, error) {
+	if id := idIn(name); id != "" {
+		return a.issueByID(ctx, clone, s.Project, id)
+	} else if id := s.Project.TaskIn(pathIn(s.Origin.Repo(), name)); id != "" {
+		if issue, err := s.Project.Task(ctx, id); tasks.IsFound(issue) {
+			return *issue, err
+		}
+	}
+	return issueInFile(name)
+}
+
+// pathIn returns a file's path from the top of the working tree, or "" if it isn't there.
+func pathIn(repo *gitops.Repo, name string) string {
+	path, err := filepath.Abs(name)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if inside, _ := filepath.Rel(repo.Dir(), path); err == nil && filepath.IsLocal(inside) {
+		return inside
+	}
+	return ""
 }
 
 // openForTasks opens a clone's default branch. Outside a clone, or in one that has no default branch,

@@ -3,8 +3,10 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Commit is one commit and its whole message.
@@ -30,6 +32,31 @@ func (r *Repo) CurrentBranch(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return strings.TrimPrefix(strings.TrimSpace(out), "refs/heads/"), err
+}
+
+// WorkingBranch is CurrentBranch, and also names a branch that is being rebased.
+func (r *Repo) WorkingBranch(ctx context.Context) (string, error) {
+	if branch, err := r.CurrentBranch(ctx); branch != "" || err != nil {
+		return branch, err
+	}
+	out, err := r.git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "rebase-merge/head-name", "--git-path", "rebase-apply/head-name")
+	for path := range strings.Lines(out) {
+		name, _ := os.ReadFile(strings.TrimSuffix(path, "\n")) // there is none unless a rebase is under way
+		if branch, found := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); found {
+			return branch, nil
+		}
+	}
+	return "", err
+}
+
+// BranchMade returns when a branch's reflog begins, which is the zero time if it has none.
+func (r *Repo) BranchMade(ctx context.Context, branch string) time.Time {
+	out, _ := r.git(ctx, "log", "--walk-reflogs", "--date=unix", "--format=%gd", "refs/heads/"+branch, "--") // it fails for no branch
+	var seconds int64
+	if _, err := fmt.Sscanf(out[strings.LastIndex(out, "{")+1:], "%d", &seconds); err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
 }
 
 // IsAncestor reports whether ancestor is commit or in its history.

@@ -125,6 +125,11 @@ func (o *Origin) Branches() []string { return slices.Sorted(maps.Keys(o.tips)) }
 // Tip returns the branch's tip as last seen, or the zero OID if there is no such branch.
 func (o *Origin) Tip(branch string) OID { return o.tips[branch] }
 
+// IsFetched reports whether a branch of Fetched is the remote's.
+func (o *Origin) IsFetched(branch string) bool {
+	return o.ownRefs["remotes/"+o.tracked+"/"+branch] != ""
+}
+
 // OwnTip returns the tip of the repository's own branch of that name, as last seen.
 func (o *Origin) OwnTip(branch string) OID { return o.ownRefs["heads/"+branch] }
 

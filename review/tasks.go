@@ -55,6 +55,9 @@ func (p *Project) Task(ctx context.Context, id string) (issue *Issue, err error)
 	return issue, nil
 }
 
+// TaskIn returns the id of the task that a file holds by the policy's tasks, or "".
+func (p *Project) TaskIn(file string) string { return p.policy.TaskIn(file) }
+
 // Described returns the criteria that a pull request's description sets for itself. Those that the
 // default branch's templates have are left out.
 func (p *Project) Described(ctx context.Context, description File) (Contract, error) {

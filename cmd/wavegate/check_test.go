@@ -52,6 +52,8 @@ func TestCheckNeedsNoRemoteAndNoPolicy(t *testing.T) {
 	u.Git("branch", "--move", "develop")
 	u.Write(breakage())
 	u.expect(1, "check", `what "wavegate init" would write was used`, "verify-failed", "only what isn't committed")
+	u.Commit("Break it", nil)
+	u.expect(1, "check", "verify-failed")
 	u.Write(files{review.PolicyPath: "verify: ['true']\n"})
 	u.expect(0, "check", "the working tree's was used")
 }
@@ -75,6 +77,30 @@ func TestCheckFindsItsTask(t *testing.T) {
 	s.env["WAVEGATE_ISSUE"] = "mine.md"
 	holds(t, taskOn("ada/eng-142-a"), "/mine.md, WAVEGATE_ISSUE")
 	s.expect(4, "check --issue ENG-9", "WAVEGATE_ISSUE_COMMAND can't print ENG-9")
+}
+
+func TestATaskStaysWithItsWorkAndNoLonger(t *testing.T) {
+	u := newUser(t, files{review.PolicyPath: tasksPolicy, "backlog/task-1.md": featureIssue})
+	issue := u.file("issue.md", featureIssue)
+	u.Write(untestedFeature("backlog/task-1.md", "Nothing is asked.\n"))
+	u.expect(1, "check --issue backlog/task-1.md", "Task: main:backlog/task-1.md")
+	u.expect(1, "check --issue "+issue)
+	must(0, os.WriteFile(issue, []byte("Nothing is asked.\n"), 0o644))
+	u.Git("switch", "--quiet", "--create", "work")
+	u.expect(1, "check", "The feature is there", "no longer asks for all")
+	u.Commit("Add", nil)
+	equal(t, "stopping in a rebase", u.shell(u.Dir, "git rebase --quiet --exec false main").code, 1)
+	u.expect(1, "check", "The feature is there")
+	u.Git("rebase", "--abort")
+
+	equal(t, "another branch of that name", u.shell(u.Dir, "git switch -q --detach; git branch -qD work; GIT_COMMITTER_DATE=2090-01-01T00:00:00Z git switch -qc work").code, 0)
+	u.expect(0, "check", "There was no task")
+	u.Git("switch", "--quiet", "--create", "wave/9-lost")
+	u.Commit("Break it", breakage())
+	u.Push("wave/9-lost")
+	single := t.TempDir()
+	u.Git("clone", "--quiet", "--single-branch", "--branch", "wave/9-lost", u.Origin, single)
+	u.expect(1, "check --repo "+single, "verify-failed", "points to the task 9, and there is none")
 }
 
 func TestInitAddsThePrefixesOfAgentsBranches(t *testing.T) {

@@ -69,7 +69,7 @@ func TestTheHookDrivesAnAgentToAnApprovedPush(t *testing.T) {
 func TestAnAgentThatMendsNothingIsLetGo(t *testing.T) {
 	u := newUser(t, files{review.PolicyPath: shopPolicy + "fix_rounds: 2\n"})
 	u.withHook()
-	u.expectStop(false, "Nothing has changed, so")
+	u.expectStop(false, "Nothing differs from main")
 	u.Write(files{"tests/new.sh": "echo \"drew $(od -An -N8 -tx8 /dev/urandom)\"; false\n"})
 	_, first := u.stop("one")
 	holds(t, first, "fix round 1 of 2", "verify-failed", "drew")

@@ -13,7 +13,7 @@ func Release(record *review.Record, spent, limit int) string {
 	mendable := record.FindingsThat(review.Change)
 	switch {
 	case slices.ContainsFunc(mendable, func(f review.Finding) bool { return f.Rule == "empty-diff" }):
-		return "Nothing has changed, so there is nothing to check."
+		return "Nothing differs from " + record.Base + ", so there is nothing to check."
 	case record.Outcome == review.Approve:
 		return "The check approves."
 	case record.Outcome == review.Inconclusive:

@@ -21,7 +21,7 @@ func TestWhenAnAgentMayStop(t *testing.T) {
 		{review.Approve, nil, 0, "The check approves"},
 		{review.ChangesRequested, []review.Finding{failure}, 1, ""},
 		{review.ChangesRequested, []review.Finding{failure}, 2, "The work still fails after 2 fix rounds"},
-		{review.ChangesRequested, []review.Finding{open("empty-diff", review.Change)}, 0, "Nothing has changed"},
+		{review.ChangesRequested, []review.Finding{open("empty-diff", review.Change)}, 0, "Nothing differs"},
 		{review.QuestionsBlocking, []review.Finding{question}, 0, "Only a person"},
 		{review.QuestionsBlocking, []review.Finding{question, failure}, 0, ""},
 		{review.Inconclusive, nil, 0, "wavegate couldn't finish"},

@@ -259,7 +259,13 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 			rows, err := r.Ledger.History(ctx, r.Key, read.Number)
 			if err != nil {
 				return err
-			} else if locked := rows.Locked(); locked != nil {
+			}
+			if fileTerms, err := r.fileTerms(ctx, read.Number); err != nil {
+				return err
+			} else if fileTerms != "" { // that row is a task's file, which only shares the number
+				rows = nil
+			}
+			if locked := rows.Locked(); locked != nil {
 				read.Locked, terms = new(locked.ForReview()), append(terms, locked.Terms())
 			}
 			if rows.HandedBack().Exists() {

@@ -19,11 +19,13 @@ const (
 )
 
 // Row reports whether the branch is a row's, and returns the task's id in its name, if the
-// pattern has one.
+// pattern has one. A key is so easily read into a name that an earlier match without an id rules it out.
 func (p *Policy) Row(branch string) (issue string, isRow bool) {
 	for _, pattern := range p.Branches {
 		star := `.*`
-		if strings.Contains(pattern, keyPlace) {
+		if hasKey := strings.Contains(pattern, keyPlace); hasKey && isRow {
+			continue
+		} else if hasKey {
 			star = `.*?` // or it would take the key's first letters
 		}
 		id, matches := match(template{pattern, star}, branch)

@@ -7,10 +7,10 @@ import (
 )
 
 func TestABranchsNameGivesItsTask(t *testing.T) {
-	p := &Policy{Branches: []string{"wave/{id}-*", "*/{key}-*", "fix-*{key}", "copilot/*"}}
+	p := &Policy{Branches: []string{"wave/{id}-*", "copilot/*", "*/{key}-*", "fix-*{key}"}}
 	for branch, want := range map[string]string{
 		"wave/042-a": "42", "ada/eng-142-refunds": "ENG-142", "a/b/ENG-1-ENG-2-c": "ENG-1", "fix-the-OPS_2-7": "OPS_2-7",
-		"copilot/fix-123": "", "ada/pr-12-review": "", "ada/eng-0-a": "", "wave/ENG-a": "",
+		"copilot/fix-123-a": "", "ada/pr-12-review": "", "ada/eng-0-a": "", "wave/ENG-a": "",
 	} {
 		if got, _ := p.Row(branch); got != want {
 			t.Errorf("%s: got %q, want %q", branch, got, want)

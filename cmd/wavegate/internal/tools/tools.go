@@ -54,7 +54,7 @@ type tools struct {
 }
 
 type taskInput struct {
-	Issue string `json:"issue,omitempty" jsonschema:"The task's file, number or key. By default wavegate finds it."`
+	Issue string `json:"issue,omitempty" jsonschema:"The task's file, number or key, which is remembered for the branch. By default wavegate finds it."`
 }
 
 func (in taskInput) check() error {
@@ -72,15 +72,8 @@ type criteriaOutput struct {
 func (t tools) criteria(ctx context.Context, _ *mcp.CallToolRequest, in taskInput) (_ *mcp.CallToolResult, out criteriaOutput, err error) {
 	if err := in.check(); err != nil {
 		return nil, out, err
-	} else if in.Issue != "" {
-		issue, err := t.app.ReadIssue(ctx, t.clone, in.Issue)
-		if err == nil {
-			out.Task = issue.File.Name
-			out.Contract, err = review.ReadIssue(issue.File, issue.Labels)
-		}
-		return nil, out, err
 	}
-	task, contract, err := t.app.CheckTask(ctx, t.clone)
+	task, contract, err := t.app.CheckTask(ctx, t.clone, app.CheckOptions{Issue: in.Issue})
 	if task == nil {
 		contract.Notes = []string{"There is no task. Name one as the argument issue."}
 	} else {
