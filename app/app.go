@@ -96,6 +96,7 @@ func (a *App) reviewWithHistory(ctx context.Context, s loop.Subject, request rev
 	if err := a.reread(ctx, s, history, &request); err != nil {
 		return nil, err
 	}
+	request.Declared = append(history.Declared(), request.Declared...)
 	request.Iteration = 1
 	if request.Previous != nil {
 		request.Iteration = request.Previous.Iteration + 1
@@ -131,6 +132,7 @@ func (a *App) storeReview(
 	if record.Head == "" {
 		return nil
 	}
+	receipt.Review.Policy = loop.PolicyOf(s.Project)
 	receipt.Review.NoRow = request.NoRow || request.MergeGroup
 	if receipt.Review.NoRow {
 		receipt.Review.Needs = review.Needs{}

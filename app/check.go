@@ -256,7 +256,7 @@ func (w *workingTree) digestInputs(ctx context.Context, snapshot gitops.Snapshot
 	commits, listErr := repo.Commits(ctx, snapshot.Commit, baseTip)
 	terms := []string{
 		string(snapshot.Tree), loop.Digest(anchors), w.Project.Settings().Digest, loop.Digest(w.request.Issues),
-		w.history.Rulings(), w.request.HandedBack,
+		w.history.Rulings(), w.request.HandedBack, loop.Digest(w.history.Declared()),
 	}
 	for _, commit := range slices.DeleteFunc(commits, func(c gitops.Commit) bool { return !strings.Contains(strings.ToLower(c.Message), "proves:") }) {
 		terms = append(terms, commit.Message)

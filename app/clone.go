@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
@@ -125,7 +126,7 @@ func useCheckout(ctx context.Context, repo *gitops.Repo, request *review.Request
 		return &gitops.InputError{Problem: "nothing is checked out here", Mend: "commit your work, or name a branch"}
 	}
 	branch, err := repo.CurrentBranch(ctx)
-	request.Branch = cmp.Or(branch, "detached-"+request.Commit.Short())
+	request.Branch = cmp.Or(branch, local.DetachedPrefix+request.Commit.Short())
 	if status, err := repo.Status(ctx); err == nil && len(status.Modified)+len(status.Untracked) > 0 {
 		request.Notes = append(request.Notes, "The checkout has changes that aren't committed. They were not reviewed.")
 	}

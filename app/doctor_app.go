@@ -45,7 +45,11 @@ func (a *App) diagnoseApp(ctx context.Context) []Diagnosis {
 	unheard := slices.DeleteFunc(slices.Clone(events), func(event string) bool {
 		return slices.Contains(registration.Events, event)
 	})
-	return []Diagnosis{key, lacks("permissions", lacking), lacks("events", unheard), diagnoseDeliveries(ctx, client)}
+	granted := lacks("permissions", lacking)
+	if len(lacking) == 0 && registration.Permissions[statusPermission] == "" {
+		granted.Detail += `, unless a policy has a status entry, which needs "statuses: read"`
+	}
+	return []Diagnosis{key, granted, lacks("events", unheard), diagnoseDeliveries(ctx, client)}
 }
 
 func lacks(name string, missing []string) Diagnosis {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -170,6 +171,12 @@ func (a *App) FetchIssue(ctx context.Context, clone Clone, number int) (review.I
 
 func fetchIssue(ctx context.Context, repo *forge.Repo, number int) (review.Issue, error) {
 	issue, err := repo.Issue(ctx, number)
+	if forge.HasStatus(err, http.StatusMovedPermanently) {
+		return review.Issue{}, &gitops.InputError{
+			Problem: fmt.Sprintf("issue %d of %s was transferred, or the repository was renamed", number, repo),
+			Mend:    "after a rename, update the remote's address; otherwise name an issue of this repository",
+		}
+	}
 	if refusal, refused := errors.AsType[*forge.Error](err); (err == nil && issue == nil) || (refused && refusal.Status < 500 && refusal.Wait == 0) {
 		return review.Issue{}, &gitops.InputError{
 			Problem: fmt.Sprintf("can't read issue %d of %s: %v", number, repo, cmp.Or(err, errors.New("GitHub shows no such issue"))),

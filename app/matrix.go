@@ -38,10 +38,29 @@ func (a *App) Matrix(
 		request.Branches, request.Landed = rows.Siblings, rows.Landed
 		m, err = a.matrix(ctx, s, request, build)
 	}
+	if err == nil {
+		err = a.applyLedger(ctx, s, request.Wave, m)
+	}
 	if s.Origin != nil && isInput(err) {
 		err = errors.Join(err, s.Origin.Forget(ctx))
 	}
 	return m, err
+}
+
+// applyLedger gives a clone's matrix the breaks of earlier builds, or stores those of its own. It also puts
+// the blocked rows last.
+func (a *App) applyLedger(ctx context.Context, s loop.Subject, wave string, m *review.Matrix) error {
+	receipts, err := a.ledger.All(ctx, s.Key, loop.Build, loop.Review, loop.Enrol, loop.Lock, loop.HandBack, loop.Decline, loop.Rollback)
+	if err != nil {
+		return err
+	}
+	m.Block(receipts.BlockedBranches(s.Origin.Tip))
+	if m.VerifyRuns == 0 {
+		m.Recall(receipts.CurrentBreaks(m.Base, s.Origin.Tip))
+	} else if a.config.WorkerOf == "" {
+		return a.ledger.Append(ctx, s.Key, "", loop.BuildReceipt(wave, m))
+	}
+	return nil
 }
 
 // openWave opens a clone. If the request names no siblings, it adds the rows of its wave.

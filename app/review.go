@@ -55,6 +55,9 @@ func (a *App) manualReview(ctx context.Context, clone Clone, s loop.Subject, req
 		}
 	}
 	contract := applyHistory(history, &request)
+	if last := history.LastReview().Review; last != nil && last.Source != nil && last.Source.OwnPolicy && clone.Policy == nil {
+		request.Notes = append(request.Notes, loop.DefaultPolicyNow)
+	}
 	record, err := a.reviewWithHistory(ctx, s, request)
 	if err != nil {
 		return nil, err
@@ -64,7 +67,7 @@ func (a *App) manualReview(ctx context.Context, clone Clone, s loop.Subject, req
 	if request.HandedBack != "" {
 		result.Standing = new(history.Status(loop.Now{}))
 	} else if a.config.WorkerOf == "" && record.Head != "" {
-		history, err = a.storeManualReview(ctx, s, request, record, contract)
+		history, err = a.storeManualReview(ctx, clone, s, request, record, contract)
 		if err != nil {
 			return nil, err
 		}
@@ -111,7 +114,7 @@ func applyHistory(history loop.History, request *review.Request) (receipts []loo
 // the checked-out commit costs none, like a push. Nor does a review of a plan's row, whose rounds
 // the wave counts.
 func (a *App) storeManualReview(
-	ctx context.Context, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt,
+	ctx context.Context, clone Clone, s loop.Subject, request review.Request, record *review.Record, contract []loop.Receipt,
 ) (loop.History, error) {
 	if err := a.ledger.Append(ctx, s.Key, request.Row, contract...); err != nil {
 		return nil, err
@@ -124,7 +127,11 @@ func (a *App) storeManualReview(
 	receipt := loop.ReviewReceipt(record, local.ManualInputs(history), review.Needs{
 		Acceptance: s.Project.Needs(record).Acceptance,
 	})
-	receipt.Review.ByHand = true
+	receipt.Review.ByHand, receipt.Review.Given = true, loop.GivenIn(request)
+	receipt.Review.Source = &loop.Source{Checkout: request.Commit != "", OwnPolicy: clone.Policy != nil}
+	if !s.Origin.IsLocal() {
+		receipt.Review.Source.Remote = s.Origin.String()
+	}
 	if err := a.storeReview(ctx, s, request, record, receipt); err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func (a *App) Serve(ctx context.Context, config ServerConfig, log *slog.Logger, 
 		Matrix:       a.matrix,
 		Link:         g.link,
 		Markdown:     g.renderer(),
-		Pages: pages.Served(a.pagesConfig(log), g.PublicURL, forge.SignIn{
+		Pages: pages.Served(a.pagesConfig(log, g.URL), g.PublicURL, forge.SignIn{
 			Endpoints: g.endpoints(), ClientID: g.ClientID, ClientSecret: g.ClientSecret,
 		}),
 	}, listener)

@@ -33,6 +33,9 @@ var (
 		"metadata":      "read",
 		"pull_requests": "write",
 	}
+	// statusPermission is asked for too, though only a policy with a status entry needs it.
+	statusPermission = "statuses"
+
 	events = []string{"issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "push"}
 )
 
@@ -150,6 +153,7 @@ func (a *App) checkSignup(signup Signup) error {
 func (s Signup) manifest(redirect string) ([]byte, error) {
 	public := strings.TrimSuffix(s.PublicURL, "/")
 	permissions := maps.Clone(permissions)
+	permissions[statusPermission] = "read"
 	if s.Dispatch {
 		permissions["contents"] = "write"
 	}

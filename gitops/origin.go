@@ -189,7 +189,7 @@ func (o *Origin) runRemote(ctx context.Context, c call) (string, error) {
 			return "", err
 		}
 		c.token = token
-		c.config = append([]setting{tokenHelper(o.address)}, stallSettings...)
+		c.config = slices.Concat(tokenHeader(o.address, token), []setting{tokenHelper(o.address)}, stallSettings)
 	}
 	return o.repo.output(ctx, c)
 }

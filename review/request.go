@@ -41,6 +41,9 @@ type Request struct {
 	// Their judgment calls and focus items last only while the files that they name stay untouched.
 	SupersededReports int
 
+	// Declared is what the row's earlier reviews were told, oldest first.
+	Declared []Declaration
+
 	Outputs []string // files or folders that must exist at the head
 	Risk    string
 	Hints   []string
@@ -68,6 +71,8 @@ type Request struct {
 	// AwaitCheck waits for an existing CI check at the head, and returns its conclusion, or "" if it
 	// didn't conclude in time. Without it, such entries of verify are skipped.
 	AwaitCheck func(ctx context.Context, name string, timeout time.Duration) (string, error)
+	// AwaitStatus does the same for a commit status.
+	AwaitStatus func(ctx context.Context, name string, timeout time.Duration) (string, error)
 
 	// Judge, which may be nil, is consulted once the commands have run.
 	Judge *Judge

@@ -87,6 +87,7 @@ func (r *pipeline) gather(ctx context.Context, runner Runner, e *evidence.Eviden
 	if e.Change, err = r.readChange(ctx, e.Location); err != nil || rules.Stopped(e) {
 		return err
 	}
+	r.addDeclared(e)
 	e.Risk = rules.AssessRisk(e)
 	e.Probes = rules.ChooseProbes(e)
 	if e.Change.Tests, e.Change.Lookup, err = r.readHead(ctx, e); err != nil {

@@ -45,16 +45,19 @@ func (r *pipeline) awaitChecks(ctx context.Context, e evidence.Evidence) (_ []ev
 		if step.Check == "" {
 			continue
 		}
-		a := evidence.Awaited{Step: step, Skipped: rules.WhySkip(&e, step)}
+		a, await := evidence.Awaited{Step: step, Skipped: rules.WhySkip(&e, step)}, r.request.AwaitCheck
+		if step.IsStatus {
+			await = r.request.AwaitStatus
+		}
 		switch {
 		case a.Skipped != "":
-		case r.request.AwaitCheck == nil:
+		case await == nil:
 			a.Skipped = evidence.NeedsApp
 		case !rules.WouldApprove(&e):
 			a.Skipped = evidence.AlreadyBlocked
 		default:
-			end := r.request.progress().Begin("wait for the check " + step.Check)
-			if a.Conclusion, err = r.request.AwaitCheck(ctx, step.Check, step.Timeout); err != nil {
+			end := r.request.progress().Begin("wait for the " + a.Kind() + " " + step.Check)
+			if a.Conclusion, err = await(ctx, step.Check, step.Timeout); err != nil {
 				return e.Awaited, err
 			}
 			end(a.String())

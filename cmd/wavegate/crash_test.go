@@ -141,6 +141,27 @@ func TestABackupIsRestoredAndCatchesUp(t *testing.T) {
 	})
 }
 
+func TestACheckThatWasRunningEndsAfterARestore(t *testing.T) {
+	skipIfShort(t, longWaits)
+	s := newSite(t, nil)
+	first := s.Branch("wave/1-feature", featureProof, feature())
+	s.check(first, "success")
+	backup := filepath.Join(t.TempDir(), "ledger.db")
+	s.expect(0, "ledger backup "+backup)
+	lost := s.Branch("wave/1-feature", "Dawdle", files{"slow": ""})
+	s.awaitSlowTests()
+	s.end(syscall.SIGTERM)
+	head := s.Branch("wave/1-feature", "Hurry", files{"slow": fixtures.Deleted})
+	// A re-run from the pages has no delivery that could be asked for again.
+	s.hub.With(func(state *hub.State) {
+		state.Checks = append(state.Checks, &hub.Check{ID: 9000, Name: "wavegate", Head: first, ExternalID: "0123456789" + state.Checks[0].ExternalID[10:]})
+	})
+
+	s.start("WAVEGATE_HOME=" + filepath.Dir(backup))
+	s.check(lost, "cancelled", "restored from a backup")
+	s.check(head, "success")
+}
+
 func TestAServerMovesToPostgres(t *testing.T) {
 	skipIfShort(t, longWaits)
 	s := newSite(t, nil)

@@ -23,6 +23,7 @@ func demoCommand() *cobra.Command {
 	format := addFormat(cmd)
 	keep := cmd.Flags().Bool("keep", false, "keep the sample repository, to try the other verbs on")
 	serve := cmd.Flags().Bool("serve", false, "push the wave to a stand-in GitHub, and let the App review it")
+	wait := cmd.Flags().Bool("wait", false, "with --serve, keep the App's pages up until Ctrl-C (default on a terminal)")
 	cmd.MarkFlagsMutuallyExclusive("serve", "format")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config, err := app.ConfigFromEnv()
@@ -59,7 +60,8 @@ func demoCommand() *cobra.Command {
 			return err
 		}
 		if *serve {
-			return errors.Join(serveWave(cmd.Context(), a, wave, dir), a.Close())
+			waits := *wait || (!cmd.Flags().Changed("wait") && term.New(os.Stdout).IsTerminal())
+			return errors.Join(serveWave(cmd.Context(), a, wave, dir, waits), a.Close())
 		}
 		return errors.Join(reviewWave(cmd.Context(), a, wave, format), a.Close())
 	}

@@ -19,8 +19,8 @@ import (
 )
 
 // serveWave runs the real server against the stand-in GitHub, pushes the wave, and prints what
-// appears on GitHub.
-func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string) (err error) {
+// appears on GitHub. If it waits, the App's pages stay up until ctx ends.
+func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string, waits bool) (err error) {
 	github, err := hub.Start(wave.Repo.Origin)
 	if err != nil {
 		return err
@@ -31,14 +31,21 @@ func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string)
 		return err
 	}
 	config := app.DefaultServerConfig()
+	if config.Listen, err = freeAddress(ctx); err != nil {
+		return err
+	}
+	pages := "http://" + config.Listen
 	config.GitHub = app.GitHub{
 		APIURL:        github.APIURL(),
 		URL:           github.URL,
 		AppID:         hub.AppID,
 		KeyFile:       key,
 		WebhookSecret: github.Secret,
+		PublicURL:     pages,
+		ClientID:      hub.ClientID,
+		ClientSecret:  github.ClientSecret,
 	}
-	config.Listen, config.Drain = "127.0.0.1:0", 0
+	config.Drain = 0
 	serving, stop := context.WithCancelCause(ctx)
 	ready, stopped := make(chan net.Addr, 1), make(chan struct{})
 	go func() {
@@ -52,12 +59,33 @@ func serveWave(ctx context.Context, a *app.App, wave *fixtures.Wave, dir string)
 		<-stopped
 	}()
 	select {
-	case address := <-ready:
-		github.With(func(s *hub.State) { s.WebhookURL = fmt.Sprintf("http://%s/webhook", address) })
+	case <-ready:
+		github.With(func(s *hub.State) {
+			s.WebhookURL, s.Callback, s.Browsing = pages+"/webhook", pages+"/signed-in", "maintainer"
+		})
 	case <-serving.Done():
 		return context.Cause(serving)
 	}
-	return (&tour{github, term.New(os.Stdout)}).run(serving, wave)
+	out := term.New(os.Stdout)
+	out.Line(term.Plain, "The App's pages are at "+pages+"/ while the demo runs. Signing in there makes you its maintainer.")
+	if err := (&tour{github, out}).run(serving, wave); err != nil || !waits {
+		return err
+	}
+	out.Heading("━━ The pages")
+	out.Line(term.Plain, "Open "+pages+"/ to see the rows, and to decide on them. Ctrl-C ends the demo.")
+	if <-serving.Done(); ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(serving)
+}
+
+// freeAddress finds a loopback port. The server must know its own address before it listens, to sign people in.
+func freeAddress(ctx context.Context) (string, error) {
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
 }
 
 // tour narrates the demo of the server.
@@ -69,7 +97,7 @@ type tour struct {
 func (t *tour) run(ctx context.Context, wave *fixtures.Wave) error {
 	t.out.Line(term.Plain, "wavegate is serving a stand-in GitHub at "+t.github.URL+".")
 	for _, row := range wave.Rows {
-		t.github.Open(hub.Issue{Number: row.Number, Title: row.Title, Body: row.Issue, Author: "maintainer"})
+		t.github.Open(hub.Issue{Number: row.Number, Title: row.Title, Body: row.Issue, Author: "maintainer", Milestone: 1})
 	}
 	remote := t.github.RemoteFor("writer")
 	for _, row := range wave.Rows {

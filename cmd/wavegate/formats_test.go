@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"wavegate/fixtures"
+	"wavegate/internal/lists"
 	"wavegate/review"
 )
 
@@ -56,16 +57,17 @@ func TestTheSchemasAgreeWithTheReaders(t *testing.T) {
 type sarifLog struct {
 	Runs []struct {
 		Invocations []struct{ ExecutionSuccessful bool }
-		Results     []struct {
-			RuleID, Level string
-			Message       struct{ Text string }
-			Locations     []struct {
-				PhysicalLocation struct {
-					ArtifactLocation struct{ URI string }
-					Region           struct{ StartLine int }
-				}
-			}
-			Suppressions []struct{ Justification string }
+		Results     []sarifResult
+	}
+}
+
+type sarifResult struct {
+	RuleID, Level string
+	Message       struct{ Text string }
+	Locations     []struct {
+		PhysicalLocation struct {
+			ArtifactLocation struct{ URI string }
+			Region           struct{ StartLine int }
 		}
 	}
 }
@@ -109,8 +111,11 @@ func TestReportsSayWhatTheVerdictDoes(t *testing.T) {
 	}
 	key := u.record("wave/2-bad").Findings[0].Key
 	u.expect(0, "waive 2 "+key+" An example")
-	u.expect(1, "review wave/2-bad")
-	holds(t, sarifOf(u.expect(0, "show 2 --format sarif")).Runs[0].Results[0].Suppressions[0].Justification, "An example")
+	for _, args := range []string{"show 2 --format sarif", "review wave/2-bad --format sarif"} {
+		printed := u.run(strings.Fields(args)...)
+		equal(t, "open after the waiver", fmt.Sprint(lists.Map(sarifOf(printed).Runs[0].Results, func(r sarifResult) string { return r.RuleID })), "[verify-failed criterion-deferred]")
+		holds(t, printed.stdout, key+": ", "An example")
+	}
 }
 
 func TestTheShellIsToldWhatToComplete(t *testing.T) {

@@ -251,6 +251,25 @@ func TestAnEndpointThatRefuses(t *testing.T) {
 	u.expect(4, "review feature", "exited with 7: no credit")
 }
 
+func TestAPromptOrAnAnswerThatWasCutApprovesNothing(t *testing.T) {
+	u := newUser(t, nil)
+	u.Branch("feature", featureProof, feature())
+	j := u.scripted("endpoint", nil)
+	altered := func(was, now string) {
+		u.endpoint(func(w http.ResponseWriter, r *http.Request) {
+			reply := httptest.NewRecorder()
+			j.ServeHTTP(reply, r)
+			fmt.Fprint(w, strings.Replace(reply.Body.String(), was, now, 1))
+		})
+	}
+	altered(`"prompt_tokens": 100`, `"prompt_tokens": 300`)
+	u.expect(4, "review feature", "read only 300 tokens", "OLLAMA_CONTEXT_LENGTH")
+	altered(`{"message"`, `{"finish_reason": "length", "message"`)
+	u.expect(4, "review feature", "cut short")
+	altered(`{"message"`, `{"finish_reason": "stop", "message"`)
+	u.expect(0, "review feature")
+}
+
 func TestJudgeScoreCountsWhatAModelChanges(t *testing.T) {
 	skipIfShort(t, toolchains)
 	fixtures.Need(t, "pytest", "--version")

@@ -48,7 +48,7 @@ var gitHubRoutes = sync.OnceValue(func() routers.Router {
 			}
 		}
 	}
-	concerns := regexp.MustCompile(`^/(app\b|applications/|user$|user/installations|repos/\{owner\}/\{repo\}$|installation/|repos/\{owner\}/\{repo\}/(dispatches|issues|pulls|check-runs|collaborators|commits/\{ref\}/check-runs))`)
+	concerns := regexp.MustCompile(`^/(app\b|applications/|user$|user/installations|repos/\{owner\}/\{repo\}$|installation/|repos/\{owner\}/\{repo\}/(dispatches|issues|pulls|check-runs|collaborators|commits/\{ref\}/(check-runs|status$)))`)
 	for path, item := range whole.Paths {
 		if concerns.MatchString(path) {
 			paths[path] = item
@@ -85,7 +85,7 @@ func validateExchanges(t testing.TB, exchanges []hub.Exchange) {
 		return // TestTheOpenAPICheckRefusesBadExchanges says so
 	}
 	for _, e := range exchanges {
-		if err := validateExchange(e); err != nil {
+		if err := validateExchange(e); err != nil && e.Route != hub.GraphQLRoute {
 			text, _, _ := strings.Cut(err.Error(), "\nSchema:")
 			t.Errorf("%s %s (%d): %s", e.Method, e.Target, e.Status, text)
 		}

@@ -29,6 +29,11 @@ func (s *site) openPages(base string) string {
 
 // ui starts the local pages, and returns their address.
 func (u *user) ui() string {
+	address, _ := u.uiWithSecret()
+	return address
+}
+
+func (u *user) uiWithSecret() (address, secret string) {
 	cmd, printed := u.command("ui", "--listen", "127.0.0.1:0"), u.file("out", "")
 	cmd.Stdout, cmd.Cancel = must(os.OpenFile(printed, os.O_WRONLY, 0)), func() error { return cmd.Process.Signal(syscall.SIGINT) }
 	equal(u.t, "starting it", cmd.Start(), nil)
@@ -36,12 +41,14 @@ func (u *user) ui() string {
 		_ = cmd.Wait()
 		equal(u.t, "its exit code", cmd.ProcessState.ExitCode(), 0)
 	})
-	var address string
 	eventually(u.t, "it shows its address", func() bool {
-		address = regexp.MustCompile(`http://\S+/`).FindString(string(must(os.ReadFile(printed))))
-		return address != ""
+		found := regexp.MustCompile(`(?s)(http://\S+/).*secret: (\w+)\n`).FindStringSubmatch(string(must(os.ReadFile(printed))))
+		if found != nil {
+			address, secret = found[1], found[2]
+		}
+		return found != nil
 	})
-	return address
+	return address, secret
 }
 
 func TestThePagesOfTheSampleWave(t *testing.T) {
@@ -71,6 +78,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	b.inspect("sign-in")
 	b.press("Sign in with GitHub")
 	holds(t, b.text(".verdict"), "Approved: 2 of 2 criteria met", "Next: Pull request #")
+	holds(t, b.text("#criterion-1 .witness"), "Witness: Test", "_test.go:")
 	holds(t, b.text("#criterion-1 figure:first-child"), "Before", "1 failed", "got 100, want 90")
 	holds(t, b.text("#criterion-1 figure:nth-child(2)"), "After", "1 passed")
 	equal(t, "side by side", b.eval(`new Set([...document.querySelectorAll("#criterion-1 figure")].map(e => e.offsetTop)).size`), "1")
@@ -81,6 +89,8 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	b.do(chromedp.Navigate(failed.DetailsURL))
 	holds(t, b.text(".verdict"), "Changes requested", "isn't the review that stands")
 	holds(t, b.text(".diff .added.here"), "t.Errorf")
+	holds(t, b.text("main h2:first-of-type"), "What blocks")
+	holds(t, b.eval(`[...document.links].map(a => a.href)`), s.hub.URL+"/acme/shop/issues/1,", s.hub.URL+"/acme/shop/pull/", "/acme/shop/blob/"+failed.Head+"/cart/", "_test.go#L")
 	b.inspect("failed")
 	b.press("verify-failed")
 	holds(t, b.text(".finding:target"), "verify-failed", "Who can waive it")
@@ -91,6 +101,7 @@ func TestThePagesOfTheSampleWave(t *testing.T) {
 	holds(t, b.text("#rows"), "Discount codes", "validated", "unachievable")
 	holds(t, b.text(".matrix .bad title"), "wave/1-discount and wave/4-minimum conflict in cart/total.go")
 	holds(t, b.text(".order"), "rebase first")
+	holds(t, b.text(".order li:last-child"), "blocked")
 	holds(t, b.text("#disclosures"), "The receipt shows")
 	b.inspect("wave")
 	b.press("Free shipping")

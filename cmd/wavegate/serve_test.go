@@ -141,7 +141,8 @@ func TestEveryExampleDeliveryIsHandledOrIgnored(t *testing.T) {
 		}
 	}
 	for _, kind := range strings.Fields(`check_run.requested_action check_run.rerequested check_suite.rerequested merge_group.checks_requested
-		pull_request.closed pull_request.opened pull_request.reopened pull_request.synchronize push issues.milestoned issues.demilestoned`) {
+		pull_request.closed pull_request.opened pull_request.reopened pull_request.synchronize push issues.milestoned issues.demilestoned
+		issues.reopened issues.transferred`) {
 		equal(t, kind+" is handled", handled[kind], true)
 		delete(handled, kind)
 	}

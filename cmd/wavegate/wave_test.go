@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,6 +53,9 @@ func TestARowRunsOutOfRounds(t *testing.T) {
 	c.wave(3, "", "waits for the rows before it")
 	c.expectBoard("1 validated 0, 2 validated 0, 3 pending 0")
 	holds(t, c.read("brief-1-5"), "Why the last attempt was handed back", "Criterion 1: f1 is on")
+	closing := decoded[app.Closing](c.user, 3, "wave close shop")
+	equal(t, "its rounds, since the relock and in all", fmt.Sprint(closing.Rows[0].FixRounds, closing.Rows[0].TotalFixRounds), "0 3")
+	holds(t, closing.Finished[0], "after 3 fix rounds")
 }
 
 func TestOnlyAcceptValidatesARowThatWaitsForAPerson(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"wavegate/gitops"
 )
@@ -79,12 +80,15 @@ func (r *Repo) UpdateCheck(ctx context.Context, id int64, change Check) error {
 	return err
 }
 
-// Checks lists a commit's check runs of one name, from any App: all, or only the latest.
+// Checks lists a commit's check runs of one name, or of any if that is empty, from any App: all, or only the latest.
 func (r *Repo) Checks(ctx context.Context, head gitops.OID, name string, all bool) (checks []Check, err error) {
 	type page struct {
 		Checks []Check `json:"check_runs"`
 	}
-	query := url.Values{"check_name": {name}}
+	query := url.Values{}
+	if name != "" {
+		query.Set("check_name", name)
+	}
 	if all {
 		query.Set("filter", "all")
 	}
@@ -93,4 +97,21 @@ func (r *Repo) Checks(ctx context.Context, head gitops.OID, name string, all boo
 		return false
 	})
 	return checks, err
+}
+
+// CommitStatus returns the state of a commit's newest status with a context: success, failure, error or
+// pending. It returns "" if there is none.
+func (r *Repo) CommitStatus(ctx context.Context, head gitops.OID, name string) (state string, err error) {
+	type page struct {
+		Statuses []struct{ Context, State string }
+	}
+	err = eachPage(ctx, r.client, r.path("/commits/%s/status", head), url.Values{}, func(p page) bool {
+		for _, status := range p.Statuses {
+			if strings.EqualFold(status.Context, name) {
+				state = status.State
+			}
+		}
+		return state != ""
+	})
+	return state, err
 }

@@ -29,6 +29,7 @@ type Error struct {
 	// Uninstalled means that the installation is gone or suspended, or no longer has the
 	// repository.
 	Uninstalled bool
+	Location    string // where a redirect leads
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("GitHub answered %d: %s", e.Status, e.Message) }
@@ -147,7 +148,7 @@ func classify(err error) error {
 	if !ok {
 		return err
 	}
-	e := &Error{Status: refusal.Response.StatusCode, Message: refusal.Message}
+	e := &Error{Status: refusal.Response.StatusCode, Message: refusal.Message, Location: refusal.Response.Header.Get("Location")}
 	for _, detail := range refusal.Errors {
 		e.Message += "; " + strings.Join(strings.Fields(detail.Message+" "+detail.Field), " ")
 	}

@@ -2,12 +2,16 @@ package forge
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"wavegate/gitops"
 )
 
 // Issue is an issue, or a pull request seen as one.
@@ -31,11 +35,20 @@ func (i *Issue) LabelNames() (names []string) {
 	return names
 }
 
-// Issue returns an issue, or nil if the number doesn't exist or is a pull request's.
+// Issue returns an issue, or nil if the number doesn't exist or is a pull request's. An issue that
+// was transferred is a gitops.InputError: another repository's text isn't this one's contract.
 func (r *Repo) Issue(ctx context.Context, number int) (*Issue, error) {
 	issue, err := get[Issue](ctx, r.client, r.path("/issues/%d", number))
 	if HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusGone) || issue.Pull != nil {
 		return nil, nil
+	}
+	// A renamed repository redirects too, but to its own id. A person's client doesn't know that id.
+	if moved, ok := errors.AsType[*Error](err); ok && moved.Status == http.StatusMovedPermanently && r.ID != 0 &&
+		!strings.Contains(moved.Location+"/", fmt.Sprintf("/repositories/%d/", r.ID)) {
+		return nil, &gitops.InputError{
+			Problem: fmt.Sprintf("issue %d was transferred to another repository", number),
+			Mend:    "open an issue in this one, and tie the branch or the pull request to that",
+		}
 	}
 	return &issue, err
 }

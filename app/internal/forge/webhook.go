@@ -228,7 +228,7 @@ var readers = map[string]func(payload) Event{
 	},
 	"issues": func(p payload) Event {
 		relabelled := p.is("labeled", "unlabeled") && strings.HasPrefix(strings.ToLower(p.Label.Name), "risk/")
-		return when(relabelled || p.is("milestoned", "demilestoned") || (p.is("edited") && p.Changes.Body != nil),
+		return when(relabelled || p.is("milestoned", "demilestoned", "closed", "reopened", "transferred") || (p.is("edited") && p.Changes.Body != nil),
 			Event{Kind: IssueEdited, Issue: p.Issue.Number})
 	},
 	"issue_comment": func(p payload) Event {

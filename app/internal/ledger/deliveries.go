@@ -49,3 +49,14 @@ func (l *Ledger) SetCaughtUp(ctx context.Context, moment time.Time) error {
 		`INSERT INTO marks (name, at) VALUES ('deliveries', $1)
 		ON CONFLICT (name) DO UPDATE SET at = excluded.at`, moment.UnixMilli())
 }
+
+// NoteRestored records that the ledger was found to lack a delivery which it once had.
+func (l *Ledger) NoteRestored(ctx context.Context) error {
+	return l.exec(ctx, `INSERT INTO marks (name, at) VALUES ('restored', `+l.sql.now+`) ON CONFLICT (name) DO UPDATE SET at = excluded.at`)
+}
+
+// WasRestored reports whether NoteRestored was called within the last hour.
+func (l *Ledger) WasRestored(ctx context.Context) (bool, error) {
+	n, err := l.queryInt(ctx, `SELECT count(*) FROM marks WHERE name = 'restored' AND at > `+l.sql.now+` - $1`, time.Hour.Milliseconds())
+	return n > 0, err
+}

@@ -48,6 +48,30 @@ func (l *Ledger) Running(ctx context.Context, repo string) ([]Running, error) {
 		repo, RunningTTL.Milliseconds()))
 }
 
+// SaveAnswer stores what came of a decision from the pages: why it was refused, or "" if it was recorded.
+func (l *Ledger) SaveAnswer(ctx context.Context, id, refusal string) error {
+	return putPageCache(ctx, l, "", "answer", id, refusal)
+}
+
+// Answer returns what SaveAnswer stored, or nil until it has.
+func (l *Ledger) Answer(ctx context.Context, id string) (*string, error) {
+	return decodeFirst[string](l.queryStrings(ctx, `SELECT value FROM glimpses WHERE repo = '' AND kind = 'answer' AND name = $1`, id))
+}
+
+// SignOut ends a session on every server.
+func (l *Ledger) SignOut(ctx context.Context, session string) error {
+	return putPageCache(ctx, l, "", "signed-out", hash(session), true)
+}
+
+// IsSignedOut reports whether a session was ended.
+func (l *Ledger) IsSignedOut(ctx context.Context, session string) (bool, error) {
+	n, err := l.queryInt(ctx, `SELECT count(*) FROM glimpses WHERE repo = '' AND kind = 'signed-out' AND name = $1`, hash(session))
+	return n > 0, err
+}
+
+// passingTTL is how long answers and ended sessions are kept. No session lasts as long.
+const passingTTL = 24 * time.Hour
+
 // Forecast predicts how the live rows of one wave, with one base, would merge.
 type Forecast struct {
 	Wave   string

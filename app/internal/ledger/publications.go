@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 )
 
 // Target is what a review is about: a branch, a pull request (with its branch, unless that is in a
@@ -26,6 +28,14 @@ type Target struct {
 type Group struct {
 	Head, BaseCommit gitops.OID
 	Base             string
+}
+
+// Decision is a ruling that somebody made on a row's page. It is stored in jobs, so its fields can't be renamed.
+type Decision struct {
+	Ruling  loop.Ruling
+	Target  Target // of a served row
+	Row, By string
+	Seen    string // as loop.History.Seen returned it for the page
 }
 
 // Publication is what GitHub shows, or is about to show, for one row or pull request. It is saved
@@ -45,6 +55,10 @@ type Publication struct {
 	Milestone forge.Milestone
 	// Task is the id of the row's task, and TaskTerms a digest of its file, if it has one.
 	Task, TaskTerms string `json:",omitempty"`
+	// Policy is the one that the conclusion was reached under, and NewerPolicy the default branch's, if that
+	// has changed since. Maintainers are those of the newest.
+	Policy, NewerPolicy string   `json:",omitempty"`
+	Maintainers         []string `json:",omitempty"`
 
 	CheckName  string
 	ExternalID string
@@ -55,6 +69,7 @@ type Publication struct {
 	Conclusion forge.Conclusion // of this row alone; empty while it is under review
 	Title      string
 	Remark     string // Markdown to show in addition to the record
+	Cause      string `json:",omitempty"` // why nothing was reviewed, as plain text
 	Buttons    []forge.Action
 	Record     string // the record's digest
 
@@ -68,6 +83,15 @@ type Publication struct {
 // Wave returns the name of the row's wave, from its milestone. All rows without one share a name.
 func (s Publication) Wave() string { return fmt.Sprint("milestone-", s.Milestone.Number) }
 
+// Now returns the state of the row's branch and inputs, as the server last saw it.
+func (s Publication) Now() loop.Now {
+	now := loop.Now{Head: s.Head, Inputs: s.Inputs, Policy: cmp.Or(s.NewerPolicy, s.Policy), Gone: s.Head == "" && s.Version > 0}
+	if s.Record == "" && s.Head != "" && s.Conclusion != "" { // something kept it from being reviewed
+		now.Obstacle = prose.Ended(s.Title)
+	}
+	return now
+}
+
 // KeyOf returns the ledger's key for the GitHub repository with the id.
 func KeyOf(id int64) string { return fmt.Sprint("github:", id) }
 
@@ -78,11 +102,11 @@ func (l *Ledger) Publications(ctx context.Context, repo string) ([]Publication, 
 
 // ServedRow returns a row as the server last saw it.
 func (l *Ledger) ServedRow(ctx context.Context, repo string, pub *Publication) (loop.Row, error) {
-	history, err := l.History(ctx, repo, pub.Row)
+	history, err := l.HistoryUnder(ctx, repo, pub.Row, pub.Task)
 	if err != nil {
 		return loop.Row{}, err
 	}
-	row, err := l.Row(ctx, history, loop.Now{Head: pub.Head, Inputs: pub.Inputs})
+	row, err := l.Row(ctx, history, pub.Now())
 	row.ID = pub.Row
 	row.Branch = pub.Target.Branch
 	row.Wave = pub.Milestone.Title

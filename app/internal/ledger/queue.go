@@ -117,12 +117,13 @@ func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
 	return max(time.Since(oldest.Jobs[0].ScheduledAt), 0), nil
 }
 
-// Prune deletes expired deliveries, idle locks, and the requests of coalesced jobs that River has
+// Prune deletes expired deliveries, answers and sessions, idle locks, and the requests of coalesced jobs that River has
 // given up on.
 func (q *Queue) Prune(ctx context.Context) error {
 	l := q.ledger
 	return errors.Join(
 		l.exec(ctx, `DELETE FROM deliveries WHERE received_at < `+l.sql.now+` - $1`, deliveryTTL.Milliseconds()),
+		l.exec(ctx, `DELETE FROM glimpses WHERE repo = '' AND at < `+l.sql.now+` - $1`, passingTTL.Milliseconds()),
 		l.exec(ctx,
 			`DELETE FROM lanes WHERE holder = '' AND NOT advice_due AND pushed_at < `+l.sql.now+` - $1
 			AND quiet_at < `+l.sql.now, time.Hour.Milliseconds()),

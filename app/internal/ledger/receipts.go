@@ -123,6 +123,28 @@ func (l *Ledger) History(ctx context.Context, repo, row string) (loop.History, e
 	return all.Current(), err
 }
 
+// HistoryUnder is History for a further branch or pull request of a task. It adds the receipts about the
+// contract from the task's own row.
+func (l *Ledger) HistoryUnder(ctx context.Context, repo, row, task string) (loop.History, error) {
+	history, err := l.History(ctx, repo, row)
+	if err != nil || task == "" || task == row {
+		return history, err
+	}
+	own, err := l.History(ctx, repo, task)
+	history = append(history, own.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.ApprovePlan)...)
+	slices.SortFunc(history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	return history, err
+}
+
+// RowOfBranch returns the row under which a branch was last reviewed, or "".
+func (l *Ledger) RowOfBranch(ctx context.Context, repo, branch string) (string, error) {
+	name, _ := json.Marshal(branch) // a string
+	// Inside any other field, the quotes would be escaped.
+	rows, err := l.queryStrings(ctx, `SELECT row_id FROM receipts WHERE repo = $1 AND verb || '' = $2 AND replace(entry, $3, '') <> entry
+		ORDER BY seq DESC LIMIT 1`, repo, string(loop.Review), `"branch":`+string(name))
+	return strings.Join(rows, ""), err
+}
+
 // FullHistory returns all receipts with the row's id, including those of earlier rows that had it.
 func (l *Ledger) FullHistory(ctx context.Context, repo, row string) (loop.History, error) {
 	return l.receipts(ctx, repo, `row_id = $2`, row)
@@ -143,7 +165,7 @@ func (l *Ledger) All(ctx context.Context, repo string, verbs ...review.Verb) (al
 
 // receipts reads the receipts that match a condition, and checks each against its own hash. It
 // doesn't check the links between them; Verify does.
-func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (history loop.History, err error) {
+func (l *Ledger) receipts(ctx context.Context, repo, condition string, values ...any) (history loop.History, err error) {
 	if err := l.knownBroken(repo); err != nil {
 		return nil, err
 	}
@@ -159,7 +181,7 @@ func (l *Ledger) receipts(ctx context.Context, repo, condition, value string) (h
 		}
 		return nil
 	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition+` ORDER BY seq`,
-		repo, value)
+		append([]any{repo}, values...)...)
 	return history, err
 }
 

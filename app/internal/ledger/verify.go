@@ -67,6 +67,11 @@ func (l *Ledger) RepoKeys(ctx context.Context) ([]string, error) {
 		`SELECT repo FROM chains UNION SELECT repo FROM receipts UNION SELECT repo FROM records ORDER BY 1`)
 }
 
+// ChainKeys is a quick RepoKeys for a ledger that is whole.
+func (l *Ledger) ChainKeys(ctx context.Context) ([]string, error) {
+	return l.queryStrings(ctx, `SELECT repo FROM chains ORDER BY 1`)
+}
+
 // Check returns a BrokenError if a receipt of the repository was edited, removed or moved.
 func (l *Ledger) Check(ctx context.Context, repo string) error {
 	chain, err := l.Chain(ctx, repo)

@@ -125,7 +125,11 @@ func (c *Clone) addDropped(ctx context.Context, board *loop.Board) (lines []stri
 			}
 			seen = append(seen, s)
 			lines = append(lines, fmt.Sprintf("Row %s, on %s, was taken out of the plan.", s.ID, s.Branch))
-			loaded, err := c.loadPlannedRow(ctx, s)
+			v, err := c.view(ctx, s.plan)
+			if err != nil {
+				return nil, err
+			}
+			loaded, err := c.loadPlannedRow(ctx, v, s)
 			if err != nil {
 				return nil, err
 			} else if loaded.planState.hasEnded() {

@@ -3,110 +3,57 @@ package local
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
+	"time"
 
 	"wavegate/app/internal/loop"
 	"wavegate/gitops"
-	"wavegate/internal/prose"
 	"wavegate/review"
 )
-
-// ManualInputs returns the digest of inputs under which a manual review is stored. It covers the
-// row's rulings and its locked contract.
-func ManualInputs(history loop.History) string {
-	return history.Inputs(func(rulings string) string { return loop.Digest([]string{rulings, history.Last(loop.Lock).ID}) })
-}
-
-// loadedRow is a row as read from the ledger, with its repository and branch.
-type loadedRow struct {
-	loop.Row
-	subject   loop.Subject
-	base      string
-	head      gitops.OID // its branch's tip, if it has one
-	planState *rowState  // nil unless the row is in a plan
-}
-
-// loadRow finds a row by its id or its branch.
-func (c *Clone) loadRow(ctx context.Context, name string) (loaded loadedRow, err error) {
-	chain, err := c.Ledger.Chain(ctx, c.key)
-	if err := cmp.Or(err, chain.Err()); err != nil {
-		return loaded, err
-	}
-	_ = c.fetchUpstream(ctx)
-	name = strings.TrimPrefix(name, "#")
-	s, err := c.findPlannedRow(ctx, func(s plannedRow) bool { return s.ID == name || s.Branch == name })
-	if err != nil {
-		return loaded, err
-	} else if s != nil {
-		return c.loadPlannedRow(ctx, *s)
-	}
-	var ids []string
-	for _, r := range chain.Receipts {
-		if r.Row != "" && (r.Row == name || (loaded.ID != name && r.Review != nil && r.Review.Branch == name)) {
-			loaded.ID = r.Row
-		} else if r.Row != "" && !slices.Contains(ids, r.Row) {
-			ids = append(ids, r.Row)
-		}
-	}
-	if loaded.ID == "" {
-		return loaded, inputError("review it first, or lock its plan; the rows so far: "+
-			cmp.Or(prose.Listed(ids, 5), "none"), "this clone's ledger has no row %q", name)
-	}
-	history, err := c.Ledger.History(ctx, c.key, loaded.ID)
-	if err != nil {
-		return loaded, err
-	}
-	loaded.subject, err = c.Open(ctx, nil)
-	if err != nil {
-		return loaded, err
-	}
-	last, id := history.LastReview(), loaded.ID
-	reviewed := cmp.Or(last.Review, &loop.Reviewed{})
-	// The review may have been of the local or the remote branch. So the row has moved only if
-	// neither is at the reviewed commit.
-	tips := []gitops.OID{
-		cmp.Or(c.upstream, loaded.subject.Origin).Tip(reviewed.Branch), loaded.subject.Origin.Tip(reviewed.Branch),
-	}
-	loaded.head = cmp.Or(append(tips, last.Head)...)
-	if slices.Contains(tips, last.Head) {
-		loaded.head = last.Head
-	}
-	loaded.Row, err = c.Ledger.Row(ctx, history, loop.Now{Head: loaded.head, Inputs: ManualInputs(history)})
-	loaded.ID = id
-	loaded.Wave = last.Wave
-	loaded.Branch = reviewed.Branch
-	loaded.base = reviewed.Base
-	return loaded, err
-}
-
-func (c *Clone) loadPlannedRow(ctx context.Context, s plannedRow) (loaded loadedRow, err error) {
-	v, err := c.view(ctx, s.plan)
-	if err != nil {
-		return loaded, err
-	}
-	loaded.planState, err = c.readRowState(ctx, v, s)
-	if err != nil {
-		return loaded, err
-	}
-	loaded.subject = v.Subject
-	loaded.base = loaded.planState.base
-	loaded.head = loaded.planState.now.Head
-	loaded.Row, err = c.boardRow(ctx, loaded.planState)
-	return loaded, err
-}
 
 // Show returns a row, and the task for its next worker.
 func (c *Clone) Show(ctx context.Context, name string) (loop.Row, loop.Task, error) {
 	loaded, err := c.loadRow(ctx, name)
 	if err != nil {
 		return loop.Row{}, loop.Task{}, err
-	} else if loaded.planState != nil {
-		task, err := c.task(ctx, loaded.planState, working)
-		return loaded.Row, task, err
 	}
-	task, err := c.Ledger.Task(ctx, c.key, loaded.History, loaded.Record)
+	task, err := c.taskOf(ctx, loaded)
 	return loaded.Row, task, err
+}
+
+func (c *Clone) taskOf(ctx context.Context, loaded loadedRow) (loop.Task, error) {
+	if loaded.planState != nil {
+		return c.task(ctx, loaded.planState, working)
+	}
+	return c.Ledger.Task(ctx, c.key, loaded.History, loaded.Record)
+}
+
+// Listed is a row as the pages show it.
+type Listed struct {
+	loop.Row
+	Head   gitops.OID  // its branch's tip; empty if there is none
+	Source loop.Source // where its next review would find the branch, unless it is a plan's
+	Task   func(context.Context) (loop.Task, error)
+}
+
+// List returns the rows of the entries, each as Show does. It leaves out a row of no plan whose branch
+// is gone, unless that has a receipt since the given time.
+func (c *Clone) List(ctx context.Context, entries []loop.Entry, since time.Time) (rows []Listed, err error) {
+	l, err := c.newLoader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if entry.At.Before(since) && entry.Plan == "" && !l.mayHave(ctx, entry.Branch) {
+			continue
+		}
+		loaded, err := l.load(ctx, entry.ID)
+		if err != nil {
+			return nil, err
+		}
+		task := func(ctx context.Context) (loop.Task, error) { return c.taskOf(ctx, loaded) }
+		rows = append(rows, Listed{loaded.Row, loaded.head, loaded.source, task})
+	}
+	return rows, nil
 }
 
 // Decided is a maintainer's receipt, and the row after it.
@@ -144,7 +91,15 @@ func (c *Clone) record(ctx context.Context, name string, decide func(loadedRow, 
 
 // Decide records a maintainer's ruling on the review that Show returns.
 func (c *Clone) Decide(ctx context.Context, name string, ruling loop.Ruling) (*Decided, error) {
+	return c.DecideOn(ctx, name, "", ruling)
+}
+
+// DecideOn is Decide for a row as a page showed it. Seen is from loop.History.Seen, or empty for the row as it is.
+func (c *Clone) DecideOn(ctx context.Context, name, seen string, ruling loop.Ruling) (*Decided, error) {
 	return c.record(ctx, name, func(loaded loadedRow, made *Decided) (err error) {
+		if err := loaded.History.CheckSeen(seen, loaded.head, loaded.Record); err != nil && seen != "" {
+			return err
+		}
 		if loaded.Record != nil && loaded.History.NeedsRecord(ruling) && loaded.State != loop.Landed &&
 			loaded.head != "" && loaded.head != loaded.Record.Head {
 			return inputError("decide once it has been", "the branch is at %s, which hasn't been reviewed yet",

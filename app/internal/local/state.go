@@ -86,11 +86,12 @@ func (c *Clone) readRowState(ctx context.Context, v view, s plannedRow) (*rowSta
 	}
 	state.contract, _ = locked.Contract() // if it can't be read today, the row pauses below
 	state.base = cmp.Or(state.contract.Base, v.Origin.DefaultBranch())
-	state.now.Head = v.Origin.Tip(s.Branch)
+	state.now.Head, state.now.Policy = v.Origin.Tip(s.Branch), loop.PolicyOf(v.Project)
 	if last := state.history.Binding().Last(loop.Review); state.inNewerPlan && last.Exists() {
 		state.now = loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
 	}
 	if state.inNewerPlan || state.hasEnded() {
+		state.now.Policy = ""
 		return state, nil
 	}
 

@@ -147,7 +147,7 @@ func (c *Closing) addRow(row Row) {
 	case Unachievable:
 		say(&c.Replan, "%s", row.Detail)
 	case Validated, Landed:
-		say(&c.Finished, "%s, after %s. %s", row.Branch, prose.Counted(row.FixRounds, "fix round"), row.Detail)
+		say(&c.Finished, "%s, after %s. %s", row.Branch, prose.Counted(row.TotalFixRounds, "fix round"), row.Detail)
 	case Pending, InProgress, Waiting:
 		say(&c.Unfinished, "%s. %s", row.State, row.Detail)
 	}

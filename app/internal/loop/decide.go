@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"wavegate/gitops"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -15,6 +16,38 @@ type Ruling struct {
 	Verb   review.Verb // attest, defer, waive, resolve, accept or decline
 	Target string      // a criterion's number or a finding's key, where the verb takes one
 	Words  string
+}
+
+// Seen returns a digest of what a person who looks at the row decides on: its branch's head, the record's
+// change and criteria, the contract and the written plan. Record may be nil.
+func (h History) Seen(head gitops.OID, record *review.Record) string {
+	seen := []string{string(head), h.Last(Lock).ID, h.WrittenPlan().ID}
+	if record != nil {
+		seen = append(seen, string(record.Head), record.Content)
+		for _, c := range record.Criteria {
+			seen = append(seen, c.Text)
+		}
+	}
+	return Digest(seen)[:32]
+}
+
+// CheckSeen refuses a decision unless the row is still as Seen described it.
+func (h History) CheckSeen(seen string, head gitops.OID, record *review.Record) error {
+	if seen != h.Seen(head, record) {
+		return inputError("look at it again, and then decide", "the row's commit, issue or plan is no longer the one that was shown")
+	}
+	return nil
+}
+
+// Refusal words a fault as sentences, for a page.
+func Refusal(fault *gitops.InputError) string {
+	return prose.Sentence(fault.Problem) + " " + prose.Sentence(fault.Mend)
+}
+
+// IsListed reports whether a policy's list of people or bots has a login.
+func IsListed(logins []string, login string) bool {
+	plain := func(name string) string { return strings.TrimSuffix(strings.TrimPrefix(name, "@"), "[bot]") }
+	return slices.ContainsFunc(logins, func(listed string) bool { return strings.EqualFold(plain(listed), plain(login)) })
 }
 
 // inputError returns a gitops.InputError with a formatted problem and a hint.

@@ -1,7 +1,7 @@
 package loop
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,9 +58,7 @@ func (r Receipt) summary() string {
 	case Propose:
 		return prose.Counted(strings.Count(strings.TrimSpace(r.Words), "\n")+1, "line")
 	case Build:
-		var breaks []review.Break
-		_ = json.Unmarshal([]byte(r.Words), &breaks)
-		return fmt.Sprintf("%s on %s: %s, from %s", r.Wave, r.Subject, prose.Counted(len(breaks), "break"),
+		return fmt.Sprintf("%s on %s: %s, from %s", cmp.Or(r.Wave, "rows"), r.Subject, prose.Counted(len(r.Breaks()), "break"),
 			prose.Counted(r.Round, "verify run"))
 	case LockPlan:
 		return r.Plan.Name + ", from " + r.Plan.Path
@@ -98,4 +96,13 @@ func (h History) Select(row, wave string) (History, error) {
 		return nil, inputError(`"wavegate log" lists them all`, "no receipt is of %q", strings.TrimSpace(row+" "+wave))
 	}
 	return selected, nil
+}
+
+// WhyNotStarted says what kept a review from finding its commit.
+func WhyNotStarted(record *review.Record) string {
+	causes := slices.Clone(record.Problems)
+	for _, stop := range record.FindingsThat(review.Question) {
+		causes = append(causes, stop.Message+" "+stop.Recommendation)
+	}
+	return strings.Join(causes, " ")
 }

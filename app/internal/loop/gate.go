@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,8 +13,10 @@ import (
 type Now struct {
 	Head   gitops.OID // empty if there is no branch
 	Inputs string     // a digest of everything else that a verdict depends on
-	// Obstacle says what keeps a wave from working on the row, if anything does.
+	Policy string     // as PolicyOf returns it; empty if it isn't known
+	// Obstacle says what keeps the row from being worked on or reviewed, if anything does.
 	Obstacle string
+	Gone     bool // its branch, pull request or merge group no longer exists
 }
 
 // Step is what a row needs next. The zero Step is not Pass, so an unset value never passes a row.
@@ -51,7 +52,7 @@ func (h History) Gate(now Now) (Step, Receipt) {
 	case review.Approve:
 		if step := h.Planning(needs); step != "" {
 			return step, evidence
-		} else if needs.Acceptance && !h.After(Decline).LastAbout(evidence.Content, Accept).Exists() {
+		} else if needs.Acceptance && !h.isAccepted(evidence.Content) {
 			return ToAccept, evidence
 		}
 		return Pass, evidence
@@ -60,11 +61,26 @@ func (h History) Gate(now Now) (Step, Receipt) {
 	return ToReview, evidence
 }
 
-// Evidence returns the newest review with the same head and inputs as now. It ignores reviews from
+// isAccepted reports whether a maintainer has accepted the change, under the contract that is locked now.
+func (h History) isAccepted(content string) bool {
+	accepted := h.After(Decline).LastAbout(content, Accept)
+	if !accepted.Exists() || h.Last(Lock).Seq < accepted.Seq {
+		return accepted.Exists()
+	}
+	then, now := h.lockedAt(accepted.Seq), h.Locked()
+	return now == nil || (then != nil && len(now.Since(*then)) == 0)
+}
+
+// hadOtherPolicy reports whether a review is known to have had another policy than now's.
+func (r Receipt) hadOtherPolicy(now Now) bool {
+	return r.Review.Policy != "" && now.Policy != "" && r.Review.Policy != now.Policy
+}
+
+// Evidence returns the newest review with the same head, inputs and policy as now. It ignores reviews from
 // before the row was last handed back, rolled back or given to a worker.
 func (h History) Evidence(now Now) Receipt {
 	found := h.After(Enrol, HandBack, Decline, Rollback, Start).lastMatching(func(r Receipt) bool {
-		return r.Verb == Review && r.Head == now.Head && r.Review.Inputs == now.Inputs
+		return r.Verb == Review && r.Head == now.Head && r.Review.Inputs == now.Inputs && !r.hadOtherPolicy(now)
 	})
 	setAside := h.lastMatching(func(r Receipt) bool { return r.Verb == SetAside && r.Subject == found.ID })
 	if now.Head == "" || !found.Exists() || setAside.Exists() {
@@ -102,61 +118,6 @@ func (h History) Planning(needs review.Needs) Step {
 func (h History) awaitsPlanApproval() bool {
 	plan := h.WrittenPlan()
 	return plan.Exists() && h.Last(ApprovePlan).Subject != plan.ID
-}
-
-// State is how far a row has come.
-type State string
-
-// The states.
-const (
-	Pending      State = "pending"
-	InProgress   State = "in-progress"
-	Validated    State = "validated"
-	Waiting      State = "waiting"
-	Unachievable State = "unachievable"
-	Landed       State = "landed"
-)
-
-// Status is a row's state, with the details that a board shows.
-type Status struct {
-	State     State `json:"state"`
-	FixRounds int   `json:"fixRounds"`
-	// Needs is the step that a waiting row waits for. It is empty if the cause is not a Step.
-	Needs  Step   `json:"needs,omitempty"`
-	Detail string `json:"detail"`
-}
-
-// Status computes the row's status from its receipts and the current state of its branch.
-func (h History) Status(now Now) Status {
-	step, evidence := h.Gate(now)
-	is := func(state State, needs Step, detail string) Status { return Status{state, h.Rounds(), needs, detail} }
-	switch latest := h.Binding().After(Rollback).Last(Start, Review, Fail, Brief, Lock, Pause, Propose); {
-	case h.Last(Land).Exists():
-		return is(Landed, "", "Landed as "+gitops.OID(h.Last(Land).Content).Short()+".")
-	case step == ToRelock:
-		return is(Unachievable, step, h.HandedBack().Reason())
-	case now.Obstacle != "":
-		return is(Waiting, "", now.Obstacle)
-	case step == Pass:
-		return is(Validated, "", evidence.Words+".")
-	case step == ToAnswer:
-		return is(Waiting, step, "A person must settle "+names(evidence.Review.Blocked)+".")
-	case step == ToPlan || step == ToApprovePlan || step == ToAccept:
-		return is(Waiting, step, step.Question())
-	case latest.Verb == Pause && latest.Subject == string(ToApprovePlan) && h.awaitsPlanApproval():
-		return is(Waiting, ToApprovePlan, ToApprovePlan.Question())
-	case latest.IsGivingUp():
-		return is(Waiting, "", latest.Words)
-	case latest.Verb == Fail && latest.Subject == string(Hard):
-		return is(Waiting, "", "Halted: "+latest.Words)
-	case latest.Verb == Start && h.WorkerDue():
-		return is(InProgress, "", fmt.Sprintf("A worker was started for round %d.", latest.Round))
-	case h.Last(Enrol).Exists() && h.WorkerDue() && h.After(Rollback).Last(Start).Exists():
-		return is(InProgress, "", "It is due for a worker.")
-	case h.Binding().After(Rollback).Last(Start, Review).Exists():
-		return is(InProgress, "", cmp.Or(evidence.Words, "It is due for a review")+".")
-	}
-	return is(Pending, "", "Not started.")
 }
 
 // Question returns the text to show a person while a row waits for the step.

@@ -125,6 +125,12 @@ func (h History) OnVerdict() (decisions []review.Decision) {
 	return decisions
 }
 
+// Decisions returns what maintainers have decided about the row.
+func (h History) Decisions() History {
+	verbs := []review.Verb{review.Attest, review.Defer, review.Waive, review.Resolve, review.Endorse, Accept, ApprovePlan, Decline, Lock}
+	return slices.DeleteFunc(h.Only(verbs...), func(r Receipt) bool { return r.By == "" })
+}
+
 // Rulings returns a digest of the decisions that could change a review's outcome. It leaves out
 // resolved disclosures, which can't.
 func (h History) Rulings() string {
@@ -154,17 +160,22 @@ func (h History) Disclosures(record *review.Record) []review.Finding {
 	})
 }
 
-// WithResolutions returns a copy of the record in which the disclosures that were settled after its
-// review are marked so, and no longer counted in the headline.
+// WithResolutions returns a copy of the record in which the findings that were waived or resolved after its
+// review are marked so. The headline no longer counts such disclosures, but the outcome stays.
 func (h History) WithResolutions(record *review.Record) *review.Record {
 	now := *record
 	now.Findings = slices.Clone(record.Findings)
 	for i := range now.Findings {
 		f := &now.Findings[i]
-		if by := h.resolutionOf(record, *f); by.Exists() && f.Effect == review.Disclosure && f.Disposition == review.Unsettled {
-			f.Disposition, f.Decision = review.Resolved, by.ID
-			f.Words = fmt.Sprintf("A maintainer has settled it since. Resolved by %s: %s", by.By, prose.Ended(by.Words))
+		by, how := h.resolutionOf(record, *f), "Resolved"
+		if !by.Exists() || f.Disposition != review.Unsettled || f.Content == "" || (f.Blocking && by.Verb != review.Waive) {
+			continue
 		}
+		f.Disposition, f.Decision, f.Blocking = review.Resolved, by.ID, false
+		if by.Verb == review.Waive {
+			f.Disposition, how = review.Waived, "Waived"
+		}
+		f.Words = fmt.Sprintf("A maintainer has settled it since. %s by %s: %s", how, by.By, prose.Ended(by.Words))
 	}
 	counted := func(r *review.Record) string {
 		if open := r.FindingsThat(review.Disclosure); len(open) > 0 {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -41,6 +42,8 @@ const (
 	Edit        review.Verb = "edit"      // a review was given Issue, which differs from the locked one
 	Review      review.Verb = "review"    // its ID is the record's
 	Advise      review.Verb = "advise"    // Review replaces the review Subject, with newer advice
+	Tie         review.Verb = "tie"       // Subject is the row's branch on GitHub
+	Ask         review.Verb = "ask"       // somebody asked the App to review the head Content; Subject is a claimed SHA, Words a report
 	Brief       review.Verb = "brief"     // a fix brief about the change Content went to a worker
 	FailedRound review.Verb = "miss"      // a requested review of the change Content failed
 	HandBack    review.Verb = "hand-back" // the rounds ran out at Head, or a criterion is unmeetable
@@ -70,7 +73,7 @@ const (
 const (
 	LockPlan review.Verb = "lock-plan"
 	// Build records that a wave's rows were merged into the base Subject and verified together.
-	// Round counts the verify runs, and Words holds the breaks as JSON.
+	// Round counts the verify runs, Words holds the breaks as JSON, and About the rows' commits.
 	Build    review.Verb = "build"
 	CheckIn  review.Verb = "check-in"
 	Close    review.Verb = "close"    // Subject is the wave, Content its Class, Words the next step
@@ -112,7 +115,27 @@ type Reviewed struct {
 	// row.
 	ByHand bool `json:"byHand,omitempty"`
 	NoRow  bool `json:"noRow,omitempty"`
+	// Policy is as PolicyOf returns it. The first release stored none of these three.
+	Policy string  `json:"policy,omitempty"`
+	Source *Source `json:"source,omitempty"` // of a manual review
+	Given  *Given  `json:"given,omitempty"`
 }
+
+// Source says where a manual review found its commit and its policy.
+type Source struct {
+	Remote    string `json:"remote,omitempty"`    // empty for the clone's own branches
+	Checkout  bool   `json:"checkout,omitempty"`  // the commit was the checked-out one, whatever Remote has
+	OwnPolicy bool   `json:"ownPolicy,omitempty"` // the policy came from --config
+}
+
+// DefaultPolicyNow is the note of a review that follows one with its own policy.
+const DefaultPolicyNow = "The default branch's policy is used now. The review before this one had another, from `--config`."
+
+// IsLocal reports whether the commit was the clone's own.
+func (s Source) IsLocal() bool { return s.Remote == "" || s.Checkout }
+
+// PolicyOf identifies a project's policy. It is never empty, which stands for one that isn't known.
+func PolicyOf(project *review.Project) string { return cmp.Or(project.Settings().Digest, "none") }
 
 // ReviewReceipt returns the receipt for a review. The ledger fills in the record's digest.
 func ReviewReceipt(record *review.Record, inputs string, needs review.Needs) Receipt {

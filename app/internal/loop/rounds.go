@@ -49,6 +49,14 @@ func (h History) Rounds() int {
 	return t.spent
 }
 
+// totalRounds also counts the rounds from before each relock and rollback.
+func (h History) totalRounds() (total int) {
+	for ; len(h) > 0; h = h[:max(len(h)-len(h.After(Enrol, Lock, Rollback))-1, 0)] {
+		total += h.Rounds()
+	}
+	return total
+}
+
 // WorkersRound returns the round that the row's next worker works in, which is 0 for the first attempt.
 func (h History) WorkersRound() int { return h.countRounds().spent }
 

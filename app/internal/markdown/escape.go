@@ -55,7 +55,7 @@ func Text(text string) string {
 		// Escape a span that contains a bar, which ends a table's cell even inside code, or that
 		// follows a backtick, which would change where it ends.
 		if code := text[span[0]:span[1]]; !strings.Contains(code, "|") && (span[0] == 0 || text[span[0]-1] != '`') {
-			out.WriteString(plain(text[from:span[0]]) + code)
+			out.WriteString(plain(text[from:span[0]]) + withoutMentions(code))
 			from = span[1]
 		}
 	}
@@ -71,15 +71,20 @@ func Plain(text string) string {
 }
 
 // Block escapes text as a fenced code block.
-func Block(text string) string { return Fence(neutralize(text)) }
+func Block(text string) string { return Fence(withoutMentions(neutralize(text))) }
 
-// BlockWithoutMentions is like Block, and also breaks up mentions, because a bot reacts to its name
-// even in a code block.
-func BlockWithoutMentions(text string) string {
-	return Block(bareMention.ReplaceAllString(text, "$1@"+zeroWidthSpace+"$2"))
+// withoutMentions breaks up the mentions in code, because a bot reacts to its name even there. It spares
+// an npm package's scope, and a version as in tool@latest.
+func withoutMentions(code string) string {
+	return mention.ReplaceAllStringFunc(code, func(name string) string {
+		if strings.HasSuffix(name, "/") {
+			return name
+		}
+		return "@" + zeroWidthSpace + name[1:]
+	})
 }
 
-var bareMention = lazy.Regexp(`(^|\s)@([\w-]+(?:[^\w/-]|$))`)
+var mention = lazy.Regexp(`\B@[\w-]+/?`)
 
 // Fence wraps text in a fence that the text can't close. It escapes nothing, so use Block for
 // GitHub.

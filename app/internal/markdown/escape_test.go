@@ -58,6 +58,19 @@ func TestNothingComesAlive(t *testing.T) {
 	})
 }
 
+func TestCodeSummonsNobody(t *testing.T) {
+	for code, want := range map[string]string{
+		"@claude @codex (@a)":        "@·claude @·codex (@·a)",
+		"@scope/pkg tool@latest a@b": "@scope/pkg tool@latest a@b",
+	} {
+		for _, got := range []string{Block(code), Code(code)} {
+			if !strings.Contains(strings.ReplaceAll(got, zeroWidthSpace, "·"), want) {
+				t.Errorf("%q became %q", code, got)
+			}
+		}
+	}
+}
+
 func TestCutKeepsWholeCharacters(t *testing.T) {
 	for limit := 3; limit < 12; limit++ {
 		if got := Cut("aé€😀bcdefgh", limit); len(got) > limit || !utf8.ValidString(got) {

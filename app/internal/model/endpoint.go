@@ -4,6 +4,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,19 @@ const maxReply = 4 << 20
 type Endpoint struct {
 	client    *openai.Client
 	name, key string
-	plain     atomic.Bool // it has refused the request's optional fields
+	form      atomic.Int32 // the first of requestForms that it has accepted
+}
+
+// requestForms set a request's optional fields, each for a plainer server than the one before.
+var requestForms = []func(request *openai.ChatCompletionRequest, maxTokens int){
+	func(request *openai.ChatCompletionRequest, maxTokens int) {
+		request.MaxCompletionTokens = maxTokens
+		request.ResponseFormat = &openai.ChatCompletionResponseFormat{Type: openai.ChatCompletionResponseFormatTypeJSONObject}
+	},
+	func(request *openai.ChatCompletionRequest, maxTokens int) {
+		request.MaxTokens = maxTokens //nolint:staticcheck // Older servers know only this field.
+	},
+	func(*openai.ChatCompletionRequest, int) {},
 }
 
 // NewEndpoint takes the API's base address, such as http://localhost:11434/v1. It makes no request.
@@ -37,34 +50,9 @@ func NewEndpoint(address, name, key string) *Endpoint {
 	return &Endpoint{client: openai.NewClientWithConfig(config), name: name, key: key}
 }
 
-// Ask returns the model's next message. If the server rejects the request's optional fields, Ask
-// retries without them, and leaves them out from then on.
+// Ask returns the model's next message. It fails if the server cut the prompt or the answer short.
 func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTokens int) (review.Reply, error) {
-	request := openai.ChatCompletionRequest{Model: e.name}
-	for _, message := range conversation {
-		request.Messages = append(request.Messages, openai.ChatCompletionMessage{
-			Role: string(message.From), Content: message.Text,
-		})
-	}
-	plain := e.plain.Load()
-	if plain {
-		request.MaxTokens = min(maxTokens, 2000) //nolint:staticcheck // Older servers know only this field.
-	} else {
-		request.MaxCompletionTokens = maxTokens
-		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
-			Type: openai.ChatCompletionResponseFormatTypeJSONObject,
-		}
-	}
-	response, err := e.client.CreateChatCompletion(ctx, request)
-	if status := statusOf(err); !plain &&
-		(status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) {
-		e.plain.Store(true)
-		reply, plainErr := e.Ask(ctx, conversation, maxTokens)
-		e.plain.Store(plainErr == nil)
-		if plainErr == nil {
-			return reply, nil
-		}
-	}
+	response, err := e.complete(ctx, conversation, maxTokens)
 	if err != nil {
 		return review.Reply{}, fmt.Errorf("the endpoint failed: %.400s", redact(err.Error(), e.key))
 	}
@@ -74,9 +62,35 @@ func (e *Endpoint) Ask(ctx context.Context, conversation []review.Message, maxTo
 		AnswerTokens: response.Usage.CompletionTokens,
 	}
 	if len(response.Choices) > 0 {
+		if reason := response.Choices[0].FinishReason; reason == openai.FinishReasonLength || reason == openai.FinishReasonContentFilter {
+			return review.Reply{}, fmt.Errorf("its answer was cut short (finish_reason: %s)", reason)
+		}
 		reply.Text = redact(response.Choices[0].Message.Content, e.key)
 	}
-	return reply, nil
+	return reply, checkPromptRead(conversation, reply.PromptTokens)
+}
+
+// complete sends the request in ever plainer forms while the server refuses it, and remembers the one that it takes.
+func (e *Endpoint) complete(
+	ctx context.Context, conversation []review.Message, maxTokens int,
+) (_ openai.ChatCompletionResponse, firstErr error) {
+	for form := e.form.Load(); int(form) < len(requestForms); form++ {
+		request := openai.ChatCompletionRequest{Model: e.name}
+		for _, message := range conversation {
+			request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: string(message.From), Content: message.Text})
+		}
+		requestForms[form](&request, maxTokens)
+		response, err := e.client.CreateChatCompletion(ctx, request)
+		if err == nil {
+			e.form.Store(form)
+			return response, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
+		if status := statusOf(err); status != http.StatusBadRequest && status != http.StatusUnprocessableEntity && form == e.form.Load() {
+			break
+		}
+	}
+	return openai.ChatCompletionResponse{}, firstErr
 }
 
 func statusOf(err error) int {

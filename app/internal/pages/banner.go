@@ -63,6 +63,33 @@ func (req request) findBlockingRow(p *reviewPage) error {
 	return err
 }
 
+// addNotices says what a person who pressed Re-run, or is about to, must know.
+func (req request) addNotices(p *reviewPage) error {
+	r := p.Row
+	if p.Record != nil && slices.Contains(p.Record.Notes, loop.DefaultPolicyNow) {
+		p.Notices = append(p.Notices, loop.DefaultPolicyNow)
+	}
+	if !p.Current {
+		return nil
+	} else if r.publication != nil {
+		if !p.Asked {
+			return nil
+		}
+		workers, err := req.Ledger.Workers(req.Context())
+		if workers == 0 {
+			p.Notices = append(p.Notices, "No worker is alive, so the review can't start yet.")
+		}
+		return err
+	}
+	if failure := req.Clones.RerunFailure(r.Repo.key, r.Row); failure != "" {
+		p.Notices, p.Asked = append(p.Notices, "The re-run didn't start. "+failure), false
+	}
+	if r.listed.Source.OwnPolicy && r.CanRerun() {
+		p.Notices = append(p.Notices, "This review had its policy from `--config`. Re-run uses the default branch's policy.")
+	}
+	return nil
+}
+
 // fillBanner sets the banner's headline, tone and next step. The row's current state takes
 // precedence over the verdict of its review.
 func (p *reviewPage) fillBanner() {
@@ -102,7 +129,15 @@ func (p *reviewPage) fillBanner() {
 	case pub != nil && pub.Head != "" && p.Record == nil:
 		p.Headline = pub.Title
 		p.Tone = "warn"
-		p.Next = "The commit's check on GitHub says why, and what would let it go on."
+		p.Next = cmp.Or(pub.Cause, "The commit's check on GitHub says why, and what would let it go on.")
+	case r.PolicyChanged:
+		p.Headline = "The policy has changed"
+		p.Tone = "warn"
+		p.Next = r.Detail + " The review below no longer counts, and none starts unasked."
+	case pub == nil && p.Record != nil && r.head != "" && r.head != p.Record.Head && r.State == loop.InProgress:
+		p.Headline = "Due for another review"
+		p.Tone = "idle"
+		p.Next = "The branch has moved to " + r.head.Short() + " since the review below."
 	case r.State == loop.Waiting && r.Needs != loop.ToAnswer:
 		p.Headline = "Waiting for a person. " + p.Headline
 		p.Tone = "warn"
@@ -110,11 +145,11 @@ func (p *reviewPage) fillBanner() {
 		if r.Needs == loop.ToAccept || r.Needs == loop.ToApprovePlan {
 			p.Next += " A maintainer answers with `accept` or `decline`."
 		}
-	case p.Record != nil && p.Record.Outcome == review.Approve &&
+	case p.Record != nil && (p.Record.Outcome == review.Approve || r.awaitsReviewOfDecision()) &&
 		(r.State == loop.InProgress || r.State == loop.Pending):
 		p.Headline = "Due for another review"
 		p.Tone = "idle"
-		p.Next = "The branch, its issue or a decision has changed since the approval below, which no longer counts."
+		p.Next = "The branch, its issue or a decision has changed since the review below, which no longer counts."
 	case p.heldBy != "":
 		p.Tone = "warn"
 		p.Next = "The check waits for row " + p.heldBy + ", which is at the same commit and hasn't passed."

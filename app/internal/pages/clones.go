@@ -3,84 +3,141 @@ package pages
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
+	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
 
-// placement is the wave and the branch of a clone's row.
-type placement struct{ waveID, wave, branch string }
+// Clones does for the pages what the command line does in a user's clone. Dir is the clone's git folder.
+type Clones interface {
+	// List is local.Clone.List. With mayReuse, an answer of the last minute will do.
+	List(ctx context.Context, dir string, entries []loop.Entry, since time.Time, mayReuse bool) ([]local.Listed, error)
+	// Matrix predicts how the rows of one wave would merge.
+	Matrix(ctx context.Context, dir string, rows []local.Listed) (*review.Matrix, error)
+	// Rerun starts a new review of a row, and doesn't wait for it.
+	Rerun(dir string, row local.Listed)
+	// RerunFailure says why the re-run of the row's last review didn't start, if it didn't.
+	RerunFailure(dir string, row loop.Row) string
+	Decide(ctx context.Context, dir string, decision ledger.Decision) error
+	// WebAddress returns the clone's repository on GitHub, or "".
+	WebAddress(ctx context.Context, dir string) string
+}
 
-// cloneRows lists a clone's rows from the ledger alone. It doesn't ask git where the branches are
-// now.
-func (s *site) cloneRows(
-	ctx context.Context, r *repo, running []ledger.Running, wanted selection,
-) (rows []*row, err error) {
-	chain, err := s.Ledger.Chain(ctx, r.key)
-	if err = cmp.Or(err, chain.Err()); err != nil {
+func (req request) clones() (clones []*repo, err error) {
+	if req.Clones == nil {
+		return nil, nil
+	}
+	keys, err := req.Ledger.ChainKeys(req.Context())
+	for _, key := range keys {
+		if filepath.IsAbs(key) {
+			clones = append(clones, &repo{
+				Name: filepath.Base(strings.TrimSuffix(key, "/.git")), Rights: forge.Rights{Read: true, Write: true},
+				slug: "clone-" + loop.Digest(key)[:12], key: key, web: req.Clones.WebAddress(req.Context(), key),
+			})
+		}
+	}
+	return clones, err
+}
+
+// cloneRows lists the selected rows of a clone, in the states that "wavegate show" gives them.
+func (req request) cloneRows(r *repo, running []ledger.Running, wanted selection) (rows []*row, err error) {
+	index, err := req.Ledger.Index(req.Context(), r.key)
+	if err != nil {
 		return nil, err
 	}
-	histories := map[string]loop.History{}
-	for _, receipt := range chain.Receipts {
-		histories[receipt.Row] = append(histories[receipt.Row], receipt)
+	entries := slices.DeleteFunc(index.Entries(), func(e loop.Entry) bool { return !wanted.has(e) })
+	known := make(map[string]loop.Entry, len(entries))
+	for _, entry := range entries {
+		known[entry.ID] = entry
 	}
-	for id, place := range placementsOf(histories, running) {
-		if wanted.row != "" && wanted.row != id {
-			continue
+	listed, err := req.Clones.List(req.Context(), r.key, entries, wanted.endedSince(), req.Header.Get(refreshHeader) != "")
+	if _, broken := errors.AsType[*ledger.BrokenError](err); err != nil && !broken {
+		listed, err = req.unreadableRows(r, entries, err)
+	}
+	for _, first := range running { // a row's first review has left no receipt yet
+		entry := loop.Entry{ID: first.Row, Wave: first.Wave, Branch: first.Branch}
+		if wanted.has(entry) && !slices.ContainsFunc(listed, func(l local.Listed) bool { return l.ID == first.Row }) {
+			known[entry.ID] = entry
+			listed = append(slices.Clip(listed), local.Listed{Row: loop.Row{ID: first.Row, Branch: first.Branch, Status: loop.Status{State: loop.Pending}}})
 		}
-		history := histories[id].Current()
-		known, err := s.Ledger.Row(ctx, history, lastKnown(history))
+	}
+	for _, l := range listed {
+		rows = append(rows, &row{Row: l.Row, Repo: r, head: l.Head, wave: waveOfEntry(known[l.ID]), listed: l})
+	}
+	return rows, err
+}
+
+// unreadableRows lists the rows of a clone that git can't open. They have ended if it was deleted, and
+// otherwise wait for a person.
+func (req request) unreadableRows(r *repo, entries []loop.Entry, cause error) (listed []local.Listed, err error) {
+	now := loop.Now{Obstacle: "Its clone can't be read: " + cause.Error() + "."}
+	if _, err := os.Stat(r.key); errors.Is(err, os.ErrNotExist) {
+		now = loop.Now{Gone: true}
+	}
+	for _, entry := range entries {
+		history, err := req.Ledger.History(req.Context(), r.key, entry.ID)
 		if err != nil {
 			return nil, err
 		}
-		known.ID = id
-		known.Wave = place.wave
-		known.Branch = place.branch
-		rows = append(rows, &row{Row: known, Repo: r, waveID: cmp.Or(place.waveID, noWave)})
+		known, err := req.Ledger.Row(req.Context(), history, now)
+		if err != nil {
+			return nil, err
+		}
+		known.ID, known.Wave, known.Branch = entry.ID, entry.Wave, entry.Branch
+		listed = append(listed, local.Listed{Row: known})
 	}
-	return rows, nil
+	return listed, nil
 }
 
-// placementsOf places a plan's row by the plan's newest version, and any other row by its newest or
-// running review.
-func placementsOf(histories map[string]loop.History, running []ledger.Running) map[string]placement {
-	places, plans := map[string]placement{}, map[string]*loop.LockedPlan{}
-	for _, first := range running {
-		places[first.Row] = placement{first.Wave, first.Wave, first.Branch}
+func waveOfEntry(e loop.Entry) waveName {
+	if e.Plan != "" {
+		return waveName{e.Plan + "~" + e.Wave, e.Plan + ": " + e.Wave}
 	}
-	for _, lock := range histories[""].Only(loop.LockPlan) {
-		plans[lock.Plan.Name] = lock.Plan
+	return waveName{cmp.Or(e.Wave, noWave), e.Wave}
+}
+
+func (s selection) has(e loop.Entry) bool {
+	switch {
+	case s.row != "":
+		return e.ID == s.row
+	case s.wave != "":
+		return waveOfEntry(e).id == s.wave
 	}
-	for id, history := range histories {
-		if plan := plans[history.Last(loop.Enrol).Subject]; plan != nil {
-			for _, wave := range plan.Waves {
-				if at := slices.IndexFunc(wave.Rows, func(planned review.PlanRow) bool {
-					return planned.ID == id
-				}); at >= 0 {
-					places[id] = placement{
-						plan.Name + "~" + wave.Name, plan.Name + ": " + wave.Name, wave.Rows[at].Branch,
-					}
-				}
-			}
-		} else if last := history.Last(loop.Review); last.Exists() {
-			places[id] = placement{last.Wave, last.Wave, last.Review.Branch}
+	return !e.Landed || time.Since(e.At) < endedTTL
+}
+
+// endedSince returns the time since which a row whose branch is gone must have been active to be selected.
+func (s selection) endedSince() time.Time {
+	switch {
+	case s == selection{}:
+		return time.Now().Add(time.Hour).Truncate(time.Minute)
+	case s.wave == noWave:
+		return time.Now().Add(-endedTTL).Truncate(time.Minute)
+	}
+	return time.Time{}
+}
+
+// recentWaves returns the waves of a clone in which something has happened lately.
+func (req request) recentWaves(r *repo) ([]waveName, error) {
+	index, err := req.Ledger.Index(req.Context(), r.key)
+	if err != nil {
+		return nil, err
+	}
+	var waves []waveName
+	for _, entry := range index.Entries() {
+		if wave := waveOfEntry(entry); time.Since(entry.At) < endedTTL && !slices.Contains(waves, wave) {
+			waves = append(waves, wave)
 		}
 	}
-	return places
-}
-
-// lastKnown estimates a row's current head and inputs. It assumes those of the last review, unless
-// a later receipt shows that they changed.
-func lastKnown(history loop.History) loop.Now {
-	last := history.LastChange()
-	if !last.Exists() {
-		return loop.Now{}
-	}
-	changed := history.Last(loop.Lock, loop.Revoke, review.Attest, review.Defer, review.Waive).Seq > last.Seq
-	if newest := history.Last(loop.Review); changed || newest.Head != last.Head {
-		return loop.Now{Head: newest.Head}
-	}
-	return loop.Now{Head: last.Head, Inputs: last.Review.Inputs}
+	slices.SortFunc(waves, func(a, b waveName) int { return strings.Compare(a.id, b.id) })
+	return waves, nil
 }

@@ -10,7 +10,8 @@ import (
 	"wavegate/app/internal/forge"
 )
 
-// Local returns the pages for the machine's own user, who needs no sign-in and has all rights.
+// Local returns the pages for the machine's own user, who needs no sign-in. Workers and branches can
+// reach them too, so a decision needs config.Secret.
 // Serve them only on a loopback address.
 func Local(config Config) http.Handler {
 	all := forge.Rights{Read: true, Write: true}

@@ -3,14 +3,13 @@ package pages
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
-	"wavegate/gitops"
+	"wavegate/internal/lists"
 )
 
 const reposPerPage = 50
@@ -18,7 +17,8 @@ const reposPerPage = 50
 // overview is the data of the front page.
 type overview struct {
 	Repos         []repoSummary
-	Queue, Stuck  []*row
+	List          filter
+	Queue         []*row
 	Served        bool
 	Workers, Jobs int64
 	Earlier, More int // the numbers of other pages, or 0
@@ -33,6 +33,7 @@ type repoSummary struct {
 type waveSummary struct {
 	link
 	loop.Board
+	Lines []*row
 }
 
 func (req request) overview(w http.ResponseWriter) error {
@@ -47,15 +48,16 @@ func (req request) overview(w http.ResponseWriter) error {
 	if len(repos) > reposPerPage {
 		repos, o.More = repos[:reposPerPage], number+1
 	}
+	var all []*row
 	for _, r := range repos {
-		rows, err := req.rows(req.Context(), r, selection{})
-		_, broken := errors.AsType[*ledger.BrokenError](err)
-		if err != nil && !broken {
+		rows, summary, err := req.summarize(r)
+		if err != nil {
 			return err
 		}
-		o.Served = o.Served || r.served
-		o.add(repoSummary{Name: r.Name, Broken: broken}, rows)
+		all, o.Repos, o.Served = append(all, rows...), append(o.Repos, summary), o.Served || r.served
 	}
+	o.List = req.filterRows(all, "needs you", lists.Filter(all, func(r *row) bool { return r.Stuck() != "" }))
+	o.Queue = lists.Filter(all, func(r *row) bool { return r.Stuck() == "" && (r.Running != nil || r.IsQueued()) })
 	if o.Served {
 		var workersErr error
 		o.Workers, workersErr = req.Ledger.Workers(req.Context())
@@ -64,57 +66,34 @@ func (req request) overview(w http.ResponseWriter) error {
 			return cmp.Or(workersErr, err)
 		}
 	}
-	return render(req, w, http.StatusOK, "overview", page[overview]{Title: "Overview", Refresh: 5, Body: o})
+	return render(req, w, http.StatusOK, "overview", page[overview]{Title: "Overview", Refresh: 5, Form: req.formFor(o.List.Rows...), Body: o})
 }
 
-func (o *overview) add(summary repoSummary, rows []*row) {
-	for _, r := range rows {
-		at := slices.IndexFunc(summary.Waves, func(wave waveSummary) bool { return wave.Path == r.waveLink().Path })
+// summarize returns a repository's open rows, and its waves.
+func (req request) summarize(r *repo) (rows []*row, summary repoSummary, err error) {
+	summary.Name = r.Name
+	rows, err = req.rows(r, selection{})
+	if _, summary.Broken = errors.AsType[*ledger.BrokenError](err); summary.Broken {
+		return nil, summary, nil
+	}
+	entry := func(wave link) *waveSummary {
+		at := slices.IndexFunc(summary.Waves, func(known waveSummary) bool { return known.link == wave })
 		if at < 0 {
-			at = len(summary.Waves)
-			summary.Waves = append(summary.Waves, waveSummary{link: r.waveLink()})
+			at, summary.Waves = len(summary.Waves), append(summary.Waves, waveSummary{link: wave})
 		}
-		summary.Waves[at].Rows = append(summary.Waves[at].Rows, r.Row)
-		if r.Stuck() != "" {
-			o.Stuck = append(o.Stuck, r)
-		} else if r.Running != nil || r.IsQueued() {
-			o.Queue = append(o.Queue, r)
+		return &summary.Waves[at]
+	}
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.Ended })
+	for _, row := range rows {
+		wave := entry(row.waveLink())
+		wave.Rows, wave.Lines = append(wave.Rows, row.Row), append(wave.Lines, row)
+	}
+	if !r.served && err == nil {
+		var recent []waveName
+		recent, err = req.recentWaves(r)
+		for _, wave := range recent {
+			entry(wave.linkIn(r))
 		}
 	}
-	o.Repos = append(o.Repos, summary)
-}
-
-// rerun handles the button that starts a fresh review of a row.
-func (req request) rerun(w http.ResponseWriter) error {
-	r, err := req.row()
-	switch {
-	case err != nil:
-	case !r.Repo.Rights.Write:
-		err = &problem{
-			status: http.StatusForbidden,
-			Title:  "Nothing was done",
-			Text:   "Starting a review takes write access to the repository.",
-		}
-	case r.Running != nil: // a second click
-	case !r.CanRerun():
-		err = &problem{
-			status: http.StatusConflict,
-			Title:  "Nothing was done",
-			Text:   "This row has ended, was handed back, or is a plan's.",
-		}
-	case r.publication != nil:
-		err = req.Rerun(req.Context(), r.publication.Target, cmp.Or(req.viewer.Login, "the operator"))
-	default:
-		err = req.Clones.Rerun(r.Repo.key, r.Record)
-	}
-	if fault, ok := errors.AsType[*gitops.InputError](err); ok {
-		return &problem{
-			status: http.StatusConflict,
-			Title:  "Nothing was done",
-			Text:   fault.Problem + "; " + fault.Mend + ".",
-		}
-	} else if err == nil {
-		req.redirect(w, req.Request, fmt.Sprint(r.Path(), "?asked=", len(r.History.Only(loop.Review))))
-	}
-	return err
+	return rows, summary, err
 }

@@ -116,7 +116,8 @@ func TestTheBannerPutsTheRowsStateBeforeItsVerdict(t *testing.T) {
 		{row{Row: in(loop.Unachievable)}, "", "bad: Handed back"},
 		{row{Running: &ledger.Running{}}, "", "idle: Reviewing"},
 		{row{publication: &ledger.Publication{Head: "a"}}, "", "idle: Waiting for its turn"},
-		{row{publication: &ledger.Publication{}}, "", "idle: Ended. Its last review: Approved"},
+		{row{Row: loop.Row{Status: loop.Status{State: loop.InProgress, PolicyChanged: true}}}, "", "warn: The policy has changed"},
+		{row{Row: loop.Row{Status: loop.Status{Ended: true}}}, "", "idle: Ended. Its last review: Approved"},
 	} {
 		record := &review.Record{Outcome: review.Approve, Headline: "Approved"}
 		p := reviewPage{Row: &tc.row, Record: record, Current: true, heldBy: tc.heldBy}

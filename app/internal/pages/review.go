@@ -24,7 +24,9 @@ type reviewPage struct {
 	Current, Asked       bool
 	Head                 gitops.OID
 	Criteria             []criterion
-	Findings             []finding
+	Notices              []string
+	Blocking, Findings   []finding
+	Brief                string // for the row's next worker
 	Timeline             []bar
 	Changes              *changes
 	Iterations           []iteration
@@ -38,12 +40,16 @@ type criterion struct {
 	review.Criterion
 	Number                int
 	Before, After, Mutant *review.Run
+	Shown                 *review.Witness // nil if it has none
+	Choices               []choice
 }
 
 type finding struct {
 	review.Finding
-	Lines []review.DiffLine
-	IsNew bool
+	Lines   []review.DiffLine
+	IsNew   bool
+	Place   place
+	Choices []choice
 }
 
 // bar is a run on the timeline. From and Width are percentages of the time that all runs span.
@@ -83,16 +89,20 @@ func (req request) review(w http.ResponseWriter) error {
 	if err := req.chooseReview(&p); err != nil {
 		return err
 	}
-	if err := req.findBlockingRow(&p); err != nil {
+	if err := cmp.Or(req.findBlockingRow(&p), req.addNotices(&p)); err != nil {
 		return err
 	}
+	r.mayDecide = r.mayDecide && p.Current
 	if p.Current && p.Record != nil {
+		if p.Brief, err = req.briefOf(r); err != nil {
+			return err
+		}
 		p.Record = r.History.WithResolutions(p.Record)
 	}
 	p.fillBanner()
 	if p.Record != nil {
-		p.Criteria = criteriaOf(p.Record)
-		p.Findings = findingsOf(p.Record)
+		p.addCriteria()
+		p.addFindings()
 		p.Timeline = timelineOf(p.Record)
 	}
 	reviews := r.History.Only(loop.Review)
@@ -112,6 +122,7 @@ func (req request) review(w http.ResponseWriter) error {
 		Title:   p.Headline + " · " + r.Branch,
 		Trail:   []link{{r.Repo.Name, "/"}, r.waveLink()},
 		Refresh: 15,
+		Form:    req.formFor(r),
 		Body:    p,
 	}
 	if p.Asked || r.Running != nil || r.IsQueued() {
@@ -124,37 +135,59 @@ func (r *row) reviewPath(receipt loop.Receipt) string {
 	return r.Path() + "?review=" + url.QueryEscape(receipt.ID)
 }
 
-func criteriaOf(record *review.Record) (all []criterion) {
-	runs := slices.Concat(record.ReusedRuns, record.Runs)
-	for i, c := range record.Criteria {
-		last := func(trees ...review.Tree) *review.Run {
-			for _, tree := range trees {
-				for _, run := range slices.Backward(runs) {
-					// A mutant's run belongs here only if the evidence names it. Other mutants are
-					// run for advice.
-					if run.Tree == tree && run.Command == c.Probe &&
-						(strings.HasSuffix(run.Purpose, "probe") || (c.ChosenBy == "wavegate" && tree != review.MutantTree && tree != review.AnchorTree) ||
-							(tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))) {
-						return &run
-					}
-				}
-			}
-			return nil
-		}
-		all = append(all, criterion{
-			c, i + 1, last(review.ControlTree, review.AnchorTree), last(review.HeadTree), last(review.MutantTree),
-		})
+// briefOf returns the brief that "wavegate show --format brief" prints.
+func (req request) briefOf(r *row) (string, error) {
+	if r.listed.Task != nil {
+		task, err := r.listed.Task(req.Context())
+		return task.Brief(), err
 	}
-	return all
+	task, err := req.Ledger.Task(req.Context(), r.Repo.key, r.History, r.Record)
+	return task.Brief(), err
 }
 
-func findingsOf(record *review.Record) (all []finding) {
-	for _, f := range record.Findings {
-		all = append(all, finding{
-			f, record.Excerpts[f.Key], record.Since != nil && slices.Contains(record.Since.New, f.Key),
-		})
+func (p *reviewPage) addCriteria() {
+	for i, c := range p.Record.Criteria {
+		shown := criterion{Criterion: c, Number: i + 1, Choices: p.Row.choiceOfCriterion(i+1, c)}
+		shown.Before = cmp.Or(runOf(p.Record, c, review.ControlTree), runOf(p.Record, c, review.AnchorTree))
+		shown.After, shown.Mutant = runOf(p.Record, c, review.HeadTree), runOf(p.Record, c, review.MutantTree)
+		if at := slices.IndexFunc(p.Record.Witnesses, func(w review.Witness) bool { return w.Test == c.Witness }); at >= 0 {
+			shown.Shown = &p.Record.Witnesses[at]
+		}
+		p.Criteria = append(p.Criteria, shown)
 	}
-	return all
+}
+
+// runOf returns the last run on a tree that showed something of a criterion, or nil.
+func runOf(record *review.Record, c review.Criterion, tree review.Tree) *review.Run {
+	var ofSuite *review.Run
+	for _, run := range slices.Backward(slices.Concat(record.ReusedRuns, record.Runs)) {
+		isProbe, isOwn := run.Command == c.Probe, tree == review.HeadTree || tree == review.ControlTree
+		switch {
+		case run.Tree != tree:
+		// A mutant's run belongs here only if the evidence names it. Other mutants are run for advice.
+		case isProbe && (strings.HasSuffix(run.Purpose, "probe") || (c.ChosenBy == "wavegate" && isOwn) ||
+			(tree == review.MutantTree && strings.Contains(c.Evidence, run.Purpose))):
+			return &run
+		// A witness often has no run of its own, but is one of many tests in a verify command.
+		case c.Witness != "" && isOwn && run.Tests != nil && (ofSuite == nil || strings.Contains(run.Output, c.Witness)):
+			ofSuite = &run
+		}
+	}
+	return ofSuite
+}
+
+func (p *reviewPage) addFindings() {
+	for _, f := range p.Record.Findings {
+		shown := finding{
+			Finding: f, Lines: p.Record.Excerpts[f.Key], IsNew: p.Record.Since != nil && slices.Contains(p.Record.Since.New, f.Key),
+			Place: p.Place(f.Path, f.Line), Choices: p.Row.choiceOfFinding(f),
+		}
+		if f.Blocking {
+			p.Blocking = append(p.Blocking, shown)
+		} else {
+			p.Findings = append(p.Findings, shown)
+		}
+	}
 }
 
 func timelineOf(record *review.Record) (bars []bar) {

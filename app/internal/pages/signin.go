@@ -1,12 +1,12 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
@@ -90,7 +90,8 @@ func signedOut(r *http.Request) *problem {
 	}
 	return &problem{
 		http.StatusUnauthorized, "Sign in",
-		"These pages show the reviews of the repositories that you can read on GitHub.", next,
+		"These pages show the reviews of the repositories that you can read on GitHub. " +
+			"If the App is private, GitHub lets only members of its owner sign in.", next,
 	}
 }
 
@@ -98,6 +99,8 @@ func (in *signIn) viewerOf(r *http.Request) (*viewer, error) {
 	s, err := readCookie[session](in.sessions, r)
 	if err != nil {
 		return nil, signedOut(r)
+	} else if ended, err := in.Ledger.IsSignedOut(r.Context(), s.CSRF); ended || err != nil {
+		return nil, cmp.Or(err, error(signedOut(r)))
 	}
 	person := in.github.Person(s.Token)
 	return &viewer{
@@ -132,13 +135,7 @@ func cached[Key comparable, Value any](
 
 // begin redirects the browser to GitHub to sign in.
 func (in *signIn) begin(w http.ResponseWriter, r *http.Request) {
-	a := signInAttempt{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: "/"}
-	// Return only to our own pages. A browser would read some other paths as another site's
-	// address.
-	if next := r.URL.Query().Get("next"); strings.HasPrefix(next, "/repos/") && len(next) < 1000 &&
-		!strings.Contains(next, `\`) && !strings.Contains(next, "..") {
-		a.Next = next
-	}
+	a := signInAttempt{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: ownPath(r.URL.Query().Get("next"))}
 	writeCookie(in.attempts, w, a)
 	http.Redirect(w, r, in.github.Address(a.State, a.Verifier), http.StatusSeeOther)
 }
@@ -166,14 +163,17 @@ func (in *signIn) finish(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// signOut clears the cookie. It also revokes the token, since a copy of the cookie would still
-// work.
+// signOut ends the session in the ledger, where every server sees it, so that no copy of the cookie works.
+// It also revokes the token, and clears the cookie.
 func (in *signIn) signOut(req request, w http.ResponseWriter) error {
 	s, err := readCookie[session](in.sessions, req.Request)
 	if err == nil {
-		err = in.github.Revoke(req.Context(), s.Token)
+		err = in.Ledger.SignOut(req.Context(), s.CSRF)
 	}
-	if err != nil {
+	if err != nil { // the cookie stays, so that its owner can try again
+		return err
+	}
+	if err := in.github.Revoke(req.Context(), s.Token); err != nil {
 		in.Log.Warn("a token wasn't revoked", "login", s.Login, "error", err)
 	}
 	in.sessions.clear(w)

@@ -15,7 +15,6 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
-	"wavegate/review"
 )
 
 //go:embed templates assets
@@ -27,17 +26,18 @@ type Config struct {
 	Log    *slog.Logger
 	// Rerun starts a fresh review of a served row.
 	Rerun func(ctx context.Context, target ledger.Target, by string) error
-	// Clones is nil on the server, which shows none.
+	// Decide takes decisions about served rows. For each it returns why it wasn't recorded, or "".
+	Decide func(ctx context.Context, decisions []ledger.Decision) ([]string, error)
+	// GitHubURL is the site that has the served repositories. It may be empty.
+	GitHubURL string
+	// Clones is nil on the server, which shows none. A decision on a clone's row needs Secret, and
+	// none is taken if that is empty.
 	Clones Clones
+	Secret string
 }
 
-// Clones performs the actions that need a user's clone. Dir is the clone's git folder.
-type Clones interface {
-	// Rerun starts a new review of the record's row, and doesn't wait for it.
-	Rerun(dir string, last *review.Record) error
-	// Matrix predicts how the records' branches would merge.
-	Matrix(ctx context.Context, dir string, records []*review.Record) (*review.Matrix, error)
-}
+// refreshHeader marks the requests with which an open page keeps itself up to date.
+const refreshHeader = "X-Refresh"
 
 // viewer is the user who makes a request.
 type viewer struct {
@@ -72,6 +72,7 @@ type page[Body any] struct {
 	Trail   []link
 	Refresh int // seconds between refreshes; 0 for none
 	Viewer  *viewer
+	Form    *decisionForm // nil if the page offers no decision
 	Body    Body
 }
 
@@ -95,7 +96,7 @@ var errNotFound = &problem{
 
 func newSite(config Config, base string) *site {
 	s := &site{Config: config, base: base, pages: map[string]*template.Template{}, mux: http.NewServeMux()}
-	for _, name := range []string{"overview", "wave", "review", "rules", "problem"} {
+	for _, name := range []string{"overview", "wave", "review", "rules", "problem", "decided"} {
 		s.pages[name] = template.Must(template.New("layout.html").Funcs(s.functions()).ParseFS(files,
 			"templates/layout.html", "templates/"+name+".html"))
 	}
@@ -106,6 +107,7 @@ func newSite(config Config, base string) *site {
 	s.handle("GET /repos/{repo}/waves/{wave}", request.wave)
 	s.handle("GET /repos/{repo}/rows/{row}", request.review)
 	s.handle("POST /repos/{repo}/rows/{row}/rerun", request.rerun)
+	s.handle("POST /decide", request.decide)
 	s.handle("/", func(request, http.ResponseWriter) error { return errNotFound })
 	return s
 }
@@ -114,15 +116,11 @@ func newSite(config Config, base string) *site {
 // viewer's CSRF token.
 func (s *site) handle(pattern string, answer func(request, http.ResponseWriter) error) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, 4<<10)
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		viewer, err := s.authenticate(r)
 		if err == nil && r.Method != http.MethodGet && r.Method != http.MethodHead &&
 			subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(viewer.CSRF)) != 1 {
-			err = &problem{
-				status: http.StatusForbidden,
-				Title:  "Nothing was done",
-				Text:   "The form was out of date, or came from another site. Reload the page, and try again.",
-			}
+			err = nothingDone(http.StatusForbidden, "The form was out of date, too large, or from another site. Reload the page, and try again.")
 		}
 		req := request{s, r, viewer}
 		if err == nil {
@@ -169,6 +167,16 @@ func render[Body any](req request, w http.ResponseWriter, status int, name strin
 	w.WriteHeader(status)
 	_, _ = whole.WriteTo(w) // an error means that the browser has disconnected
 	return nil
+}
+
+// ownPath returns a path that a browser gave, or "/" unless it is of our pages. A browser would read some
+// other paths as another site's address.
+func ownPath(path string) string {
+	if (strings.HasPrefix(path, "/repos/") || strings.HasPrefix(path, "/?")) && len(path) < 1000 &&
+		!strings.Contains(path, `\`) && !strings.Contains(path, "..") {
+		return path
+	}
+	return "/"
 }
 
 func (s *site) redirect(w http.ResponseWriter, r *http.Request, path string) {

@@ -69,10 +69,12 @@ func tone(word string) string {
 	switch word {
 	case "approve", "met", "validated", "landed", "predicted-clean", "passed":
 		return "good"
-	case "changes-requested", "not-met", "change", "unachievable", "predicted-conflict", "failed":
+	case "changes-requested", "blocked", "not-met", "change", "unachievable", "predicted-conflict", "failed":
 		return "bad"
 	case "questions-blocking", "inconclusive", "partial", "question", "disclosure", "waiting":
 		return "warn"
+	case "reviewing":
+		return "busy"
 	}
 	return "idle"
 }

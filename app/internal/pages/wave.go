@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
 	"wavegate/review"
 )
@@ -16,7 +17,7 @@ import (
 // wave is the data of the page of one wave.
 type wave struct {
 	loop.Board
-	Lines       []*row
+	List        filter
 	Disclosures []disclosure
 	Forecasts   []forecast
 	Unforeseen  string // why there is no forecast
@@ -25,29 +26,28 @@ type wave struct {
 type disclosure struct {
 	Row *row
 	review.Finding
+	Choices []choice
 }
 
 func (req request) wave(w http.ResponseWriter) error {
-	r, err := req.repo()
+	r, err := req.repo(req.PathValue("repo"))
 	if err != nil {
 		return err
 	}
-	id := req.PathValue("wave")
-	rows, err := req.rows(req.Context(), r, selection{wave: id})
-	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.waveID != id })
+	rows, err := req.rows(r, selection{wave: req.PathValue("wave")})
 	if len(rows) == 0 {
 		return cmp.Or(err, error(errNotFound))
 	}
 	body := wave{
 		Board:      loop.Board{Name: rows[0].waveLink().Text},
-		Lines:      rows,
+		List:       req.filterRows(rows, "all", rows),
 		Unforeseen: "It takes two rows that are still open.",
 	}
 	for _, row := range rows {
 		body.Rows = append(body.Rows, row.Row)
 		if len(row.Disclosures) > 0 {
 			for _, finding := range row.History.Disclosures(row.Record) {
-				body.Disclosures = append(body.Disclosures, disclosure{row, finding})
+				body.Disclosures = append(body.Disclosures, disclosure{row, finding, row.choiceOfFinding(finding)})
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (req request) wave(w http.ResponseWriter) error {
 	for _, m := range matrices {
 		body.Forecasts = append(body.Forecasts, draw(m, rows))
 	}
-	shown := page[wave]{Title: body.Name + " · " + r.Name, Trail: []link{{r.Name, "/"}}, Body: body}
+	shown := page[wave]{Title: body.Name + " · " + r.Name, Trail: []link{{r.Name, "/"}}, Form: req.formFor(rows...), Body: body}
 	if r.served { // not for a clone, where each refresh would contact the remote
 		shown.Refresh = 10
 	}
@@ -79,18 +79,18 @@ func (req request) matrices(r *repo, rows []*row) (all []*review.Matrix, err err
 		}
 		return all, err
 	}
-	var records []*review.Record
+	var open []local.Listed
 	for _, row := range rows {
-		if row.isLive() && row.Record != nil && row.State != loop.Unachievable {
-			records = append(records, row.Record)
+		if row.isLive() && row.head != "" && !local.IsDetached(row.Branch) {
+			open = append(open, row.listed)
 		}
 	}
-	if len(records) < 2 {
+	if len(open) < 2 {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(req.Context(), 30*time.Second)
 	defer cancel()
-	m, err := req.Clones.Matrix(ctx, r.key, records)
+	m, err := req.Clones.Matrix(ctx, r.key, open)
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +119,8 @@ type cell struct {
 }
 
 type landing struct {
-	Branch, Path string
-	Rebase       bool
+	Branch, Path    string
+	Rebase, Blocked bool
 }
 
 const (
@@ -150,7 +150,7 @@ func draw(m *review.Matrix, rows []*row) forecast {
 		return nil
 	}
 	for _, branch := range m.Order {
-		f.Landings = append(f.Landings, landing{Branch: branch, Rebase: slices.Contains(m.Rebases, branch)})
+		f.Landings = append(f.Landings, landing{Branch: branch, Rebase: slices.Contains(m.Rebases, branch), Blocked: slices.Contains(m.Blocked, branch)})
 		if r := rowOf(branch); r != nil {
 			f.Landings[len(f.Landings)-1].Path = r.Path()
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 )
 
@@ -68,7 +69,7 @@ func (r *repo) adviseOrDefer(ctx context.Context, pub ledger.Publication) error 
 func (r *repo) advise(ctx context.Context, row string) error {
 	pub, err := r.Ledger.Publication(ctx, r.Key, row)
 	if err == nil {
-		err = r.followTaskFile(ctx, pub)
+		err = cmp.Or(r.followPolicy(ctx, pub), r.followTaskFile(ctx, pub))
 	}
 	if err != nil || pub.Shown == "" || pub.Target.Group.Head != "" ||
 		(pub.Target.Branch != "" && r.Origin.Tip(pub.Target.Branch) != pub.Head) {
@@ -106,10 +107,25 @@ func (r *repo) advise(ctx context.Context, row string) error {
 			return err
 		}
 	}
-	if err := r.completeCheck(ctx, pub); err != nil || pub.CommentID == 0 || pub.CheckName == observingName {
+	// An issue that was transferred or deleted is no longer listed, and takes no comment.
+	if err := r.completeCheck(ctx, pub); err != nil || pub.CommentID == 0 || pub.CheckName == observingName || len(pub.Issues) == 0 {
 		return err
 	}
 	return r.syncComment(ctx, pub, true)
+}
+
+// followPolicy notes on a publication that the default branch's policy is no longer the one that it had.
+// It starts no review: one edit of the policy would otherwise run every open row again.
+func (r *repo) followPolicy(ctx context.Context, pub *ledger.Publication) error {
+	newer := loop.PolicyOf(r.Project)
+	if newer == pub.Policy {
+		newer = ""
+	}
+	if newer == pub.NewerPolicy || pub.Policy == "" || pub.Head == "" {
+		return nil
+	}
+	pub.NewerPolicy, pub.Maintainers = newer, r.Project.Settings().Maintainers
+	return r.Ledger.SavePublication(ctx, r.Key, pub)
 }
 
 // fetchHead fetches the published commit, which another machine may have reviewed. It reports false

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,6 @@ import (
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/markdown"
-	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -76,7 +76,8 @@ func (r *repo) ensureCheck(ctx context.Context, pub *ledger.Publication, snap *s
 		pub.Issues = nil
 		pub.Base = snap.base
 		pub.Inputs = snap.inputs
-		pub.Notice = ""
+		pub.Notice, pub.Cause = "", ""
+		pub.Policy, pub.NewerPolicy, pub.Maintainers = loop.PolicyOf(r.Project), "", r.Project.Settings().Maintainers
 		for _, task := range snap.tasks {
 			if task.onGitHub != nil {
 				pub.Issues = append(pub.Issues, task.onGitHub.Number)
@@ -242,7 +243,13 @@ func (r *repo) writeCheck(ctx context.Context, pub *ledger.Publication, worst le
 	if err := r.Ledger.SavePublication(ctx, r.Key, pub); err != nil {
 		return err
 	}
-	if err := r.UpdateCheck(ctx, pub.CheckID, change); err != nil {
+	err = r.UpdateCheck(ctx, pub.CheckID, change)
+	if forge.HasStatus(err, http.StatusUnprocessableEntity) && len(change.Output.Annotations) > 0 { // the summary has them all
+		r.log.Warn("GitHub refused a check, so it is sent without its annotations", "error", err)
+		change.Output.Annotations = nil
+		err = r.UpdateCheck(ctx, pub.CheckID, change)
+	}
+	if err != nil {
 		return err
 	}
 	pub.Shown = shown
@@ -255,8 +262,16 @@ func (r *repo) render(ctx context.Context, pub *ledger.Publication) (*review.Rec
 	if record == nil {
 		return nil, pub.Remark, err
 	}
-	text := r.Markdown.Record(record, markdown.BodyLimit-len(pub.Remark))
-	return record, strings.TrimSpace(pub.Remark + "\n\n" + text), err
+	remark := remarkOf(pub)
+	return record, strings.TrimSpace(remark + "\n\n" + r.Markdown.Record(record, markdown.BodyLimit-len(remark))), err
+}
+
+// remarkOf returns what is said above a publication's record.
+func remarkOf(pub *ledger.Publication) string {
+	if pub.NewerPolicy == "" || pub.Record == "" {
+		return pub.Remark
+	}
+	return "**" + loop.PolicyChanged + "** A push or `/wavegate rerun` starts that.\n\n" + pub.Remark
 }
 
 func annotations(record *review.Record) (all []forge.Annotation) {
@@ -276,32 +291,4 @@ func annotations(record *review.Record) (all []forge.Annotation) {
 		}
 	}
 	return all
-}
-
-// awaitCheck returns the function with which a review waits for another check of the commit. The
-// review has run its own commands by then, so the function first releases the review slot.
-func (r *repo) awaitCheck(
-	head gitops.OID, release func(),
-) func(context.Context, string, time.Duration) (string, error) {
-	return func(ctx context.Context, name string, timeout time.Duration) (string, error) {
-		release()
-		deadline := time.Now().Add(timeout)
-		for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-			checks, err := r.Checks(ctx, head, name, false)
-			// Several Apps or workflows may use one name, and then all must have passed.
-			if err == nil && len(checks) > 0 &&
-				!slices.ContainsFunc(checks, func(c forge.Check) bool { return c.Conclusion == "" }) {
-				failed := slices.IndexFunc(checks, func(c forge.Check) bool { return c.Conclusion != forge.Success })
-				return string(checks[max(failed, 0)].Conclusion), nil
-			}
-			if time.Now().After(deadline) {
-				return "", err
-			}
-			select {
-			case <-ctx.Done():
-				return "", ctx.Err()
-			case <-time.After(min(pause, time.Until(deadline))):
-			}
-		}
-	}
 }

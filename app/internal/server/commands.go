@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"wavegate/app/internal/forge"
+	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/markdown"
 	"wavegate/app/internal/slash"
 	"wavegate/gitops"
@@ -84,13 +85,15 @@ func sentence(clause string) string {
 	return markdown.Text(markdown.Cut(prose.Sentence(clause), 3000))
 }
 
-// call is one invocation of a command in a comment.
+// call is one invocation of a command, in a comment or from the pages.
 type call struct {
 	*repo
 	slash.Call
 	id    string // the same if the comment is handled twice
 	event forge.Event
 	role  role
+	// fromPage is nil for a comment. Otherwise event has only who decided, and when.
+	fromPage *ledger.Decision
 }
 
 // maxCalls limits how many commands of one comment are run.

@@ -25,7 +25,9 @@ const errHandedBack = refused(
 // locateComment finds the row or pull request that the comment is on.
 func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 	target := ledger.Target{Repo: c.ID, Pull: c.event.Pull}
-	if target.Pull != 0 {
+	if c.fromPage != nil {
+		target = c.fromPage.Target
+	} else if target.Pull != 0 {
 		pull, err := c.Pull(ctx, target.Pull)
 		if err != nil {
 			return nil, err
@@ -34,7 +36,7 @@ func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 		}
 		target.Branch = pull.Branch()
 	} else {
-		rowBranches, err := c.rowBranches(ctx)
+		index, err := c.index(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -43,15 +45,15 @@ func (c *call) locateComment(ctx context.Context) (*snapshot, error) {
 			return nil, err
 		}
 		branches := slices.DeleteFunc(c.Origin.Branches(), func(branch string) bool {
-			return c.rowOf(branch, rowBranches).Issue != row
+			return c.rowOf(branch, index).Issue != row
 		})
 		if len(branches) == 0 {
 			return nil, errNoBranch
 		}
-		target.Branch = branches[max(slices.Index(branches, rowBranches[row]), 0)]
+		target.Branch = branches[max(slices.Index(branches, index.TiedBranch(row)), 0)]
 	}
 	snap, err := c.locate(ctx, target)
-	if err == nil && snap.head == "" {
+	if err == nil && (snap == nil || snap.head == "") {
 		err = refused("The branch is gone, so there is nothing to review.")
 	}
 	return snap, err
@@ -127,28 +129,31 @@ func (c *call) tieBranch(ctx context.Context, branch string) error {
 	if err := c.refuseTaskFile(ctx, row); err != nil {
 		return err
 	}
-	rowBranches, err := c.rowBranches(ctx)
-	other := c.rowOf(branch, rowBranches).Issue
-	switch {
-	case err != nil || rowBranches[row] == branch:
+	index, err := c.index(ctx)
+	if err != nil {
 		return err
+	}
+	other, tied := c.rowOf(branch, index).Issue, index.TiedBranch(row)
+	switch {
+	case tied == branch:
+		return nil
 	case c.Origin.Tip(branch) == "":
 		return refused("There is no branch " + name + " in this repository (`missing-branch`). Push it, and ask again.")
 	case branch == c.Origin.DefaultBranch():
 		return refused(name + " is the default branch, so it can't answer an issue.")
 	case other != "" && other != row && c.role < roleMaintainer:
 		return refused(fmt.Sprintf("%s answers issue %s already. Only a maintainer may move it.", name, other))
-	case c.Origin.Tip(rowBranches[row]) != "" && c.role < roleWriter:
-		return refused("This issue has a branch already, " + markdown.Code(rowBranches[row]) +
+	case c.Origin.Tip(tied) != "" && c.role < roleWriter:
+		return refused("This issue has a branch already, " + markdown.Code(tied) +
 			". A person must choose between them.")
 	}
 	if err := c.decide(ctx, row, loop.Receipt{
-		Decision: review.Decision{ID: c.id + "-tie", Verb: verbTie, Subject: branch},
-	}); err != nil || rowBranches[row] == "" {
+		Decision: review.Decision{ID: c.id + "-tie", Verb: loop.Tie, Subject: branch},
+	}); err != nil || tied == "" {
 		return err
 	}
 	// Stop the review of the previous branch, so that it doesn't go on to open a pull request.
-	former := ledger.Target{Repo: c.ID, Branch: rowBranches[row]}
+	former := ledger.Target{Repo: c.ID, Branch: tied}
 	return errors.Join(c.supersede(ctx, former, ""), c.queueReconcile(ctx, reconcileJob{Target: former}))
 }
 
@@ -169,7 +174,7 @@ func (c *call) askForReview(ctx context.Context, ask review.Decision) error {
 		return errHandedBack
 	}
 	ask.ID = c.id
-	ask.Verb = verbAsk
+	ask.Verb = loop.Ask
 	ask.By = c.event.Sender.Login
 	return c.requestReview(ctx,
 		reconcileJob{Target: snap.target, Head: snap.head, Afresh: c.Name == "rerun", Ask: &ask}, c.role)
@@ -206,12 +211,12 @@ func (c *call) status(ctx context.Context) (string, error) {
 	case pub.Conclusion == "":
 		return where + "Its review is running.", nil
 	}
-	text := where + "**" + markdown.Text(pub.Title) + "**\n\n" + pub.Remark
+	text := where + "**" + markdown.Text(pub.Title) + "**\n\n" + remarkOf(pub)
 	record, err := c.Ledger.Record(ctx, pub.Record)
 	if record == nil {
 		return text, err
 	}
-	if pub.Remark == "" {
+	if remarkOf(pub) == "" {
 		text += record.Next()
 	}
 	if slices.ContainsFunc(snap.pulls, func(pull *forge.Pull) bool { return !pull.IsOpen() }) && snap.pull == nil {

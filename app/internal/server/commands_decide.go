@@ -42,7 +42,7 @@ func (c *call) rule(ctx context.Context) (string, error) {
 	if ruling.Verb != loop.Accept && ruling.Verb != loop.Decline {
 		ruling.Target, ruling.Words = c.Args[0], strings.Join(c.Args[1:], " ")
 	}
-	if err := c.rejectStaleRuling(snap, ruling, record); err != nil {
+	if err := cmp.Or(c.checkSeen(snap, record), c.rejectStaleRuling(snap, ruling, record)); err != nil {
 		return "", err
 	}
 	receipt, err := snap.history.Decide(ruling, record)
@@ -88,7 +88,7 @@ func (c *call) rejectStaleRuling(snap *snapshot, ruling loop.Ruling, record *rev
 // GitHub's rounding to whole seconds.
 func (c *call) writtenBefore(r loop.Receipt) bool {
 	var comment int64
-	if _, err := fmt.Sscanf(r.ID, "comment-%d-", &comment); err == nil {
+	if _, err := fmt.Sscanf(r.ID, "comment-%d-", &comment); err == nil && c.fromPage == nil {
 		return comment > c.event.ID
 	}
 	return !c.event.At.IsZero() && r.At.After(c.event.At.Add(time.Second))

@@ -30,6 +30,9 @@ func (s *workerSession) workEvent(ctx context.Context, job *river.Job[eventJob])
 		(known == nil || (*known != e.Repo && job.Attempt == 1 && e.Repo.Installation >= known.Installation)) {
 		err = s.Ledger.SaveRepo(ctx, e.Repo)
 	}
+	if err == nil {
+		err = s.lookForOrphans(ctx, job.JobRow, e.Repo.ID, e.Head)
+	}
 	if err != nil {
 		return s.jobResult(ctx, nil, job.JobRow, err)
 	}
@@ -155,15 +158,16 @@ func (r *repo) onPullClosed(ctx context.Context, e forge.Event, target ledger.Ta
 // landedRow returns the row of a merged pull request: its branch's row or, if it was merged into
 // another base than that row's, a row of its own.
 func (r *repo) landedRow(ctx context.Context, e forge.Event) (string, error) {
-	rowBranches, err := r.rowBranches(ctx)
-	for row, branch := range rowBranches {
-		if branch == e.Branch {
-			if pub, err := r.Ledger.Publication(ctx, r.Key, row); err != nil || cmp.Or(pub.Base, e.Base) == e.Base {
-				return row, err
-			}
+	index, err := r.index(ctx)
+	if err != nil {
+		return "", err
+	}
+	if row := index.TiedRow(e.Branch); row != "" {
+		if pub, err := r.Ledger.Publication(ctx, r.Key, row); err != nil || cmp.Or(pub.Base, e.Base) == e.Base {
+			return row, err
 		}
 	}
-	return pullRow(e.Pull), err
+	return pullRow(e.Pull), nil
 }
 
 // onPullReview records a maintainer's approving review, which clears a protected-path finding, or
@@ -238,7 +242,7 @@ func (r *repo) onClick(ctx context.Context, guid string, e forge.Event) error {
 			Target: target,
 			Head:   e.Head,
 			Afresh: true,
-			Ask:    &review.Decision{ID: guid, Verb: verbAsk, By: e.Sender.Login},
+			Ask:    &review.Decision{ID: guid, Verb: loop.Ask, By: e.Sender.Login},
 		}
 		if e.Text == okButton.Identifier {
 			if role < roleMaintainer {

@@ -152,7 +152,7 @@ func (r *repo) mention(ctx context.Context, issue int, login string, order forge
 	if err == nil && earlier == nil {
 		_, err = r.AddComment(ctx, issue,
 			fmt.Sprintf("%s%s Please mend the branch %s as this brief says. This is fix round %d.\n\n%s",
-				marker, login, markdown.Code(order.Branch), order.Round, markdown.BlockWithoutMentions(order.Brief)))
+				marker, login, markdown.Code(order.Branch), order.Round, markdown.Block(order.Brief)))
 	}
 	return err
 }

@@ -26,7 +26,10 @@ func (r *repo) saveForecasts(ctx context.Context) error {
 		w.rows = slices.DeleteFunc(w.rows, func(s ledger.Publication) bool {
 			history, historyErr := r.Ledger.History(ctx, r.Key, s.Row)
 			err = cmp.Or(err, historyErr)
-			return history.HasLanded(s.Target.Branch, s.Head) || history.HandedBack().Exists()
+			if history.Blocks(s.Head) {
+				w.blocked = append(w.blocked, s.Target.Branch)
+			}
+			return history.HasLanded(s.Target.Branch, s.Head)
 		})
 		if err != nil {
 			return err
@@ -60,7 +63,7 @@ func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecas
 		return f, err
 	}
 	request := review.MatrixRequest{Base: w.base, Wave: w.name}
-	state := []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks)}
+	state := []string{w.name, w.base, string(r.Origin.Tip(w.base)), loop.Digest(breaks), loop.Digest(w.blocked)}
 	slices.SortFunc(w.rows, func(a, b ledger.Publication) int { return loop.CompareIDs(a.Row, b.Row) })
 	for _, s := range w.rows {
 		request.Branches = append(request.Branches, s.Target.Branch)
@@ -73,6 +76,7 @@ func (r *repo) forecastOf(ctx context.Context, w *wave, earlier []ledger.Forecas
 	f.Matrix, err = r.Matrix(ctx, r.Subject, request, nil)
 	if err == nil {
 		f.Matrix.Recall(breaks)
+		f.Matrix.Block(w.blocked)
 	}
 	return f, err
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
-	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -21,6 +19,7 @@ const maxBuilds = 40
 type wave struct {
 	name, base string
 	rows       []ledger.Publication
+	blocked    []string // the branches that their reviews keep from landing
 }
 
 // workForesight merges and verifies each wave's rows together, to find branches that pass alone and
@@ -108,10 +107,12 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		request.Branches = append(request.Branches, s.Target.Branch)
 		state = append(state, s.Target.Branch, string(s.Head))
 	}
-	last, known, err := r.lastBuild(ctx, w.name, w.base)
+	index, err := r.index(ctx)
 	if err != nil {
 		return err
 	}
+	last := index.LastBuild(w.name, w.base)
+	known := last.Breaks()
 	if last.Content != loop.Digest(state) {
 		m, err := r.Matrix(ctx, r.Subject, request, &review.BuildRequest{
 			MostRuns: maxBuilds,
@@ -120,12 +121,8 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 		if err != nil {
 			return err
 		}
-		found, _ := json.Marshal(m.Breaks) // plain data
-		built := loop.NewReceipt(loop.Build, w.base, string(found))
-		built.Head = m.BaseTip
-		built.Wave = w.name
+		built := loop.BuildReceipt(w.name, m)
 		built.Content = loop.Digest(state)
-		built.Round = m.VerifyRuns
 		known = append(known, m.Breaks...)
 		if err := r.Ledger.Append(ctx, r.Key, "", built); err != nil {
 			return err
@@ -156,26 +153,11 @@ func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), e
 	return release, nil
 }
 
-// lastBuild returns the receipt of a wave's last build, and the breaks that it found.
-func (r *repo) lastBuild(ctx context.Context, wave, base string) (last loop.Receipt, breaks []review.Break, err error) {
-	builds, err := r.Ledger.All(ctx, r.Key, loop.Build)
-	last = slices.DeleteFunc(builds, func(b loop.Receipt) bool {
-		return b.Wave != wave || b.Subject != base
-	}).Last(loop.Build)
-	if last.Exists() {
-		err = json.Unmarshal([]byte(last.Words), &breaks)
-	}
-	return last, breaks, err
-}
-
-// currentBreaks returns the breaks in a row's wave whose branches haven't moved since the build. A
-// break of a single branch also lapses when the base moves.
+// currentBreaks returns the breaks that the last build of a row's wave found, and that still stand.
 func (r *repo) currentBreaks(ctx context.Context, s *ledger.Publication) ([]review.Break, error) {
-	built, breaks, err := r.lastBuild(ctx, s.Wave(), s.Base)
-	return slices.DeleteFunc(breaks, func(b review.Break) bool {
-		return (len(b.Branches) == 1 && built.Head != r.Origin.Tip(s.Base)) ||
-			!slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool {
-				return r.Origin.Tip(branch) == head
-			})
-	}), err
+	index, err := r.index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return loop.History{index.LastBuild(s.Wave(), s.Base)}.CurrentBreaks(s.Base, r.Origin.Tip), nil
 }

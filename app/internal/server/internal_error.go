@@ -35,7 +35,7 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 	for _, pub := range live {
 		if pub.Target.Branch == target.Branch && (target.Branch != "" || pub.Target.Pull == target.Pull) {
 			isOurs, head = true, cmp.Or(head, pub.Head)
-			err = errors.Join(err, rec.suspend(ctx, &pub))
+			err = errors.Join(err, rec.suspend(ctx, &pub, cause))
 		}
 	}
 	if head == "" || !isOurs {
@@ -64,7 +64,7 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 
 // suspend detaches a publication from its check run, until a reconcile succeeds. The publication
 // stays live, so that it still keeps others at its commit from passing.
-func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication) error {
+func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication, cause error) error {
 	if pub.Title == internalErrorTitle && pub.State == "" {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication) err
 	pub.Shown = ""
 	pub.Conclusion = forge.ActionRequired
 	pub.Title = internalErrorTitle
-	pub.Remark = ""
+	pub.Remark, pub.Cause = "", markdown.Cut(cause.Error(), 4000)
 	pub.Record = ""
 	return rec.Ledger.SavePublication(ctx, rec.Key, pub)
 }

@@ -152,10 +152,36 @@ func (resyncJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: slowQueue, Priority: 4}
 }
 
+// orphanJob concludes the check runs that the ledger doesn't know: at a commit or, with none, at the newest live ones.
+type orphanJob struct {
+	Repo int64
+	Head gitops.OID `json:",omitempty"`
+}
+
+func (orphanJob) Kind() string { return "orphans" }
+
+func (j orphanJob) coalescing() ledger.Coalescing { return perRepo(j.Kind()+string(j.Head), j.Repo) }
+
+func (orphanJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: slowQueue, Priority: 4}
+}
+
+// decisionJob takes a decision that was made on the pages.
+type decisionJob struct {
+	ledger.Decision
+	ID string
+	At time.Time
+}
+
+func (decisionJob) Kind() string { return "decision" }
+
+func (decisionJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: promptQueue} }
+
 // tidyJob queues a catchUpJob. If Whole is set, it also resyncs every repository and prunes the
 // ledger.
 type tidyJob struct {
 	Whole bool `json:",omitempty"`
+	First bool `json:",omitempty"` // a worker has just started, perhaps on a restored ledger
 }
 
 func (tidyJob) Kind() string { return "tidy" }

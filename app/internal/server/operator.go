@@ -11,6 +11,7 @@ import (
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
+	"wavegate/app/internal/loop"
 	"wavegate/gitops"
 	"wavegate/review"
 )
@@ -39,6 +40,6 @@ func Rerun(ctx context.Context, l *ledger.Ledger, target ledger.Target, by strin
 	return queue.Add(ctx, reconcileJob{
 		Target: target,
 		Afresh: true,
-		Ask:    &review.Decision{ID: ledger.NewID(), Verb: verbAsk, By: by},
+		Ask:    &review.Decision{ID: ledger.NewID(), Verb: loop.Ask, By: by},
 	})
 }

@@ -138,7 +138,7 @@ func (r *repo) commentBody(ctx context.Context, pub *ledger.Publication) (string
 	task, err := r.Ledger.Task(ctx, r.Key, history, record)
 	brief := fmt.Sprintf("\nFix rounds spent: %d of %d.\n%s\n<details><summary>Fix brief</summary>\n\n%s\n</details>\n",
 		task.History.Rounds(), r.Project.Settings().FixRounds, pub.Notice,
-		markdown.BlockWithoutMentions(task.TruncatedBrief(maxBrief)))
+		markdown.Block(task.TruncatedBrief(maxBrief)))
 	return body + r.Markdown.Record(record, markdown.BodyLimit-len(brief)) + brief, err
 }
 

@@ -18,6 +18,8 @@ func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconc
 		return river.JobSnooze(wait)
 	} else if s.shouldYield() {
 		return s.jobResult(ctx, nil, job.JobRow, errYielded)
+	} else if err := s.lookForOrphans(ctx, job.JobRow, job.Args.Target.Repo, job.Args.Head); err != nil {
+		return s.jobResult(ctx, nil, job.JobRow, err)
 	}
 	return s.withRepo(ctx, job.JobRow, job.Args.Target.Repo, job.Args.priority(),
 		func(ctx context.Context, r *repo) error {

@@ -26,13 +26,20 @@ func (s *workerSession) workTidy(ctx context.Context, job *river.Job[tidyJob]) e
 	if job.Args.Whole {
 		err = errors.Join(err, s.resyncAll(ctx, false), s.queue.Prune(ctx))
 	}
+	if job.Args.First {
+		err = errors.Join(err, s.queueForEachRepo(ctx, func(repo int64) coalescedJob { return orphanJob{Repo: repo} }))
+	}
 	return s.jobResult(ctx, nil, job.JobRow, err)
 }
 
 func (s *workerSession) resyncAll(ctx context.Context, everyRow bool) error {
+	return s.queueForEachRepo(ctx, func(repo int64) coalescedJob { return resyncJob{repo, everyRow} })
+}
+
+func (s *workerSession) queueForEachRepo(ctx context.Context, job func(repo int64) coalescedJob) error {
 	repos, err := s.Ledger.Repos(ctx)
 	for _, repo := range repos {
-		if err := s.queueCoalesced(ctx, resyncJob{repo.ID, everyRow}); err != nil {
+		if err := s.queueCoalesced(ctx, job(repo.ID)); err != nil {
 			return err
 		}
 	}
@@ -72,6 +79,11 @@ func (s *workerSession) catchUp(ctx context.Context) error {
 			return err
 		} else if has {
 			continue
+		}
+		if slices.ContainsFunc(attempts, func(d forge.Delivery) bool { return d.Status == http.StatusAccepted }) {
+			if err := s.Ledger.NoteRestored(ctx); err != nil {
+				return err
+			}
 		}
 		if err := s.redeliver(ctx, attempts); forge.HasStatus(err, http.StatusNotFound) ||
 			forge.HasStatus(err, http.StatusUnprocessableEntity) {

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
-	"strings"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
@@ -17,8 +16,6 @@ import (
 
 // The verbs of the receipts that only the server makes.
 const (
-	verbTie      review.Verb = "tie"      // Subject is the row's branch
-	verbAsk      review.Verb = "ask"      // Content is the head, Subject the claimed SHA, Words a report
 	verbCancel   review.Verb = "cancel"   // Content is the head
 	verbOK       review.Verb = "ok"       // Content is a fork's commit that may run
 	verbSee      review.Verb = "see"      // Content is a commit that a fork's pull request has been at
@@ -116,11 +113,7 @@ const (
 
 func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 	settings := r.Project.Settings()
-	is := func(login string) bool {
-		return strings.EqualFold(strings.TrimSuffix(strings.TrimPrefix(login, "@"), "[bot]"),
-			strings.TrimSuffix(user.Login, "[bot]"))
-	}
-	listed := slices.ContainsFunc(settings.Bots, is)
+	listed := loop.IsListed(settings.Bots, user.Login)
 	switch can, err := r.canWrite(ctx, user); {
 	case listed && (user.IsBot() || can): // a person who only shares a bot's name gains nothing
 		return roleBot, nil
@@ -129,33 +122,19 @@ func (r *repo) roleOf(ctx context.Context, user forge.User) (role, error) {
 	case !can:
 		return roleReader, err
 	// While the policy is broken the maintainers are unknown, so nobody counts as one.
-	case settings.Err == nil && (len(settings.Maintainers) == 0 || slices.ContainsFunc(settings.Maintainers, is)):
+	case settings.Err == nil && (len(settings.Maintainers) == 0 || loop.IsListed(settings.Maintainers, user.Login)):
 		return roleMaintainer, nil
 	}
 	return roleWriter, nil
 }
 
-// rowBranches maps each row to the branch that is tied to it.
-func (r *repo) rowBranches(ctx context.Context) (map[string]string, error) {
-	entries, err := r.Ledger.All(ctx, r.Key, verbTie)
-	rowBranches := map[string]string{}
-	for _, entry := range entries {
-		for row, branch := range rowBranches {
-			if branch == entry.Subject {
-				delete(rowBranches, row)
-			}
-		}
-		rowBranches[entry.Row] = entry.Subject
-	}
-	return rowBranches, err
-}
+// index returns what the ledger knows of the repository's branches, as it is now.
+func (r *repo) index(ctx context.Context) (*loop.Index, error) { return r.Ledger.Index(ctx, r.Key) }
 
 // rowOf returns a branch's row: the row that it is tied to, or else the one that its name implies.
-func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
-	for row, tied := range rowBranches {
-		if tied == branch {
-			return review.Row{ID: row, Issue: row, Matches: true}
-		}
+func (r *repo) rowOf(branch string, index *loop.Index) review.Row {
+	if row := index.TiedRow(branch); row != "" {
+		return review.Row{ID: row, Issue: row, Matches: true}
 	}
 	row := r.Project.Row(branch)
 	row.Matches = row.Matches && branch != r.Origin.DefaultBranch()
@@ -167,7 +146,7 @@ func (r *repo) rowOf(branch string, rowBranches map[string]string) review.Row {
 func (r *repo) siblings(
 	ctx context.Context, base string, milestone forge.Milestone,
 ) (live, landed []string, err error) {
-	rowBranches, err := r.rowBranches(ctx)
+	index, err := r.index(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -175,26 +154,21 @@ func (r *repo) siblings(
 	if err != nil {
 		return nil, nil, err
 	}
-	replaced, err := r.replacedBranches(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	landings, err := r.Ledger.All(ctx, r.Key, loop.Land)
 	for _, branch := range r.Origin.Branches() {
-		row := r.rowOf(branch, rowBranches)
+		row := r.rowOf(branch, index)
 		inWave := milestone.Number == 0 ||
 			slices.ContainsFunc(members, func(issue *forge.Issue) bool {
 				return strconv.Itoa(issue.Number) == row.Issue
 			})
 		switch {
-		case !row.Matches || !inWave || branch == base || replaced[branch]:
-		case landings.HasLanded(branch, r.Origin.Tip(branch)):
+		case !row.Matches || !inWave || branch == base || index.IsReplaced(branch, r.Origin.Tip):
+		case index.HasLanded(branch, r.Origin.Tip(branch)):
 			landed = append(landed, branch)
 		default:
 			live = append(live, branch)
 		}
 	}
-	return live, landed, err
+	return live, landed, nil
 }
 
 func (r *repo) issuesOf(ctx context.Context, milestone forge.Milestone) (issues []*forge.Issue, err error) {

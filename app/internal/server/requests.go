@@ -17,7 +17,7 @@ func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Deci
 	add := func(d review.Decision) { receipts = append(receipts, loop.Receipt{Decision: d}) }
 	if snap.ownsRow() {
 		// Refresh the list of branches, which may be older than the branch that the row is tied to.
-		tie := snap.history.Last(verbTie)
+		tie := snap.history.Last(loop.Tie)
 		if tie.Exists() && tie.Subject != snap.target.Branch {
 			if err := r.Origin.Refresh(ctx); err != nil {
 				return err
@@ -25,7 +25,7 @@ func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Deci
 		}
 		// Two branches that claim a row at once make the same id, so only one tie is stored.
 		if !tie.Exists() || (tie.Subject != snap.target.Branch && r.Origin.Tip(tie.Subject) == "") {
-			add(review.Decision{ID: nextTieID(snap.history), Verb: verbTie, Subject: snap.target.Branch})
+			add(review.Decision{ID: nextTieID(snap.history), Verb: loop.Tie, Subject: snap.target.Branch})
 		}
 		receipts = append(receipts, snap.history.FirstLock(snap.tasks[0].Issue)...)
 	}
@@ -41,11 +41,11 @@ func (r *repo) recordStart(ctx context.Context, snap *snapshot, ask *review.Deci
 		return err
 	}
 	if snap.ownsRow() {
-		rowBranches, err := r.rowBranches(ctx)
+		index, err := r.index(ctx)
 		if err != nil {
 			return err
 		}
-		if tied := rowBranches[snap.request.Row]; tied != "" && tied != snap.target.Branch {
+		if tied := index.TiedBranch(snap.request.Row); tied != "" && tied != snap.target.Branch {
 			if err := r.Origin.Refresh(ctx); err != nil || r.Origin.Tip(tied) != "" {
 				return cmp.Or(err, errSuperseded)
 			}

@@ -40,7 +40,7 @@ func (rec *reconciler) decideConclusion(
 	pub.State = snap.state
 	pub.Conclusion = verdict.conclusion
 	pub.Title = verdict.title
-	pub.Remark = verdict.remark
+	pub.Remark, pub.Cause = verdict.remark, verdict.cause
 	pub.Buttons, pub.Record = verdict.buttons, verdict.record
 	rec.log.Info("concluded", "head", snap.head.Short(), "conclusion", pub.Conclusion)
 	return snap, rec.Ledger.SavePublication(ctx, rec.Key, pub)
@@ -103,13 +103,16 @@ func (rec *reconciler) reviewOrReuse(
 			return nil, fmt.Errorf("the pull request's ref is at %s, not yet at %s", head.Short(), snap.head.Short())
 		}
 	}
-	if !request.MergeGroup {
+	if request.MergeGroup {
+		rec.Fork, err = rec.mayHoldFork(ctx, snap.target)
+	} else {
 		request.Siblings, request.Landed, err = rec.siblings(ctx, request.Base, snap.milestone())
-		if err != nil {
-			return nil, err
-		}
 	}
-	request.AwaitCheck, request.Afresh = rec.awaitCheck(snap.head, release), rec.job.Afresh
+	if err != nil {
+		return nil, err
+	}
+	request.AwaitCheck, request.AwaitStatus = await(snap.head, release, rec.checkConclusion), await(snap.head, release, rec.statusConclusion)
+	request.Afresh = rec.job.Afresh
 	progress := rec.showProgress(ctx, pub.CheckID)
 	request.Progress = progress.Report
 	record, err := rec.Review(ctx, rec.Subject, request, snap.inputs)

@@ -25,6 +25,7 @@ const maxJobs = 2048
 type workerSession struct {
 	*server
 	worker    *ledger.Worker
+	started   time.Time
 	jobs      *ledger.Queue
 	peers     atomic.Pointer[ledger.PeerCapacity]
 	reviewing sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
@@ -36,7 +37,7 @@ type workerSession struct {
 
 // startSession registers a worker, and starts River's client under its lease.
 func (s *server) startSession(ctx context.Context) (_ *workerSession, err error) {
-	session := &workerSession{server: s, running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
+	session := &workerSession{server: s, started: time.Now(), running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
 	session.peers.Store(&ledger.PeerCapacity{})
 	session.worker, err = s.Ledger.RegisterWorker(ctx, s.Lease)
 	if err != nil {
@@ -50,6 +51,8 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 	river.AddWorker(workers, river.WorkFunc(session.workCatchUp))
 	river.AddWorker(workers, river.WorkFunc(session.workResync))
 	river.AddWorker(workers, river.WorkFunc(session.workTidy))
+	river.AddWorker(workers, river.WorkFunc(session.workOrphans))
+	river.AddWorker(workers, river.WorkFunc(session.workDecision))
 	every := func(interval time.Duration, job river.JobArgs) *river.PeriodicJob {
 		return river.NewPeriodicJob(river.PeriodicInterval(interval),
 			func() (river.JobArgs, *river.InsertOpts) { return job, nil }, nil)
@@ -75,7 +78,7 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 		Logger:                      s.riverLog(),
 	})
 	if err == nil { // events may have been missed before this session
-		err = s.queue.Add(ctx, tidyJob{Whole: true})
+		err = s.queue.Add(ctx, tidyJob{Whole: true, First: true})
 	}
 	if err == nil {
 		err = session.jobs.Start(forge.WithLease(session.worker.Fence(session.worker.Alive()), session.worker))

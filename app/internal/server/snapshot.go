@@ -59,12 +59,12 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 		}
 		return snap, err
 	}
-	rowBranches, err := r.rowBranches(ctx)
+	index, err := r.index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if row := r.rowOf(target.Branch, rowBranches); row.Matches && target.Branch != "" {
-		return snap, r.locateRow(ctx, snap, row, rowBranches[row.ID])
+	if row := r.rowOf(target.Branch, index); row.Matches && target.Branch != "" {
+		return snap, r.locateRow(ctx, snap, row, index)
 	}
 	if target.Pull == 0 {
 		return nil, nil
@@ -92,8 +92,9 @@ func (r *repo) locate(ctx context.Context, target ledger.Target) (*snapshot, err
 
 // locateRow completes the snapshot of a row's branch. The row takes the base of its first open pull
 // request. Any further pull request is reviewed separately, against its own base, under the row's
-// contract. Tied is the branch that the row is assigned to, if there is one.
-func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, tied string) (err error) {
+// contract.
+func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, index *loop.Index) (err error) {
+	tied := index.TiedBranch(row.ID)
 	snap.request.Row, snap.contractRow = row.ID, row.Issue
 	if tied != "" && tied != snap.target.Branch && (r.Origin.Tip(tied) != "" || snap.head == "") {
 		snap.request.Row = rivalRow(row.ID, snap.target.Branch)
@@ -129,12 +130,8 @@ func (r *repo) locateRow(ctx context.Context, snap *snapshot, row review.Row, ti
 	}
 	if snap.pull != nil {
 		snap.request.Base = snap.pull.Base.Ref
-	} else if snap.request.Rivals != nil {
-		replaced, err := r.replacedBranches(ctx)
-		if replaced[snap.target.Branch] {
-			snap.head = ""
-		}
-		return err
+	} else if snap.request.Rivals != nil && index.IsReplaced(snap.target.Branch, r.Origin.Tip) {
+		snap.head = ""
 	}
 	return nil
 }
@@ -154,20 +151,9 @@ func (r *repo) takeSnapshot(ctx context.Context, target ledger.Target) (*snapsho
 	} else if own != nil && err == nil {
 		snap.tasks = []task{*own}
 	}
-	var numbers []int
 	if snap.contractRow == "" && snap.pull != nil && !snap.awaitsOK() {
-		numbers = r.Closes(snap.pull.Body)
-	}
-	snap.closesTooMany = len(numbers) > forge.MostClosed
-	if snap.closesTooMany {
-		numbers = nil
-	}
-	for _, number := range numbers {
-		issue, err := r.Issue(ctx, number)
-		if err != nil {
+		if err := r.addClosedIssues(ctx, snap); err != nil {
 			return nil, err
-		} else if issue != nil {
-			snap.tasks = append(snap.tasks, taskOf(issue))
 		}
 	}
 	return snap, r.fillRequest(ctx, snap)
@@ -183,24 +169,15 @@ func (snap *snapshot) now() loop.Now { return loop.Now{Head: snap.head, Inputs: 
 
 // lastRequest returns the newest request for a review of the head.
 func (snap *snapshot) lastRequest() loop.Receipt {
-	return snap.history.LastAbout(string(snap.head), verbAsk)
+	return snap.history.LastAbout(string(snap.head), loop.Ask)
 }
 
 func (snap *snapshot) milestone() forge.Milestone {
 	return cmp.Or(snap.issue(), &forge.Issue{}).Milestone
 }
 
-// loadHistory reads the snapshot's receipts. For a further branch or pull request of an issue, it
-// adds the receipts about that issue's contract.
 func (r *repo) loadHistory(ctx context.Context, snap *snapshot) (err error) {
-	snap.history, err = r.Ledger.History(ctx, r.Key, snap.request.Row)
-	if err != nil || snap.contractRow == "" || snap.contractRow == snap.request.Row {
-		return err
-	}
-	rows, err := r.Ledger.History(ctx, r.Key, snap.contractRow)
-	snap.history = append(snap.history,
-		rows.Only(loop.Lock, loop.Decline, loop.HandBack, loop.Propose, loop.ApprovePlan)...)
-	slices.SortFunc(snap.history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	snap.history, err = r.Ledger.HistoryUnder(ctx, r.Key, snap.request.Row, snap.contractRow)
 	return err
 }
 
@@ -212,7 +189,7 @@ func (r *repo) shownRecord(ctx context.Context, snap *snapshot) (*review.Record,
 		return nil, err
 	}
 	snap.since = pub.Since
-	return r.Ledger.RecordOf(ctx, snap.history.Showing(loop.Now{Head: pub.Head, Inputs: pub.Inputs}))
+	return r.Ledger.RecordOf(ctx, snap.history.Showing(pub.Now()))
 }
 
 // fillRequest completes the review request from the ledger and the issues, and computes the
@@ -289,10 +266,14 @@ func (r *repo) fillRequest(ctx context.Context, snap *snapshot) error {
 	}
 	snap.base = cmp.Or(request.Base, base)
 	snap.inputs = loop.Digest(append(terms, snap.base))
-	snap.state = loop.Digest([]string{
+	state := []string{
 		snap.inputs, h.Last(loop.Lock, loop.Decline, loop.HandBack).ID,
 		h.Last(loop.Accept, loop.Propose, loop.ApprovePlan).ID, h.LastAbout(head, verbRenew).ID,
-		h.LastAbout(head, verbAsk, verbCancel).ID, h.LastAbout(head, verbOK).ID,
-	})
+		h.LastAbout(head, loop.Ask, verbCancel).ID, h.LastAbout(head, verbOK).ID,
+	}
+	if snap.answersClosedIssue() {
+		state = append(state, "closed")
+	}
+	snap.state = loop.Digest(state)
 	return nil
 }

@@ -14,15 +14,18 @@ import (
 // takeOver gives a row to a new branch that builds on its reviewed commit, as a hosted agent's fix does.
 // The row keeps its receipts, and so its rounds. Any other second branch is left to a person.
 func (r *repo) takeOver(ctx context.Context, branch string) error {
-	rowBranches, err := r.rowBranches(ctx)
-	row := r.rowOf(branch, rowBranches)
-	former := rowBranches[row.ID]
-	if err != nil || row.Issue == "" || former == branch || r.Origin.Tip(former) == "" || r.Origin.Tip(branch) == "" {
+	index, err := r.index(ctx)
+	if err != nil {
 		return err
+	}
+	row := r.rowOf(branch, index)
+	former := index.TiedBranch(row.ID)
+	if row.Issue == "" || former == branch || r.Origin.Tip(former) == "" || r.Origin.Tip(branch) == "" {
+		return nil
 	}
 	history, err := r.Ledger.History(ctx, r.Key, row.ID)
 	reviewed := history.LastChange().Head
-	wasTied := slices.ContainsFunc(history.Only(verbTie), func(tie loop.Receipt) bool { return tie.Subject == branch })
+	wasTied := slices.ContainsFunc(history.Only(loop.Tie), func(tie loop.Receipt) bool { return tie.Subject == branch })
 	if err != nil || wasTied || history.Last(loop.Land).Exists() || reviewed != r.Origin.Tip(former) {
 		return err
 	}
@@ -30,7 +33,7 @@ func (r *repo) takeOver(ctx context.Context, branch string) error {
 		return err
 	}
 	// Two branches that claim the row at once make the same id, so only one tie is stored.
-	tie := loop.Receipt{Head: reviewed, About: former, Decision: review.Decision{ID: nextTieID(history), Verb: verbTie, Subject: branch}}
+	tie := loop.Receipt{Head: reviewed, About: former, Decision: review.Decision{ID: nextTieID(history), Verb: loop.Tie, Subject: branch}}
 	if err := r.Ledger.Append(ctx, r.Key, row.ID, tie); err != nil {
 		return err
 	}
@@ -40,7 +43,7 @@ func (r *repo) takeOver(ctx context.Context, branch string) error {
 }
 
 func nextTieID(history loop.History) string {
-	return "tie-" + loop.Digest(history.Last(verbTie).ID)[:16]
+	return "tie-" + loop.Digest(history.Last(loop.Tie).ID)[:16]
 }
 
 // rivalRow is the id under which a further branch of a row is reviewed.
@@ -62,17 +65,4 @@ func (r *repo) buildsOn(ctx context.Context, pin *gitops.Pin, commit gitops.OID)
 		return false, err
 	}
 	return store.IsAncestor(ctx, commit, pin.Tip)
-}
-
-// replacedBranches returns the branches whose rows were taken over, and that haven't moved since.
-func (r *repo) replacedBranches(ctx context.Context) (map[string]bool, error) {
-	ties, err := r.Ledger.All(ctx, r.Key, verbTie)
-	replaced := map[string]bool{}
-	for _, tie := range ties {
-		delete(replaced, tie.Subject)
-		if tie.About != "" && r.Origin.Tip(tie.About) == tie.Head && r.Origin.Tip(tie.Subject) != "" {
-			replaced[tie.About] = true
-		}
-	}
-	return replaced, err
 }

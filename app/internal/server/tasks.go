@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/loop"
 	"wavegate/app/internal/tasks"
 	"wavegate/gitops"
+	"wavegate/internal/lists"
 	"wavegate/review"
 )
 
@@ -45,6 +47,35 @@ func (r *repo) readTask(ctx context.Context, id string) (*task, error) {
 		return nil, err
 	}
 	return new(taskOf(issue)), err
+}
+
+// addClosedIssues gives a pull request the issues that its body closes, and those that are linked from its sidebar.
+func (r *repo) addClosedIssues(ctx context.Context, snap *snapshot) error {
+	linked, err := r.LinkedIssues(ctx, snap.pull.Number)
+	if err != nil {
+		return err
+	}
+	slices.Sort(linked)
+	numbers := lists.Unique(append(r.Closes(snap.pull.Body), linked...))
+	if snap.closesTooMany = len(numbers) > forge.MostClosed; snap.closesTooMany {
+		return nil
+	}
+	for _, number := range numbers {
+		issue, err := r.Issue(ctx, number)
+		if fault, refused := asInputError(err); refused {
+			snap.fault = fault
+		} else if err != nil {
+			return err
+		} else if issue != nil {
+			snap.tasks = append(snap.tasks, taskOf(issue))
+		}
+	}
+	return nil
+}
+
+// answersClosedIssue reports whether the row's issue was closed before its branch had a pull request.
+func (snap *snapshot) answersClosedIssue() bool {
+	return snap.isRow && len(snap.pulls) == 0 && snap.issue() != nil && snap.issue().State == "closed"
 }
 
 // trustsProbes reports whether the task's author could have pushed its commands themselves.

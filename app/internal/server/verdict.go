@@ -9,6 +9,7 @@ import (
 	"wavegate/app/internal/markdown"
 	"wavegate/gitops"
 	"wavegate/internal/lang"
+	"wavegate/internal/prose"
 	"wavegate/review"
 )
 
@@ -17,6 +18,7 @@ type verdict struct {
 	conclusion forge.Conclusion
 	title      string
 	remark     string // Markdown
+	cause      string // why nothing was reviewed, as plain text
 	buttons    []forge.Action
 	record     string // the record's digest
 }
@@ -39,7 +41,7 @@ var (
 // or a fork's that has no permission to run. It reports false if the review may go ahead.
 func (snap *snapshot) heldVerdict() (verdict, bool) {
 	head := string(snap.head)
-	if d := snap.history.LastAbout(head, verbAsk, verbCancel); d.Verb == verbCancel {
+	if d := snap.history.LastAbout(head, loop.Ask, verbCancel); d.Verb == verbCancel {
 		return verdict{
 			conclusion: forge.Cancelled, title: "Cancelled", buttons: defaultButtons,
 			remark: fmt.Sprintf("Cancelled by %s. A push or `/wavegate rerun` starts another review.",
@@ -57,6 +59,13 @@ func (snap *snapshot) heldVerdict() (verdict, bool) {
 	}
 	if snap.fault != nil {
 		return inputErrorVerdict(snap.fault), true
+	}
+	if snap.answersClosedIssue() {
+		const mend = "Reopen it, tie the branch to another with `/wavegate review BRANCH` there, or open the pull request yourself."
+		return verdict{
+			conclusion: forge.ActionRequired, title: "Nothing was reviewed: issue " + snap.contractRow + " is closed",
+			buttons: defaultButtons, remark: mend, cause: mend,
+		}, true
 	}
 	if snap.closesHandedBack != 0 {
 		return verdict{
@@ -87,6 +96,7 @@ func inputErrorVerdict(fault *gitops.InputError) verdict {
 		title:      markdown.Plain("Nothing was reviewed: " + fault.Problem),
 		buttons:    defaultButtons,
 		remark:     markdown.Block(markdown.Cut(fault.Problem, 2000) + "\nhint: " + fault.Mend),
+		cause:      prose.Sentence(fault.Mend),
 	}
 }
 
@@ -112,7 +122,7 @@ func (r *repo) verdictOf(snap *snapshot, record *review.Record) verdict {
 	step, evidence := snap.history.Gate(snap.now())
 	v := verdict{conclusion: forge.ActionRequired, title: record.Headline, buttons: defaultButtons}
 	if !evidence.Exists() { // a record without a commit isn't stored
-		v.remark = r.Markdown.Record(record, markdown.BodyLimit)
+		v.remark, v.cause = r.Markdown.Record(record, markdown.BodyLimit), loop.WhyNotStarted(record)
 		return v
 	}
 	v.record = evidence.Review.Digest

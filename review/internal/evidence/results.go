@@ -82,14 +82,22 @@ type Awaited struct {
 	Conclusion string // GitHub's word; empty if it didn't conclude in time
 }
 
+// Kind says what GitHub calls the thing that was waited for.
+func (a Awaited) Kind() string {
+	if a.Step.IsStatus {
+		return "commit status"
+	}
+	return "check"
+}
+
 func (a Awaited) String() string {
 	switch {
 	case a.Skipped != "":
 		return a.Step.Name + ": skipped, " + string(a.Skipped)
 	case a.Conclusion == "":
-		return a.Step.Name + ": no conclusion (an existing check, not re-run)"
+		return a.Step.Name + ": no conclusion (an existing " + a.Kind() + ", not re-run)"
 	}
-	return a.Step.Name + ": " + a.Conclusion + " (an existing check, not re-run)"
+	return a.Step.Name + ": " + a.Conclusion + " (an existing " + a.Kind() + ", not re-run)"
 }
 
 // Probes is the probe that was chosen for each criterion.

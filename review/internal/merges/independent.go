@@ -3,20 +3,34 @@ package merges
 import (
 	"cmp"
 	"slices"
+
+	"wavegate/internal/lists"
 )
 
 // searchSteps bounds the search of one group of rows that clash. The problem is NP-hard, and past the
 // bound the best set so far is taken.
 const searchSteps = 20_000
 
-// largestWithoutClash returns a maximum independent set of the rows, in their order.
-func largestWithoutClash(rows []int, clashes [][]int) (chosen []int) {
-	s := &setSearch{clashes: clashes, open: make([]bool, len(clashes))}
-	unseen := make([]bool, len(clashes))
-	for _, i := range rows {
-		unseen[i] = true
+// largestWithoutClash returns a maximum independent set of the rows, in their order. Which of several it
+// is depends on that order, and not on the rows' numbers.
+func largestWithoutClash(rows []int, clashes [][]int) []int {
+	among := make([][]int, len(rows))
+	for n, row := range rows {
+		for _, other := range clashes[row] {
+			if at := slices.Index(rows, other); at >= 0 {
+				among[n] = append(among[n], at)
+			}
+		}
+		slices.Sort(among[n])
 	}
-	for _, start := range rows {
+	return lists.Map(independentSet(among), func(n int) int { return rows[n] })
+}
+
+// independentSet searches each connected group of a graph by itself.
+func independentSet(clashes [][]int) (chosen []int) {
+	s := &setSearch{clashes: clashes, open: make([]bool, len(clashes))}
+	unseen := slices.Repeat([]bool{true}, len(clashes))
+	for start := range clashes {
 		var group []int
 		for queue := []int{start}; len(queue) > 0; queue = queue[1:] {
 			if i := queue[0]; unseen[i] {

@@ -21,6 +21,8 @@ type Matrix struct {
 	// Order is the landing order that needs the fewest rebases, and Rebases the rows that need one in it.
 	Order   []string `json:"order"`
 	Rebases []string `json:"rebases"`
+	// Blocked lists the rows that their reviews keep from landing. They come last in Order.
+	Blocked []string `json:"blocked,omitempty"`
 
 	// These are filled in by Build.
 	Breaks     []Break  `json:"breaks"`
@@ -113,6 +115,17 @@ func (m *Matrix) Recall(breaks []Break) {
 		})
 		if !slices.Contains(b.rows, -1) {
 			m.Breaks = append(m.Breaks, b)
+		}
+	}
+	m.order()
+}
+
+// Block names the rows that their reviews keep from landing, and orders the rows anew.
+func (m *Matrix) Block(branches []string) {
+	m.Blocked = nil
+	for _, i := range m.byName() {
+		if row := m.Rows[i]; row.isLive() && slices.Contains(branches, row.Branch) {
+			m.Blocked = append(m.Blocked, row.Branch)
 		}
 	}
 	m.order()

@@ -1,36 +1,61 @@
 package merges
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/review/internal/record"
 )
 
 // order proposes a landing order. A row needs a rebase if it clashes with the base, or with a row that
 // lands before it. The rows that need none can't clash with each other, so the fewest rebases come from
-// landing first the largest set that has no clash in it.
+// landing first the largest set that has no clash in it. Blocked rows, and those stacked on them, wait for all others.
 func (m *Matrix) order() {
 	clashes := make([][]int, len(m.Rows))
-	var fitBase, clashWithBase []int
-	for i, row := range m.Rows {
+	var free, blocked []int
+	isBlocked := func(i int) bool { return slices.Contains(m.Blocked, m.Rows[i].Branch) }
+	for _, i := range m.byName() {
 		clashes[i] = m.clashesOf(i)
-		if row.Status == record.PredictedClean && !m.breaksAlone(i) {
-			fitBase = append(fitBase, i)
-		} else if row.isLive() {
-			clashWithBase = append(clashWithBase, i)
+		if isBlocked(i) || slices.ContainsFunc(m.parents[i], isBlocked) {
+			blocked = append(blocked, i)
+		} else {
+			free = append(free, i)
 		}
 	}
-	first := largestWithoutClash(fitBase, clashes)
+	m.Order, m.Rebases = []string{}, []string{}
+	placed := make([]bool, len(m.Rows))
+	m.placeAll(free, placed, clashes)
+	m.placeAll(blocked, placed, clashes)
+}
+
+// byName returns the rows in the order of their branches' names, with numbers by their value. It settles
+// every tie, so that the landing order doesn't depend on how the rows were listed.
+func (m *Matrix) byName() []int {
+	rows, keys := make([]int, len(m.Rows)), make([]string, len(m.Rows))
+	for i, row := range m.Rows {
+		rows[i], keys[i] = i, number.ReplaceAllStringFunc(row.Branch, func(n string) string { return fmt.Sprintf("%020s", n) })+" "+row.Branch
+	}
+	slices.SortFunc(rows, func(a, b int) int { return strings.Compare(keys[a], keys[b]) })
+	return rows
+}
+
+var number = lazy.Regexp(`\d+`)
+
+// placeAll adds rows to the order, so that the fewest of them need a rebase.
+func (m *Matrix) placeAll(rows []int, placed []bool, clashes [][]int) {
+	fitBase := lists.Filter(rows, func(i int) bool { return m.Rows[i].Status == record.PredictedClean && !m.breaksAlone(i) })
+	first := largestWithoutClash(lists.Filter(fitBase, func(i int) bool {
+		return !slices.ContainsFunc(clashes[i], func(other int) bool { return placed[other] })
+	}), clashes)
 	// The last row of a larger break needs the rebase, so that had best be one which is in many.
 	largerBreaks := func(i int) int {
 		return len(lists.Filter(m.Breaks, func(b Break) bool { return len(b.rows) > 2 && slices.Contains(b.rows, i) }))
 	}
 	slices.SortStableFunc(first, func(a, b int) int { return largerBreaks(a) - largerBreaks(b) })
-
-	m.Order, m.Rebases = []string{}, []string{}
-	placed := make([]bool, len(m.Rows))
-	for _, i := range slices.Concat(first, fitBase, clashWithBase) {
+	for _, i := range slices.Concat(first, fitBase, rows) {
 		m.place(i, placed, clashes)
 	}
 }
@@ -58,7 +83,8 @@ func (m *Matrix) place(row int, placed []bool, clashes [][]int) {
 	if placed[row] || !m.Rows[row].isLive() {
 		return
 	}
-	for _, parent := range m.parents[row] {
+	byBranch := func(a, b int) int { return strings.Compare(m.Rows[a].Branch, m.Rows[b].Branch) }
+	for _, parent := range slices.SortedFunc(slices.Values(m.parents[row]), byBranch) {
 		m.place(parent, placed, clashes)
 	}
 	completesBreak := slices.ContainsFunc(m.Breaks, func(b Break) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -128,6 +129,32 @@ func TestNoLandingOrderNeedsFewerRebases(t *testing.T) {
 		}
 		if len(m.Order) != rows || len(later) != rows-most || len(m.Rebases) != len(later) {
 			t.Fatalf("the order %v needs %v, and says %v; %d would do", m.Order, later, m.Rebases, rows-most)
+		}
+	})
+}
+
+func TestTheOrderIsTheSameHoweverTheRowsAreListedAndEndsWithTheBlocked(t *testing.T) {
+	fixtures.SeedProperties(t)
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.IntRange(2, 11).Draw(t, "rows")
+		conflicts := drawSets(t, rows, 2, 25, "conflicts")
+		blocked := lists.Map(rapid.SliceOfDistinct(rapid.IntRange(0, rows-1), rapid.ID).Draw(t, "blocked"), strconv.Itoa)
+		orderOf := func(listed []int) []string {
+			m := &Matrix{conflicts: make([][]int, rows), parents: make([][]int, rows)}
+			for _, name := range listed {
+				m.Rows = append(m.Rows, MatrixRow{Sibling: record.Sibling{Branch: strconv.Itoa(name), Status: record.PredictedClean}})
+			}
+			for _, c := range conflicts {
+				a, b := slices.Index(listed, c[0]), slices.Index(listed, c[1])
+				m.conflicts[a], m.conflicts[b] = append(m.conflicts[a], b), append(m.conflicts[b], a)
+			}
+			m.Block(blocked)
+			return m.Order
+		}
+		order, shuffled := orderOf(upTo(rows)), orderOf(rapid.Permutation(upTo(rows)).Draw(t, "listed"))
+		last := slices.Sorted(slices.Values(order[rows-len(blocked):]))
+		if !slices.Equal(order, shuffled) || !slices.Equal(last, slices.Sorted(slices.Values(blocked))) {
+			t.Fatalf("%v and %v, with %v blocked", order, shuffled, blocked)
 		}
 	})
 }

@@ -109,6 +109,7 @@ func (r reader) step(n ast.Node, verify bool) Step {
 		step.Run = r.command(n)
 		return step
 	}
+	var status string
 	known := yamltree.Fields{
 		"name":    func(n ast.Node) { step.Name = r.Text(n) },
 		"run":     func(n ast.Node) { step.Run = r.command(n) },
@@ -118,6 +119,7 @@ func (r reader) step(n ast.Node, verify bool) Step {
 	}
 	if verify {
 		known["check"] = func(n ast.Node) { step.Check = r.command(n) }
+		known["status"] = func(n ast.Node) { status = r.command(n) }
 		known["first"] = func(n ast.Node) { step.First = r.Boolean(n) }
 		known["user_facing"] = func(n ast.Node) { step.UserFacing = r.Boolean(n) }
 		known["unmatched"] = func(n ast.Node) { step.Unmatched = r.Boolean(n) }
@@ -131,7 +133,11 @@ func (r reader) step(n ast.Node, verify bool) Step {
 		}
 	}
 	r.Mapping(n, known)
-	if step.Run+step.Check == "" {
+	if status != "" && step.Run+step.Check != "" {
+		r.Fail(n, "this entry has status beside run or check", "make two entries of it")
+	} else if status != "" {
+		step.Check, step.IsStatus = status, true
+	} else if step.Run+step.Check == "" {
 		r.Fail(n, "this entry has no command", "add run: COMMAND")
 	} else if step.Run != "" && step.Check != "" {
 		r.Fail(n, "this entry has both run and check", "make two entries of it")

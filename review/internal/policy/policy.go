@@ -72,6 +72,7 @@ type Step struct {
 	Name       string
 	Run        string
 	Check      string // in place of Run: an existing CI check to wait for
+	IsStatus   bool   // Check names a commit status, and not a check run
 	Dir        string
 	Paths      glob.Set
 	Timeout    time.Duration

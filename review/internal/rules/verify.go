@@ -69,8 +69,8 @@ func findInChecks(e *evidence.Evidence) (findings []finding) {
 	}
 	for _, a := range e.Awaited {
 		if a.Skipped == "" && hasFailed(a) {
-			findings = append(findings, verifyFailed.finding("check "+a.Step.Check,
-				fmt.Sprintf("The check %q concluded %s. It was not re-run.", a.Step.Check, a.Conclusion), "See that check's own log."))
+			findings = append(findings, verifyFailed.finding(a.Kind()+" "+a.Step.Check,
+				fmt.Sprintf("The %s %q concluded %s. It was not re-run.", a.Kind(), a.Step.Check, a.Conclusion), "See that check's own log."))
 		}
 	}
 	return findings
@@ -95,9 +95,9 @@ func checkProblems(e *evidence.Evidence) (problems []string) {
 		switch {
 		case a.Skipped != "" || a.Conclusion == "success" || hasFailed(a):
 		case a.Conclusion == "":
-			problems = append(problems, fmt.Sprintf("The check %q didn't conclude within %s.", a.Step.Check, a.Step.Timeout))
+			problems = append(problems, fmt.Sprintf("The %s %q didn't conclude within %s.", a.Kind(), a.Step.Check, a.Step.Timeout))
 		default:
-			problems = append(problems, fmt.Sprintf("The check %q concluded %s, which is neither a pass nor a failure.", a.Step.Check, a.Conclusion))
+			problems = append(problems, fmt.Sprintf("The %s %q concluded %s, which is neither a pass nor a failure.", a.Kind(), a.Step.Check, a.Conclusion))
 		}
 	}
 	return problems

@@ -57,22 +57,22 @@ func TestSARIFGivesEveryFindingALevelAndALocation(t *testing.T) {
 				Message:     "[x] {0}",
 				Disposition: review.Unsettled,
 			},
-			[]string{"first.go"}, `error a%20b.go:7 \[x\] {{0}} []`,
+			[]string{"first.go"}, `error a%20b.go:7 \[x\] {{0}}`,
 		},
 		{
-			review.Finding{Effect: review.Disclosure, Message: "m", Disposition: review.Resolved, Words: "fine"},
-			[]string{"first.go", "second.go"}, "warning first.go:1 m [{external fine}]",
+			review.Finding{Effect: review.Disclosure, Message: "m", Disposition: review.Unsettled},
+			[]string{"first.go", "second.go"}, "warning first.go:1 m",
 		},
 		{
 			review.Finding{Effect: review.Advice, Message: "m", Disposition: review.Unsettled},
-			nil, "note .github/wavegate.yml:1 m []",
+			nil, "note .github/wavegate.yml:1 m",
 		},
 	} {
 		r := SARIF(&review.Record{
 			ChangedFiles: tc.changed, Findings: []review.Finding{tc.finding},
 		}, "v1").Runs[0].Results[0]
 		at := r.Locations[0].Physical
-		got := fmt.Sprintf("%s %s:%d %s %v", r.Level, at.Artifact.URI, at.Region.Line, r.Message.Text, r.Suppressions)
+		got := fmt.Sprintf("%s %s:%d %s", r.Level, at.Artifact.URI, at.Region.Line, r.Message.Text)
 		if got != tc.want {
 			t.Errorf("got %s, want %s", got, tc.want)
 		}

@@ -49,7 +49,6 @@ type (
 		notification
 		Locations    []location        `json:"locations"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
-		Suppressions []suppression     `json:"suppressions,omitempty"`
 	}
 	location struct {
 		Physical struct {
@@ -60,10 +59,6 @@ type (
 				Line int `json:"startLine"`
 			} `json:"region"`
 		} `json:"physicalLocation"`
-	}
-	suppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
 	}
 	message struct {
 		Text string `json:"text"`
@@ -86,7 +81,9 @@ func helpFor(name review.Rule) *message {
 	return new(say(entries[0].Meaning + "\nHow to fix it: " + entries[0].Fix + "\nWho can waive it: " + entries[0].Waiver))
 }
 
-// SARIF returns a record's findings as results. An inconclusive review is a run that failed.
+// SARIF returns a record's open findings as results. An inconclusive review is a run that failed.
+//
+// A settled finding is only a notification, because GitHub's code scanning ignores a result's suppressions.
 func SARIF(record *review.Record, version string) Log {
 	levels := map[review.Effect]string{
 		review.Question:   "error",
@@ -108,17 +105,17 @@ func SARIF(record *review.Record, version string) Log {
 		ran.Notifications = append(ran.Notifications, notification{"error", say(problem)})
 	}
 	for _, f := range record.Findings {
+		if f.Disposition == review.Waived || f.Disposition == review.Resolved {
+			ran.Notifications = append(ran.Notifications, notification{"note", say(f.Key + ": " + f.Words)})
+			continue
+		}
 		if !slices.ContainsFunc(tool.Rules, func(known rule) bool { return known.ID == f.Rule }) {
 			tool.Rules = append(tool.Rules, rule{f.Rule, say(f.Impact), helpFor(f.Rule)})
 		}
-		found := result{
+		r.Results = append(r.Results, result{
 			f.Rule, notification{levels[f.Effect], say(f.Message + " " + f.Recommendation)},
-			[]location{locate(record, f)}, map[string]string{"wavegate/v1": f.Key}, nil,
-		}
-		if f.Disposition != review.Unsettled {
-			found.Suppressions = []suppression{{"external", f.Words}}
-		}
-		r.Results = append(r.Results, found)
+			[]location{locate(record, f)}, map[string]string{"wavegate/v1": f.Key},
+		})
 	}
 	r.Tool.Driver, r.Invocations = tool, []invocation{ran}
 	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}

@@ -43,6 +43,8 @@ func (p *Printer) Matrix(m *review.Matrix) {
 		len(m.Rows), m.Base, m.BaseTip.Short(), len(conflicts))
 	if m.VerifyRuns > 0 {
 		summary += fmt.Sprintf(" Breaks: %d, from verify runs: %d.", len(m.Breaks), m.VerifyRuns)
+	} else if len(m.Breaks) > 0 {
+		summary += fmt.Sprintf(" Breaks: %d, from an earlier build.", len(m.Breaks))
 	}
 	p.Line(Bold, summary)
 	if len(m.Rows) <= widestGrid {
@@ -56,10 +58,14 @@ func (p *Printer) Matrix(m *review.Matrix) {
 		if i == 0 {
 			p.Heading(fmt.Sprintf("Landing order (rebases: %d)", len(m.Rebases)))
 		}
+		style, text := Plain, branch
 		if slices.Contains(m.Rebases, branch) {
-			branch += ", after a rebase"
+			text += ", after a rebase"
 		}
-		p.Item(Plain, fmt.Sprintf("%4d. ", i+1), branch)
+		if slices.Contains(m.Blocked, branch) {
+			style, text = Red, text+" (blocked)"
+		}
+		p.Item(style, fmt.Sprintf("%4d. ", i+1), text)
 	}
 }
 

@@ -47,6 +47,9 @@ func New(out io.Writer) *Printer {
 	return p
 }
 
+// IsTerminal reports whether a person is likely to be reading.
+func (p *Printer) IsTerminal() bool { return p.width > 0 }
+
 // Clean escapes the characters that a terminal would act on, other than newlines, and expands tabs.
 func Clean(text string) string {
 	var out strings.Builder

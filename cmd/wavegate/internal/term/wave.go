@@ -49,14 +49,17 @@ func (p *Printer) Board(b app.Board) {
 
 func (p *Printer) row(lead string, row app.Row) {
 	lead += fmt.Sprintf("%-14s", row.State)
-	facts := row.Branch
+	facts, style := row.Branch, stateStyles[row.State]
+	if row.Blocked && row.State == app.InProgress {
+		facts, style = facts+"; blocked", Red
+	}
 	if row.FixRounds > 0 {
 		facts += fmt.Sprintf("; fix rounds: %d", row.FixRounds)
 	}
 	if len(row.Disclosures) > 0 {
 		facts += "; open: " + strings.Join(row.Disclosures, ", ")
 	}
-	p.Item(stateStyles[row.State], lead, facts)
+	p.Item(style, lead, facts)
 	if row.State != app.Pending {
 		p.Item(Plain, strings.Repeat(" ", len(lead)), strings.TrimSpace(row.Detail+" "+answer(row.ID, row.Status)))
 	}
