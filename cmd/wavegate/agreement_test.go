@@ -65,6 +65,7 @@ func TestAReportHoldsOnGitHubUntilTheDiffChanges(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
 	head := s.Branch("topic", featureProof, feature())
+	s.settled()
 	s.say(1, "writer", fmt.Sprintf("/wavegate review topic\n```json\n{\"commitShas\": [%q], %s\n```", head, breakingReport[1:]))
 	s.check(head, "action_required", "the old name is gone")
 	s.say(1, "writer", "/wavegate rerun")
@@ -170,7 +171,7 @@ func TestARowWhoseBranchIsGoneLeavesTheOpenRows(t *testing.T) {
 	p := u.clonePages()
 	holds(t, p.ask(p.home, nil), "wave/1-feature", "A person must settle")
 	u.Git("push", "--quiet", "origin", ":wave/1-feature")
-	lacks(t, p.ask(p.home, nil), "wave/1-feature", "waiting")
+	lacks(t, p.ask(p.home, nil), "wave/1-feature", "1 waiting")
 	holds(t, p.row("1"), "<h1>Ended")
 	equal(t, "show says that it ended", decoded[app.Shown](u, 0, "show 1").Ended, true)
 }

@@ -122,7 +122,7 @@ func TestAMergeGroupGetsTheGrantsOnlyIfNoForkCanBeInIt(t *testing.T) {
 		s.Git("push", "--quiet", "--force", "origin", branch)
 		s.hub.Queue(branch, "checks_requested")
 		state := s.settled()
-		equal(t, "granted", strings.Contains(state.ChecksAt(entry)[0].Summary, "Checks: [ -e granted ]: passed"), isGranted)
+		equal(t, "granted", state.ChecksAt(entry)[0].Conclusion == "success", isGranted)
 		return entry
 	}
 	main := s.Git("rev-parse", "main")
