@@ -1,10 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -35,7 +37,7 @@ func (a *App) Matrix(
 	rows := review.Request{Siblings: request.Branches, Landed: request.Landed, Base: request.Base, Wave: request.Wave}
 	s, err := a.openWave(ctx, clone, &rows)
 	if err == nil {
-		request.Branches, request.Landed = rows.Siblings, rows.Landed
+		request.Branches, request.Landed, request.Base = rows.Siblings, rows.Landed, rows.Base
 		m, err = a.matrix(ctx, s, request, build)
 	}
 	if err == nil {
@@ -47,18 +49,22 @@ func (a *App) Matrix(
 	return m, err
 }
 
-// applyLedger gives a clone's matrix the breaks of earlier builds, or stores those of its own. It also puts
-// the blocked rows last.
+// applyLedger gives a clone's matrix the breaks of earlier builds under the same policy, or stores those of
+// its own. It also puts the blocked rows last.
 func (a *App) applyLedger(ctx context.Context, s loop.Subject, wave string, m *review.Matrix) error {
 	receipts, err := a.ledger.All(ctx, s.Key, loop.Build, loop.Review, loop.Enrol, loop.Lock, loop.HandBack, loop.Decline, loop.Rollback)
 	if err != nil {
 		return err
 	}
 	m.Block(receipts.BlockedBranches(s.Origin.Tip))
+	policy := loop.PolicyOf(s.Project)
 	if m.VerifyRuns == 0 {
+		receipts = slices.DeleteFunc(receipts, func(r loop.Receipt) bool { return r.Content != policy })
 		m.Recall(receipts.CurrentBreaks(m.Base, s.Origin.Tip))
 	} else if a.config.WorkerOf == "" {
-		return a.ledger.Append(ctx, s.Key, "", loop.BuildReceipt(wave, m))
+		built := loop.BuildReceipt(wave, m)
+		built.Content = policy
+		return a.ledger.Append(ctx, s.Key, "", built)
 	}
 	return nil
 }
@@ -87,19 +93,36 @@ func (a *App) openWave(ctx context.Context, clone Clone, rows *review.Request) (
 		return s, err
 	}
 	if rows.Wave != "" && len(rows.Siblings) == 0 {
-		if reviews, err := a.ledger.All(ctx, s.Key, loop.Review); err != nil {
+		reviews, err := a.ledger.All(ctx, s.Key, loop.Review)
+		if err != nil {
 			return s, err
-		} else if !slices.ContainsFunc(reviews, func(r loop.Receipt) bool { return r.Wave == rows.Wave }) {
+		}
+		bases := map[string]string{} // of each row's last review
+		for _, r := range reviews {
+			if r.Wave == rows.Wave {
+				bases[r.Row] = r.Review.Base
+			}
+		}
+		if len(bases) == 0 {
 			return s, &gitops.InputError{
 				Problem: fmt.Sprintf("no plan or review knows the wave %q", rows.Wave),
 				Mend:    "check its name, or name the branches",
 			}
 		}
+		rows.Base = cmp.Or(rows.Base, shared(slices.Collect(maps.Values(bases))))
 	}
 	for i, branch := range rows.Siblings {
 		rows.Siblings[i] = plainName(s.Origin, branch)
 	}
 	return s, a.findSiblings(ctx, s, rows)
+}
+
+// shared returns the name that all are, or "" if they differ.
+func shared(names []string) string {
+	if names = slices.Compact(names); len(names) == 1 {
+		return names[0]
+	}
+	return ""
 }
 
 // matrix predicts merges through the cache, and optionally builds. Both front ends use it.

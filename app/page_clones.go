@@ -75,11 +75,16 @@ func (c *pageClones) Matrix(ctx context.Context, dir string, rows []local.Listed
 	if rows[0].History.Last(loop.Enrol).Exists() {
 		return c.app.Matrix(ctx, clone, review.MatrixRequest{Wave: rows[0].Wave}, nil)
 	}
-	request := review.MatrixRequest{Base: cmp.Or(rows[0].Record, &review.Record{}).Base}
+	var (
+		request review.MatrixRequest
+		bases   []string
+	)
+	clone.Local = true
 	for _, row := range rows {
-		request.Branches = append(request.Branches, row.Branch)
-		clone.Local, clone.Remote = clone.Local || row.Source.IsLocal(), cmp.Or(clone.Remote, row.Source.Remote)
+		request.Branches, bases = append(request.Branches, row.Branch), append(bases, cmp.Or(row.Record, &review.Record{}).Base)
+		clone.Local, clone.Remote = clone.Local && row.Source.IsLocal(), cmp.Or(clone.Remote, row.Source.Remote)
 	}
+	request.Base = shared(bases)
 	return c.app.Matrix(ctx, clone, request, nil)
 }
 

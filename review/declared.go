@@ -13,12 +13,14 @@ import (
 // Declaration is the report, the hints and the risk class that were given for a change. Each holds for a later
 // review of the same diff, unless that is given one of its own.
 type Declaration struct {
-	// Content is that of the change's record. Until there is one, Head stands for it.
+	// Content is that of the change's record. Until there is one, the declaration holds for any diff.
 	Content string
-	Head    gitops.OID
-	Report  string
-	Hints   []string
-	Risk    string
+	// Head is the commit that it was given for, unless a review has read that commit's change. For another
+	// commit, only the report's deviations hold.
+	Head   gitops.OID
+	Report string
+	Hints  []string
+	Risk   string
 }
 
 // addDeclared adds to the evidence what was declared of the same diff, and the request lacks.
@@ -26,11 +28,14 @@ func (r *pipeline) addDeclared(e *evidence.Evidence) {
 	var held []string
 	hasRisk := r.request.Risk != ""
 	for _, d := range slices.Backward(r.request.Declared) {
-		if d.Content != e.Change.Diff.Digest() && d.Head != e.Location.Head {
+		if d.Content != "" && d.Content != e.Change.Diff.Digest() {
 			continue
 		}
 		if earlier, err := report.Parse(File{Content: []byte(d.Report)}); err == nil && e.Task.Report == nil {
 			earlier.Commits = nil // they may have been rebased since
+			if d.Head != "" && d.Head != e.Location.Head {
+				earlier = &report.Report{Deviations: earlier.Deviations}
+			}
 			e.Task.Report, held = earlier, append(held, "the report")
 		}
 		if len(d.Hints) > 0 && len(e.Subject.Hints) == 0 {
@@ -44,6 +49,6 @@ func (r *pipeline) addDeclared(e *evidence.Evidence) {
 		hasRisk = hasRisk || declared
 	}
 	if len(held) > 0 {
-		e.Notes = append(slices.Clip(e.Notes), "The diff is unchanged, so this review keeps from an earlier one: "+prose.Listed(held, len(held))+".")
+		e.Notes = append(slices.Clip(e.Notes), "The diff isn't known to have changed, so this review keeps from an earlier one: "+prose.Listed(held, len(held))+".")
 	}
 }

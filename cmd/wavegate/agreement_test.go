@@ -61,6 +61,37 @@ func TestAReportHoldsUntilTheDiffChanges(t *testing.T) {
 	lacks(t, u.expect(0, "review wave/1-feature").stdout, "Look", "earlier one")
 }
 
+func TestAReportOutlivesAReviewThatStoppedEarly(t *testing.T) {
+	u := newUser(t, nil)
+	u.Branch("wave/1-feature", featureProof, feature())
+	stale := u.file("report.json", fmt.Sprintf(`{"commitShas": [%q], "filesChanged": {"new": ["other"]}, %s`, u.Git("rev-parse", "main"), breakingReport[1:]))
+	u.expect(3, "review wave/1-feature --report "+stale, "sha-mismatch")
+	u.Branch("wave/1-feature", "Nothing", nil)
+	for range 2 {
+		lacks(t, u.expect(3, "review wave/1-feature", "the old name is gone").stdout, "report-drift")
+	}
+}
+
+func TestARowThatMovedIsNotValidatedWhileItsRemoteIsAway(t *testing.T) {
+	u := newUser(t, files{review.PolicyPath: shopPolicy + "confirm: always\n"})
+	u.Branch("wave/1-feature", featureProof, feature())
+	u.expect(0, "review wave/1-feature")
+	address := u.Git("remote", "get-url", "origin")
+	stateOffline := func() app.Shown {
+		u.Git("remote", "set-url", "origin", address+"-away")
+		defer u.Git("remote", "set-url", "origin", address)
+		return decoded[app.Shown](u, 0, "show 1")
+	}
+	u.expect(0, "accept 1 Fine", "validated")
+	equal(t, "unmoved", stateOffline().State, app.Validated)
+	u.changePolicy("stricter")
+	u.expect(0, "show 1", "The policy has changed")
+	equal(t, "the policy has changed", stateOffline().PolicyChanged, true)
+	u.expect(0, "review wave/1-feature")
+	u.Branch("wave/1-feature", "Break", breakage())
+	equal(t, "moved", stateOffline().State, app.InProgress)
+}
+
 func TestAReportHoldsOnGitHubUntilTheDiffChanges(t *testing.T) {
 	skipIfShort(t, manyReviews)
 	s := newSite(t, nil)
@@ -152,6 +183,8 @@ func TestAWaveHasOneLandingOrder(t *testing.T) {
 		equal(t, args, fmt.Sprint(m.Order, m.Blocked), order+" [wave/1-row]")
 		holds(t, strings.Replace(breaksOf(m), "[wave/2-row wave/10-row]", "[wave/10-row wave/2-row]", 1), "[wave/10-row wave/2-row]")
 	}
+	u.expect(0, "matrix --build --most-runs 1")
+	u.expect(0, "matrix --build --config "+u.file("lenient.yml", "verify: [{name: t, run: \"true\"}]\n"))
 	u.expect(0, "matrix", "from an earlier build", "(blocked)")
 	p := u.clonePages()
 	page := p.ask(p.repo+"/waves/one", nil)
@@ -162,6 +195,23 @@ func TestAWaveHasOneLandingOrder(t *testing.T) {
 
 	u.Branch("wave/10-row", "Use the new name", files{"tests/quadruple.sh": fixtures.Deleted, "own": ""})
 	lacks(t, breaksOf(decoded[review.Matrix](u, 0, "matrix")), "wave/10-row")
+}
+
+func TestAWavesPageAndItsMatrixAgreeOnTheBaseAndTheBranches(t *testing.T) {
+	skipIfShort(t, manyReviews)
+	u := newUser(t, nil)
+	u.rows(2, nil)
+	u.Branch("release", "Start a release", nil)
+	u.run("review", "wave/1-row", "--wave", "one", "--base", "release", "--local")
+	u.Git("branch", "--quiet", "-D", "wave/2-row")
+	for _, base := range []string{"release", "main"} {
+		u.run("review", "wave/2-row", "--wave", "one", "--base", base)
+		m, p := decoded[review.Matrix](u, 0, "matrix --wave one"), u.clonePages()
+		equal(t, "the matrix", fmt.Sprint(m.Base, m.Order), base+"[wave/1-row wave/2-row]")
+		page := p.ask(p.repo+"/waves/one", nil)
+		holds(t, page, "Onto <code>"+base)
+		lacks(t, page, "not pushed")
+	}
 }
 
 func TestARowWhoseBranchIsGoneLeavesTheOpenRows(t *testing.T) {

@@ -126,7 +126,7 @@ func (c *Clone) loadPlannedRow(ctx context.Context, v view, s plannedRow) (loade
 }
 
 // follow finds a row's branch and policy where its last review found them. It keeps the reviewed commit
-// if the branch is gone, or its remote doesn't answer.
+// if the branch is gone. If its remote doesn't answer, it goes by the last fetch.
 func (l *loader) follow(ctx context.Context, head gitops.OID, reviewed *loop.Reviewed) (source loop.Source, now loop.Now) {
 	branch := reviewed.Branch
 	if reviewed.Source != nil {
@@ -144,9 +144,23 @@ func (l *loader) follow(ctx context.Context, head gitops.OID, reviewed *loop.Rev
 	if source.IsLocal() {
 		where = ""
 	}
+	if l.origin(ctx, where) == nil {
+		now.Head = l.lastKnownTip(ctx, where, branch, head)
+		return source, now
+	}
 	tip := l.tip(ctx, where, branch)
-	now.Head, now.Gone = cmp.Or(tip, head), tip == "" && head != "" && l.origin(ctx, where) != nil && !IsDetached(branch)
+	now.Head, now.Gone = cmp.Or(tip, head), tip == "" && head != "" && !IsDetached(branch)
 	return source, now
+}
+
+// lastKnownTip returns a branch's tip as it was last fetched or pushed, or else the clone's own. It returns
+// the reviewed commit if that is newer.
+func (l *loader) lastKnownTip(ctx context.Context, remote, branch string, reviewed gitops.OID) gitops.OID {
+	tip, _ := l.Repo.Resolve(ctx, "refs/remotes/"+remote+"/"+branch)
+	if tip = cmp.Or(tip, l.tip(ctx, "", branch)); tip == "" || l.isOnAny(ctx, tip, []gitops.OID{reviewed}) {
+		return reviewed
+	}
+	return tip
 }
 
 // DetachedPrefix starts the name under which a commit on no branch is reviewed.
@@ -190,6 +204,9 @@ func (l *loader) mayHave(ctx context.Context, branch string) bool {
 
 // policyOn identifies the policy that a review of a remote's branch would have now. It returns "" if that can't be read.
 func (l *loader) policyOn(ctx context.Context, remote string) string {
+	if remote == l.Remote && l.origin(ctx, remote) == nil { // the clone's is as new as the last fetch
+		return loop.PolicyOf(l.subject.Project)
+	}
 	if _, known := l.policies[remote]; !known && l.origin(ctx, remote) != nil {
 		l.policies[remote] = ""
 		if project, err := review.Open(ctx, l.origins[remote], l.Policy); err == nil {

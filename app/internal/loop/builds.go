@@ -15,7 +15,9 @@ func BuildReceipt(wave string, m *review.Matrix) Receipt {
 	built := NewReceipt(Build, m.Base, string(found))
 	built.Head, built.Wave, built.Round = m.BaseTip, wave, m.VerifyRuns
 	for _, row := range m.Rows {
-		built.About += string(row.Head) + " "
+		if !m.IsCutShort() { // only a whole search shows that an earlier break is gone
+			built.About += string(row.Head) + " "
+		}
 	}
 	return built
 }
@@ -38,7 +40,8 @@ func (h History) CurrentBreaks(base string, tip func(branch string) gitops.OID) 
 			wasBuiltAgain := slices.ContainsFunc(later, func(commits string) bool {
 				return !slices.ContainsFunc(b.Heads, func(head gitops.OID) bool { return !strings.Contains(commits, string(head)) })
 			})
-			if !wasBuiltAgain && (len(b.Branches) > 1 || built.Head == tip(base)) &&
+			isKnown := slices.ContainsFunc(breaks, func(known review.Break) bool { return slices.Equal(known.Heads, b.Heads) })
+			if !wasBuiltAgain && !isKnown && (len(b.Branches) > 1 || built.Head == tip(base)) &&
 				slices.EqualFunc(b.Branches, b.Heads, func(branch string, head gitops.OID) bool { return tip(branch) == head }) {
 				breaks = append(breaks, b)
 			}

@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"slices"
-
 	"wavegate/gitops"
 	"wavegate/review"
 )
@@ -26,25 +24,24 @@ func GivenIn(request review.Request) *Given {
 	return &given
 }
 
-// Declared returns what was said of each of the row's changes, oldest first. A report that was handed to the
-// App is about the change that the next review of its commit found.
+// Declared returns what was said of each of the row's changes, oldest first. What was said before any review had
+// read a change is about the change that the next review finds.
 func (h History) Declared() (all []review.Declaration) {
 	for _, r := range h.Binding() {
-		switch {
-		case r.Verb == Ask && r.Words != "":
+		if r.Verb == Ask && r.Words != "" {
 			all = append(all, review.Declaration{Head: gitops.OID(r.Content), Report: r.Words})
-		case r.Verb != Review:
-		case r.Review.Given != nil && r.Content != "":
-			given := r.Review.Given
-			all = append(all, review.Declaration{Content: r.Content, Report: given.Report, Hints: given.Hints, Risk: given.Risk})
-		case r.Content != "":
-			for i := range all {
-				if all[i].Head == r.Head {
-					all[i].Head, all[i].Content = "", r.Content
-				}
+		}
+		if r.Verb != Review {
+			continue
+		}
+		if given := r.Review.Given; given != nil {
+			all = append(all, review.Declaration{Head: r.Head, Report: given.Report, Hints: given.Hints, Risk: given.Risk})
+		}
+		for i := len(all) - 1; r.Content != "" && i >= 0 && all[i].Content == ""; i-- {
+			all[i].Content = r.Content
+			if all[i].Head == r.Head {
+				all[i].Head = ""
 			}
-		case slices.Contains(r.Review.Blocked, "sha-mismatch"): // the report was of another commit
-			all = slices.DeleteFunc(all, func(d review.Declaration) bool { return d.Head == r.Head })
 		}
 	}
 	return all

@@ -61,6 +61,7 @@ func Build(ctx context.Context, m *Matrix, options BuildOptions) (err error) {
 	if !errors.Is(b.err, errOutOfRuns) {
 		return b.err
 	}
+	m.cutShort = true
 	b.note("The search stopped after %s, so there may be more breaks.", prose.Counted(m.VerifyRuns, "verify run"))
 	if open := b.unexplained; open != nil {
 		b.note("Not narrowed down: %s failed together. %s", prose.Listed(open.Branches, 16), open.Message)

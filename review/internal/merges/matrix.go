@@ -30,9 +30,13 @@ type Matrix struct {
 	Notes      []string `json:"notes,omitempty"`
 
 	wave      string
+	cutShort  bool
 	conflicts [][]int // for each row, those that it conflicts with
 	parents   [][]int // and those that it is stacked on
 }
+
+// IsCutShort reports whether Build ran out of verify runs, so that there may be more breaks.
+func (m *Matrix) IsCutShort() bool { return m.cutShort }
 
 // MatrixRow is a branch, and how it merges with the base's tip.
 type MatrixRow struct {
