@@ -63,7 +63,7 @@ func (a *App) judgeFor(ctx context.Context, s loop.Subject) (*review.Judge, erro
 		return nil, nil
 	}
 	j := *a.config.Judge
-	rulings, err := a.ledger.All(ctx, s.Key, review.Waive, loop.Decline)
+	rulings, err := a.ledger.Newest(ctx, s.Key, most, review.Waive, loop.Decline)
 	for _, r := range rulings[max(len(rulings)-most, 0):] {
 		what := "declined the row"
 		if r.Verb == review.Waive {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"wavegate/app/internal/local"
 	"wavegate/app/internal/loop"
@@ -150,7 +151,7 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 		return nil
 	}
 	landings, err := a.ledger.All(ctx, s.Key, loop.Land)
-	if err != nil || (request.Wave == "" && len(landings) == 0) {
+	if err != nil || (request.Wave == "" && len(landings) == 0 && len(s.Origin.Branches()) <= loop.ManyBranches) {
 		return err
 	}
 	var branches []string
@@ -178,8 +179,19 @@ func (a *App) findSiblings(ctx context.Context, s loop.Subject, request *review.
 			request.Siblings = append(request.Siblings, branch)
 		}
 	}
-	return nil
+	if len(request.Siblings) <= loop.ManyBranches {
+		return nil
+	}
+	reviews, err := a.ledger.Newest(ctx, s.Key, recentReviews, loop.Review)
+	reviewedAt := map[string]time.Time{}
+	for _, r := range reviews {
+		reviewedAt[r.Review.Branch] = r.At
+	}
+	return errors.Join(err, s.LiveFirst(ctx, request.Siblings, reviewedAt))
 }
+
+// recentReviews is how many reviews are looked through for the branches that are being worked on.
+const recentReviews = 1000
 
 // Siblings predicts a branch's merges with its siblings, without a review. If the branch itself
 // can't be confirmed, it returns the findings that say why.

@@ -59,6 +59,26 @@ func (r *Repo) BranchMade(ctx context.Context, branch string) time.Time {
 	return time.Unix(seconds, 0)
 }
 
+// CommitTimes returns when those of the commits were made that the repository has.
+func (r *Repo) CommitTimes(ctx context.Context, commits []OID) (map[OID]time.Time, error) {
+	var asked strings.Builder
+	for _, commit := range commits {
+		asked.WriteString(string(commit) + "\n")
+	}
+	out, err := r.output(ctx, call{args: []string{"rev-list", "--no-walk", "--timestamp", "--ignore-missing", "--stdin"}, stdin: asked.String()})
+	times := map[OID]time.Time{}
+	for line := range strings.Lines(out) {
+		var (
+			seconds int64
+			commit  string
+		)
+		if _, err := fmt.Sscan(line, &seconds, &commit); err == nil {
+			times[OID(commit)] = time.Unix(seconds, 0)
+		}
+	}
+	return times, err
+}
+
 // IsAncestor reports whether ancestor is commit or in its history.
 func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit OID) (bool, error) {
 	if ancestor == commit && commit != "" {

@@ -23,6 +23,9 @@ const (
 // Limits bounds each command.
 type Limits = sandbox.Limits
 
+// DefaultTotalMemory returns three quarters of the memory that the machine or its container has, or 0 if that isn't known.
+func DefaultTotalMemory() uint64 { return sandbox.MachineMemory() / 4 * 3 }
+
 // Config sets up a Runner.
 type Config struct {
 	Home   string // the state folder, which holds worktrees and caches, and which commands never see

@@ -16,8 +16,27 @@ func (s Set) Match(path string) bool {
 	return slices.ContainsFunc(s, func(pattern string) bool { return matches(pattern, path) })
 }
 
+// MaxChoices bounds the patterns that one with braces may stand for. Each is tried by itself.
+const MaxChoices = 1000
+
+// HasTooManyChoices reports whether a pattern is past MaxChoices. Such a one matches nothing.
+func HasTooManyChoices(pattern string) bool {
+	choices := 1
+	for i, group := range strings.Split(pattern, "{") {
+		if inside, _, _ := strings.Cut(group, "}"); i > 0 {
+			choices *= max(strings.Count(inside, ",")+1, 2)
+		}
+		if choices > MaxChoices {
+			return true
+		}
+	}
+	return false
+}
+
 func matches(pattern, path string) bool {
-	if doublestar.MatchUnvalidated(pattern, path) {
+	if strings.Contains(pattern, "{") && HasTooManyChoices(pattern) {
+		return false
+	} else if doublestar.MatchUnvalidated(pattern, path) {
 		return true
 	}
 	return !strings.HasSuffix(pattern, "*") && doublestar.MatchUnvalidated(strings.TrimSuffix(pattern, "/")+"/*/**", path)

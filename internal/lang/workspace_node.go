@@ -10,6 +10,7 @@ import (
 	"wavegate/internal/glob"
 	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
+	"wavegate/internal/yamlsize"
 )
 
 // nodeWorkspace is a workspace of npm, pnpm or Yarn.
@@ -59,7 +60,9 @@ func nodeMemberPatterns(c *checkout, root string, top nodePackage) (patterns []s
 		Packages []string `json:"packages"`
 	}
 	if c.has(root, "pnpm-workspace.yaml") {
-		_ = yaml.Unmarshal([]byte(c.read(root, "pnpm-workspace.yaml")), &listed)
+		if text := c.read(root, "pnpm-workspace.yaml"); yamlsize.Check(text) == nil {
+			_ = yaml.Unmarshal([]byte(text), &listed)
+		}
 	} else if json.Unmarshal(top.Workspaces, &patterns) != nil {
 		_ = json.Unmarshal(top.Workspaces, &listed)
 	}

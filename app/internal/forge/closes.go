@@ -5,17 +5,16 @@ import (
 	"strconv"
 	"strings"
 
+	"wavegate/internal/commonmark"
 	"wavegate/internal/lazy"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	mdtext "github.com/yuin/goldmark/text"
 )
 
 var closing = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
 // Closes returns the issues of the repository that a pull request's body explicitly closes, in
-// order.
+// order. It stops at one more than MostClosed.
 func (r RepoRef) Closes(body string) (numbers []int) {
 	for _, m := range closing.FindAllStringSubmatch(prose(body), -1) {
 		number, _ := strconv.Atoi(m[3])
@@ -23,17 +22,23 @@ func (r RepoRef) Closes(body string) (numbers []int) {
 			!slices.Contains(numbers, number) {
 			numbers = append(numbers, number)
 		}
+		if len(numbers) > MostClosed {
+			break
+		}
 	}
 	return numbers
 }
 
 var htmlComment = lazy.Regexp(`(?s)<!--.*?(-->|\z)`)
 
-// prose returns the text of some Markdown, without its code and comments.
+// markup matches the signs of emphasis and links that can stand between a keyword and its issue.
+var markup = lazy.Regexp(`[*\[<]+|\b_+|_+\b`)
+
+// prose returns the text of some Markdown, without its code, comments and markup.
 func prose(markdown string) string {
 	source := []byte(markdown)
 	var out strings.Builder
-	_ = ast.Walk(goldmark.DefaultParser().Parse(mdtext.NewReader(source)),
+	_ = ast.Walk(commonmark.Prose(source),
 		func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 			if node.Type() == ast.TypeBlock || node.Kind() == ast.KindCodeSpan {
 				out.WriteString("\n")
@@ -47,14 +52,12 @@ func prose(markdown string) string {
 				if node.SoftLineBreak() || node.HardLineBreak() {
 					out.WriteString("\n")
 				}
-			case *ast.AutoLink:
-				out.Write(node.URL(source))
 			case *ast.HTMLBlock:
 				out.Write(htmlComment.ReplaceAll(node.Lines().Value(source), nil))
 			}
 			return ast.WalkContinue, nil
 		})
-	return out.String()
+	return markup.ReplaceAllString(out.String(), "")
 }
 
 // MostClosed bounds the issues of one pull request, and so the API calls that its body can cause.

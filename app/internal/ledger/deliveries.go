@@ -15,6 +15,7 @@ const deliveryTTL = 8 * 24 * time.Hour
 // Receive stores a webhook delivery and queues its job, in one transaction. It reports false for a
 // duplicate delivery.
 func (q *Queue) Receive(ctx context.Context, guid string, job river.JobArgs) (isNew bool, err error) {
+	defer q.ledger.watch.forget()
 	err = q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		added, err := execCount(ctx, tx,
 			`INSERT INTO deliveries (guid, received_at) VALUES ($1, `+q.ledger.sql.now+`) ON CONFLICT DO NOTHING`, guid)

@@ -59,6 +59,7 @@ type Ledger struct {
 	// jobWrites limits how many jobs write at once, so that storing a delivery never waits long.
 	jobWrites *semaphore.Weighted
 	broken    sync.Map // for each repository whose chain was found broken, its *BrokenError
+	watch     queueWatch
 	indexes   sync.Map // for each repository, its *cachedIndex
 }
 

@@ -2,14 +2,15 @@ package ledger
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"time"
 
 	"wavegate/review"
 )
 
-// The page cache (the table "glimpses") holds data that only the web pages read. No verdict depends
-// on it, so its entries are overwritten and are not part of the hash chain.
+// The table "glimpses" holds what passes: what only the web pages read, and what is known of dying workers. No
+// verdict depends on it, so its entries are overwritten and are not part of the hash chain.
 
 // Running is a review that is under way.
 type Running struct {
@@ -22,13 +23,18 @@ type Running struct {
 const RunningTTL = 15 * time.Second
 
 func putPageCache[T any](ctx context.Context, l *Ledger, repo, kind, name string, value T) error {
+	return l.inTx(ctx, func(tx *sql.Tx) error { return putGlimpse(ctx, l, tx, repo, kind, name, value) })
+}
+
+func putGlimpse[T any](ctx context.Context, l *Ledger, tx *sql.Tx, repo, kind, name string, value T) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return l.exec(ctx, `INSERT INTO glimpses (repo, kind, name, at, value) VALUES ($1, $2, $3, `+l.sql.now+`, $4)
+	_, err = tx.ExecContext(ctx, `INSERT INTO glimpses (repo, kind, name, at, value) VALUES ($1, $2, $3, `+l.sql.now+`, $4)
 		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`,
 		repo, kind, name, string(encoded))
+	return err
 }
 
 // SaveRunning stores the progress of a running review.
@@ -69,7 +75,7 @@ func (l *Ledger) IsSignedOut(ctx context.Context, session string) (bool, error) 
 	return n > 0, err
 }
 
-// passingTTL is how long answers and ended sessions are kept. No session lasts as long.
+// passingTTL is how long an entry of no repository is kept. No session lasts as long.
 const passingTTL = 24 * time.Hour
 
 // Forecast predicts how the live rows of one wave, with one base, would merge.

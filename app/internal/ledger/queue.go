@@ -40,7 +40,7 @@ func (l *Ledger) Queue(ctx context.Context, config *river.Config) (*Queue, error
 		return nil, fmt.Errorf("prepare the job queue: %w", err)
 	}
 	config.MaxAttempts = maxAttempts
-	client, err := river.NewClient(driver, config)
+	client, err := river.NewClient[*sql.Tx](pollingDriver{driver, l}, config)
 	return &Queue{client, l}, err
 }
 
@@ -49,6 +49,7 @@ const maxAttempts = 1000
 
 // Add adds a job.
 func (q *Queue) Add(ctx context.Context, job river.JobArgs) error {
+	defer q.ledger.watch.forget()
 	return q.ledger.inTx(ctx, func(tx *sql.Tx) error {
 		_, err := q.InsertTx(ctx, tx, job, nil)
 		return err
@@ -67,6 +68,7 @@ type Coalescing struct {
 // AddCoalesced adds a job, unless one with the same name is still waiting to start. A flood of
 // events therefore makes few jobs.
 func (q *Queue) AddCoalesced(ctx context.Context, c Coalescing, job river.JobArgs) error {
+	defer q.ledger.watch.forget()
 	args, err := json.Marshal(job)
 	if err != nil {
 		return err
@@ -117,7 +119,7 @@ func (q *Queue) OldestWait(ctx context.Context) (time.Duration, error) {
 	return max(time.Since(oldest.Jobs[0].ScheduledAt), 0), nil
 }
 
-// Prune deletes expired deliveries, answers and sessions, idle locks, and the requests of coalesced jobs that River has
+// Prune deletes expired deliveries and glimpses, idle locks, and the requests of coalesced jobs that River has
 // given up on.
 func (q *Queue) Prune(ctx context.Context) error {
 	l := q.ledger

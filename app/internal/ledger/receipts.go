@@ -163,12 +163,27 @@ func (l *Ledger) All(ctx context.Context, repo string, verbs ...review.Verb) (al
 	return all, nil
 }
 
+// Newest is All, but for only the last count receipts of each verb.
+func (l *Ledger) Newest(ctx context.Context, repo string, count int, verbs ...review.Verb) (all loop.History, err error) {
+	for _, verb := range verbs {
+		some, err := l.receipts(ctx, repo, `seq IN (SELECT seq FROM receipts WHERE repo = $1 AND verb = $2 ORDER BY seq + 0 DESC LIMIT $3)`, string(verb), count)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	slices.SortFunc(all, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) })
+	return all, nil
+}
+
 // receipts reads the receipts that match a condition, and checks each against its own hash. It
 // doesn't check the links between them; Verify does.
 func (l *Ledger) receipts(ctx context.Context, repo, condition string, values ...any) (history loop.History, err error) {
 	if err := l.knownBroken(repo); err != nil {
 		return nil, err
 	}
+	// They are sorted here. With ORDER BY, SQLite would walk the repository's whole chain, and use no other index.
+	defer func() { slices.SortFunc(history, func(a, b loop.Receipt) int { return cmp.Compare(a.Seq, b.Seq) }) }()
 	err = l.eachRow(ctx, func(rows *sql.Rows) error {
 		var s receiptRow
 		if err := rows.Scan(&s.seq, &s.row, &s.id, &s.verb, &s.entry, &s.hash); err != nil {
@@ -180,14 +195,17 @@ func (l *Ledger) receipts(ctx context.Context, repo, condition string, values ..
 			return &BrokenError{Fault{repo, s.seq, problem}}
 		}
 		return nil
-	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition+` ORDER BY seq`,
+	}, `SELECT seq, row_id, id, verb, entry, hash FROM receipts WHERE repo = $1 AND `+condition,
 		append([]any{repo}, values...)...)
 	return history, err
 }
 
+// recentlyLearnt is how many of the newest reviews and waivers a lesson or a proposal is drawn from.
+const recentlyLearnt = 200
+
 // Learn appends the lessons and proposals that a repository's receipts now call for.
 func (l *Ledger) Learn(ctx context.Context, repo string) error {
-	all, err := l.All(ctx, repo, loop.Review, review.Waive, loop.Lesson, loop.Proposal)
+	all, err := l.Newest(ctx, repo, recentlyLearnt, loop.Review, review.Waive, loop.Lesson, loop.Proposal)
 	if err != nil {
 		return err
 	}

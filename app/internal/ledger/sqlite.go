@@ -77,7 +77,7 @@ func (f sqliteFile) withMigrationLock(ctx context.Context, _ *sql.DB, migrate fu
 }
 
 func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] {
-	return sqliteQueueDriver{riversqlite.New(db), db}
+	return riversqlite.New(db)
 }
 
 func (sqliteFile) jobWriters() int64 { return 1 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"wavegate/app/internal/loop"
@@ -72,9 +73,23 @@ func (l *Ledger) ChainKeys(ctx context.Context) ([]string, error) {
 	return l.queryStrings(ctx, `SELECT repo FROM chains ORDER BY 1`)
 }
 
-// Check returns a BrokenError if a receipt of the repository was edited, removed or moved.
+// checkedInFull is how many of the newest receipts Check reads.
+const checkedInFull = 500
+
+// Check returns a BrokenError if any receipt of the repository was removed, or one of the newest was edited or
+// moved. It is quick however long the chain is. An older receipt is checked when it is read, and by Chain.
 func (l *Ledger) Check(ctx context.Context, repo string) error {
-	chain, err := l.Chain(ctx, repo)
+	var end, present int64
+	err := l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&end, &present) },
+		`SELECT seq, (SELECT count(*) FROM receipts WHERE repo = $1 AND seq > 0) FROM chains WHERE repo = $1`, repo)
+	if err != nil {
+		return err
+	}
+	from := max(end-checkedInFull, 0)
+	if present != end { // the whole chain says which are missing
+		from = 0
+	}
+	chain, err := l.chainAfter(ctx, repo, from)
 	return cmp.Or(err, chain.Err())
 }
 
@@ -88,7 +103,12 @@ func (c *Chain) Err() error {
 
 // Chain reads a repository's receipts, and checks their hashes and links.
 func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
-	c := &Chain{Repo: repo, Faults: []Fault{}}
+	return l.chainAfter(ctx, repo, 0)
+}
+
+// chainAfter is Chain without the first receipts.
+func (l *Ledger) chainAfter(ctx context.Context, repo string, skipped int64) (*Chain, error) {
+	c := &Chain{Repo: repo, End: End{Seq: skipped}, Faults: []Fault{}}
 	// The end is read first, since others may append meanwhile.
 	var noted End
 	err := l.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&noted.Seq, &noted.Hash) },
@@ -96,7 +116,7 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	sound := true // whether the previous receipt was intact
+	sound := skipped == 0 // whether the previous receipt is known to be intact
 	err = l.eachRow(ctx, func(rows *sql.Rows) error {
 		var (
 			s      receiptRow
@@ -125,7 +145,7 @@ func (l *Ledger) Chain(ctx context.Context, repo string) (*Chain, error) {
 		}
 		return nil
 	}, `SELECT seq, row_id, id, verb, entry, hash, COALESCE((SELECT seq FROM chains WHERE repo = $1), 0)
-		FROM receipts WHERE repo = $1 ORDER BY seq`, repo)
+		FROM receipts WHERE repo = $1 AND seq > $2 ORDER BY seq`, repo, cmp.Or(skipped, math.MinInt64))
 	if noted.Seq > c.Seq {
 		c.missing(noted.Seq)
 	}

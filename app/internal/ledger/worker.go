@@ -23,6 +23,7 @@ type Worker struct {
 	cancel context.CancelCauseFunc
 	expiry *time.Timer
 	held   sync.Map // the locks that its jobs hold
+	idle   int      // as ReportCapacity last stored it
 }
 
 // RegisterWorker registers a worker whose lease lasts for the given time after each renewal.
@@ -95,8 +96,11 @@ type PeerCapacity struct {
 // ReportCapacity stores how many reviews the worker could start now, and returns the capacity of
 // the other workers.
 func (w *Worker) ReportCapacity(ctx context.Context, idle int) (peers PeerCapacity, err error) {
-	if err := w.ledger.exec(ctx, `UPDATE workers SET idle = $2 WHERE id = $1 AND idle <> $2`, w.ID, idle); err != nil {
-		return peers, err
+	if idle != w.idle {
+		if err := w.ledger.exec(ctx, `UPDATE workers SET idle = $2 WHERE id = $1`, w.ID, idle); err != nil {
+			return peers, err
+		}
+		w.idle = idle
 	}
 	// Leave out a worker that has missed a few renewals, since it is probably dead.
 	err = w.ledger.eachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&peers.Available, &peers.Idle) },

@@ -20,8 +20,8 @@ func TaskOf(issue review.Issue) (loop.Issue, error) {
 	if issue.Number == "" {
 		source = pathOf(issue.File)
 	}
-	text, err := loop.TextOf(issue.File, source)
-	return loop.Issue{Text: text, Title: issue.Title, Labels: issue.Labels}, err
+	body, err := issue.File.Decode()
+	return loop.Issue{Text: loop.Text{Source: source, Body: body}, Title: issue.Title, Labels: issue.Labels}, err
 }
 
 // pathOf returns the absolute path of a file, or "" for what can't be read twice, such as a pipe.

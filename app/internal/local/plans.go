@@ -191,8 +191,8 @@ func (c *Clone) readPlan(file review.File) (*loop.LockedPlan, error) {
 		err = inputError("save it as a file", "a plan must be a file, so that a later change to it shows")
 	}
 	if err == nil && c.Policy != nil {
-		plan.Policy = new(loop.Text)
-		*plan.Policy, err = loop.TextOf(*c.Policy, pathOf(*c.Policy))
+		plan.Policy = &loop.Text{Source: pathOf(*c.Policy)}
+		plan.Policy.Body, err = c.Policy.Decode()
 	}
 	return plan, err
 }

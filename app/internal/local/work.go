@@ -205,8 +205,7 @@ func (a attemptDir) read(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := loop.TextOf(review.File{Name: name, Content: content}, "")
-	return text.Body, err
+	return review.File{Name: name, Content: content}.Decode()
 }
 
 // report returns the worker's report, if it wrote one. If the report can't be parsed, it returns

@@ -3,7 +3,6 @@ package loop
 import (
 	"cmp"
 	"strings"
-	"unicode/utf8"
 
 	"wavegate/review"
 )
@@ -14,16 +13,6 @@ type Text struct {
 	// be empty.
 	Source string `json:"source,omitempty"`
 	Body   string `json:"body"`
-}
-
-// TextOf returns a file's content as Text. Valid UTF-8 is kept unchanged, and anything else is
-// decoded.
-func TextOf(file review.File, source string) (Text, error) {
-	body, err := file.Text()
-	if utf8.Valid(file.Content) && !strings.Contains(string(file.Content), "\x00") {
-		body = string(file.Content)
-	}
-	return Text{source, body}, err
 }
 
 // File returns the text as a review.File, with a name that suits error messages.

@@ -51,14 +51,26 @@ func (s *workerSession) withRepo(
 	if err != nil {
 		return s.jobResult(ctx, nil, job, err)
 	}
-	r.releaseAPISlot, err = s.apiSlots.acquire(ctx, id, priority)
-	if err != nil {
-		return s.jobResult(ctx, r, job, err)
-	}
-	defer r.releaseAPISlot()
-	return s.stores.use(ctx, id, func(ctx context.Context) error {
-		return s.jobResult(ctx, r, job, catchPanic(func() error { return work(ctx, r) }))
+	return r.withTurn(ctx, job, func() error {
+		r.releaseAPISlot, err = r.waitFor(ctx, &s.apiSlots, priority)
+		if err != nil {
+			return s.jobResult(ctx, r, job, err)
+		}
+		defer r.releaseAPISlot()
+		return s.stores.use(ctx, id, func(ctx context.Context) error {
+			err := catchPanic(func() error { return work(ctx, r) })
+			if err == nil {
+				r.proveStore(ctx)
+			}
+			return s.jobResult(ctx, r, job, err)
+		})
 	})
+}
+
+// waitFor takes a slot. While the job waits for it, it can't be what kills the process.
+func (r *repo) waitFor(ctx context.Context, slots *slots, priority priority) (release func(), err error) {
+	defer r.markWaiting(r.jobID)()
+	return slots.acquire(ctx, r.ID, priority)
 }
 
 // catchPanic turns a panic into an error, so that a check can say what went wrong.

@@ -140,7 +140,7 @@ func (r *repo) buildWave(ctx context.Context, w *wave) error {
 // if one of the wave's rows has moved in the meantime.
 func (r *repo) waitForBuildSlot(ctx context.Context, w *wave) (release func(), err error) {
 	r.releaseAPISlot()
-	release, err = r.reviewSlots.acquire(ctx, r.ID, background)
+	release, err = r.waitFor(ctx, &r.reviewSlots, background)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
 	"wavegate/app/internal/markdown"
+	"wavegate/gitops"
 	"wavegate/review"
 )
 
@@ -24,9 +25,9 @@ func isInternalError(err error) bool {
 	return isFailure(err) && (!refused || (refusal.Wait == 0 && !refusal.Uninstalled))
 }
 
-// publishInternalError posts a blocking check on the event's commit, which shows the error. The job
-// keeps retrying.
-func (rec *reconciler) publishInternalError(ctx context.Context, cause error) error {
+// publishFailure posts a blocking check that shows why wavegate couldn't review, and returns its commit. It needs
+// neither git nor the policy.
+func (rec *reconciler) publishFailure(ctx context.Context, title, outlook string, cause error) (gitops.OID, error) {
 	live, err := rec.Ledger.LivePublications(ctx, rec.Key, "")
 	known, _ := rec.projects.LoadOrStore(rec.ID, review.Defaults())
 	project, _ := known.(*review.Project)
@@ -35,17 +36,17 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 	for _, pub := range live {
 		if pub.Target.Branch == target.Branch && (target.Branch != "" || pub.Target.Pull == target.Pull) {
 			isOurs, head = true, cmp.Or(head, pub.Head)
-			err = errors.Join(err, rec.suspend(ctx, &pub, cause))
+			err = errors.Join(err, rec.suspend(ctx, &pub, title, cause))
 		}
 	}
 	if head == "" || !isOurs {
-		return err
+		return head, err
 	}
 	latest, _ := rec.Checks(ctx, head, checkName(project), false) // if this fails, a duplicate check does little harm
 	if slices.ContainsFunc(latest, func(c forge.Check) bool {
-		return c.Output != nil && c.Output.Title == internalErrorTitle
+		return c.Output != nil && c.Output.Title == title
 	}) {
-		return err
+		return head, err
 	}
 	_, startErr := rec.StartCheck(ctx, forge.Check{
 		Name:       checkName(project),
@@ -54,18 +55,17 @@ func (rec *reconciler) publishInternalError(ctx context.Context, cause error) er
 		Conclusion: forge.ActionRequired,
 		Actions:    []forge.Action{rerunButton},
 		Output: &forge.Output{
-			Title: internalErrorTitle,
-			Summary: "Nothing counts against the branch, and wavegate will keep trying.\n\n" +
-				markdown.Block(markdown.Cut(cause.Error(), 4000)),
+			Title:   title,
+			Summary: outlook + "\n\n" + markdown.Block(markdown.Cut(cause.Error(), 4000)),
 		},
 	})
-	return errors.Join(err, startErr)
+	return head, errors.Join(err, startErr)
 }
 
 // suspend detaches a publication from its check run, until a reconcile succeeds. The publication
 // stays live, so that it still keeps others at its commit from passing.
-func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication, cause error) error {
-	if pub.Title == internalErrorTitle && pub.State == "" {
+func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication, title string, cause error) error {
+	if pub.Title == title && pub.State == "" {
 		return nil
 	}
 	if err := rec.cancelCheck(ctx, pub); err != nil {
@@ -81,7 +81,7 @@ func (rec *reconciler) suspend(ctx context.Context, pub *ledger.Publication, cau
 	pub.Concluding = true
 	pub.Shown = ""
 	pub.Conclusion = forge.ActionRequired
-	pub.Title = internalErrorTitle
+	pub.Title = title
 	pub.Remark, pub.Cause = "", markdown.Cut(cause.Error(), 4000)
 	pub.Record = ""
 	return rec.Ledger.SavePublication(ctx, rec.Key, pub)

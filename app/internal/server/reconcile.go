@@ -70,7 +70,8 @@ func (rec *reconciler) runLocked(ctx context.Context) (err error) {
 			done = append(done, reconcileJob{Target: target}.coalescing().Name)
 		}
 	} else if rec.attempt >= attemptsBeforeReport && !rec.concluded && ctx.Err() == nil && isInternalError(err) {
-		err = errors.Join(err, rec.publishInternalError(ctx, err))
+		_, publishErr := rec.publishFailure(ctx, internalErrorTitle, "Nothing counts against the branch, and wavegate will keep trying.", err)
+		err = errors.Join(err, publishErr)
 	}
 	if rec.lock.Release(done...) {
 		return rec.queueCoalesced(ctx, adviceJob{Repo: rec.ID})
@@ -82,6 +83,9 @@ func (rec *reconciler) runLocked(ctx context.Context) (err error) {
 // push cancels the context reviewing, which covers only the review, so that no write to GitHub is
 // interrupted.
 func (rec *reconciler) reconcile(ctx, reviewing context.Context) error {
+	if rec.givenUp != nil {
+		return rec.giveUp(ctx)
+	}
 	if own, err := rec.isOwnPull(ctx); own || err != nil {
 		return err
 	}

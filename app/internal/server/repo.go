@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strconv"
+	"time"
 
 	"wavegate/app/internal/forge"
 	"wavegate/app/internal/ledger"
@@ -31,6 +33,8 @@ type repo struct {
 	*forge.Repo
 	loop.Subject
 	delivery       string // the id of the delivery that caused the job, if one did
+	jobID          int64
+	givenUp        *ledger.Suspect // set if the job must do no more than say so
 	log            *slog.Logger
 	releaseAPISlot func()                 // lets other jobs call GitHub while this one waits; set by withRepo
 	fetched        bool                   // the job has used the git store
@@ -168,7 +172,15 @@ func (r *repo) siblings(
 			live = append(live, branch)
 		}
 	}
-	return live, landed, nil
+	if len(live) <= loop.ManyBranches {
+		return live, landed, nil
+	}
+	pubs, err := r.Ledger.LivePublications(ctx, r.Key, "")
+	pushedAt := map[string]time.Time{}
+	for _, pub := range pubs {
+		pushedAt[pub.Target.Branch] = pub.Since
+	}
+	return live, landed, cmp.Or(err, r.LiveFirst(ctx, live, pushedAt))
 }
 
 func (r *repo) issuesOf(ctx context.Context, milestone forge.Milestone) (issues []*forge.Issue, err error) {

@@ -90,7 +90,7 @@ func (rec *reconciler) reviewOrReuse(
 	}
 	rec.releaseAPISlot()
 	asked := time.Now()
-	release, err := rec.reviewSlots.acquire(ctx, rec.ID, rec.job.priority())
+	release, err := rec.waitFor(ctx, &rec.reviewSlots, rec.job.priority())
 	if err != nil {
 		return nil, err
 	}

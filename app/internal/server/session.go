@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,16 +29,21 @@ type workerSession struct {
 	started   time.Time
 	jobs      *ledger.Queue
 	peers     atomic.Pointer[ledger.PeerCapacity]
+	turns     *turns
 	reviewing sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
 
 	mu        sync.Mutex
 	jobCounts map[repoQueue]int
 	running   map[int64]bool // false marks a job that the queue lists as running here, but isn't
+	waiting   map[int64]bool // the running jobs that only wait
+	// reportedWaiting is what the ledger last heard of those. Only heartbeat uses it.
+	reportedWaiting []int64
 }
 
 // startSession registers a worker, and starts River's client under its lease.
 func (s *server) startSession(ctx context.Context) (_ *workerSession, err error) {
 	session := &workerSession{server: s, started: time.Now(), running: map[int64]bool{}, jobCounts: map[repoQueue]int{}}
+	session.waiting, session.turns = map[int64]bool{}, newTurns(s.Lease/3, s.draining.Load)
 	session.peers.Store(&ledger.PeerCapacity{})
 	session.worker, err = s.Ledger.RegisterWorker(ctx, s.Lease)
 	if err != nil {
@@ -119,6 +125,12 @@ func (s *workerSession) run(ctx context.Context) {
 	}
 	every(s.Lease/15, s.heartbeat)
 	every(s.Lease, s.requeueOrphans)
+	every(s.Lease, func(ctx context.Context) error { // a worker can take jobs until it notices that it was removed
+		if _, err := s.noteDeaths(ctx); err != nil {
+			return err
+		}
+		return s.rescue(ctx)
+	})
 	every(200*time.Millisecond, s.stopSuperseded)
 	select {
 	case <-alive.Done():
@@ -145,12 +157,15 @@ func (s *workerSession) heartbeat(ctx context.Context) error {
 	if err := s.worker.Renew(ctx); err != nil {
 		return err
 	}
-	rescued, err := s.worker.Rescue(ctx)
-	if err != nil {
+	if hasDead, err := s.noteDeaths(ctx); err != nil {
 		return err
-	} else if rescued > 0 {
-		s.metrics.rescues.Add(float64(rescued))
-		s.Log.Warn("rescued the jobs of a worker that fell silent", "jobs", rescued)
+	} else if hasDead {
+		if err := s.rescue(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.reportWaiting(ctx); err != nil {
+		return err
 	}
 	idle := s.reviewSlots.load().free
 	if !s.canReview() {
@@ -159,6 +174,41 @@ func (s *workerSession) heartbeat(ctx context.Context) error {
 	peers, err := s.worker.ReportCapacity(ctx, idle)
 	s.peers.Store(&peers)
 	s.reviewSlots.reject(peers.Idle)
+	return err
+}
+
+// rescue frees the jobs of dead workers.
+func (s *workerSession) rescue(ctx context.Context) error {
+	rescued, err := s.worker.Rescue(ctx)
+	if rescued > 0 {
+		s.metrics.rescues.Add(float64(rescued))
+		s.Log.Warn("rescued the jobs of a worker that fell silent", "jobs", rescued)
+	}
+	return err
+}
+
+// markWaiting notes that a job only waits, until stop is called.
+func (s *workerSession) markWaiting(job int64) (stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting[job] = true
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.waiting, job)
+	}
+}
+
+// reportWaiting tells the ledger which jobs only wait, so that a backlog doesn't come under suspicion at a death.
+func (s *workerSession) reportWaiting(ctx context.Context) (err error) {
+	s.mu.Lock()
+	waiting := slices.Sorted(maps.Keys(s.waiting))
+	s.mu.Unlock()
+	if !slices.Equal(waiting, s.reportedWaiting) {
+		if err = s.worker.ReportWaiting(ctx, waiting); err == nil {
+			s.reportedWaiting = waiting
+		}
+	}
 	return err
 }
 
@@ -173,6 +223,13 @@ func (s *workerSession) shouldYield() bool {
 
 // stopSuperseded cancels this worker's reviews that a newer event has made obsolete.
 func (s *workerSession) stopSuperseded(ctx context.Context) error {
+	isIdle := true
+	for range s.reviewing.Range {
+		isIdle = false
+	}
+	if isIdle {
+		return nil
+	}
 	lockNames, err := s.worker.Superseded(ctx)
 	for _, lockName := range lockNames {
 		found, _ := s.reviewing.Load(lockName)

@@ -33,6 +33,8 @@ type store struct {
 	// damage is at the origin, and removing it again wouldn't help.
 	fault   string
 	faultAt time.Time
+	// unproven means that the fresh copy hasn't been checked yet.
+	unproven bool
 }
 
 func (s *stores) path(repo int64) string { return filepath.Join(s.dir, fmt.Sprint(repo, ".git")) }
@@ -119,6 +121,7 @@ func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 			st.closed = true
 			st.fault = damage.Error()
 			st.faultAt = time.Now()
+			st.nextCheck, st.unproven = time.Time{}, true
 			for stop := range st.users {
 				(*stop)()
 			}
@@ -131,4 +134,17 @@ func (r *repo) repairStore(ctx context.Context) (damaged bool) {
 		r.metrics.rebuilds.Inc()
 	}
 	return damaged
+}
+
+// proveStore checks a store that was fetched anew, once a job has used it. If it is sound, the damage wasn't the
+// origin's, and the same damage must be repaired again when it recurs.
+func (r *repo) proveStore(ctx context.Context) {
+	due := false
+	r.stores.with(r.ID, func(st *store) {
+		due = st.unproven && !st.evicted && r.fetched
+		st.unproven = st.unproven && !due
+	})
+	if due && gitops.CheckStore(ctx, r.stores.path(r.ID)) == nil {
+		r.stores.with(r.ID, func(st *store) { st.fault = "" })
+	}
 }

@@ -37,8 +37,8 @@ func (r *repo) readTask(ctx context.Context, id string) (*task, error) {
 	if err != nil {
 		return nil, err
 	} else if tasks.IsFound(found) {
-		text, err := loop.TextOf(found.File, "#"+id)
-		return &task{Issue: loop.Issue{Text: text}, isTracked: found.Untrusted}, err
+		body, err := found.File.Decode()
+		return &task{Issue: loop.Issue{Text: loop.Text{Source: "#" + id, Body: body}}, isTracked: found.Untrusted}, err
 	} else if tasks.Number(id) == 0 {
 		return nil, nil
 	}

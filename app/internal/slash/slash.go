@@ -2,11 +2,12 @@
 package slash
 
 import (
+	"slices"
 	"strings"
 
+	"wavegate/internal/commonmark"
 	"wavegate/internal/lazy"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 )
@@ -27,7 +28,7 @@ func Parse(comment string) (calls []Call) {
 	// Trim leading spaces, so that an indented first line isn't parsed as a code block.
 	source = []byte(strings.TrimLeft(string(source), " \t\n"))
 	awaitsBlock := false
-	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
+	for node := commonmark.Prose(source).FirstChild(); node != nil; node = node.NextSibling() {
 		switch node.Kind() {
 		case ast.KindParagraph:
 			hidden := hiddenSpans(node)
@@ -52,7 +53,10 @@ func Parse(comment string) (calls []Call) {
 // hiddenSpans returns a test for the offsets that lie in inline code or HTML, which can span lines.
 func hiddenSpans(paragraph ast.Node) func(offset int) bool {
 	var spans []text.Segment
-	_ = ast.Walk(paragraph, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(paragraph, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
 		if html, ok := node.(*ast.RawHTML); ok {
 			spans = append(spans, html.Segments.Sliced(0, html.Segments.Len())...)
 		} else if code, ok := node.(*ast.Text); ok && node.Parent().Kind() == ast.KindCodeSpan {
@@ -61,11 +65,8 @@ func hiddenSpans(paragraph ast.Node) func(offset int) bool {
 		return ast.WalkContinue, nil
 	})
 	return func(offset int) bool {
-		for _, span := range spans {
-			if offset >= span.Start && offset < span.Stop {
-				return true
-			}
-		}
-		return false
+		// The spans are in order, and don't overlap.
+		after, _ := slices.BinarySearchFunc(spans, offset+1, func(span text.Segment, start int) int { return span.Start - start })
+		return after > 0 && offset < spans[after-1].Stop
 	}
 }

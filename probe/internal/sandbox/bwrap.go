@@ -19,6 +19,9 @@ var etcShown = []string{
 	"java*", "maven/m2.conf", "maven/logging", "python3*", "perl", "php", "R", "mono", "ruby", "texmf", "chromium.d",
 }
 
+// memoryDirs are held in memory, each up to tmpSize.
+var memoryDirs = []string{"/tmp", "/var/tmp", "/dev/shm"}
+
 const tmpSize = 4 << 30
 
 // mounts builds bubblewrap's arguments.
@@ -109,7 +112,7 @@ func (m *mounts) addSystem() {
 		}
 	}
 	m.add("--proc", "/proc", "--dev", "/dev")
-	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+	for _, dir := range memoryDirs {
 		m.add("--perms", "1777", "--size", strconv.Itoa(tmpSize), "--tmpfs", dir)
 	}
 	m.add("--remount-ro", "/dev")

@@ -66,13 +66,17 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 		}
 	}()
 
+	share := s.memory.share(cmd, func() { stop(errNoMemory) })
 	output := &cappedBuffer{limit: s.options.Limits.Output, full: func() { stop(errFlooded) }}
 	start, launched := time.Now(), false
 	diskErr := s.Watch(ctx, ws.Dir, func(watched context.Context) error {
 		defer context.AfterFunc(watched, func() { stop(nil) })()
-		launched, err = supervise(cmd, output)
+		launched, err = supervise(cmd, output, share.started)
 		return nil
 	})
+	if share.end() {
+		stop(errNoMemory)
+	}
 	exit := Exit{Duration: time.Since(start), Output: output.buffer.String()}
 	cause := context.Cause(running)
 	exit.TimedOut = errors.Is(cause, errTimedOut)
@@ -82,6 +86,8 @@ func (s *Sandbox) Run(ctx context.Context, ws *Workspace, command Command) (Exit
 	switch {
 	case ctx.Err() != nil:
 		return Exit{}, ctx.Err()
+	case errors.Is(cause, errNoMemory): // no failure of the command's, which could count as proof of a criterion
+		return Exit{}, errNoMemory
 	case diskErr != nil && !exit.Filled:
 		return Exit{Filled: true}, diskErr
 	case cmd.ProcessState == nil:
@@ -152,7 +158,7 @@ func (s *Sandbox) launcher() string {
 }
 
 // supervise runs cmd to its end, kills its process group, and collects what was printed.
-func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
+func supervise(cmd *exec.Cmd, output io.Writer, started func(pid int)) (launched bool, err error) {
 	printed, printEnd, err := os.Pipe()
 	if err != nil {
 		return false, err
@@ -172,6 +178,7 @@ func supervise(cmd *exec.Cmd, output io.Writer) (launched bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	started(cmd.Process.Pid)
 	drained := make(chan struct{})
 	go func() {
 		_, _ = io.Copy(output, printed)

@@ -24,13 +24,15 @@ const (
 // nobody is the user and group that commands run as when wavegate runs as root.
 const nobody = 65534
 
-// Limits bounds one command. Zero means no limit.
+// Limits bounds one command, unless it says otherwise. Zero means no limit.
 type Limits struct {
 	Memory    uint64 // bytes of data, for each process
 	Processes int    // processes and threads, in all
 	Output    uint64 // bytes printed
 	Disk      uint64 // bytes in its worktree and home folder
 	Reserve   uint64 // bytes of the disk that must stay free
+	// TotalMemory is the bytes of all the commands that one Runner is running at a time.
+	TotalMemory uint64
 }
 
 // Options says what a sandbox shows and allows.
@@ -47,6 +49,7 @@ type Sandbox struct {
 	setpriv string // set when we are root
 	overlay bool
 	version string
+	memory  memoryLimit
 }
 
 // Workspace is a worktree and the private folder around it, which holds its home folder and git
@@ -81,7 +84,9 @@ const gitIdentity = "[user]\n\tname = wavegate\n\temail = wavegate@localhost\n"
 
 // Unconfined returns a sandbox without isolation. It only cleans the environment, and applies the
 // limits that work without bubblewrap.
-func Unconfined(options Options) *Sandbox { return &Sandbox{options: options} }
+func Unconfined(options Options) *Sandbox {
+	return &Sandbox{options: options, memory: newMemoryLimit(options.Limits.TotalMemory)}
+}
 
 // Confined returns a bubblewrap sandbox, or an error that says why this machine has none. It runs a
 // trial command in scratch, which must be on the file system that will hold the workspaces.
@@ -90,7 +95,7 @@ func Confined(ctx context.Context, options Options, scratch string) (*Sandbox, e
 	if err != nil {
 		return nil, errors.New("bubblewrap is not installed")
 	}
-	s := &Sandbox{options: options, bwrap: bwrap}
+	s := &Sandbox{options: options, bwrap: bwrap, memory: newMemoryLimit(options.Limits.TotalMemory)}
 	if os.Geteuid() == 0 {
 		s.setpriv, err = exec.LookPath("setpriv")
 		if err != nil {

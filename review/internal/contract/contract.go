@@ -40,7 +40,10 @@ func Parse(file input.File, labels []string) (Contract, error) {
 		return Contract{Criteria: []Criterion{}, Files: []string{}}, file.Error(line, problem, mend)
 	}
 
-	sections := split(outline(asMarkdown(text)))
+	sections, err := sectionsOf(file, text)
+	if err != nil {
+		return c, err
+	}
 	for _, s := range sections {
 		var f *fault
 		switch s.topic {

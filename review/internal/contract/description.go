@@ -31,7 +31,11 @@ func ParseDescription(file input.File, templates []input.File) (Contract, error)
 
 func namedCriteria(file input.File) ([]Criterion, error) {
 	text, err := file.Text()
-	named := lists.Filter(split(outline(asMarkdown(text))), func(s section) bool { return s.topic == topicCriteria })
+	if err != nil {
+		return nil, err
+	}
+	sections, err := sectionsOf(file, text)
+	named := lists.Filter(sections, func(s section) bool { return s.topic == topicCriteria })
 	return slices.Concat(lists.Map(named, func(s section) []Criterion {
 		criteria, _ := s.criteria()
 		return criteria

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"wavegate/internal/glob"
 	"wavegate/internal/lazy"
 )
 
@@ -45,6 +46,9 @@ func (c *Contract) readFiles(s section) *fault {
 		for i, written := range globs {
 			pattern := strings.NewReplacer(`\*`, "*", `\_`, "_", `\`, "/").Replace(strings.TrimPrefix(written, "!"))
 			pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+			if glob.HasTooManyChoices(pattern) {
+				return &fault{entry, fmt.Sprintf("a file pattern's braces stand for more than %d patterns", glob.MaxChoices), "use * instead"}
+			}
 			if !doublestar.ValidatePattern(pattern) {
 				if strings.Contains(pattern, " ") && !strings.HasPrefix(strings.TrimLeft(entry, quotes), written) { // code in a remark, such as "items []cart.Item"
 					continue

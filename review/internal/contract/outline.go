@@ -2,16 +2,16 @@ package contract
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
-	"wavegate/internal/lazy"
-
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"wavegate/internal/commonmark"
+	"wavegate/internal/lazy"
+	"wavegate/review/internal/input"
 )
 
 // block is one piece of an issue. Text is always the source's own, so "cart/**" stays a glob.
@@ -31,6 +31,7 @@ const (
 	codeBlock
 	listBlock
 	tableBlock
+	tooDeepBlock // stands for a text that wasn't read
 )
 
 // labelLevel ranks a bold or plain line that serves as a heading below every real one.
@@ -49,14 +50,28 @@ var (
 	inlineLabel = lazy.Regexp(`^(?:\*\*([^*]+?)\*\*[:：]?|([^:：*+>|\s-][^:：]{0,40})[:：])\s*(\S.*)$`)
 )
 
-// outline reads an issue into a flat run of blocks.
-func outline(issue string) []block {
+// outline reads an issue into a flat run of blocks. Nothing reads its inline markup. Depth counts the
+// indented blocks of code that it was taken out of.
+func outline(issue string, depth int) []block {
 	source := []byte(respell(issue))
-	// Only blocks are parsed. Nothing reads the inline markup, whose cost can grow with the square of a line.
-	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...))
-	document := blocks.Parse(text.NewReader(source))
-	return blocksOf(document, source, false)
+	document, tooDeep := commonmark.Blocks(source)
+	if tooDeep {
+		return []block{{kind: tooDeepBlock}}
+	}
+	return blocksOf(document, source, false, depth)
+}
+
+// maxIndented is how often an indented list is read again. Each time costs its whole text.
+const maxIndented = 4
+
+// sectionsOf reads a text's sections, or returns an InputError if it is past a limit.
+func sectionsOf(file input.File, text string) ([]section, error) {
+	blocks := outline(asMarkdown(text), 0)
+	if slices.ContainsFunc(blocks, func(b block) bool { return b.kind == tooDeepBlock }) {
+		return nil, file.Error(0, fmt.Sprintf("its lists or quotations are nested more than %d deep", commonmark.MaxDepth),
+			"flatten them, or put that part in a code block")
+	}
+	return split(blocks), nil
 }
 
 // label reads a line that serves as a heading, and what follows it on the same line.
@@ -72,7 +87,7 @@ func label(line string) (title, rest string, ok bool) {
 }
 
 // blocksOf reads a node's children. A quotation starts no section: it is somebody else's text.
-func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
+func blocksOf(parent ast.Node, source []byte, quoted bool, depth int) []block {
 	var blocks []block
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch node := node.(type) {
@@ -86,8 +101,8 @@ func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
 			blocks = append(blocks, proseBlocks(linesOf(node, source), quoted)...)
 		case *ast.CodeBlock, *ast.FencedCodeBlock:
 			lines := linesOf(node, source)
-			if indented := node.Kind() == ast.KindCodeBlock; indented && len(lines) > 0 && listStart.MatchString(lines[0]) {
-				blocks = append(blocks, outline(strings.Join(lines, "\n"))...)
+			if indented := node.Kind() == ast.KindCodeBlock; indented && len(lines) > 0 && listStart.MatchString(lines[0]) && depth < maxIndented {
+				blocks = append(blocks, outline(strings.Join(lines, "\n"), depth+1)...)
 			} else {
 				blocks = append(blocks, block{kind: codeBlock, lines: lines})
 			}
@@ -102,7 +117,7 @@ func blocksOf(parent ast.Node, source []byte, quoted bool) []block {
 			blocks = append(blocks, block{kind: tableBlock, rows: rowsOf(node, source)})
 		case *ast.Blockquote:
 			if n := len(blocks); n > 0 && blocks[n-1].kind == titleBlock {
-				blocks = append(blocks, blocksOf(node, source, true)...)
+				blocks = append(blocks, blocksOf(node, source, true, depth)...)
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 	if err != nil {
 		return nil
 	}
-	sections := split(outline(asMarkdown(text)))
+	sections := split(outline(asMarkdown(text), 0))
 	if slices.ContainsFunc(sections, func(s section) bool { return s.topic == topicCriteria || len(s.checklists()) > 0 }) {
 		return nil
 	}

@@ -25,30 +25,37 @@ type File struct {
 	Content []byte
 }
 
-// Text decodes the file as any common editor saves it: UTF-8 or UTF-16, with or without a byte
-// order mark, or Windows-1252. Lines end in "\n".
-func (f File) Text() (string, error) {
+// Decode is the one place where a file's bytes become text. It takes what any common editor saves: UTF-8 or
+// UTF-16, with or without a byte order mark, or Windows-1252. UTF-8 comes back unchanged.
+func (f File) Decode() (string, error) {
 	if len(f.Content) > Largest {
 		return "", f.Error(0, "this is larger than 1 MiB", "shorten it; logs and data belong in files of their own")
 	}
-	var decoder *encoding.Decoder
-	content := f.Content
-	switch {
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}), len(content) > 1 && content[0] == 0 && content[1] != 0:
-		decoder = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}), len(content) > 1 && content[0] != 0 && content[1] == 0:
-		decoder = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()
-	case !utf8.Valid(content):
-		decoder = charmap.Windows1252.NewDecoder()
-	}
-	var err error
-	if decoder != nil {
-		content, err = decoder.Bytes(content)
-	}
-	if err != nil || bytes.IndexByte(content, 0) >= 0 {
+	text, err := encodingOf(f.Content).NewDecoder().String(string(f.Content))
+	if err != nil || strings.Contains(text, "\x00") {
 		return "", f.Error(0, "this is not a text file", "save it as UTF-8")
 	}
-	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "").Replace(colours.ReplaceAllString(string(content), "")), nil
+	return text, nil
+}
+
+// encodingOf names the encoding that the first release read the bytes in. No library's guess is the same, and
+// stored files must stay readable.
+func encodingOf(content []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(content, []byte{0xfe, 0xff}), len(content) > 1 && content[0] == 0 && content[1] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case bytes.HasPrefix(content, []byte{0xff, 0xfe}), len(content) > 1 && content[0] != 0 && content[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case !utf8.Valid(content):
+		return charmap.Windows1252
+	}
+	return encoding.Nop
+}
+
+// Text is Decode without what can't be seen. Lines end in "\n".
+func (f File) Text() (string, error) {
+	text, err := f.Decode()
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u200b", "").Replace(colours.ReplaceAllString(text, "")), err
 }
 
 // colours come along when a terminal's output is saved to a file.

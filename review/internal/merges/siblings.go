@@ -57,7 +57,7 @@ func (r Rows) Pin(ctx context.Context, further ...*gitops.Pin) []*gitops.Pin {
 			continue
 		}
 		if len(taken) >= mostSiblings {
-			pins[i] = &gitops.Pin{Branch: branch, Err: fmt.Errorf("past the first %d", mostSiblings)}
+			pins[i] = &gitops.Pin{Branch: branch, Err: fmt.Errorf("%s %d", record.PastTheLimit, mostSiblings)}
 			continue
 		}
 		id, _ := r.Policy.Row(branch)

@@ -2,12 +2,12 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/goccy/go-yaml/ast"
 
+	"wavegate/internal/glob"
 	"wavegate/internal/lazy"
 	"wavegate/probe"
 	"wavegate/review/internal/input"
@@ -86,7 +86,7 @@ func Parse(file input.File) (*Policy, error) {
 }
 
 func (r reader) steps(n ast.Node, verify bool) []Step {
-	var names []string
+	names := map[string]bool{}
 	return yamltree.Each(r.Reader, n, func(n ast.Node) Step {
 		step := r.step(n, verify)
 		if step.Name == "" {
@@ -95,10 +95,10 @@ func (r reader) steps(n ast.Node, verify bool) []Step {
 				step.Name += " in " + step.Dir
 			}
 		}
-		if verify && slices.Contains(names, step.Name) {
+		if verify && names[step.Name] {
 			r.Fail(n, fmt.Sprintf("two commands are named %q", step.Name), "give each a name of its own")
 		}
-		names = append(names, step.Name)
+		names[step.Name] = true
 		return step
 	})
 }
@@ -182,14 +182,16 @@ func (r reader) command(n ast.Node) string {
 }
 
 func (r reader) glob(n ast.Node) string {
-	glob := strings.TrimPrefix(strings.TrimPrefix(r.Text(n), "./"), "/")
+	pattern := strings.TrimPrefix(strings.TrimPrefix(r.Text(n), "./"), "/")
 	switch {
-	case glob == "" || !doublestar.ValidatePattern(glob):
-		r.Fail(n, fmt.Sprintf("%q is not a valid file pattern", glob), `write one such as "src/**/*.go"`)
-	case strings.HasPrefix(glob, "!"):
+	case glob.HasTooManyChoices(pattern):
+		r.Fail(n, fmt.Sprintf("this file pattern's braces stand for more than %d patterns", glob.MaxChoices), "use * instead")
+	case pattern == "" || !doublestar.ValidatePattern(pattern):
+		r.Fail(n, fmt.Sprintf("%q is not a valid file pattern", pattern), `write one such as "src/**/*.go"`)
+	case strings.HasPrefix(pattern, "!"):
 		r.Fail(n, "a file pattern can't be negated", "list the files that should match")
 	}
-	return strings.ReplaceAll(glob, `\`, "/")
+	return strings.ReplaceAll(pattern, `\`, "/")
 }
 
 func (r reader) branchPattern(n ast.Node) string {

@@ -80,14 +80,19 @@ func WithMerges(old *record.Record, merges evidence.Merges) *record.Record {
 	r.Findings = append(r.Findings, recorded(Merges.findings(e))...)
 	r.Verdict.ReviewerFocusItems = focusItems(&r)
 
-	// One more sibling that merges cleanly isn't news, and each renewal costs writes to a forge.
-	changedStatus := func(now record.Sibling) bool {
-		return slices.ContainsFunc(old.Siblings, func(was record.Sibling) bool { return was.Branch == now.Branch && was.Status != now.Status })
+	// Each renewal costs writes to a forge. So a sibling that comes, lands or goes without a conflict is no news,
+	// but one that can be predicted at last is.
+	uncovered := map[string]bool{}
+	for _, was := range old.Siblings {
+		uncovered[was.Branch] = was.Status == record.NotCovered || was.Status == record.NotOnOrigin
+	}
+	isCoveredNow := func(now record.Sibling) bool {
+		return uncovered[now.Branch] && now.Status == record.PredictedClean
 	}
 	isNew := func(now record.Finding) bool {
 		return !slices.ContainsFunc(old.Findings, func(was record.Finding) bool { return was.Key == now.Key && was.Message == now.Message })
 	}
-	if len(r.Findings) == len(old.Findings) && !slices.ContainsFunc(r.Findings, isNew) && !slices.ContainsFunc(r.Siblings, changedStatus) {
+	if len(r.Findings) == len(old.Findings) && !slices.ContainsFunc(r.Findings, isNew) && !slices.ContainsFunc(r.Siblings, isCoveredNow) {
 		return nil
 	}
 	return &r

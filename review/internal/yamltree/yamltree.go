@@ -17,6 +17,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"wavegate/internal/yamlsize"
 	"wavegate/review/internal/input"
 )
 
@@ -26,7 +27,12 @@ type Reader struct {
 	file    input.File
 	anchors map[string]ast.Node
 	err     error
+	spent   int // of maxExpanded
 }
+
+// maxExpanded bounds the bytes that are read, with each use of an alias counted anew. A value counts for
+// at least valueCost.
+const maxExpanded, valueCost = 8 << 20, 16
 
 // Fields maps the keys of a mapping to what reads their values.
 type Fields map[string]func(ast.Node)
@@ -36,6 +42,9 @@ func Open(file input.File) (*Reader, ast.Node, error) {
 	text, err := file.Text()
 	if err != nil {
 		return nil, nil, err
+	}
+	if fault := yamlsize.Check(text); fault != nil {
+		return nil, nil, file.Error(fault.Line, fault.Problem, "make the file smaller and flatter")
 	}
 	parsed, err := parser.ParseBytes([]byte(text), 0)
 	if err != nil {
@@ -93,11 +102,24 @@ func (r *Reader) value(n ast.Node) ast.Node {
 				r.Fail(typed, "YAML reads a value that starts with * as an alias", "put it in quotes")
 			}
 		default:
-			return n
+			return r.charged(n)
 		}
 	}
 	r.Fail(n, "this alias leads back to itself", "write the value out")
 	return nil
+}
+
+// charged counts a value against maxExpanded. It returns nil once that is spent.
+func (r *Reader) charged(n ast.Node) ast.Node {
+	r.spent += valueCost + len(n.GetToken().Value)
+	if literal, ok := n.(*ast.LiteralNode); ok {
+		r.spent += len(literal.Value.Value)
+	}
+	if r.spent > maxExpanded {
+		r.Fail(n, "the aliases here repeat too much", "write out what is needed")
+		return nil
+	}
+	return n
 }
 
 // IsMapping reports whether the node holds keys and values.
@@ -106,8 +128,17 @@ func (r *Reader) IsMapping(n ast.Node) bool {
 	return ok
 }
 
-// Pairs returns a mapping's entries, with those that it merges in first.
-func (r *Reader) Pairs(n ast.Node) (pairs []*ast.MappingValueNode) {
+// Pairs returns a mapping's entries, with those that it merges in first. Of several with one key, only the one
+// that counts is kept: the mapping's own, or else that of the first mapping merged.
+func (r *Reader) Pairs(n ast.Node) []*ast.MappingValueNode { return r.pairs(n, 0) }
+
+// maxMerges is how deep mappings may merge each other.
+const maxMerges = 16
+
+func (r *Reader) pairs(n ast.Node, depth int) (own []*ast.MappingValueNode) {
+	if depth > maxMerges {
+		r.Fail(n, "this merge leads back to itself, or through too many others", "write the keys out")
+	}
 	mapping, ok := r.value(n).(*ast.MappingNode)
 	if !ok {
 		if r.value(n) != nil {
@@ -115,21 +146,33 @@ func (r *Reader) Pairs(n ast.Node) (pairs []*ast.MappingValueNode) {
 		}
 		return nil
 	}
+	var merged []*ast.MappingValueNode
 	for _, pair := range mapping.Values {
-		if merged, ok := r.value(pair.Value).(*ast.MappingNode); ok && pair.Key.IsMergeKey() {
-			pairs = slices.Concat(merged.Values, pairs)
-		} else {
-			pairs = append(pairs, pair)
+		if !pair.Key.IsMergeKey() {
+			own = append(own, pair)
+		} else if r.err == nil {
+			merged = append(merged, slices.Concat(Each(r, pair.Value, func(source ast.Node) []*ast.MappingValueNode { return r.pairs(source, depth+1) })...)...)
 		}
 	}
-	return pairs
+	taken := map[string]bool{}
+	isOverridden := func(pair *ast.MappingValueNode) bool {
+		key := r.Text(pair.Key)
+		defer func() { taken[key] = true }()
+		return taken[key]
+	}
+	for _, pair := range own {
+		isOverridden(pair)
+	}
+	return append(slices.DeleteFunc(merged, isOverridden), own...)
 }
 
 // Mapping reads each entry with its field. An unknown key is a fault, and an empty value is passed over.
 func (r *Reader) Mapping(n ast.Node, known Fields) {
 	for _, pair := range r.Pairs(n) {
 		key := r.Text(pair.Key)
-		if read := known[key]; read == nil {
+		if r.err != nil {
+			return
+		} else if read := known[key]; read == nil {
 			r.Fail(pair.Key, fmt.Sprintf("unknown key %q", key), suggest(key, slices.Sorted(maps.Keys(known))))
 		} else if r.value(pair.Value) != nil {
 			read(pair.Value)
@@ -151,9 +194,9 @@ func Each[T any](r *Reader, n ast.Node, read func(ast.Node) T) []T {
 	if !ok {
 		return []T{read(n)}
 	}
-	values := make([]T, len(list.Values))
-	for i, entry := range list.Values {
-		values[i] = read(entry)
+	values := make([]T, 0, len(list.Values))
+	for i := 0; i < len(list.Values) && r.err == nil; i++ {
+		values = append(values, read(list.Values[i]))
 	}
 	return values
 }
