@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -27,7 +28,9 @@ type faultRun struct {
 	asked   []int64
 }
 
-const faultRunRows, pushesPerKill = 20, 8
+const faultRunRows = 20
+
+var kills = flag.Int("kills", fixtures.Rounds(5, 25), "how often the fault run kills a server, on each database")
 
 // These are the longest tests. As subtests they would start after all others, and end long after them.
 func TestAStormLosesAndDoublesNothingOnSQLite(t *testing.T)   { runFaults(t, "sqlite") }
@@ -40,20 +43,21 @@ func runFaults(t *testing.T, database string) {
 	f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
 	s.env["WAVEGATE_SANDBOX"], s.env["WAVEGATE_LEASE"] = "none", "6s"
 	for range faultRunRows - 1 {
-		s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
+		s.openIssue()
 	}
 	if s.isShared() {
 		s.env["WAVEGATE_ROLE"] = "receiver"
 		f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
 	}
 	s.start()
-	for push := range fixtures.Rounds(40, 200) {
+	pushes := max(fixtures.Rounds(40, 200), min(*kills, 200))
+	for push := range pushes {
 		f.push(push)
 		if push%4 == 0 {
 			f.injectFault()
 		}
-		if push%pushesPerKill == 5 {
-			f.kill()
+		for kill := push * *kills / pushes; kill < (push+1)**kills/pushes; kill++ {
+			f.kill(kill < 25 || kill%10 == 0)
 		}
 	}
 	f.settled()
@@ -85,15 +89,17 @@ func (f *faultRun) injectFault() {
 }
 
 // kill lets a process get some work done, and then starts it anew. Meanwhile a delivery or two may be lost.
-func (f *faultRun) kill() {
-	time.Sleep(time.Duration(f.random.IntN(2000)) * time.Millisecond)
+func (f *faultRun) kill(askMeanwhile bool) {
+	time.Sleep(time.Duration(f.random.ExpFloat64() * float64(time.Second)))
 	if i := f.random.IntN(len(f.workers) + 1); i < len(f.workers) {
 		f.workers[i].end(syscall.SIGKILL)
 		f.workers[i] = f.startWorker(fmt.Sprint(i))
 		return
 	}
 	f.end(syscall.SIGKILL)
-	f.asked = append(f.asked, f.hub.Say(1+f.random.IntN(faultRunRows), "reader", "/wavegate help"))
+	if askMeanwhile {
+		f.asked = append(f.asked, f.hub.Say(1+f.random.IntN(faultRunRows), "reader", "/wavegate help"))
+	}
 	f.start()
 }
 
@@ -112,6 +118,7 @@ func (f *faultRun) audit() {
 	t, state, made := f.t, f.settled(), map[string]int{}
 	for _, check := range state.Checks {
 		made["check "+check.ExternalID]++
+		equal(t, "a review was given up", strings.Contains(check.Title, "gave up"), false)
 		equal(t, "a broken commit passed", check.Conclusion == "success" && !f.good[check.Head], false)
 	}
 	for _, pull := range state.Pulls() {
@@ -153,5 +160,5 @@ func (f *faultRun) audit() {
 	}
 	f.expect(0, "ledger verify")
 	injected := slices.DeleteFunc(slices.Clone(state.Exchanges), func(e hub.Exchange) bool { return !e.Injected })
-	t.Logf("%d deliveries, %d injected API replies, %d reviews, %d checks, %d pull requests, %d rounds", len(state.Deliveries), len(injected), verbs["review"], len(state.Checks), len(state.Pulls()), verbs["brief"])
+	t.Logf("%d kills, %d deliveries, %d injected API replies, %d reviews, %d checks, %d pull requests, %d rounds", *kills, len(state.Deliveries), len(injected), verbs["review"], len(state.Checks), len(state.Pulls()), verbs["brief"])
 }

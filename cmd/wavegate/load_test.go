@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,13 +20,14 @@ import (
 	"wavegate/fixtures/hub"
 )
 
-// The server's benchmarks of docs/operating.md. They run it with its default settings.
+// The server's benchmarks of docs/operating.md. They run it with its default settings, but for the limit on deliveries.
 
 func onEachDatabase(b *testing.B, run func(*testing.B, *site)) {
 	for _, database := range []string{"sqlite", "postgres"} {
 		b.Run(database, func(b *testing.B) {
 			s := newHub(b, nil)
 			delete(s.env, "WAVEGATE_QUIET")
+			s.env["WAVEGATE_LIMIT_RATE"] = "100000"
 			if database == "postgres" {
 				s.env["WAVEGATE_DATABASE_URL"] = fixtures.NewPostgres(b)
 			}
@@ -43,11 +45,13 @@ func reportTimes(b *testing.B, times []time.Duration) {
 	}
 }
 
-// BenchmarkDeliveries sends 200 pushes of 8 KB a second for a minute, about 20 rows, while the server works
+var perSecond = flag.Int("rate", 200, "how many deliveries a second BenchmarkDeliveries sends")
+
+// BenchmarkDeliveries sends 12,000 pushes of 8 KB at a steady rate, about 20 rows, while the server works
 // them off. Each is timed from when it was due, so a slow answer holds none back. Then the server is killed,
 // and must know them all.
 func BenchmarkDeliveries(b *testing.B) {
-	const perSecond, count, rows = 200, 12_000, 20
+	const count, rows = 12_000, 20
 	onEachDatabase(b, func(b *testing.B, s *site) {
 		var bodies [][]byte
 		for row := 1; row <= rows; row++ {
@@ -76,7 +80,7 @@ func BenchmarkDeliveries(b *testing.B) {
 		times, began := make([]time.Duration, count), time.Now()
 		var sending sync.WaitGroup
 		for i := range count {
-			due := began.Add(time.Duration(i) * time.Second / perSecond)
+			due := began.Add(time.Duration(i) * time.Second / time.Duration(*perSecond))
 			time.Sleep(time.Until(due))
 			sending.Go(func() {
 				send(i, http.StatusAccepted)
@@ -90,7 +94,7 @@ func BenchmarkDeliveries(b *testing.B) {
 		b.ReportMetric(must(strconv.ParseFloat(regexp.MustCompile(`\nwavegate_jobs_pending (\d+)`).FindStringSubmatch(s.metrics())[1], 64)), "jobs-left")
 
 		s.end(syscall.SIGKILL)
-		s.start("WAVEGATE_ROLE=receiver", "WAVEGATE_LIMIT_RATE=100000")
+		s.start("WAVEGATE_ROLE=receiver")
 		for i := range count {
 			send(i, http.StatusOK)
 		}

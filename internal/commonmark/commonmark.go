@@ -17,7 +17,7 @@ const MaxDepth = 20
 // then tooDeep is set.
 func Blocks(source []byte) (document ast.Node, tooDeep bool) {
 	return parse(source, parser.WithParagraphTransformers(
-		append(parser.DefaultParagraphTransformers(), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...))
+		util.Prioritized(linkDefinitions{}, 100), util.Prioritized(extension.NewTableParagraphTransformer(), 200)))
 }
 
 // Prose parses blocks, and of the inline markup only code and HTML, in which text doesn't count as said. The cost of
@@ -59,4 +59,14 @@ func (b bounded) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 		return nil, parser.NoChildren
 	}
 	return b.BlockParser.Open(parent, reader, pc)
+}
+
+// linkDefinitions removes the definitions of links from the start of a paragraph. Each costs the paragraph's
+// remaining lines, so a very long one is left as text.
+type linkDefinitions struct{}
+
+func (linkDefinitions) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	if paragraph.Lines().Len() <= 500 {
+		parser.LinkReferenceParagraphTransformer.Transform(paragraph, reader, pc)
+	}
 }

@@ -117,7 +117,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	if err := r.Ledger.SaveSuspects(ctx, *now); err != nil {
 		return r.jobResult(ctx, nil, job, err)
 	}
-	r.log.Warn("running a job alone, since the process died while it ran", "kind", job.Kind, "job", job.ID, "strikes", now.Strikes)
+	r.log.Warn("running a job alone, since the process died while it ran", "work", now.Name, "strikes", now.Strikes)
 	err = work()
 	stored := context.WithoutCancel(ctx)
 	if now.AloneOn = ""; err != nil { // it hasn't been through all of its work yet

@@ -23,3 +23,8 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// GitHub keeps a comment to 65,536 characters.
+func BenchmarkGrowth(b *testing.B) {
+	fixtures.Growth(b, 1<<16, fixtures.Units("/wavegate status\n", append(fixtures.CostlyMarkdown(), "/wavegate status `a`\n")...), func(text string) { Parse(text) })
+}

@@ -21,22 +21,27 @@ var (
 // isJira reports whether an issue is in Jira's markup, where "#" starts a numbered item, not a heading.
 func isJira(issue string) bool {
 	var code fences
-	underLabel, items := false, 0
+	above, items := "", 0 // the last line that is no item
 	for line := range strings.Lines(issue) {
 		switch {
 		case code.holds(line) || code.inComment || strings.TrimSpace(line) == "":
 		case jiraSign.MatchString(line):
 			return true
-		case underLabel && strings.HasPrefix(strings.TrimSpace(line), "# "):
+		case strings.HasPrefix(strings.TrimSpace(line), "# ") && (items > 0 || labelsWishes(above)):
 			if items++; items == 2 {
 				return true
 			}
 		default:
-			title, rest, isLabel := label(line)
-			underLabel, items = isLabel && rest == "" && (topicOf(title, false) == topicCriteria || topicOf(title, false) == topicWishes), 0
+			above, items = line, 0
 		}
 	}
 	return false
+}
+
+// labelsWishes reports whether a line is a label that criteria would follow.
+func labelsWishes(line string) bool {
+	title, rest, isLabel := label(line)
+	return isLabel && rest == "" && (topicOf(title, false) == topicCriteria || topicOf(title, false) == topicWishes)
 }
 
 // fromJira rewrites Jira's headings, lists, tables and code as Markdown.

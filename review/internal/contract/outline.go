@@ -80,8 +80,10 @@ func label(line string) (title, rest string, ok bool) {
 	if m := boldLine.FindStringSubmatch(line); m != nil {
 		return m[1], "", true
 	}
-	if m := inlineLabel.FindStringSubmatch(line); m != nil && topicOf(m[1]+m[2], false) != topicUnknown {
-		return m[1] + m[2], m[3], true
+	if strings.ContainsAny(line, "*:：") {
+		if m := inlineLabel.FindStringSubmatch(line); m != nil && topicOf(m[1]+m[2], false) != topicUnknown {
+			return m[1] + m[2], m[3], true
+		}
 	}
 	return line, "", line != "" && !strings.ContainsAny(line[:1], "-+#>|0123456789") && !strings.HasPrefix(line, "* ") && topicOf(line, false) != topicUnknown
 }

@@ -10,16 +10,16 @@ var (
 	fence   = lazy.Regexp("^\\s*(`{3,}|~{3,})([^`]*)$")
 	comment = lazy.Regexp("(?s)`[^`\n]*`|<!--.*?-->")
 
-	// respellings turn what people type, and the HTML that editors paste, into Markdown.
-	respellings = []struct {
-		from *lazy.Pattern
-		to   string
-	}{
+	// htmlSpellings turn the HTML that editors paste into Markdown.
+	htmlSpellings = respellings{
 		{lazy.Regexp(`(?i)<summary>(?:<\w+>)?(.*?)(?:</\w+>)?</summary>`), "\n\n**$1**\n\n"},
 		{lazy.Regexp(`(?i)<h[1-6][^>]*>(.*?)</h[1-6]>`), "\n\n## $1\n\n"},
 		{lazy.Regexp(`(?i)^<(?:b|strong)>([^<*]+?)\s*</(?:b|strong)>(:?)\s*$`), "**$1**$2"},
 		{lazy.Regexp(`(?i)(^|>)\s*<li>`), "$1\n- "},
 		{lazy.Regexp(`(?im)^\s*</?(details|ul|ol|p|div)( [^>]*)?>|(</(li|ul|ol|p|div|details)>\s*)+$`), ""},
+	}
+	// typedSpellings do the same for what people type at the start of a line.
+	typedSpellings = respellings{
 		{lazy.Regexp(`^(\s*>){9,}`), ">"}, // each level of a quotation costs the parser the whole line
 		{lazy.Regexp(`^(#{2,6})([^#\s\d])`), "$1 $2"},
 		{lazy.Regexp(`^(\s*)[•◦▪●‣·–—・]\s*`), "$1- "},
@@ -30,6 +30,20 @@ var (
 		{lazy.Regexp(`^(\s*)(?:\(\d+\)|[a-z]\)|\d+、)\s*`), "$1- "},
 	}
 )
+
+type respellings []struct {
+	from *lazy.Pattern
+	to   string
+}
+
+func (all respellings) apply(line string) string {
+	for _, r := range all {
+		if r.from.MatchString(line) { // which copies nothing
+			line = r.from.ReplaceAllString(line, r.to)
+		}
+	}
+	return line
+}
 
 // asMarkdown rewrites an issue's front matter and Jira markup as Markdown.
 func asMarkdown(issue string) string {
@@ -69,10 +83,16 @@ func (f *fences) holds(line string) bool {
 func respell(issue string) string {
 	var out, pending strings.Builder
 	flush := func() {
-		uncommented := outsideCode(comment, pending.String())
+		uncommented := pending.String()
+		if strings.Contains(uncommented, "<!--") {
+			uncommented = outsideCode(comment, uncommented)
+		}
 		for line := range strings.SplitSeq(strings.TrimSuffix(uncommented, "\n"), "\n") {
-			for _, r := range respellings {
-				line = r.from.ReplaceAllString(line, r.to)
+			if strings.Contains(line, "<") {
+				line = htmlSpellings.apply(line)
+			}
+			if line != "" {
+				line = typedSpellings.apply(line)
 			}
 			// Without a blank line before it, a label would continue the list item above.
 			if _, _, isLabel := label(line); isLabel && !strings.HasPrefix(line, " ") {

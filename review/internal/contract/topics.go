@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -64,6 +65,9 @@ var decoration = lazy.Regexp(`\(.*?\)|（.*?）|:[a-z_]+: `)
 
 // fold reduces a title to its words: no case, accents, numbers, emoji or remarks in brackets.
 func fold(title string) string {
+	if strings.ContainsAny(title, "(（:") {
+		title = decoration.ReplaceAllString(title, " ")
+	}
 	return strings.Join(strings.Fields(strings.Map(func(c rune) rune {
 		switch {
 		case unicode.Is(unicode.Mn, c):
@@ -72,7 +76,7 @@ func fold(title string) string {
 			return unicode.ToLower(c)
 		}
 		return ' '
-	}, norm.NFD.String(decoration.ReplaceAllString(title, " ")))), " ")
+	}, norm.NFD.String(title))), " ")
 }
 
 var numberedCriterion = lazy.Regexp(`(?i)^\W*AC[- ]?\d+`)
@@ -80,10 +84,17 @@ var numberedCriterion = lazy.Regexp(`(?i)^\W*AC[- ]?\d+`)
 // topicOf reads a title. A heading may say more than its topic; a plain line may not, or any
 // sentence that mentions the criteria would start them.
 func topicOf(title string, isHeading bool) topic {
-	key := fold(title)
-	if numberedCriterion.MatchString(title) || scenarioTitle.MatchString(title) || requirementTitle.MatchString(title) {
+	if !isHeading && len(title) > 4*longestTitle && !strings.ContainsAny(title, "(（") {
 		return topicUnknown
 	}
+	topic := topicOfWords(fold(title), isHeading)
+	if topic == topicUnknown || numberedCriterion.MatchString(title) || scenarioTitle.MatchString(title) || requirementTitle.MatchString(title) {
+		return topicUnknown
+	}
+	return topic
+}
+
+func topicOfWords(key string, isHeading bool) topic {
 	for topic, keys := range wholeTitles {
 		if slices.Contains(keys, key) {
 			return topic
@@ -101,13 +112,28 @@ func topicOf(title string, isHeading bool) topic {
 // isMisspelt reports whether a folded title is one of the phrases, with a typo in eight letters at most.
 func isMisspelt(key string, phrases []string) bool {
 	length := utf8.RuneCountInString(key)
+	if length < 8 {
+		return slices.Contains(phrases, key)
+	}
+	letters := lettersOf(key)
 	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		// Each typo changes the length by one at most, and brings one new letter at most.
 		if gap := length - utf8.RuneCountInString(phrase); max(gap, -gap) > length/8 {
+			return false
+		} else if other := lettersOf(phrase); max(bits.OnesCount64(letters&^other), bits.OnesCount64(other&^letters)) > length/8 {
 			return false
 		}
 		_, typos := input.Nearest(key, []string{phrase})
 		return typos <= length/8
 	})
+}
+
+// lettersOf returns the set of a text's letters. Some letters share a bit.
+func lettersOf(text string) (set uint64) {
+	for _, c := range text {
+		set |= 1 << (c % 64)
+	}
+	return set
 }
 
 // wordSet matches any one of some patterns, which are separated by white space.

@@ -33,7 +33,9 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 		}
 		listsWishes := !isReport && i <= 1 && s.level <= 1
 		for _, b := range s.blocks {
-			if b.kind == proseBlock {
+			if len(wishes) >= most {
+				break
+			} else if b.kind == proseBlock {
 				listsWishes = listsWishes && !slices.ContainsFunc(b.lines, tellsOfSteps.MatchString)
 				wishes = append(wishes, lists.Filter(sentences(squeeze(b.lines...)), func(sentence string) bool {
 					return demand.MatchString(sentence) && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
