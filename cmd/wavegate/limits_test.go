@@ -3,12 +3,17 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/gofrs/flock"
+
+	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
 	"wavegate/review"
 )
@@ -18,7 +23,7 @@ import (
 func TestADeeplyNestedPolicyIsRefusedAndTheServerGoesOn(t *testing.T) {
 	s := newSite(t, nil)
 	nested := shopPolicy + "protected: " + strings.Repeat("[", 30_000) + strings.Repeat("]", 30_000)
-	s.check(s.Branch("wave/1-feature", featureProof, feature(review.PolicyPath, nested)), "failure", "nested more than 32 deep")
+	s.check(s.Branch("wave/1-feature", featureProof, feature(review.PolicyPath, nested)), "action_required", "nested more than 32 deep")
 	s.check(s.Branch("wave/1-feature", "Flatten", files{review.PolicyPath: shopPolicy}), "success")
 }
 
@@ -43,15 +48,15 @@ func TestAJobDuringWhichTheServerKeepsDyingIsGivenUp(t *testing.T) {
 	var innocent string
 	for strikes := range 4 {
 		s.end(syscall.SIGKILL)
+		for _, mark := range must(filepath.Glob(s.home + "/worktrees/*/*/waiting")) {
+			_ = os.Remove(mark)
+		}
 		s.start()
 		if strikes == 0 {
 			innocent = s.Branch("wave/2-feature", featureProof, feature())
 		}
-		poll(t, metricsInterval, "it runs alone", func() bool {
-			return slices.ContainsFunc(strings.Split(s.logged(), "\n"), func(line string) bool {
-				return strings.Contains(line, "running a job alone") && strings.Contains(line, "wave/1-feature") && strings.Contains(line, fmt.Sprint("strikes=", strikes))
-			})
-		})
+		s.awaitLog(s.node, fmt.Sprintf(`branch wave/1-feature" strikes=%d`, strikes))
+		s.awaitSlowTests()
 	}
 	s.end(syscall.SIGKILL)
 	s.start()
@@ -61,6 +66,21 @@ func TestAJobDuringWhichTheServerKeepsDyingIsGivenUp(t *testing.T) {
 	s.releaseSlowTests()
 	s.say(1, "writer", "/wavegate rerun")
 	s.check(head, "success")
+}
+
+func TestAKilledServerLeavesNoCommandRunning(t *testing.T) {
+	fixtures.NeedSandbox(t)
+	s := newSite(t, nil)
+	lock := flock.New(s.shared + "/lock")
+	must(0, os.WriteFile(lock.Path(), nil, 0o644))
+	isFree := func() bool {
+		defer lock.Unlock()
+		return must(lock.TryLock())
+	}
+	s.Branch("wave/1-feature", featureProof, feature("tests/holds.sh", "flock -s "+lock.Path()+" sleep 1000\n"))
+	eventually(t, "a command holds the lock", func() bool { return !isFree() })
+	s.end(syscall.SIGKILL)
+	eventually(t, "it has ended", isFree)
 }
 
 func TestAReviewThatIsStoppedForTheSharedMemoryIsInconclusive(t *testing.T) {

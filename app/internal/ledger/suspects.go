@@ -83,3 +83,9 @@ func (q *Queue) Deaths(ctx context.Context, self *Worker) (deaths []Death, err e
 	}
 	return deaths, err
 }
+
+// HasWorker reports whether a worker is registered: it is alive, or has died and hasn't been rescued yet.
+func (l *Ledger) HasWorker(ctx context.Context, id string) (bool, error) {
+	found, err := l.queryStrings(ctx, `SELECT id FROM workers WHERE id = $1`, id)
+	return len(found) > 0, err
+}

@@ -62,6 +62,7 @@ func lockCoalesced[Job coalescedJob](
 ) (none Job, _ *ledger.Lock, _ error) {
 	c := job.Args.coalescing()
 	if args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID); args == nil {
+		s.noteLeftToAnother(job.JobRow)
 		return none, nil, err
 	}
 	lock, err := s.lockOrSnooze(ctx, c.Lock)
@@ -72,6 +73,7 @@ func lockCoalesced[Job coalescedJob](
 	// one of those may have replaced them.
 	args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID)
 	if args == nil {
+		s.noteLeftToAnother(job.JobRow)
 		lock.Release()
 		return none, nil, err
 	}

@@ -25,12 +25,13 @@ const maxJobs = 2048
 // the lease expires, or the process stops.
 type workerSession struct {
 	*server
-	worker    *ledger.Worker
-	started   time.Time
-	jobs      *ledger.Queue
-	peers     atomic.Pointer[ledger.PeerCapacity]
-	turns     *turns
-	reviewing sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
+	worker       *ledger.Worker
+	started      time.Time
+	jobs         *ledger.Queue
+	peers        atomic.Pointer[ledger.PeerCapacity]
+	turns        *turns
+	runningAlone sync.Map // for the name of each suspect that has a job here, its id
+	reviewing    sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
 
 	mu        sync.Mutex
 	jobCounts map[repoQueue]int

@@ -102,6 +102,16 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	if wait := time.Until(r.started.Add(time.Duration(suspect.Strikes) * r.Lease)); wait > 0 {
 		return river.JobSnooze(min(wait, time.Second))
 	}
+	// Another job with the same work may be running alone. If its process has died, that must be counted first.
+	if taken, err := r.Ledger.HasWorker(ctx, suspect.AloneOn); err != nil {
+		return r.jobResult(ctx, nil, job, err)
+	} else if taken && suspect.AloneOn != r.worker.ID {
+		return river.JobSnooze(time.Second)
+	}
+	if _, taken := r.runningAlone.LoadOrStore(suspect.Name, job.ID); taken {
+		return river.JobSnooze(time.Second)
+	}
+	defer r.runningAlone.Delete(suspect.Name)
 	stopWaiting := r.markWaiting(job.ID)
 	leave, err := r.turns.takeAlone(ctx, r.ID, suspect.Strikes > 0)
 	stopWaiting()
@@ -110,7 +120,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	}
 	defer leave()
 	now, err := r.Ledger.Suspect(ctx, suspect.Name)
-	if err != nil || now == nil || now.AloneOn == r.worker.ID || now.Strikes != suspect.Strikes { // another job has the same work
+	if err != nil || now == nil || *now != suspect { // it changed while this job waited
 		return r.jobResult(ctx, nil, job, cmp.Or(err, errYielded))
 	}
 	now.AloneOn = r.worker.ID
@@ -120,10 +130,19 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	r.log.Warn("running a job alone, since the process died while it ran", "work", now.Name, "strikes", now.Strikes)
 	err = work()
 	stored := context.WithoutCancel(ctx)
-	if now.AloneOn = ""; err != nil { // it hasn't been through all of its work yet
+	outcome, _ := r.runningAlone.Load(now.Name)
+	if now.AloneOn = ""; err != nil || outcome == leftToAnother { // it hasn't been through all of its work yet
 		return cmp.Or(r.Ledger.SaveSuspects(stored, *now), err)
 	}
 	return r.Ledger.ClearSuspect(stored, now.Name)
+}
+
+// leftToAnother stands in runningAlone for a job that found its work to be another job's.
+const leftToAnother int64 = -1
+
+// noteLeftToAnother keeps a job that did nothing from clearing its work of suspicion.
+func (s *workerSession) noteLeftToAnother(job *rivertype.JobRow) {
+	s.runningAlone.CompareAndSwap(workOf(job), job.ID, leftToAnother)
 }
 
 var errGivenUp = fmt.Errorf("wavegate's process died %d times in a row while it ran this job alone", maxStrikes)

@@ -92,6 +92,8 @@ func (s *Sandbox) confine(ws *Workspace, command Command, self string) []string 
 	return slices.Concat(
 		[]string{s.bwrap, "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp"}, m.staging,
 		[]string{"--ro-bind", s.bwrap, "/tmp/bwrap", "--ro-bind", s.setpriv, "/tmp/setpriv", "--chdir", "/", "--"},
+		// The outer bubblewrap gives up the right to signal another user. This shell keeps it, so that its death ends the inner one.
+		[]string{"/bin/sh", "-c", `"$@"; exit`, "sh"},
 		[]string{"/tmp/setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps=-all", "--", "/tmp/bwrap"},
 		m.args[1:],
 	)
