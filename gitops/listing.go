@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -12,8 +13,8 @@ import (
 
 // listRemote returns the remote's branches, and the one that its HEAD names, if any.
 func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults []string, err error) {
-	listing, ok := o.askForBranches(ctx)
-	if !ok {
+	listing, ok, err := o.askForBranches(ctx)
+	if _, gitFailed := errors.AsType[*runError](err); !ok && (err == nil || gitFailed) {
 		listing, err = o.runRemote(ctx, call{args: []string{"ls-remote", "--symref", "--", o.address, "HEAD", o.prefix() + "*"}})
 	}
 	if err != nil {
@@ -36,20 +37,20 @@ func (o *Origin) listRemote(ctx context.Context) (tips map[string]OID, defaults 
 // ref, which on a forge is megabytes of pull requests. A fetch asks for just what its refspecs name,
 // but prints no listing. So this is a fetch that leaves out all that it asks for, and the answer is read
 // from git's trace of the exchange. It reports false unless that shows a whole answer in protocol 2.
-func (o *Origin) askForBranches(ctx context.Context) (listing string, ok bool) {
+func (o *Origin) askForBranches(ctx context.Context) (listing string, ok bool, err error) {
 	trace, err := os.CreateTemp("", "wavegate-refs-")
 	if err != nil {
-		return "", false
+		return "", false, nil //nolint:nilerr // ls-remote needs no file.
 	}
 	defer func() { _, _ = trace.Close(), os.Remove(trace.Name()) }()
 	args := append(fetchArgs("--dry-run"), o.address,
 		"HEAD*:"+reviewRefs+"_listed/HEAD*", "^HEAD*", o.prefix()+"*:"+reviewRefs+"_listed/heads/*", "^"+o.prefix()+"*")
 	if _, err := o.runRemote(ctx, call{args: args, env: []string{"GIT_TRACE_PACKET=" + trace.Name(), "GIT_TRACE_BARE=1"}}); err != nil {
-		return "", false
+		return "", false, err
 	}
 	packets, err := os.ReadFile(trace.Name())
 	listing, ok = readListing(string(packets))
-	return listing, ok && err == nil
+	return listing, ok && err == nil, nil
 }
 
 // tracedByte matches a byte beyond ASCII in a trace. It is in octal, and on some machines has its sign extended.

@@ -44,7 +44,7 @@ cd "$(mktemp -d)"; git init -q .; HOME=$PWD git commit -q --allow-empty -m first
 		if output, want := got.Runs[0].Output, "changed: notes.txt, notes.txt, on main at "+anchor; !strings.Contains(output, want) {
 			t.Errorf("got %q, want %q", output, want)
 		}
-		if strings.Contains(r.Git("fsck", "--unreachable", "--no-reflogs"), "commit") {
+		if strings.Contains(r.Git("cat-file", "--batch-all-objects", "--batch"), "\nplanted\n") {
 			t.Error("a test's commit reached the clone")
 		}
 	})

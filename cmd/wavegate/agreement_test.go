@@ -33,9 +33,10 @@ func (u *user) clonePages() clonePages {
 
 func (p clonePages) row(id string) string { return html.UnescapeString(p.ask(p.repo+"/rows/"+id, nil)) }
 
-// rerun presses a row's button, and waits until its page has the text.
-func (p clonePages) rerun(id, text string) string {
+// rerun presses the first row's button, and waits until its page has the text.
+func (p clonePages) rerun(text string) string {
 	p.t.Helper()
+	const id = "1"
 	holds(p.t, p.ask(p.repo+"/rows/"+id+"/rerun", csrfOf(p.row(id))), "<200>")
 	eventually(p.t, "the page says "+text, func() bool { return strings.Contains(p.row(id), text) })
 	return p.row(id)
@@ -54,7 +55,7 @@ func TestAReportHoldsUntilTheDiffChanges(t *testing.T) {
 	u := newUser(t, nil)
 	u.Branch("wave/1-feature", featureProof, feature())
 	u.expect(3, "review wave/1-feature --hint Look --risk public-API-change --report "+u.file("report.json", breakingReport))
-	holds(t, u.clonePages().rerun("1", "review 2,"), "the old name is gone", "Look", "public-API-change", `data-state="waiting"`)
+	holds(t, u.clonePages().rerun("review 2,"), "the old name is gone", "Look", "public-API-change", `data-state="waiting"`)
 	u.Branch("wave/1-feature", "Nothing", nil)
 	u.expect(3, "review wave/1-feature", "the old name is gone", "keeps from an earlier one: the report, the hints, the risk class")
 	u.Branch("wave/1-feature", "Keep the old name", files{"feature.sh": "feature=on\nold=on\n"})
@@ -113,7 +114,7 @@ func TestARerunTakesTheBranchWhereItWasReviewedAndSaysWhatElseChanged(t *testing
 	u.expect(0, "review wave/1-feature --config "+u.file("policy.yml", shopPolicy+"# mine\n"))
 	p := u.clonePages()
 	holds(t, p.row("1"), "Re-run uses the default branch's policy", `data-state="validated"`)
-	holds(t, p.rerun("1", "review 2,"), `class="caution">The default branch's policy is used now`)
+	holds(t, p.rerun("review 2,"), `class="caution">The default branch's policy is used now`)
 
 	u.Git("switch", "--quiet", "wave/1-feature")
 	u.Commit("Break", breakage())
@@ -121,13 +122,13 @@ func TestARerunTakesTheBranchWhereItWasReviewedAndSaysWhatElseChanged(t *testing
 	fixed := u.Commit("Mend", files{"lib.sh": "double() { echo $(($1 + $1)); }\n"})
 	holds(t, p.row("1"), "The branch has moved to "+fixed[:10])
 	equal(t, "its state", decoded[app.Shown](u, 0, "show 1").State, app.InProgress)
-	holds(t, p.rerun("1", "review 4,"), "<h1>Approved", "at <code>"+fixed[:10])
+	holds(t, p.rerun("review 4,"), "<h1>Approved", "at <code>"+fixed[:10])
 
 	u.Git("switch", "--quiet", "--create", "stack", "main")
 	u.expect(0, "review wave/1-feature --local --base stack")
 	u.Git("switch", "--quiet", "main")
 	u.Git("branch", "--quiet", "-D", "stack")
-	holds(t, p.rerun("1", "The re-run didn't start"), `no branch "stack"`)
+	holds(t, p.rerun("The re-run didn't start"), `no branch "stack"`)
 }
 
 func TestAChangeOfPolicyIsShownAndStartsNothing(t *testing.T) {

@@ -115,7 +115,7 @@ func (f *faultRun) undelivered() (guids []string) {
 }
 
 func (f *faultRun) audit() {
-	t, state, made := f.t, f.settled(), map[string]int{}
+	t, state, made, anywhere := f.t, f.settled(), map[string]int{}, map[string]int{}
 	for _, check := range state.Checks {
 		made["check "+check.ExternalID]++
 		equal(t, "a review was given up", strings.Contains(check.Title, "gave up"), false)
@@ -127,6 +127,7 @@ func (f *faultRun) audit() {
 	for _, comment := range state.Comments {
 		if marker, _, _ := strings.Cut(comment.Body, "\n"); comment.Author == hub.Bot {
 			made[fmt.Sprint(comment.Issue, marker)]++
+			anywhere[marker]++
 		}
 	}
 	for row, tip := range f.tips {
@@ -149,7 +150,7 @@ func (f *faultRun) audit() {
 		verbs[r.Verb]++
 		if r.Verb == "brief" {
 			made["round "+r.Head]++
-			equal(t, "briefs for a round", made[r.Row+"<!-- wavegate:"+r.ID+" -->"], 1)
+			equal(t, "briefs for a round", anywhere["<!-- wavegate:"+r.ID+" -->"], 1) // on the issue, or on its pull request
 		}
 	}
 	for row, tip := range f.tips {

@@ -74,7 +74,7 @@ func TestAKilledServerLeavesNoCommandRunning(t *testing.T) {
 	lock := flock.New(s.shared + "/lock")
 	must(0, os.WriteFile(lock.Path(), nil, 0o644))
 	isFree := func() bool {
-		defer lock.Unlock()
+		defer func() { _ = lock.Unlock() }()
 		return must(lock.TryLock())
 	}
 	s.Branch("wave/1-feature", featureProof, feature("tests/holds.sh", "flock -s "+lock.Path()+" sleep 1000\n"))

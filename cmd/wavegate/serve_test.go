@@ -71,7 +71,7 @@ func TestATokenIsNarrowAndAppearsNowhere(t *testing.T) {
 	seen := s.file("argv", "")
 	s.env["PATH"] = filepath.Dir(s.file("git", "#!/bin/sh\necho \"$@\" 2>/dev/null >>"+seen+"\nexec "+must(exec.LookPath("git"))+" \"$@\"\n")) + ":" + os.Getenv("PATH")
 	s.start()
-	s.fail(&hub.Fault{Route: "git", Times: 1, Status: 500})
+	s.fail(&hub.Fault{Route: "git", Times: 2, Status: 500})
 	s.check(s.Branch("wave/1-feature", "Add", untestedFeature()), "failure")
 
 	state := s.settled()

@@ -297,8 +297,8 @@ func (s *site) fail(faults ...*hub.Fault) {
 	s.hub.With(func(state *hub.State) { state.Faults = append(state.Faults, faults...) })
 }
 
-func (s *site) openIssue() int {
-	return s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
+func (s *site) openIssue() {
+	s.hub.Open(hub.Issue{Title: "A feature", Body: featureIssue, Author: "maintainer"})
 }
 
 func (s *site) openPull(branch, body string) int {

@@ -31,7 +31,7 @@ func putGlimpse[T any](ctx context.Context, l *Ledger, tx *sql.Tx, repo, kind, n
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO glimpses (repo, kind, name, at, value) VALUES ($1, $2, $3, `+l.sql.now+`, $4)
+	_, err = execCount(ctx, tx, `INSERT INTO glimpses (repo, kind, name, at, value) VALUES ($1, $2, $3, `+l.sql.now+`, $4)
 		ON CONFLICT (repo, kind, name) DO UPDATE SET at = excluded.at, value = excluded.value`,
 		repo, kind, name, string(encoded))
 	return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // River polls each queue ten times a second, with a long statement that takes SQLite's write lock. This file makes
@@ -78,4 +79,14 @@ func (e pollingExecutor) JobGetAvailable(
 		return &riverdriver.JobGetAvailableResult{}, nil
 	}
 	return e.Executor.JobGetAvailable(ctx, params)
+}
+
+// JobSetStateIfRunningMany stores the ends of jobs, with more time than River's 10 s. SQLite takes them one by one,
+// and River would try a batch that is too large for that time again and again.
+func (e pollingExecutor) JobSetStateIfRunningMany(
+	ctx context.Context, params *riverdriver.JobSetStateIfRunningManyParams,
+) ([]*rivertype.JobRow, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second+time.Duration(len(params.ID))*time.Second)
+	defer cancel()
+	return e.Executor.JobSetStateIfRunningMany(ctx, params)
 }

@@ -2,7 +2,10 @@ package loop
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"wavegate/review"
 )
@@ -41,7 +44,21 @@ func (i Issue) ForReview() review.Issue {
 }
 
 // Contract parses the issue's criteria and files. A malformed issue returns a gitops.InputError.
-func (i Issue) Contract() (review.Contract, error) { return review.ReadIssue(i.File(), i.Labels) }
+func (i Issue) Contract() (contract review.Contract, err error) {
+	key := Digest([]string{i.Body, Digest(i.Labels)})
+	contract, known := contracts.Get(key)
+	if !known {
+		if contract, err = review.ReadIssue(i.File(), i.Labels); err != nil {
+			return contract, err
+		}
+		contracts.Add(key, contract)
+	}
+	contract.Criteria, contract.Files, contract.Excluded = slices.Clone(contract.Criteria), slices.Clone(contract.Files), slices.Clone(contract.Excluded)
+	return contract, nil
+}
+
+// contracts holds the issues that were parsed last, since one job asks for the same contract dozens of times.
+var contracts, _ = lru.New[string, review.Contract](64) // which fails only for a size below 1
 
 // Since lists how the issue's contract differs from the locked one. If today's parser refuses the
 // locked issue, any other text differs from it.

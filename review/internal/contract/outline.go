@@ -31,8 +31,10 @@ const (
 	codeBlock
 	listBlock
 	tableBlock
-	tooDeepBlock // stands for a text that wasn't read
 )
+
+// tooDeepLevel marks a block that stands for a text that wasn't read.
+const tooDeepLevel = -1
 
 // labelLevel ranks a bold or plain line that serves as a heading below every real one.
 const labelLevel = 7
@@ -56,7 +58,7 @@ func outline(issue string, depth int) []block {
 	source := []byte(respell(issue))
 	document, tooDeep := commonmark.Blocks(source)
 	if tooDeep {
-		return []block{{kind: tooDeepBlock}}
+		return []block{{kind: codeBlock, level: tooDeepLevel}}
 	}
 	return blocksOf(document, source, false, depth)
 }
@@ -67,7 +69,7 @@ const maxIndented = 4
 // sectionsOf reads a text's sections, or returns an InputError if it is past a limit.
 func sectionsOf(file input.File, text string) ([]section, error) {
 	blocks := outline(asMarkdown(text), 0)
-	if slices.ContainsFunc(blocks, func(b block) bool { return b.kind == tooDeepBlock }) {
+	if slices.ContainsFunc(blocks, func(b block) bool { return b.level == tooDeepLevel }) {
 		return nil, file.Error(0, fmt.Sprintf("its lists or quotations are nested more than %d deep", commonmark.MaxDepth),
 			"flatten them, or put that part in a code block")
 	}
