@@ -127,7 +127,7 @@ func TestAcceptDeclineAndRelock(t *testing.T) {
 	s.hub.Edit(1, "Never mind the criteria.")
 	s.check(head, "action_required", "contract-changed", "- 1. The feature is there")
 	s.say(1, "maintainer", "/wavegate relock")
-	s.check(head, "success", "no criteria")
+	s.check(head, "action_required", "Waiting for a maintainer to accept", "no criteria")
 }
 
 func TestAStuckBranchStartsAfresh(t *testing.T) {

@@ -47,7 +47,7 @@ func TestATransferredIssueAsksForAPerson(t *testing.T) {
 
 func TestAnIssueThatIsLinkedInAnyWayHoldsItsPullRequest(t *testing.T) {
 	s := newSite(t, nil)
-	for i, pull := range []hub.Issue{{Pull: &hub.Pull{Linked: []int{1}}}, {Body: "Fixes GH-1", Pull: &hub.Pull{}}, {Pull: &hub.Pull{}}} {
+	for i, pull := range []hub.Issue{{Linked: []int{1}, Pull: &hub.Pull{}}, {Body: "Fixes GH-1", Pull: &hub.Pull{}}, {Pull: &hub.Pull{}}} {
 		pull.Author, pull.Pull.Branch, pull.Pull.Base = "writer", fmt.Sprint("topic-", i), "main"
 		head := s.Branch(pull.Pull.Branch, featureProof, feature("n", fmt.Sprint(i)))
 		s.hub.Open(pull)

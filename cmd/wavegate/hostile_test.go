@@ -102,5 +102,5 @@ func TestWhatIsTooLargeIsRefused(t *testing.T) {
 	for i := range 1001 {
 		args = append(args, fmt.Sprint("--sibling=s", i))
 	}
-	holds(t, u.run(args...).stdout, "past the first 1000")
+	holds(t, u.run(args...).stdout, "1 left out, past the limit")
 }

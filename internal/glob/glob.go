@@ -21,12 +21,25 @@ const MaxChoices = 1000
 
 // HasTooManyChoices reports whether a pattern is past MaxChoices. Such a one matches nothing.
 func HasTooManyChoices(pattern string) bool {
-	choices := 1
-	for i, group := range strings.Split(pattern, "{") {
-		if inside, _, _ := strings.Cut(group, "}"); i > 0 {
-			choices *= max(strings.Count(inside, ",")+1, 2)
+	// A group's choices are the sum of its alternatives', and an alternative's the product of its groups'.
+	type group struct{ earlier, current int }
+	open, inClass := []group{{current: 1}}, false
+	for i := 0; i < len(pattern); i++ {
+		top := &open[len(open)-1]
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || inClass:
+			inClass = c != ']'
+		case c == '{':
+			open = append(open, group{current: 1})
+		case c == ',' && len(open) > 1:
+			top.earlier, top.current = top.earlier+top.current, 1
+		case c == '}' && len(open) > 1:
+			open = open[:len(open)-1]
+			open[len(open)-1].current *= top.earlier + top.current
 		}
-		if choices > MaxChoices {
+		if top := open[len(open)-1]; top.earlier+top.current > MaxChoices {
 			return true
 		}
 	}

@@ -39,3 +39,17 @@ func TestAnIndexMatchesWhatItsSetDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestChoicesAreCountedThroughNestedBraces(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		strings.Repeat("{a,b}", 9):                                  false,
+		strings.Repeat("{a,b}", 10):                                 true,
+		strings.Repeat("{{},,,,,,}", 4):                             true,
+		"{" + strings.Repeat("p/*.{go,md},", 100) + "q}":            false,
+		strings.Repeat(`\{a,b\}`, 20) + strings.Repeat("[{,}]", 20): false,
+	} {
+		if HasTooManyChoices(pattern) != want {
+			t.Errorf("%s: want %v", pattern, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ package yamlsize
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
@@ -29,7 +30,8 @@ type level struct{ column, entries int }
 // Check returns the first limit that a text is past, or nil.
 func Check(text string) *Fault {
 	var (
-		tokens   = lexer.Tokenize(text)
+		tokens   = slices.DeleteFunc(lexer.Tokenize(text), func(t *token.Token) bool { return t.Type == token.CommentType })
+		inKey    bool // after a "?"
 		brackets int
 		levels   []level
 	)
@@ -43,16 +45,16 @@ func Check(text string) *Fault {
 		case token.SequenceEntryType, token.MappingKeyType, token.AnchorType, token.TagType:
 			column = t.Position.Column
 		case token.MappingValueType:
-			key := tokens[max(i-1, 0)]
-			if column = key.Position.Column; len(key.Value) > maxKey {
-				return &Fault{t.Position.Line, fmt.Sprintf("this key is longer than %d bytes", maxKey)}
-			}
+			column = tokens[max(i-1, 0)].Position.Column
 		default:
 		}
 		if column > 0 && brackets == 0 {
 			levels = enter(levels, column, t.Type == token.MappingValueType)
 		}
+		inKey = t.Type == token.MappingKeyType || (inKey && t.Type != token.MappingValueType)
 		switch {
+		case len(t.Value) > maxKey && (inKey || endsKey(tokens[i+1:])):
+			return &Fault{t.Position.Line, fmt.Sprintf("this key is longer than %d bytes", maxKey)}
 		case brackets+len(levels) > maxDepth:
 			return &Fault{t.Position.Line, fmt.Sprintf("this is nested more than %d deep", maxDepth)}
 		case len(levels) > 0 && levels[len(levels)-1].entries > maxEntries:
@@ -63,6 +65,9 @@ func Check(text string) *Fault {
 	}
 	return nil
 }
+
+// endsKey reports whether the tokens start with a key's colon.
+func endsKey(rest token.Tokens) bool { return len(rest) > 0 && rest[0].Type == token.MappingValueType }
 
 // enter returns the levels that are open at an entry in a column.
 func enter(levels []level, column int, isKey bool) []level {

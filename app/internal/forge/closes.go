@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 )
 
-var closing = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
+var closing = lazy.Regexp(`(?i)\b_*(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*[ \t]+[*_\[<]*(?:([\w.-]+/[\w.-]+)?#|gh-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})_*\b`)
 
 // Closes returns the issues of the repository that a pull request's body explicitly closes, in
 // order. It stops at one more than MostClosed.
@@ -31,10 +31,10 @@ func (r RepoRef) Closes(body string) (numbers []int) {
 
 var htmlComment = lazy.Regexp(`(?s)<!--.*?(-->|\z)`)
 
-// markup matches the signs of emphasis and links that can stand between a keyword and its issue.
-var markup = lazy.Regexp(`[*\[<]+|\b_+|_+\b`)
+// linkTarget matches the address and the title of a link, which aren't shown.
+var linkTarget = lazy.Regexp(`\]\([^()]*\)`)
 
-// prose returns the text of some Markdown, without its code, comments and markup.
+// prose returns the text of some Markdown, without its code, its comments and the targets of its links.
 func prose(markdown string) string {
 	source := []byte(markdown)
 	var out strings.Builder
@@ -57,7 +57,7 @@ func prose(markdown string) string {
 			}
 			return ast.WalkContinue, nil
 		})
-	return markup.ReplaceAllString(out.String(), "")
+	return linkTarget.ReplaceAllString(out.String(), "")
 }
 
 // MostClosed bounds the issues of one pull request, and so the API calls that its body can cause.

@@ -101,12 +101,14 @@ func TestParseEvent(t *testing.T) {
 
 func TestClosesFindsOnlyKeywordsInProse(t *testing.T) {
 	for body, want := range map[string]string{
-		"Closes #1, fixes: #2 and RESOLVED #1":            "[1 2]",
-		"Fixes Acme/shop#3, and fixes acme/other#4":       "[3]",
-		"Fixes https://git.example/acme/shop/issues/5":    "[5]",
-		"See #1, which encloses #2":                       "[]",
-		"`closes #1`\n\n```\ncloses #2\n```\n":            "[]",
-		"<!-- closes #1 -->\n\n<div>closes #2</div>\n\n.": "[2]",
+		"Closes #1, fixes: #2 and RESOLVED #1":                                                   "[1 2]",
+		"Fixes Acme/shop#3, and fixes acme/other#4":                                              "[3]",
+		"Fixes https://git.example/acme/shop/issues/5":                                           "[5]",
+		"**Fixes** #1, _closes #2_, fixes [#3](u), fix <https://git.example/acme/shop/issues/4>": "[1 2 3 4]",
+		"[//]: # (Fixes #1)\n\n[x](u \"fixes #2\") note[Fixes #3] Fixes #4[5]":                   "[3 4]",
+		"See #1, which encloses #2":                                                              "[]",
+		"`closes #1`\n\n```\ncloses #2\n```\n":                                                   "[]",
+		"<!-- closes #1 -->\n\n<div>closes #2</div>\n\n.":                                        "[2]",
 	} {
 		equal(t, body, fmt.Sprint(RepoRef{Owner: "acme", Name: "shop"}.Closes(body)), want)
 	}

@@ -17,7 +17,7 @@ type Suspect struct {
 	AloneOn string `json:",omitempty"` // the worker that is running it alone
 	// LastDeath is the worker whose death was last counted, so that two rescuers count it once.
 	LastDeath string
-	// Reported means that a check says that it was given up, at the commit Head.
+	// Reported means that a check says that it was given up. Head is the commit that it was tried at.
 	Reported bool       `json:",omitempty"`
 	Head     gitops.OID `json:",omitempty"`
 }

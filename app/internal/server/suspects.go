@@ -33,13 +33,13 @@ func workOf(job *rivertype.JobRow) string {
 
 // afterDeath returns the suspects that change with a worker's death, while the named work was running.
 //
-// A death that no earlier strike explains shows that something else kills processes. It takes back the strikes
-// of all others, so that kills from outside add up to nothing.
+// A death while no suspect ran alone shows that something else kills processes. It takes back all strikes, so
+// that kills from outside add up to nothing.
 func afterDeath(suspects []ledger.Suspect, worker string, running []string) (changed []ledger.Suspect) {
 	if slices.ContainsFunc(suspects, func(s ledger.Suspect) bool { return s.LastDeath == worker }) {
 		return nil
 	}
-	isExplained := slices.ContainsFunc(suspects, func(s ledger.Suspect) bool { return s.AloneOn == worker && s.Strikes > 0 })
+	isExplained := slices.ContainsFunc(suspects, func(s ledger.Suspect) bool { return s.AloneOn == worker })
 	for _, s := range suspects {
 		running = slices.DeleteFunc(running, func(name string) bool { return name == s.Name })
 		switch {
@@ -123,7 +123,9 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	if err != nil || now == nil || *now != suspect { // it changed while this job waited
 		return r.jobResult(ctx, nil, job, cmp.Or(err, errYielded))
 	}
-	now.AloneOn = r.worker.ID
+	var args reconcileJob
+	_ = json.Unmarshal(job.EncodedArgs, &args) // a job of another kind may have no head
+	now.AloneOn, now.Head = r.worker.ID, cmp.Or(now.Head, args.Head)
 	if err := r.Ledger.SaveSuspects(ctx, *now); err != nil {
 		return r.jobResult(ctx, nil, job, err)
 	}
@@ -153,8 +155,9 @@ const givenUpTitle = "Inconclusive: wavegate gave up, since its process kept dyi
 // that, a push or a request for a review gets one more try.
 func (rec *reconciler) giveUp(ctx context.Context) error {
 	suspect, job := *rec.givenUp, rec.job
-	if suspect.Reported && (job.Ask != nil || (job.Head != "" && job.Head != suspect.Head)) {
-		suspect.Strikes, suspect.Reported = maxStrikes-1, false
+	hasMoved := job.Head != "" && job.Head != suspect.Head && (suspect.Reported || suspect.Head != "")
+	if hasMoved || (suspect.Reported && job.Ask != nil) {
+		suspect.Strikes, suspect.Reported, suspect.Head = maxStrikes-1, false, cmp.Or(job.Head, suspect.Head)
 		return cmp.Or(rec.Ledger.SaveSuspects(ctx, suspect), errSuperseded)
 	}
 	if !suspect.Reported {

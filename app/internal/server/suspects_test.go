@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -60,4 +61,23 @@ func TestOthersWaitForAJobThatRunsAloneOnlySoLong(t *testing.T) {
 		}
 		leave()
 	})
+}
+
+func TestTwoJobsThatKillInTurnAreBothGivenUp(t *testing.T) {
+	known := map[string]ledger.Suspect{}
+	die := func(worker string, running ...string) {
+		for _, s := range afterDeath(slices.Collect(maps.Values(known)), worker, running) {
+			known[s.Name] = s
+		}
+	}
+	die("first", "a", "b")
+	for death := range 2 * maxStrikes {
+		s := known[[]string{"a", "b"}[death%2]]
+		s.AloneOn = fmt.Sprint(death)
+		known[s.Name] = s
+		die(s.AloneOn, s.Name)
+	}
+	if known["a"].Strikes != maxStrikes || known["b"].Strikes != maxStrikes {
+		t.Errorf("got %+v", known)
+	}
 }

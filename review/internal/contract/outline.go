@@ -2,7 +2,6 @@ package contract
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,6 +20,8 @@ type block struct {
 	lines []string
 	items []item
 	rows  [][]string // the first is the header
+	// excess is set if the block stands for a text that wasn't read.
+	excess commonmark.Excess
 }
 
 type blockKind int
@@ -32,9 +33,6 @@ const (
 	listBlock
 	tableBlock
 )
-
-// tooDeepLevel marks a block that stands for a text that wasn't read.
-const tooDeepLevel = -1
 
 // labelLevel ranks a bold or plain line that serves as a heading below every real one.
 const labelLevel = 7
@@ -56,9 +54,9 @@ var (
 // indented blocks of code that it was taken out of.
 func outline(issue string, depth int) []block {
 	source := []byte(respell(issue))
-	document, tooDeep := commonmark.Blocks(source)
-	if tooDeep {
-		return []block{{kind: codeBlock, level: tooDeepLevel}}
+	document, excess := commonmark.Blocks(source)
+	if excess != "" {
+		return []block{{kind: codeBlock, excess: excess}}
 	}
 	return blocksOf(document, source, false, depth)
 }
@@ -69,9 +67,8 @@ const maxIndented = 4
 // sectionsOf reads a text's sections, or returns an InputError if it is past a limit.
 func sectionsOf(file input.File, text string) ([]section, error) {
 	blocks := outline(asMarkdown(text), 0)
-	if slices.ContainsFunc(blocks, func(b block) bool { return b.level == tooDeepLevel }) {
-		return nil, file.Error(0, fmt.Sprintf("its lists or quotations are nested more than %d deep", commonmark.MaxDepth),
-			"flatten them, or put that part in a code block")
+	if at := slices.IndexFunc(blocks, func(b block) bool { return b.excess != "" }); at >= 0 {
+		return nil, file.Error(0, string(blocks[at].excess), "simplify that part, or put it in a code block")
 	}
 	return split(blocks), nil
 }
