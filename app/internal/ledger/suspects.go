@@ -15,6 +15,8 @@ type Suspect struct {
 	Name    string
 	Strikes int    // deaths in a row while it ran alone
 	AloneOn string `json:",omitempty"` // the worker that is running it alone
+	// Forgiven means that its strikes were taken back once, when it got through a review.
+	Forgiven bool `json:",omitempty"`
 	// LastDeath is the worker whose death was last counted, so that two rescuers count it once.
 	LastDeath string
 	// Reported means that a check says that it was given up. Head is the commit that it was tried at.

@@ -34,6 +34,7 @@ type repo struct {
 	loop.Subject
 	delivery       string // the id of the delivery that caused the job, if one did
 	jobID          int64
+	alone          *ledger.Suspect // set if the job runs alone
 	givenUp        *ledger.Suspect // set if the job must do no more than say so
 	log            *slog.Logger
 	releaseAPISlot func()                 // lets other jobs call GitHub while this one waits; set by withRepo

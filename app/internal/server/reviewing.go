@@ -132,5 +132,5 @@ func (rec *reconciler) reviewOrReuse(
 	rec.metrics.reviews.WithLabelValues(string(record.Outcome)).Inc()
 	rec.metrics.reviewTime.Observe(float64(record.DurationMs) / 1000)
 	rec.log.Info("reviewed", "head", snap.head.Short(), "outcome", record.Outcome, "ms", record.DurationMs)
-	return record, nil
+	return record, rec.forgiveStrikes(ctx)
 }

@@ -129,6 +129,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	if err := r.Ledger.SaveSuspects(ctx, *now); err != nil {
 		return r.jobResult(ctx, nil, job, err)
 	}
+	r.alone = now
 	r.log.Warn("running a job alone, since the process died while it ran", "work", now.Name, "strikes", now.Strikes)
 	err = work()
 	stored := context.WithoutCancel(ctx)
@@ -137,6 +138,16 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 		return cmp.Or(r.Ledger.SaveSuspects(stored, *now), err)
 	}
 	return r.Ledger.ClearSuspect(stored, now.Name)
+}
+
+// forgiveStrikes takes back the strikes of a job that runs alone and has got through its review, since that wasn't
+// what killed. It does so once, so that a job which kills in a later step is still given up.
+func (r *repo) forgiveStrikes(ctx context.Context) error {
+	if r.alone == nil || r.alone.Forgiven {
+		return nil
+	}
+	r.alone.Strikes, r.alone.Forgiven = 0, true
+	return r.Ledger.SaveSuspects(ctx, *r.alone)
 }
 
 // leftToAnother stands in runningAlone for a job that found its work to be another job's.
