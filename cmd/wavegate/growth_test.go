@@ -21,10 +21,10 @@ import (
 // BenchmarkAddedTests reviews a branch that adds 2,400 tests. The baseline adds a quarter of them. The runner only
 // prints their names, so the time is wavegate's own.
 func BenchmarkAddedTests(b *testing.B) {
-	const runner = `test -e total.py && v=PASSED || v=FAILED; sed -n "s/^def \(test_[a-z_0-9]*\).*/$v tests\/test_total.py::\1/p" tests/*.py
-echo "=== $(cat tests/*.py | grep -c ^def) $(echo $v | tr A-Z a-z) in 0.1s ==="; test $v = PASSED`
+	const runner = `echo TAP version 13; test -e total.py && verdict=ok || verdict='not ok'
+sed -n "s/^def \(test_[a-z_0-9]*\).*/$verdict - \1/p" tests/*.py | awk '{ print } /^not/ { failed = 1 } END { exit failed }'`
 	reviewing := func(count int) func() time.Duration {
-		u := newUser(b, files{review.PolicyPath: "verify: [sh pytest]\ntests: {commands: [sh pytest]}\nfalsify: 0\n", "pytest": runner, "tests/conftest.py": ""})
+		u := newUser(b, files{"run-tests.sh": runner, "tests/__init__.py": ""})
 		var tests strings.Builder
 		for n := range count {
 			fmt.Fprintf(&tests, "def test_total_of_%d_lines():\n    assert total([1] * %[1]d) == %[1]d\n\n", n)
@@ -36,7 +36,7 @@ echo "=== $(cat tests/*.py | grep -c ^def) $(echo $v | tr A-Z a-z) in 0.1s ===";
 			return timed(func() {
 				var record review.Record
 				equal(b, "the record", json.Unmarshal([]byte(u.run("review", "wave/1-total", "--issue", issue, "--format", "json").stdout), &record), nil)
-				equal(b, "it has witnesses", len(record.Witnesses) > 0, true)
+				equal(b, "the outcome", record.Outcome, review.Approve)
 			})
 		}
 	}

@@ -118,8 +118,14 @@ func (t Test) Names() []string {
 	return []string{t.Name}
 }
 
+// nameSeparators stand before a test's own name in a runner's name for it.
+var nameSeparators = []string{"::", " > ", " › ", "/"}
+
 func isNamed(reported, name string) bool {
-	for _, separator := range []string{"", "::", " > ", " › ", "/"} {
+	if !strings.Contains(reported, name) {
+		return false
+	}
+	for _, separator := range append([]string{""}, nameSeparators...) {
 		_, rest, found := strings.Cut(reported, separator+name)
 		if found && (separator != "" || strings.HasPrefix(reported, name)) &&
 			(rest == "" || rest[0] == '/' || rest[0] == '[' || strings.HasPrefix(rest, " > ")) {

@@ -60,7 +60,7 @@ func FuzzRead(f *testing.F) {
 func BenchmarkGrowth(b *testing.B) {
 	outputs := fixtures.Units("", "=== RUN   TestA§\n--- FAIL: TestA§ (0.00s)\n", "--- PASS: TestA/§ (0.00s)\n", "ok  \tshop/p§\t0.1s\n", "not ok § - a§\n", "# Subtest: a\n",
 		`{"Action":"fail","Package":"p§","Test":"TestA"}`+"\n", "FAILED a.py::test_§ - assert\n", "test a§ ... FAILED\n", " FAIL  a§.test.js > sums\n", "  ✓ a§\n", "a.go:§: no\n", "a", "\x1b[")
-	fixtures.Growth(b, 4<<20, outputs, func(text string) { Read(text, "/w", 1, "") })
+	fixtures.Growth(b, 1<<20, outputs, func(text string) { Read(text, "/w", 1, "") })
 	reports := []fixtures.Repetition{{Unit: "<testsuite>"}, {Start: "<testsuite>", Unit: `<testcase name="a§"><failure message="no"/></testcase>`, End: "</testsuite>"}}
-	fixtures.Growth(b, 4<<20, reports, func(text string) { _, _ = ReadJUnit([][]byte{[]byte(text)}, "", "/w", 1) })
+	fixtures.Growth(b, 1<<20, reports, func(text string) { _, _ = ReadJUnit([][]byte{[]byte(text)}, "", "/w", 1) })
 }

@@ -27,13 +27,14 @@ type Diff struct {
 	// source, sorted.
 	Vanished []string
 
-	testFiles      glob.Set
-	testData       map[string]bool
-	scripts        []string          // see scriptsOf
-	startedByTasks []string          // see filesStarted
-	starters       map[string]string // the text of each of scriptStarters
-	newNames       []string          // see addedNames
-	newFunctions   []string
+	testFiles          glob.Set
+	testData           map[string]bool
+	scripts            []string          // see scriptsOf
+	startedByTasks     []string          // see filesStarted
+	starters           map[string]string // the text of each of scriptStarters
+	newNames           []string          // see addedNames
+	newFunctions       []string
+	oldTests, newTests declaredTests
 }
 
 // New works out what each changed file is for. Contents holds the text of those files on both
@@ -68,6 +69,8 @@ func (v versions) diff(p *policy.Policy) *Diff {
 	for _, f := range d.Files {
 		f.classify(d, commands)
 	}
+	before, after := d.Tests()
+	d.oldTests, d.newTests = indexTests(before), indexTests(after)
 	d.Vanished, d.newNames, d.newFunctions = vanished(d.Sources()), d.addedNames(), d.addedFunctions()
 	return d
 }

@@ -27,6 +27,7 @@ type File struct {
 	OldTests, NewTests []lang.Test
 	// TouchedTests are those of NewTests that are new, or differ from the anchor's.
 	TouchedTests []lang.Test
+	touchedLines map[int]bool // where each of those is declared
 }
 
 var (
@@ -53,7 +54,10 @@ func (f *File) classify(d *Diff, commands []string) {
 	}
 	if f.IsTest || f.HasInlineTests() {
 		f.OldTests, f.NewTests = lang.Source{Path: f.OldPath, Text: f.Before}.Tests(), after.Tests()
-		f.TouchedTests = touched(f.OldTests, f.NewTests)
+		f.TouchedTests, f.touchedLines = touched(f.OldTests, f.NewTests), map[int]bool{}
+		for _, test := range f.TouchedTests {
+			f.touchedLines[test.Line] = true
+		}
 	}
 }
 

@@ -18,9 +18,7 @@ type DeclaredTest struct {
 }
 
 // IsTouched reports whether the branch added or changed a test of the head.
-func (t DeclaredTest) IsTouched() bool {
-	return slices.ContainsFunc(t.File.TouchedTests, func(touched lang.Test) bool { return touched.Line == t.Line })
-}
+func (t DeclaredTest) IsTouched() bool { return t.File.touchedLines[t.Line] }
 
 // Tests returns the tests that the changed files declare, at the anchor and at the head.
 func (d *Diff) Tests() (before, after []DeclaredTest) {
@@ -32,34 +30,50 @@ func (d *Diff) Tests() (before, after []DeclaredTest) {
 	return before, after
 }
 
+// declaredTests are the changed files' tests on one side, indexed by name.
+type declaredTests struct {
+	all    []DeclaredTest
+	finder lang.Finder
+}
+
+func indexTests(all []DeclaredTest) declaredTests {
+	return declaredTests{all, lang.NewFinder(lists.Map(all, func(test DeclaredTest) lang.Test { return test.Test }))}
+}
+
+func (d declaredTests) named(reported string) []DeclaredTest {
+	return lists.Map(d.finder.Find(reported), func(i int) DeclaredTest { return d.all[i] })
+}
+
+// OldTestsNamed returns those of the anchor's tests in changed files that a runner's name could stand for.
+func (d *Diff) OldTestsNamed(reported string) []DeclaredTest { return d.oldTests.named(reported) }
+
+// NewTestsNamed is OldTestsNamed for the head.
+func (d *Diff) NewTestsNamed(reported string) []DeclaredTest { return d.newTests.named(reported) }
+
 // Wrote reports whether the branch may have added or changed the test that a runner named. It says
 // no only when the declarations of all the tests that the branch did touch could be read.
 func (d *Diff) Wrote(reported string) bool {
-	is := func(test lang.Test) bool { return test.Is(reported) }
-	return d.Has(func(f *File) bool {
+	named := d.NewTestsNamed(reported)
+	return slices.ContainsFunc(named, DeclaredTest.IsTouched) || d.Has(func(f *File) bool {
 		if len(f.TouchedTests) > 0 {
-			return lang.IsProgram(reported, f.Path) || slices.ContainsFunc(f.TouchedTests, is)
+			return lang.IsProgram(reported, f.Path)
 		}
 		// Data, a helper or a table of cases changed, or the tests are declared in a way that we can't read.
-		return f.IsTest && f.New.Exists() && (len(f.NewTests) == 0 || slices.ContainsFunc(f.NewTests, is))
+		return f.IsTest && f.New.Exists() &&
+			(len(f.NewTests) == 0 || slices.ContainsFunc(named, func(test DeclaredTest) bool { return test.File == f }))
 	})
 }
 
 // NamesSomethingNew reports whether a test of the branch's mentions a symbol or a file that the
 // branch added. Its absence alone can fail the test on the control.
 func (d *Diff) NamesSomethingNew(reported string) bool {
-	return d.Has(func(f *File) bool {
-		return slices.ContainsFunc(f.TouchedTests, func(test lang.Test) bool {
-			if !test.Is(reported) {
-				return false
-			}
-			body := test.Body()
-			if len(body) == 0 {
-				body = test.Lines
-			}
-			named := func(name string) bool { return name != test.Name && words.Mentions(name, body...) }
-			return slices.ContainsFunc(d.newNames, named)
-		})
+	return slices.ContainsFunc(d.NewTestsNamed(reported), func(test DeclaredTest) bool {
+		body := test.Body()
+		if len(body) == 0 {
+			body = test.Lines
+		}
+		named := func(name string) bool { return name != test.Name && words.Mentions(name, body...) }
+		return test.IsTouched() && slices.ContainsFunc(d.newNames, named)
 	})
 }
 

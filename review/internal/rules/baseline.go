@@ -100,7 +100,7 @@ func (o oldTests) aboutDroppedFailures(picks bool) []finding {
 	}
 	dropped := lists.Filter(o.check.Anchor.Last().Tests, func(test probe.Test) bool {
 		own := change.Innermost(test.Name)
-		return test.Status == probe.Failed && !ran[own] && o.e.Change.Tests.CountAtAnchor(own) > 0 && declaration(o.before, test.Name) == nil
+		return test.Status == probe.Failed && !ran[own] && o.e.Change.Tests.CountAtAnchor(own) > 0 && len(o.diff.OldTestsNamed(test.Name)) == 0
 	})
 	if picks || len(dropped) == 0 || o.check.Restored.Failed() {
 		return nil

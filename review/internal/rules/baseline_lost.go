@@ -107,7 +107,7 @@ func (o oldTests) newcomers(before tally, later laterRuns) (moved, gained map[st
 		if !isNew {
 			gained[familyOf(test)]++
 		}
-		if !isNew || slices.ContainsFunc(o.before, func(old change.DeclaredTest) bool { return old.Is(test.Name) && !declares(old.File.NewTests, old.Name) }) {
+		if !isNew || slices.ContainsFunc(o.diff.OldTestsNamed(test.Name), func(old change.DeclaredTest) bool { return !declares(old.File.NewTests, old.Name) }) {
 			moved[change.Innermost(test.Name)] += max(later.tally[test.ID()].passed, 1)
 		}
 	}

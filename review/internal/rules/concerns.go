@@ -78,10 +78,8 @@ func mentionsAlone(name, text string) bool {
 // other tests, and the test files that declare no test, such as snapshots and helpers. If no declaration
 // of it is seen to change, the changes to all test files and runners stand in.
 func testAsWritten(d *change.Diff, reported string) []string {
-	is := func(test change.DeclaredTest) bool { return test.Is(reported) }
 	text := func(test change.DeclaredTest) string { return textOf(test.Test) }
-	before, after := d.Tests()
-	before, after = lists.Filter(before, is), lists.Filter(after, is)
+	before, after := d.OldTestsNamed(reported), d.NewTestsNamed(reported)
 	was, now := lists.Map(before, text), lists.Map(after, text)
 	texts := slices.Concat([]string{reported}, was, now)
 	if slices.Equal(was, now) {

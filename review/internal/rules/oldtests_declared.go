@@ -15,7 +15,7 @@ import (
 // which of them the branch changed.
 func (o oldTests) declarations(reported probe.Failure) (was, now *change.DeclaredTest) {
 	is := func(test change.DeclaredTest) bool { return test.Is(reported.Name) }
-	olds, dir := lists.Filter(o.before, is), o.check.Step.Dir
+	olds, dir := o.diff.OldTestsNamed(reported.Name), o.check.Step.Dir
 	for _, file := range []string{path.Join(dir, reported.Suite), o.diff.Locate(reported, dir)} {
 		if inFile := lists.Filter(olds, func(test change.DeclaredTest) bool { return slices.Contains(test.File.Paths(), file) }); len(inFile) > 0 {
 			olds = inFile
@@ -25,7 +25,7 @@ func (o oldTests) declarations(reported probe.Failure) (was, now *change.Declare
 		}
 	}
 	if len(olds) == 0 {
-		return nil, declaration(o.after, reported.Name)
+		return nil, declaration(o.diff.NewTestsNamed(reported.Name), reported.Name)
 	}
 	holdsLine := func(test change.DeclaredTest) bool {
 		return test.First <= reported.Line && reported.Line < test.First+len(test.Lines)
