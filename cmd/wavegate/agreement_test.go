@@ -31,15 +31,15 @@ func (u *user) clonePages() clonePages {
 	return p
 }
 
-func (p clonePages) row(id string) string { return html.UnescapeString(p.ask(p.repo+"/rows/"+id, nil)) }
+// row returns the page of row 1.
+func (p clonePages) row() string { return html.UnescapeString(p.ask(p.repo+"/rows/1", nil)) }
 
 // rerun presses the first row's button, and waits until its page has the text.
 func (p clonePages) rerun(text string) string {
 	p.t.Helper()
-	const id = "1"
-	holds(p.t, p.ask(p.repo+"/rows/"+id+"/rerun", csrfOf(p.row(id))), "<200>")
-	eventually(p.t, "the page says "+text, func() bool { return strings.Contains(p.row(id), text) })
-	return p.row(id)
+	holds(p.t, p.ask(p.repo+"/rows/1/rerun", csrfOf(p.row())), "<200>")
+	eventually(p.t, "the page says "+text, func() bool { return strings.Contains(p.row(), text) })
+	return p.row()
 }
 
 func stateOn(page string) string {
@@ -113,14 +113,14 @@ func TestARerunTakesTheBranchWhereItWasReviewedAndSaysWhatElseChanged(t *testing
 	u.Branch("wave/1-feature", featureProof, feature())
 	u.expect(0, "review wave/1-feature --config "+u.file("policy.yml", shopPolicy+"# mine\n"))
 	p := u.clonePages()
-	holds(t, p.row("1"), "Re-run uses the default branch's policy", `data-state="validated"`)
+	holds(t, p.row(), "Re-run uses the default branch's policy", `data-state="validated"`)
 	holds(t, p.rerun("review 2,"), `class="caution">The default branch's policy is used now`)
 
 	u.Git("switch", "--quiet", "wave/1-feature")
 	u.Commit("Break", breakage())
 	u.expect(1, "review wave/1-feature --local")
 	fixed := u.Commit("Mend", files{"lib.sh": "double() { echo $(($1 + $1)); }\n"})
-	holds(t, p.row("1"), "The branch has moved to "+fixed[:10])
+	holds(t, p.row(), "The branch has moved to "+fixed[:10])
 	equal(t, "its state", decoded[app.Shown](u, 0, "show 1").State, app.InProgress)
 	holds(t, p.rerun("review 4,"), "<h1>Approved", "at <code>"+fixed[:10])
 
@@ -142,7 +142,7 @@ func TestAChangeOfPolicyIsShownAndStartsNothing(t *testing.T) {
 	s.check(head, "success", "The policy has changed")
 	for _, shown := range []string{
 		s.expect(0, "show 1").stdout, s.expect(0, "show 1 --github acme/shop").stdout, s.say(1, "reader", "/wavegate status"),
-		p.row("1"), p.ask(p.home+"repos/77/rows/1", nil), p.ask(p.home, nil),
+		p.row(), p.ask(p.home+"repos/77/rows/1", nil), p.ask(p.home, nil),
 	} {
 		holds(t, shown, "The policy has changed")
 		lacks(t, shown, "validated")
@@ -223,7 +223,7 @@ func TestARowWhoseBranchIsGoneLeavesTheOpenRows(t *testing.T) {
 	holds(t, p.ask(p.home, nil), "wave/1-feature", "A person must settle")
 	u.Git("push", "--quiet", "origin", ":wave/1-feature")
 	lacks(t, p.ask(p.home, nil), "wave/1-feature", "1 waiting")
-	holds(t, p.row("1"), "<h1>Ended")
+	holds(t, p.row(), "<h1>Ended")
 	equal(t, "show says that it ended", decoded[app.Shown](u, 0, "show 1").Ended, true)
 }
 
@@ -285,7 +285,7 @@ func TestEveryFrontEndAgreesAfterAnySequenceOfEvents(t *testing.T) {
 				for _, page := range []string{maintainer.ask(public+"/repos/77/rows/1", nil), maintainer.ask(public+"/repos/77/waves/-", nil), local.ask(local.home+"repos/77/rows/1", nil)} {
 					equal(t, what+"a page of the server's row", stateOn(page), string(served.State))
 				}
-				for _, page := range []string{local.row("1"), local.ask(local.repo+"/waves/-", nil)} {
+				for _, page := range []string{local.row(), local.ask(local.repo+"/waves/-", nil)} {
 					equal(t, what+"a page of the clone's row", stateOn(page), string(own.State))
 				}
 				isStale := strings.Contains(check.Summary, "The policy has changed")

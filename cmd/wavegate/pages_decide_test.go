@@ -122,7 +122,7 @@ func TestALocalDecisionNeedsTheSecretAndAMaintainer(t *testing.T) {
 	}
 	p := u.clonePages()
 	page := p.ask(p.home, nil)
-	lacks(t, page+p.row("1"), p.secret)
+	lacks(t, page+p.row(), p.secret)
 	form := tick(page, "Accept")
 	for secret, refusal := range map[string]string{"": "needs the secret", "guessed": "<403>", p.secret: "maintainers decide"} {
 		form.Set("secret", secret)
