@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -103,15 +104,29 @@ func (f *faultRun) kill(askMeanwhile bool) {
 	f.start()
 }
 
+// undelivered lists the deliveries that the ledger lacks. GitHub's own list can't tell, since a server may be
+// killed between storing a delivery and answering it.
 func (f *faultRun) undelivered() (guids []string) {
-	deliveries, arrived := f.settled().Deliveries, map[string]bool{}
-	for _, d := range slices.Backward(deliveries) {
-		arrived[d.GUID] = arrived[d.GUID] || d.Status/100 == 2
-		if !arrived[d.GUID] {
-			guids = append(guids, d.GUID)
+	driver, address := "sqlite", "file:"+f.home+"/ledger.db?_pragma=busy_timeout(30000)"
+	if f.isShared() {
+		driver, address = "pgx", f.env["WAVEGATE_DATABASE_URL"]
+	}
+	db := must(sql.Open(driver, address))
+	defer db.Close()
+	deliveries, answered := f.settled().Deliveries, map[string]bool{}
+	for _, d := range deliveries {
+		answered[d.GUID] = answered[d.GUID] || d.Status/100 == 2
+	}
+	for guid, isAnswered := range answered {
+		if isAnswered {
+			continue
+		} else if db.QueryRowContext(f.t.Context(), `SELECT 1 FROM deliveries WHERE guid = $1`, guid).Scan(new(int)) != nil {
+			guids = append(guids, guid)
+		} else {
+			f.t.Logf("the delivery %s was stored, and never answered", guid)
 		}
 	}
-	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] })
+	return guids
 }
 
 func (f *faultRun) audit() {
