@@ -7,12 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 )
 
 // River polls each queue ten times a second, with a long statement that takes SQLite's write lock. This file makes
-// those polls cheap while there is nothing to do.
+// those polls cheap while there is nothing to do, and keeps River's writes short.
 
 // idlePoll is how often the database is asked for jobs while it has had none, and this process has added
 // none. It is the longest that a job from another process goes unnoticed.
@@ -23,6 +24,7 @@ type queueWatch struct {
 	mu     sync.Mutex
 	queues []string
 	at     time.Time
+	woken  chan struct{} // closed by forget; nil while nobody waits
 }
 
 // forget makes the next poll ask the database.
@@ -30,13 +32,34 @@ func (w *queueWatch) forget() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.at = time.Time{}
+	if w.woken != nil {
+		close(w.woken)
+		w.woken = nil
+	}
+}
+
+// rest waits while the database is known to have no jobs. Even a poll that does nothing would wake the process.
+func (w *queueWatch) rest() {
+	w.mu.Lock()
+	if w.woken == nil {
+		w.woken = make(chan struct{})
+	}
+	woken, left, isIdle := w.woken, idlePoll-time.Since(w.at), len(w.queues) == 0
+	w.mu.Unlock()
+	if isIdle && left > 0 {
+		select {
+		case <-woken:
+		case <-time.After(left):
+		}
+	}
 }
 
 // mayHaveJobs reports whether a queue is worth claiming jobs from.
 func (l *Ledger) mayHaveJobs(ctx context.Context, queue string) bool {
 	w := &l.watch
+	w.rest()
 	w.mu.Lock()
-	if time.Since(w.at) < idlePoll && len(w.queues) == 0 {
+	if time.Since(w.at) < idlePoll && len(w.queues) == 0 { // the poll of another queue has just asked
 		defer w.mu.Unlock()
 		return false
 	}
@@ -81,12 +104,26 @@ func (e pollingExecutor) JobGetAvailable(
 	return e.Executor.JobGetAvailable(ctx, params)
 }
 
-// JobSetStateIfRunningMany stores the ends of jobs, with more time than River's 10 s. SQLite takes them one by one,
-// and River would try a batch that is too large for that time again and again.
+// JobSetStateIfRunningMany stores the ends of jobs, a few in each transaction on SQLite. That takes them one by one,
+// so a whole batch would keep deliveries from its one writer, and could outlast River's 10 s at every try.
 func (e pollingExecutor) JobSetStateIfRunningMany(
-	ctx context.Context, params *riverdriver.JobSetStateIfRunningManyParams,
-) ([]*rivertype.JobRow, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second+time.Duration(len(params.ID))*time.Second)
-	defer cancel()
-	return e.Executor.JobSetStateIfRunningMany(ctx, params)
+	ctx context.Context, all *riverdriver.JobSetStateIfRunningManyParams,
+) (jobs []*rivertype.JobRow, err error) {
+	if e.ledger.sql.goose != goose.DialectSQLite3 {
+		return e.Executor.JobSetStateIfRunningMany(ctx, all)
+	}
+	const atOnce = 4
+	for from := 0; from < len(all.ID); from += atOnce {
+		to, some := min(from+atOnce, len(all.ID)), *all
+		some.ID, some.Attempt, some.ErrData, some.State = all.ID[from:to], all.Attempt[from:to], all.ErrData[from:to], all.State[from:to]
+		some.FinalizedAt, some.ScheduledAt = all.FinalizedAt[from:to], all.ScheduledAt[from:to]
+		some.MetadataDoMerge, some.MetadataUpdates = all.MetadataDoMerge[from:to], all.MetadataUpdates[from:to]
+		timed, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		stored, err := e.Executor.JobSetStateIfRunningMany(timed, &some)
+		if cancel(); err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, stored...)
+	}
+	return jobs, nil
 }
