@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -78,7 +77,12 @@ func (x *Index) tie(r Receipt) {
 func (x *Index) Entries() []Entry {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	entries := slices.DeleteFunc(slices.Collect(maps.Values(x.rows)), func(e Entry) bool { return e.Plan != "" || e.Branch == "" })
+	entries := make([]Entry, 0, len(x.rows))
+	for _, entry := range x.rows {
+		if entry.Plan == "" && entry.Branch != "" {
+			entries = append(entries, entry)
+		}
+	}
 	for name, plan := range x.plans {
 		for _, wave := range plan.Waves {
 			for _, row := range wave.Rows {

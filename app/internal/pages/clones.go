@@ -55,13 +55,18 @@ func (req request) cloneRows(r *repo, running []ledger.Running, wanted selection
 		return nil, err
 	}
 	entries := slices.DeleteFunc(index.Entries(), func(e loop.Entry) bool { return !wanted.has(e) })
-	known := make(map[string]loop.Entry, len(entries))
-	for _, entry := range entries {
-		known[entry.ID] = entry
-	}
 	listed, err := req.Clones.List(req.Context(), r.key, entries, wanted.endedSince(), req.Header.Get(refreshHeader) != "")
 	if _, broken := errors.AsType[*ledger.BrokenError](err); err != nil && !broken {
 		listed, err = req.unreadableRows(r, entries, err)
+	}
+	known := map[string]loop.Entry{} // of the listed rows, which may be few of all
+	for _, l := range listed {
+		known[l.ID] = loop.Entry{}
+	}
+	for _, entry := range entries {
+		if _, isListed := known[entry.ID]; isListed {
+			known[entry.ID] = entry
+		}
 	}
 	for _, first := range running { // a row's first review has left no receipt yet
 		entry := loop.Entry{ID: first.Row, Wave: first.Wave, Branch: first.Branch}
