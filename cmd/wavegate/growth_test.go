@@ -150,4 +150,3 @@ func BenchmarkIdle(b *testing.B) {
 		b.ReportMetric((s.cpuSeconds()-before)/60*100, "percent")
 	})
 }
-

@@ -151,4 +151,3 @@ func TestAStoreIsRepairedAsOftenAsItIsDamaged(t *testing.T) {
 		holds(t, s.metrics(), fmt.Sprint("wavegate_stores_rebuilt_total ", round))
 	}
 }
-
