@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
 	"wavegate/gitops"
@@ -60,6 +61,9 @@ type Death struct {
 	Jobs   []*rivertype.JobRow
 }
 
+// mostListed is the most jobs that River lists at once.
+const mostListed = 10_000
+
 // Deaths lists the other workers whose lease has run out, and who haven't been rescued yet.
 func (q *Queue) Deaths(ctx context.Context, self *Worker) (deaths []Death, err error) {
 	l := q.ledger
@@ -74,12 +78,12 @@ func (q *Queue) Deaths(ctx context.Context, self *Worker) (deaths []Death, err e
 			return nil, err
 		}
 		death, idle := Death{Worker: id}, slices.Concat(waiting...)
-		for _, job := range slices.DeleteFunc(running, func(job int64) bool { return slices.Contains(idle, job) }) {
-			row, err := q.JobGet(ctx, job)
+		if running = slices.DeleteFunc(running, func(job int64) bool { return slices.Contains(idle, job) }); len(running) > 0 {
+			listed, err := q.JobList(ctx, river.NewJobListParams().IDs(running...).First(min(len(running), mostListed)))
 			if err != nil {
 				return nil, err
 			}
-			death.Jobs = append(death.Jobs, row)
+			death.Jobs = listed.Jobs
 		}
 		deaths = append(deaths, death)
 	}

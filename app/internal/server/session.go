@@ -124,6 +124,7 @@ func (s *workerSession) run(ctx context.Context) {
 			}
 		})
 	}
+	every(s.Lease/15, s.worker.Renew) // by itself, so that no other task can delay it
 	every(s.Lease/15, s.heartbeat)
 	every(s.Lease, s.requeueOrphans)
 	every(s.Lease, func(ctx context.Context) error { // a worker can take jobs until it notices that it was removed
@@ -152,12 +153,8 @@ func (s *workerSession) run(ctx context.Context) {
 	tasks.Wait()
 }
 
-// heartbeat renews the lease, rescues the jobs of dead workers, and passes waiting reviews to
-// workers that are idle.
+// heartbeat rescues the jobs of dead workers, and passes waiting reviews to workers that are idle.
 func (s *workerSession) heartbeat(ctx context.Context) error {
-	if err := s.worker.Renew(ctx); err != nil {
-		return err
-	}
 	if hasDead, err := s.noteDeaths(ctx); err != nil {
 		return err
 	} else if hasDead {
