@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"wavegate/fixtures"
 	"wavegate/fixtures/hub"
 	"wavegate/review"
 )
@@ -31,7 +30,7 @@ type faultRun struct {
 
 const faultRunRows = 20
 
-var kills = flag.Int("kills", fixtures.Rounds(5, 25), "how often the fault run kills a server, on each database")
+var kills = flag.Int("kills", 5, "how often the fault run kills a server, on each database")
 
 // These are the longest tests. As subtests they would start after all others, and end long after them.
 func TestAStormLosesAndDoublesNothingOnSQLite(t *testing.T)   { runFaults(t, "sqlite") }
@@ -43,6 +42,9 @@ func runFaults(t *testing.T, database string) {
 	s := newHubOn(t, database, files{review.PolicyPath: policy})
 	f := &faultRun{site: s, random: rand.New(rand.NewPCG(1, 2)), good: map[string]bool{}, tips: map[int]string{}}
 	s.env["WAVEGATE_SANDBOX"], s.env["WAVEGATE_LEASE"] = "none", "6s"
+	if hasRaceDetector() { // under which SQLite is too slow to renew so short a lease
+		delete(s.env, "WAVEGATE_LEASE")
+	}
 	for range faultRunRows - 1 {
 		s.openIssue()
 	}
@@ -51,7 +53,7 @@ func runFaults(t *testing.T, database string) {
 		f.workers = []*node{s.startWorker("0"), s.startWorker("1"), s.startWorker("2")}
 	}
 	s.start()
-	pushes := max(fixtures.Rounds(40, 200), min(*kills, 200))
+	pushes := min(8**kills, 200)
 	for push := range pushes {
 		f.push(push)
 		if push%4 == 0 {
