@@ -215,21 +215,25 @@ func (s *site) metrics() string {
 // several queries. The queue stores the ends of its jobs only four times a second.
 const metricsInterval = 100 * time.Millisecond
 
-var pendingJobs = regexp.MustCompile(`\nwavegate_jobs_pending (\d+)\n`)
+var (
+	pendingJobs  = regexp.MustCompile(`\nwavegate_jobs_pending (\d+)\n`)
+	reviewTotals = regexp.MustCompile(`\nwavegate_reviews_total\S+ (\d+)`)
+)
 
 // settled waits until the server has nothing left to do, and returns GitHub's state.
 func (s *site) settled() (state hub.State) {
 	s.t.Helper()
-	// Each new low starts the deadline again, so a long queue on a busy machine isn't taken for a hang.
-	for fewest := math.MaxInt; fewest > 0; {
+	// Each new low and each review starts the deadline again, so a long queue on a busy machine isn't taken for a hang.
+	for fewest, reviews := math.MaxInt, ""; fewest > 0; {
 		poll(s.t, metricsInterval, "the queue shrinks", func() bool {
-			m := pendingJobs.FindStringSubmatch(s.metrics())
+			metrics := s.metrics()
+			m := pendingJobs.FindStringSubmatch(metrics)
 			if m == nil { // the ledger didn't answer
 				return false
 			}
-			before := fewest
-			fewest = min(fewest, must(strconv.Atoi(m[1])))
-			return fewest < before
+			before, reviewsBefore := fewest, reviews
+			fewest, reviews = min(fewest, must(strconv.Atoi(m[1]))), fmt.Sprint(reviewTotals.FindAllString(metrics, -1))
+			return fewest < before || reviews != reviewsBefore
 		})
 	}
 	s.hub.With(func(now *hub.State) { state = *now })
@@ -285,7 +289,7 @@ func (s *site) rowComments() (comments []*hub.Comment) {
 // reviews counts those that ran to their end.
 func (s *site) reviews() (total int) {
 	s.settled()
-	for _, m := range regexp.MustCompile(`\nwavegate_reviews_total\S+ (\d+)`).FindAllStringSubmatch(s.metrics(), -1) {
+	for _, m := range reviewTotals.FindAllStringSubmatch(s.metrics(), -1) {
 		var n int
 		_, _ = fmt.Sscan(m[1], &n)
 		total += n

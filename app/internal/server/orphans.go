@@ -29,8 +29,15 @@ func (s *workerSession) lookForOrphans(ctx context.Context, job *rivertype.JobRo
 		return nil
 	}
 	restored, err := s.Ledger.WasRestored(ctx)
-	if restored || job.CreatedAt.Before(s.started) {
-		return s.queueCoalesced(ctx, orphanJob{repo, head})
+	if !restored && !job.CreatedAt.Before(s.started) {
+		return err
+	}
+	orphans := orphanJob{repo, head}
+	if _, queued := s.orphanJobs.Load(orphans); queued { // a job that waits comes by many times
+		return nil
+	}
+	if err = s.queueCoalesced(ctx, orphans); err == nil {
+		s.orphanJobs.Store(orphans, true)
 	}
 	return err
 }

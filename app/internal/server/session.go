@@ -30,6 +30,7 @@ type workerSession struct {
 	jobs         *ledger.Queue
 	peers        atomic.Pointer[ledger.PeerCapacity]
 	turns        *turns
+	orphanJobs   sync.Map // those that lookForOrphans has queued
 	runningAlone sync.Map // for the name of each suspect that has a job here, its id
 	reviewing    sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
 

@@ -67,8 +67,10 @@ func (s *workerSession) noteDeaths(ctx context.Context) (found bool, err error) 
 		if err != nil {
 			return false, err
 		}
-		// A job of the default queue only reads and writes the ledger.
-		working := lists.Filter(death.Jobs, func(job *rivertype.JobRow) bool { return job.Queue != river.QueueDefault })
+		// A job of the default queue only reads and writes the ledger, and one for orphans reads nothing of a branch.
+		working := lists.Filter(death.Jobs, func(job *rivertype.JobRow) bool {
+			return job.Queue != river.QueueDefault && job.Kind != (orphanJob{}).Kind()
+		})
 		if err := s.Ledger.SaveSuspects(ctx, afterDeath(suspects, death.Worker, lists.Map(working, workOf))...); err != nil {
 			return false, err
 		}
