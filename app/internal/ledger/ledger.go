@@ -35,6 +35,8 @@ type database interface {
 	dialect() dialect
 	// jobWriters is how many jobs may write at once.
 	jobWriters() int64
+	// jobEndsPerWrite is how many jobs' results are stored in one transaction.
+	jobEndsPerWrite() int
 }
 
 // dialect is the SQL that the databases spell differently.

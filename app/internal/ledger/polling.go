@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivertype"
 )
@@ -104,15 +103,11 @@ func (e pollingExecutor) JobGetAvailable(
 	return e.Executor.JobGetAvailable(ctx, params)
 }
 
-// JobSetStateIfRunningMany stores the ends of jobs, a few in each transaction on SQLite. That takes them one by one,
-// so a whole batch would keep deliveries from its one writer, and could outlast River's 10 s at every try.
+// JobSetStateIfRunningMany stores the ends of jobs, in batches that suit the database.
 func (e pollingExecutor) JobSetStateIfRunningMany(
 	ctx context.Context, all *riverdriver.JobSetStateIfRunningManyParams,
 ) (jobs []*rivertype.JobRow, err error) {
-	if e.ledger.sql.goose != goose.DialectSQLite3 {
-		return e.Executor.JobSetStateIfRunningMany(ctx, all)
-	}
-	const atOnce = 4
+	atOnce := min(e.ledger.database.jobEndsPerWrite(), len(all.ID))
 	for from := 0; from < len(all.ID); from += atOnce {
 		to, some := min(from+atOnce, len(all.ID)), *all
 		some.ID, some.Attempt, some.ErrData, some.State = all.ID[from:to], all.Attempt[from:to], all.ErrData[from:to], all.State[from:to]

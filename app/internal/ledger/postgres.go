@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -73,6 +74,8 @@ func (postgres) withMigrationLock(ctx context.Context, db *sql.DB, migrate func(
 func (postgres) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db) }
 
 func (postgres) jobWriters() int64 { return maxConnections / 2 }
+
+func (postgres) jobEndsPerWrite() int { return math.MaxInt }
 
 func (postgres) dialect() dialect {
 	return dialect{

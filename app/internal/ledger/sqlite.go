@@ -82,6 +82,10 @@ func (sqliteFile) driver(db *sql.DB) riverdriver.Driver[*sql.Tx] {
 
 func (sqliteFile) jobWriters() int64 { return 1 }
 
+// jobEndsPerWrite is low because River stores them one by one here. A whole batch would keep deliveries from the one
+// writer, and could outlast River's 10 s at every try.
+func (sqliteFile) jobEndsPerWrite() int { return 4 }
+
 // dialect has no row-locking clauses, because SQLite lets only one transaction write at a time.
 func (sqliteFile) dialect() dialect {
 	return dialect{

@@ -89,11 +89,11 @@ func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
 	return time.Now().Add(min(250*time.Millisecond<<min(len(job.Errors), 20), 5*time.Minute))
 }
 
-// isFailure reports whether err is a real failure, and not just a signal to run the job again.
+// isFailure reports whether err is a real failure, and not just a signal to end the job or to run it again.
 func isFailure(err error) bool {
 	_, snoozed := errors.AsType[*river.JobSnoozeError](err)
 	return err != nil && !snoozed && !errors.Is(err, errSuperseded) && !errors.Is(err, errYielded) &&
-		!errors.Is(err, ledger.ErrStale)
+		!errors.Is(err, errRedundant) && !errors.Is(err, ledger.ErrStale)
 }
 
 // jobResult converts a job's error into what River should do: finish, snooze, cancel or retry.

@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"wavegate/app/internal/ledger"
 	"wavegate/gitops"
@@ -14,6 +16,17 @@ import (
 
 // errSuperseded ends a review whose commit, base or contract has changed.
 var errSuperseded = errors.New("superseded")
+
+// errRedundant ends a coalesced job whose work another job has done, or will do.
+var errRedundant = errors.New("another job has its work")
+
+// completeRedundant is River middleware that completes a job which ended with errRedundant.
+func completeRedundant(ctx context.Context, _ *rivertype.JobRow, work func(context.Context) error) error {
+	if err := work(ctx); !errors.Is(err, errRedundant) {
+		return err
+	}
+	return nil
+}
 
 // lockOf returns the name of a target's lock. A branch and its pull requests share one.
 func lockOf(target ledger.Target) ledger.LockName {
@@ -55,15 +68,13 @@ func (s *workerSession) withLock(ctx context.Context, lockName ledger.LockName, 
 	}
 }
 
-// lockCoalesced takes a coalesced job's lock, and returns the job's current arguments. If the lock
-// and the error are both nil, another job has done the work or will do it.
+// lockCoalesced takes a coalesced job's lock, and returns the job's current arguments.
 func lockCoalesced[Job coalescedJob](
 	ctx context.Context, s *workerSession, job *river.Job[Job],
 ) (none Job, _ *ledger.Lock, _ error) {
 	c := job.Args.coalescing()
 	if args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID); args == nil {
-		s.noteLeftToAnother(job.JobRow)
-		return none, nil, err
+		return none, nil, cmp.Or(err, errRedundant)
 	}
 	lock, err := s.lockOrSnooze(ctx, c.Lock)
 	if err != nil {
@@ -73,9 +84,8 @@ func lockCoalesced[Job coalescedJob](
 	// one of those may have replaced them.
 	args, err := ledger.CoalescedArgs[Job](ctx, s.Ledger, c.Name, job.ID)
 	if args == nil {
-		s.noteLeftToAnother(job.JobRow)
 		lock.Release()
-		return none, nil, err
+		return none, nil, cmp.Or(err, errRedundant)
 	}
 	return *args, lock, nil
 }
@@ -85,7 +95,7 @@ func runCoalesced[Job coalescedJob](
 	ctx context.Context, s *workerSession, job *river.Job[Job], work func(Job) error,
 ) error {
 	args, lock, err := lockCoalesced(ctx, s, job)
-	if lock == nil {
+	if err != nil {
 		return err
 	}
 	var done []string

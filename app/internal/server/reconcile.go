@@ -31,7 +31,7 @@ func (s *workerSession) workReconcile(ctx context.Context, job *river.Job[reconc
 			} else {
 				rec.lock, err = s.lockOrSnooze(ctx, lockOf(rec.job.Target))
 			}
-			if rec.lock == nil {
+			if err != nil {
 				return err
 			}
 			r.setDelivery(rec.job.Delivery)

@@ -30,16 +30,18 @@ type workerSession struct {
 	jobs         *ledger.Queue
 	peers        atomic.Pointer[ledger.PeerCapacity]
 	turns        *turns
-	orphanJobs   sync.Map // those that lookForOrphans has queued
-	runningAlone sync.Map // for the name of each suspect that has a job here, its id
+	orphanJobs   sync.Map // those that lookForOrphans has queued; it grows only just after a start or a restore
+	runningAlone sync.Map // the names of the suspects that have a job here
 	reviewing    sync.Map // for each ledger.LockName, the context.CancelCauseFunc of its review
 
 	mu        sync.Mutex
 	jobCounts map[repoQueue]int
 	running   map[int64]bool // false marks a job that the queue lists as running here, but isn't
 	waiting   map[int64]bool // the running jobs that only wait
-	// reportedWaiting is what the ledger last heard of those. Only heartbeat uses it.
-	reportedWaiting []int64
+
+	// Only heartbeat uses these.
+	reportedWaiting []int64 // what the ledger last heard of the waiting jobs
+	lastRescue      time.Time
 }
 
 // startSession registers a worker, and starts River's client under its lease.
@@ -68,7 +70,7 @@ func (s *server) startSession(ctx context.Context) (_ *workerSession, err error)
 	session.jobs, err = s.Ledger.Queue(ctx, &river.Config{
 		ID:         session.worker.ID,
 		Workers:    workers,
-		Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track)},
+		Middleware: []rivertype.Middleware{river.WorkerMiddlewareFunc(session.track), river.WorkerMiddlewareFunc(completeRedundant)},
 		Queues: map[string]river.QueueConfig{
 			river.QueueDefault: {MaxWorkers: 32},
 			promptQueue:        {MaxWorkers: maxJobs},
@@ -128,12 +130,6 @@ func (s *workerSession) run(ctx context.Context) {
 	every(s.Lease/15, s.worker.Renew) // by itself, so that no other task can delay it
 	every(s.Lease/15, s.heartbeat)
 	every(s.Lease, s.requeueOrphans)
-	every(s.Lease, func(ctx context.Context) error { // a worker can take jobs until it notices that it was removed
-		if _, err := s.noteDeaths(ctx); err != nil {
-			return err
-		}
-		return s.rescue(ctx)
-	})
 	every(200*time.Millisecond, s.stopSuperseded)
 	select {
 	case <-alive.Done():
@@ -156,12 +152,8 @@ func (s *workerSession) run(ctx context.Context) {
 
 // heartbeat rescues the jobs of dead workers, and passes waiting reviews to workers that are idle.
 func (s *workerSession) heartbeat(ctx context.Context) error {
-	if hasDead, err := s.noteDeaths(ctx); err != nil {
+	if err := s.rescue(ctx); err != nil {
 		return err
-	} else if hasDead {
-		if err := s.rescue(ctx); err != nil {
-			return err
-		}
 	}
 	if err := s.reportWaiting(ctx); err != nil {
 		return err
@@ -176,8 +168,13 @@ func (s *workerSession) heartbeat(ctx context.Context) error {
 	return err
 }
 
-// rescue frees the jobs of dead workers.
+// rescue makes suspects of the jobs of dead workers, and frees them. With no death it still looks once in each lease,
+// since a worker can take jobs until it notices that it was removed.
 func (s *workerSession) rescue(ctx context.Context) error {
+	if hasDead, err := s.noteDeaths(ctx); err != nil || (!hasDead && time.Since(s.lastRescue) < s.Lease) {
+		return err
+	}
+	s.lastRescue = time.Now()
 	rescued, err := s.worker.Rescue(ctx)
 	if rescued > 0 {
 		s.metrics.rescues.Add(float64(rescued))

@@ -22,10 +22,15 @@ import (
 // maxStrikes is how many deaths in a row, while it ran alone, a job is given up after.
 const maxStrikes = 4
 
+// reconcileArgs returns a reconcile job's arguments, and false for a job of another kind.
+func reconcileArgs(job *rivertype.JobRow) (args reconcileJob, ok bool) {
+	ok = job.Kind == args.Kind() && json.Unmarshal(job.EncodedArgs, &args) == nil
+	return args, ok
+}
+
 // workOf names what a job does. A later job for the same target has the same name, and so inherits the suspicion.
 func workOf(job *rivertype.JobRow) string {
-	var args reconcileJob
-	if job.Kind == args.Kind() && json.Unmarshal(job.EncodedArgs, &args) == nil {
+	if args, ok := reconcileArgs(job); ok {
 		return job.Kind + " " + string(lockOf(args.Target))
 	}
 	return job.Kind + " " + loop.Digest(json.RawMessage(job.EncodedArgs))
@@ -110,7 +115,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	} else if taken && suspect.AloneOn != r.worker.ID {
 		return river.JobSnooze(time.Second)
 	}
-	if _, taken := r.runningAlone.LoadOrStore(suspect.Name, job.ID); taken {
+	if _, taken := r.runningAlone.LoadOrStore(suspect.Name, true); taken {
 		return river.JobSnooze(time.Second)
 	}
 	defer r.runningAlone.Delete(suspect.Name)
@@ -125,8 +130,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	if err != nil || now == nil || *now != suspect { // it changed while this job waited
 		return r.jobResult(ctx, nil, job, cmp.Or(err, errYielded))
 	}
-	var args reconcileJob
-	_ = json.Unmarshal(job.EncodedArgs, &args) // a job of another kind may have no head
+	args, _ := reconcileArgs(job) // a job of another kind has no head
 	now.AloneOn, now.Head = r.worker.ID, cmp.Or(now.Head, args.Head)
 	if err := r.Ledger.SaveSuspects(ctx, *now); err != nil {
 		return r.jobResult(ctx, nil, job, err)
@@ -135,8 +139,7 @@ func (r *repo) runAlone(ctx context.Context, job *rivertype.JobRow, suspect ledg
 	r.log.Warn("running a job alone, since the process died while it ran", "work", now.Name, "strikes", now.Strikes)
 	err = work()
 	stored := context.WithoutCancel(ctx)
-	outcome, _ := r.runningAlone.Load(now.Name)
-	if now.AloneOn = ""; err != nil || outcome == leftToAnother { // it hasn't been through all of its work yet
+	if now.AloneOn = ""; err != nil { // it hasn't been through all of its work yet
 		return cmp.Or(r.Ledger.SaveSuspects(stored, *now), err)
 	}
 	return r.Ledger.ClearSuspect(stored, now.Name)
@@ -150,14 +153,6 @@ func (r *repo) forgiveStrikes(ctx context.Context) error {
 	}
 	r.alone.Strikes, r.alone.Forgiven = 0, true
 	return r.Ledger.SaveSuspects(ctx, *r.alone)
-}
-
-// leftToAnother stands in runningAlone for a job that found its work to be another job's.
-const leftToAnother int64 = -1
-
-// noteLeftToAnother keeps a job that did nothing from clearing its work of suspicion.
-func (s *workerSession) noteLeftToAnother(job *rivertype.JobRow) {
-	s.runningAlone.CompareAndSwap(workOf(job), job.ID, leftToAnother)
 }
 
 var errGivenUp = fmt.Errorf("wavegate's process died %d times in a row while it ran this job alone", maxStrikes)
