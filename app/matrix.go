@@ -52,21 +52,44 @@ func (a *App) Matrix(
 // applyLedger gives a clone's matrix the breaks of earlier builds under the same policy, or stores those of
 // its own. It also puts the blocked rows last.
 func (a *App) applyLedger(ctx context.Context, s loop.Subject, wave string, m *review.Matrix) error {
-	receipts, err := a.ledger.All(ctx, s.Key, loop.Build, loop.Review, loop.Enrol, loop.Lock, loop.HandBack, loop.Decline, loop.Rollback)
+	blocked, err := a.blockedBranches(ctx, s, m)
 	if err != nil {
 		return err
 	}
-	m.Block(receipts.BlockedBranches(s.Origin.Tip))
+	m.Block(blocked)
 	policy := loop.PolicyOf(s.Project)
 	if m.VerifyRuns == 0 {
-		receipts = slices.DeleteFunc(receipts, func(r loop.Receipt) bool { return r.Content != policy })
-		m.Recall(receipts.CurrentBreaks(m.Base, s.Origin.Tip))
+		builds, err := a.ledger.All(ctx, s.Key, loop.Build)
+		builds = slices.DeleteFunc(builds, func(r loop.Receipt) bool { return r.Content != policy })
+		m.Recall(builds.CurrentBreaks(m.Base, s.Origin.Tip))
+		return err
 	} else if a.config.WorkerOf == "" {
 		built := loop.BuildReceipt(wave, m)
 		built.Content = policy
 		return a.ledger.Append(ctx, s.Key, "", built)
 	}
 	return nil
+}
+
+// blockedBranches returns the branches of a matrix whose rows are blocked at their tips.
+func (a *App) blockedBranches(ctx context.Context, s loop.Subject, m *review.Matrix) (blocked []string, err error) {
+	index, err := a.ledger.Index(ctx, s.Key)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range m.Rows {
+		id := index.ReviewedRow(row.Branch)
+		if id == "" {
+			continue
+		}
+		history, err := a.ledger.History(ctx, s.Key, id)
+		if err != nil {
+			return nil, err
+		} else if history.Blocks(s.Origin.Tip(row.Branch)) {
+			blocked = append(blocked, row.Branch)
+		}
+	}
+	return blocked, nil
 }
 
 // openWave opens a clone. If the request names no siblings, it adds the rows of its wave.

@@ -16,6 +16,7 @@ type Index struct {
 	plans      map[string]*LockedPlan
 	tiedBranch map[string]string    // by row
 	tiedRow    map[string]string    // by branch
+	reviewedAs map[string]string    // by branch, the row of its last review
 	takeovers  map[string][]Receipt // by the former branch
 	landings   map[string][]gitops.OID
 	builds     map[[2]string]Receipt // the newest, by wave and base
@@ -32,7 +33,8 @@ type Entry struct {
 func NewIndex() *Index {
 	return &Index{
 		rows: map[string]Entry{}, plans: map[string]*LockedPlan{}, tiedBranch: map[string]string{}, tiedRow: map[string]string{},
-		takeovers: map[string][]Receipt{}, landings: map[string][]gitops.OID{}, builds: map[[2]string]Receipt{},
+		reviewedAs: map[string]string{}, takeovers: map[string][]Receipt{}, landings: map[string][]gitops.OID{},
+		builds: map[[2]string]Receipt{},
 	}
 }
 
@@ -51,6 +53,7 @@ func (x *Index) Add(receipts History) {
 			entry = Entry{Plan: r.Subject}
 		case Review:
 			entry.Wave, entry.Branch = r.Wave, r.Review.Branch
+			x.reviewedAs[r.Review.Branch] = r.Row
 		case Land:
 			entry.Landed, x.landings[r.Subject] = true, append(x.landings[r.Subject], r.Head)
 		case Tie:
@@ -108,6 +111,13 @@ func (x *Index) TiedRow(branch string) string {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return x.tiedRow[branch]
+}
+
+// ReviewedRow returns the row under which a branch was last reviewed, or "".
+func (x *Index) ReviewedRow(branch string) string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.reviewedAs[branch]
 }
 
 // IsReplaced reports whether another branch took over the branch's row, and it hasn't moved since.

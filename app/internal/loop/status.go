@@ -98,20 +98,3 @@ func (h History) Blocks(head gitops.OID) bool {
 	return h.HandedBack().Exists() ||
 		(last.Exists() && (last.Review.Outcome == review.ChangesRequested || last.Review.Outcome == review.QuestionsBlocking))
 }
-
-// BlockedBranches returns the branches whose rows are blocked at their tips, from a repository's receipts.
-func (h History) BlockedBranches(tip func(branch string) gitops.OID) (branches []string) {
-	histories, rows := map[string]History{}, map[string]string{}
-	for _, r := range h {
-		histories[r.Row] = append(histories[r.Row], r)
-		if r.Verb == Review {
-			rows[r.Review.Branch] = r.Row
-		}
-	}
-	for branch, row := range rows {
-		if histories[row].Current().Blocks(tip(branch)) {
-			branches = append(branches, branch)
-		}
-	}
-	return branches
-}
