@@ -84,7 +84,10 @@ func TestARowThatMovedIsNotValidatedWhileItsRemoteIsAway(t *testing.T) {
 		return decoded[app.Shown](u, 0, "show 1")
 	}
 	u.expect(0, "accept 1 Fine", "validated")
-	equal(t, "unmoved", stateOffline().State, app.Validated)
+	unmoved := stateOffline()
+	equal(t, "unmoved", unmoved.State, app.Validated)
+	equal(t, "it says what it goes by", strings.Contains(unmoved.Detail, "this goes by the last fetch"), true)
+	lacks(t, u.expect(0, "show 1").stdout, "last fetch")
 	u.changePolicy("stricter")
 	u.expect(0, "show 1", "The policy has changed")
 	equal(t, "the policy has changed", stateOffline().PolicyChanged, true)

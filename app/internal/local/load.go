@@ -145,7 +145,7 @@ func (l *loader) follow(ctx context.Context, head gitops.OID, reviewed *loop.Rev
 		where = ""
 	}
 	if l.origin(ctx, where) == nil {
-		now.Head = l.lastKnownTip(ctx, where, branch, head)
+		now.Head, now.RemoteAway = l.lastKnownTip(ctx, where, branch, head), true
 		return source, now
 	}
 	tip := l.tip(ctx, where, branch)

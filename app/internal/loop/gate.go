@@ -17,6 +17,8 @@ type Now struct {
 	// Obstacle says what keeps the row from being worked on or reviewed, if anything does.
 	Obstacle string
 	Gone     bool // its branch, pull request or merge group no longer exists
+	// RemoteAway means that Head and Policy are those of the last fetch, since the remote wasn't reached.
+	RemoteAway bool
 }
 
 // Step is what a row needs next. The zero Step is not Pass, so an unset value never passes a row.

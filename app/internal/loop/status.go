@@ -54,6 +54,8 @@ func (h History) Status(now Now) Status {
 		s.Detail = "Its branch or pull request is gone."
 	} else if s.Ended {
 		s.Detail += " Its branch is gone."
+	} else if now.RemoteAway {
+		s.Detail += " Its remote wasn't reached, so this goes by the last fetch."
 	}
 	return s
 }
