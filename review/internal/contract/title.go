@@ -12,9 +12,11 @@ import (
 const longestTitle = 120
 
 var (
-	headingLine = lazy.Regexp(`^ {0,3}(?:#[ \t]+(.*?)(?:[ \t]+#+)?|h1\. (.*)|<h1[^>]*>(.*)</h1>)\s*$`)
-	underline   = lazy.Regexp(`^ {0,3}=+\s*$`)
-	notProse    = lazy.Regexp("^(\\s{4}|\\t|\\s*([-*+•]\\s|\\d+[.)]\\s|[#>|<{]|h\\d\\. |!?\\[.*\\]\\(|\\[[ xX]?\\]|```|~~~|https?://))")
+	headingLine  = lazy.Regexp(`^ {0,3}(?:#[ \t]+(.*?)(?:[ \t]+#+)?|h1\. (.*)|<h1[^>]*>(.*)</h1>)\s*$`)
+	lowerHeading = lazy.Regexp(`^#{2,6}[ \t]+(\S+ [^#].*?)(?:[ \t]+#+)?$`) // one word would name a section
+	anyHeading   = lazy.Regexp(`(?m)^ {0,3}#{1,6}[ \t]`)
+	underline    = lazy.Regexp(`^ {0,3}=+\s*$`)
+	notProse     = lazy.Regexp("^(\\s{4}|\\t|\\s*([-*+•]\\s|\\d+[.)]\\s|[#>|<{]|h\\d\\. |!?\\[.*\\]\\(|\\[[ xX]?\\]|```|~~~|https?://))")
 	// titlePrefix is what a template or a tracker puts before a title.
 	titlePrefix = lazy.Regexp(`^(?:(?i:\[(?:bug|feature|task|story|feature request|bug report)\]:?|` +
 		`(?:title|feature specification|specification|spec|feature request|feature|user story|story|epic|task|issue|ticket|bug report|bug|` +
@@ -28,7 +30,7 @@ var (
 )
 
 // Title returns the title that an issue's text gives itself, or "": that of its front matter, of a
-// leading top-level heading, or a short first line that stands alone.
+// leading heading that is top-level or the only one, or a short first line that stands alone.
 func Title(file input.File) string {
 	text, err := file.Text()
 	if err != nil {
@@ -54,9 +56,12 @@ func Title(file input.File) string {
 
 func leadingTitle(body string) string {
 	lines := strings.SplitN(strings.TrimLeft(outsideCode(comment, body), " \t\n")+"\n\n", "\n", 3)
-	first := strings.TrimSpace(lines[0])
+	first, rest := strings.TrimSpace(lines[0]), lines[1]+"\n"+lines[2]
 	if m := headingLine.FindStringSubmatch(first); m != nil {
 		return squeeze(m[1:]...)
+	}
+	if m := lowerHeading.FindStringSubmatch(first); m != nil && strings.TrimSpace(rest) != "" && !anyHeading.MatchString(rest) {
+		return squeeze(m[1])
 	}
 	standsAlone := strings.TrimSpace(lines[1]) == "" || underline.MatchString(lines[1]) || strings.HasPrefix(lines[1], "#")
 	if p, _, _ := labelOf(first); p != partNone && !titlePrefix.MatchString(first) || strings.Contains(first, "?:") { // a field of a form
