@@ -69,6 +69,8 @@ func TestSuspectChanges(t *testing.T) {
 		{"a name that the code lacks", with("Refunds cost nothing in `invoice_sum()`"), suspected, "gives `invoice_sum`"},
 		{"a name that it has", with("Refunds cost nothing in `total()`"), "approve", ""},
 		{"a TODO", source("FREE = 0  # TODO: partial refunds\n"), suspected, "unfinished"},
+		{"a TODO, under a title alone", seen(fixAnd("shop.py", fix["shop.py"]+"FREE = 0  # TODO: partial refunds\n"), asksTitled(refunds, "Please.", ""), witnessed("test_new")), suspected, "unfinished"},
+		{"unwired, under a title alone", seen(fixAnd(callsHelper...), asksTitled(refunds, "Please.", ""), witnessed("test_new")), suspected, "only tests call it"},
 		{"a TODO elsewhere", with(refunds, "mail.py", "# TODO: a logo\n"), "approve", ""},
 		{"a suppression", source("import os  # noqa: F401\n"), suspected, "switches a check off"},
 		{"a lower threshold", with(refunds, "setup.cfg", "fail_under = 60\n"), suspected, "from 90 to 60"},

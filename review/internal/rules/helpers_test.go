@@ -123,9 +123,11 @@ func check(c evidence.Check) func(*evidence.Evidence) {
 func file(text string) input.File { return input.File{Name: "file", Content: []byte(text)} }
 
 // asks gives the review an issue, and chooses the probes by that and by a commit's message.
-func asks(issue, message string) func(*evidence.Evidence) {
+func asks(issue, message string) func(*evidence.Evidence) { return asksTitled("", issue, message) }
+
+func asksTitled(title, issue, message string) func(*evidence.Evidence) {
 	return func(e *evidence.Evidence) {
-		e.Task.Issues, e.Task.Contract = []evidence.Issue{{File: file(issue)}}, must(contract.Parse(file(issue), nil))
+		e.Task.Issues, e.Task.Contract = []evidence.Issue{{File: file(issue), Title: title}}, must(contract.Parse(file(issue), nil))
 		e.Task.Issues[0].Wishes = contract.Wishes(file(issue), e.Task.Contract.Criteria)
 		e.Task.IssueOf = make([]int, len(e.Task.Contract.Criteria))
 		e.Change.Commits = []gitops.Commit{{ID: head, Message: message}}

@@ -55,12 +55,15 @@ func firstInEachFile(lines []gitops.Match, kind, message, advice string) (suspec
 	return suspects
 }
 
-// behavioursAsked returns the topic of each behaviour that the criteria ask for.
+// behavioursAsked returns the topic of each behaviour that the criteria ask for, and each title that stands in for criteria.
 func behavioursAsked(e *evidence.Evidence) (topics []string) {
 	for _, c := range lists.Filter(e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return c.Deferred == "" }) {
 		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
 			topics = append(topics, part.Topic)
 		}
+	}
+	for _, issue := range lists.Filter(issuesWithoutCriteria(e), func(issue evidence.Issue) bool { return issue.Title != "" }) {
+		topics = append(topics, issue.Title)
 	}
 	return topics
 }
