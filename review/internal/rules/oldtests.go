@@ -140,7 +140,7 @@ func (o oldTests) whatBecameOf(failure probe.Failure, was, now *change.DeclaredT
 		return o.aboutNewForm(failure, was, now)
 	case named && was == nil:
 		return testChanged, "passes only with the branch's test files"
-	case named || o.passesNewCase(failure, now) || (stillWritten && o.countsShowPass()):
+	case named || o.passesNewCase(failure, now) || (was == nil && o.hasNewRow(failure)) || (stillWritten && o.countsShowPass()):
 		return testChanged, "was rewritten"
 	case removed && o.diff.NamesVanished(was.Lines...), !removed && o.diff.NamesVanished(o.removedTestLines()...):
 		return testChanged, "was removed along with code that it names"
@@ -166,6 +166,15 @@ func (o oldTests) passesNewCase(failure probe.Failure, now *change.DeclaredTest)
 	}
 	return slices.ContainsFunc(o.head.PassedTests(), func(test probe.Test) bool {
 		return parent.Is(test.Name) && !slices.ContainsFunc(o.restored.Tests, func(old probe.Test) bool { return old.ID() == test.ID() })
+	})
+}
+
+// hasNewRow reports whether a witness has the name of a failed test but for its values, as when a table's rows give the names.
+func (o oldTests) hasNewRow(failure probe.Failure) bool {
+	template := func(name string) string { return literalValue.ReplaceAllString(name, "_") }
+	return slices.ContainsFunc(confirmedWitnesses(o.e), func(w evidence.Witness) bool {
+		isOld := slices.ContainsFunc(o.restored.Tests, func(old probe.Test) bool { return old.Name == w.Test })
+		return !isOld && template(w.Test) == template(failure.Name)
 	})
 }
 
