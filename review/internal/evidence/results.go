@@ -114,6 +114,7 @@ type Probes struct {
 type Behaviour struct {
 	Text  string
 	Topic match.Topic
+	Code  []string // the flags and the pieces of code that it gives
 }
 
 // Chooser is who named a probe.

@@ -125,11 +125,13 @@ const behaviourWord = `(?:(?:the|all|any|existing|current|observable|external|us
 var (
 	sameBehaviour = clause(
 		`(?:there (?:is|are) )?no (?:changes? (?:in|to|of) `+behaviourWord+`|(?:behaviou?r(?:al)?|functional|breaking) changes?)(?: `+be+`(?:made|introduced))?`,
-		behaviourWord+` `+modal+`(?:(?:is|are|be|remains?|stays?) )?(?:unchanged|preserved|the same|identical|intact|unaffected|kept|not (?:changed|affected|broken))`,
+		behaviourWord+` `+modal+`(?:(?:is|are|be|remains?|stays?) )?(?:unchanged|preserved|(?:exactly )?(?:the same|as (?:it is|it was|before))|identical|intact|unaffected|kept|not (?:changed|affected|broken))`,
 		behaviourWord+` `+modal+`(?:still works?|continues? to work|keeps? working|(?:do(?:es)? ?n[o']t|not) change)(?: as before)?`,
 		`(?:`+theWork+` )?(?:(?:is|remains|stays|must be) )?(?:fully )?backwards?[- ]compatible`,
 		`backwards?[- ]compatibility `+be+`(?:kept|maintained|preserved)`,
 		`(?:`+theWork+` )?(?:do(?:es)? ?n[o']t|must not) (?:break|change) `+behaviourWord,
+		`(?:the )?(?:output|results?) `+modal+`(?:is|are|be|remains?|stays?) (?:exactly |byte[- ]for[- ]byte |byte-)?(?:the same|identical)`,
+		`(?:the )?same (?:output|results?|behaviou?r)(?:,? (?:in the |and )?same order(?:ing)?)?(?: as (?:before|today|now))?`,
 		`(?:nothing|everything) else (?:changes|is unchanged|(?:still )?works(?: as before)?)`,
 	)
 	oldCallersWork = clause(`(?:(?:all|the|existing|current|old) )*(?:callers|call sites|calls|code that calls)(?:(?: of| to)? ` + anyMark + `)? ` + modal +

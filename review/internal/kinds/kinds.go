@@ -74,11 +74,13 @@ const (
 	DocumentOmits // docs: "The README no longer mentions `--legacy`"
 	CommentSays   // docs: "`split` has a docstring"
 
-	Exists   // structure: "`x.yml` exists"
-	Removed  // structure: "`render_legacy` is removed"
-	LivesIn  // structure: "`Line` lives in `line.py`"
-	FileSays // structure, only as a guess: "`package.json` declares `engines.node`"
-	Arranged // structure, only as a guess: "Both sides use one helper"
+	Exists      // structure: "`x.yml` exists"
+	Removed     // structure: "`render_legacy` is removed"
+	LivesIn     // structure: "`Line` lives in `line.py`"
+	FileSays    // structure, only as a guess: "`package.json` declares `engines.node`"; any of Names will do
+	Unexported  // structure, only as a guess: "`strip` is no longer exported"
+	OldNameGone // structure, only as a guess: "Nothing uses the old name"
+	Arranged    // structure, only as a guess: "Both sides use one helper"
 
 	NoNewDependency        // constraint: "No new dependencies"
 	NoNewRuntimeDependency // constraint: "No new runtime dependencies"

@@ -231,19 +231,26 @@ func TestTheSecondReadingOfABehaviour(t *testing.T) {
 			Uploads are retried as described in the README
 			The resolver adds no dependencies to the lockfile
 			The parser extracts the host
+			The docs page loads in a second
+			Document titles are trimmed
+			The cursor stays in place after an undo
 			The function returns a single row
 			´normalize´ returns a clean name unchanged
 			Totals are rounded down, not up as before
 			When the export ends, the README is updated`,
 		"docs": `Mentioned under Syntax in the README
 			A short paragraph on retries goes into the README
-			´eval´ comes with a runnable example`,
+			´eval´ comes with a runnable example
+			The changelog marks this as breaking
+			Mention it in the Input section
+			The README stops mentioning it
+			No docs refer to it, apart from a changelog note`,
 		"tests": `A CLI test checks the message and exit status for bad input
 			A test in ´toc.test.js´ fails if the default depth changes
 			Both paths are exercised by the test suite`,
-		"constraint":           "No third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
+		"constraint":           "No code changes\nNo third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
 		"preserved constraint": "´cargo test´ passes with no test changes",
-		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did",
+		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did\nText stays the default\n´--wide´ gets the old behaviour",
 		"structure":            "The points for a win are named constants\n´package.json´ declares ´engines.node´\n´Slot´ moves to ´slot.py´, and its tests to ´test_slot.py´",
 		"behaviour docs":       "Expired codes are refused; a note on that goes into the README",
 	} {

@@ -35,7 +35,10 @@ func readLoosely(clauses []string) (parts []Part) {
 }
 
 func (s sentence) guess() []Part {
-	for _, read := range []func() []Part{s.guessOldTests, s.guessTests, s.guessDependencies, s.guessDocs, s.guessUntouched, s.guessFile, s.guessRemovedFlag, s.guessArrangement, s.guessPreserved} {
+	for _, read := range []func() []Part{
+		s.guessOldTests, s.guessTests, s.guessDependencies, s.guessOldName, s.guessOmission, s.guessDocs, s.guessUntouched,
+		s.guessFile, s.guessRemovedFlag, s.guessUnexported, s.guessArrangement, s.guessPreserved,
+	} {
 		if parts := read(); parts != nil {
 			return parts
 		}
@@ -103,7 +106,11 @@ var (
 	speaksOfDocument = anywhere(`\b(?:readme|change ?log|release notes|docs|documentation|documented|man page)\b`, `¶\d+`)
 	speaksOfComment  = anywhere(`\b(?:`+comments+`|doc ?tests?|(?:runnable|doc) examples?|(?:package|module|crate)(?:-level)? (?:comment|doc)s?)\b`, `\bcomments? (?:explain|say|describ)\w*`)
 	tellsSomething   = anywhere(`\b` + tellingWord + `\b`)
-	documentWords    = anywhere(`\bunder \S+`, `\b\w+ (?:section|table)\b`, `\b(?:`+tellingWord+`|readme|change ?log|release notes|docs?|documentation|`+comments+`|comments?|runnable)\b`, `¶\d+`)
+	// Whatever a document is said to do, it does by what it says.
+	documentActs = anywhere(`^(?:the )?(?:readme|change ?log|¶\d+) ` + modal + `\w+s\b`)
+	// asksToWrite matches an order that a product is seldom given.
+	asksToWrite   = anywhere(`^(?:mention|explain|state that|note that) `)
+	documentWords = anywhere(`\bunder \S+`, `\b\w+ (?:section|table)\b`, `\b(?:`+tellingWord+`|readme|change ?log|release notes|docs?|documentation|`+comments+`|comments?|runnable)\b`, `¶\d+`)
 )
 
 func (s sentence) guessDocs() []Part {
@@ -111,7 +118,7 @@ func (s sentence) guessDocs() []Part {
 	case cites.MatchString(s.text) || byTheProduct.MatchString(s.text):
 	case speaksOfComment.MatchString(s.text):
 		return []Part{{Kind: Docs, Form: CommentSays, Topic: s.topicWithout(documentWords)}}
-	case speaksOfDocument.MatchString(s.text) && tellsSomething.MatchString(s.text):
+	case speaksOfDocument.MatchString(s.text) && tellsSomething.MatchString(s.text), documentActs.MatchString(s.text), asksToWrite.MatchString(s.text):
 		documents := s.documentsIn(s.text)
 		if len(documents) < 2 {
 			return []Part{{Kind: Docs, Form: DocumentSays, Topic: s.topicWithout(documentWords), Names: documents}}
@@ -121,6 +128,19 @@ func (s sentence) guessDocs() []Part {
 		})
 	}
 	return nil
+}
+
+var omitsSomething = clause(
+	`(?P<documents>`+aDocument+`) `+modal+`(?:stops?|no longer|never) \w+(?: to)? (?P<topic>.+)`,
+	`(?:no|none of|nothing in) (?P<documents>`+aDocument+`) (?:still )?(?:`+tells+`)(?: to)? (?P<topic>.+?)(?:,? (?:apart from|except|other than|any ?more).*)?`,
+)
+
+func (s sentence) guessOmission() []Part {
+	m := groups(omitsSomething, s.text)
+	if m == nil {
+		return nil
+	}
+	return []Part{{Kind: Docs, Form: DocumentOmits, Topic: s.topic(m["topic"]), Names: s.documentsIn(m["documents"])}}
 }
 
 // topicWithout returns the sentence less the words that only say what kind it is.
@@ -137,8 +157,16 @@ func (s sentence) paths() []string {
 	return s.namesIn(strings.Join(anyPath.FindAllString(s.text, -1), " "))
 }
 
+func (s sentence) allNames() []string {
+	return s.namesIn(strings.Join(anyName.FindAllString(s.text, -1), " "))
+}
+
+var onlyDocs = clause(`no (?:source |production )?code changes?`, noChangeTo+`(?:the |any )?code`, `(?:docs|documentation)(?: changes?)?[- ]only`)
+
 func (s sentence) guessUntouched() []Part {
-	if !opensWithOne.MatchString(s.text) || !staysUnedited.MatchString(s.text) {
+	if onlyDocs.MatchString(s.text) {
+		return []Part{{Kind: Constraint, Form: SourceUntouched}}
+	} else if !opensWithOne.MatchString(s.text) || !staysUnedited.MatchString(s.text) {
 		return nil
 	}
 	return []Part{{Kind: Constraint, Form: Untouched, Names: s.paths()}}
@@ -149,7 +177,7 @@ var holdsSetting = anywhere(aPath+` `+modal+`(?:declare|set|list|contain|specifi
 
 func (s sentence) guessFile() []Part {
 	if paths := s.paths(); len(paths) == 1 && holdsSetting.MatchString(s.text) {
-		return []Part{{Kind: Structure, Form: FileSays, Place: paths[0], Topic: s.topicWithout(anyPath)}}
+		return []Part{{Kind: Structure, Form: FileSays, Names: paths, Topic: s.topicWithout(anyPath)}}
 	}
 	return nil
 }
@@ -160,11 +188,30 @@ func (s sentence) guessRemovedFlag() []Part {
 	if !removesFlag.MatchString(strings.TrimSuffix(s.text, ".")) {
 		return nil
 	}
-	flags := s.namesIn(strings.Join(anyName.FindAllString(s.text, -1), " "))
+	flags := s.allNames()
 	if slices.ContainsFunc(flags, func(name string) bool { return !strings.HasPrefix(name, "--") }) {
 		return nil
 	}
 	return []Part{{Kind: Structure, Form: Removed, Names: flags}}
+}
+
+var unexports = clause(before + names + after + ` ` + be + `(?:no longer|not) (?:exported|public|part of the public api)(?: any ?more| from .+)?`)
+
+func (s sentence) guessUnexported() []Part {
+	if !unexports.MatchString(s.text) {
+		return nil
+	}
+	return []Part{{Kind: Structure, Form: Unexported, Names: lists.Filter(s.allNames(), func(name string) bool { return !IsPath(name) })}}
+}
+
+var oldNameIsGone = anywhere(`^(?:nothing|no (?:\w+ ){1,2}?)(?: ?(?:else|still))? ?(?:uses?|imports?|calls?|mentions?|references?|refers? to) the old (?:name|path|module)`,
+	`^the old (?:name|path|module)s? `+be+`(?:gone|removed|no longer used)\b`, `^no (?:trace|references?|uses?|mentions?) (?:of|to) the old (?:name|path|module)`)
+
+func (s sentence) guessOldName() []Part {
+	if !oldNameIsGone.MatchString(s.text) {
+		return nil
+	}
+	return []Part{{Kind: Structure, Form: OldNameGone}}
 }
 
 var (
@@ -172,7 +219,8 @@ var (
 		`\b(?:helpers?|named constants?|magic (?:numbers?|strings?)|dead code|refactor\w*|re-?export\w*|unexported|inlined|copy-?pasted?|type (?:hints|annotations))\b`,
 		`\b(?:duplicat\w+|repeated) (?:code|logic)\b|\b(?:code|logic|duplication)\b.*\b(?:duplicated|shared|repeated|once|gone)\b`,
 		`\b(?:own|single|one|shared|common|separate|private|new) (?:function|method|module|package|class|implementation|code path|source file)s?\b|\b(?:in|to) one place\b`,
-		`\b(?:lives?|moves?|moved|extracted|defined|split)(?: out)?(?: of \S+)? (?:in|to|into) (?:\S+ ){0,3}`+aPath,
+		`\b(?:lives?|moves?|moved|extracted|defined|split)(?: out)?(?: of \S+)? (?:in|at|to|into) (?:\S+ ){0,3}`+aPath,
+		`\b(?:test file|module|function|method|class) is (?:re)?named\b`,
 		`\b(?:extracted (?:in)?to|reuses?|delegates? to|built on|in terms of) (?:\S+ ){0,2}`+aName,
 	)
 	anyName = lazy.Regexp(aName)
@@ -182,12 +230,13 @@ func (s sentence) guessArrangement() []Part {
 	if !speaksOfArrangement.MatchString(s.text) {
 		return nil
 	}
-	return []Part{{Kind: Structure, Form: Arranged, Names: s.namesIn(strings.Join(anyName.FindAllString(s.text, -1), " "))}}
+	return []Part{{Kind: Structure, Form: Arranged, Names: s.allNames()}}
 }
 
 var (
 	comparesWithBefore = anywhere(`\b(?:as|than|like) (?:before|today|now|at present|(?:it|they) (?:do|does|did|is|are|was|were|always))\b`,
-		`\b(?:unchanged|unaffected|no changes? (?:in|to|for))\b`, `\bwhat `+aName+` did\b`)
+		`\b(?:unchanged|unaffected|no changes? (?:in|to|for))\b`, `\bwhat `+aName+` did\b`,
+		`\b(?:stays?|remains?) (?:put|the default)$|\b(?:old|previous) behaviou?r$|\bas now$|\bmeans no change$`)
 	// leavesAlone matches a thing that the product does to its input.
 	leavesAlone = anywhere(`\b(?:leav|left|return|pass|print|cop(?:y|ie)|writ|keep|kept)\w* .*\bunchanged\b`)
 )

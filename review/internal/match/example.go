@@ -6,6 +6,7 @@ import (
 
 	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
+	"wavegate/internal/words"
 )
 
 // Example is an input with its result, as a criterion spells them.
@@ -42,6 +43,16 @@ var digitGroups = lazy.Regexp(`(\d)_(\d)`)
 
 // Holds reports whether the test, its rows or its data have the words and numbers of a value, in a row.
 func (t Test) Holds(value string) bool { return t.Expects(Example{Value: value}) }
+
+var number = lazy.Regexp(`\b\d+\b`)
+
+// Spells reports whether the lines that the branch wrote for the test have each piece of code letter for letter, and
+// each number of a criterion.
+func (t Test) Spells(code []string, criterion string) bool {
+	written := strings.Join(lists.Map(t.Body, func(text Text) string { return text.raw }), "\n")
+	return !slices.ContainsFunc(code, func(piece string) bool { return !words.Mentions(piece, written) }) &&
+		lists.Covers(number.FindAllString(written, -1), number.FindAllString(criterion, -1))
+}
 
 // Expects reports whether the test holds an example's value somewhere else than in its input.
 func (t Test) Expects(example Example) bool {

@@ -2,7 +2,9 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
+	"wavegate/internal/lang"
 	"wavegate/internal/lists"
 	"wavegate/internal/words"
 	"wavegate/review/internal/change"
@@ -46,7 +48,9 @@ func withOtherReadings(parts []kinds.Part) []kinds.Part {
 
 func guessedKind(part kinds.Part) kinds.Kind { return part.Otherwise[len(part.Otherwise)-1].Kind }
 
-func noTestShows(p kinds.Part) bool { return p.Kind == kinds.Docs || p.Kind == kinds.Constraint }
+func noTestShows(p kinds.Part) bool {
+	return p.Kind == kinds.Docs || p.Kind == kinds.Constraint || p.Form == kinds.Unexported || p.Form == kinds.OldNameGone
+}
 
 // withOtherReading tells a person if a witness meets a part that may ask for a document, or forbid something, and the diff says no.
 func withOtherReading(e *evidence.Evidence, c evidence.ChosenProbe, a assessment, part kinds.Part) assessment {
@@ -60,8 +64,11 @@ func withOtherReading(e *evidence.Evidence, c evidence.ChosenProbe, a assessment
 
 // assessFileSays covers "`package.json` declares `engines.node`", by the lines that the branch adds there.
 func assessFileSays(e *evidence.Evidence, part kinds.Part) assessment {
-	topic := e.Change.Tests.Topic(part.Topic)
-	for _, f := range changedFiles(e, func(f *change.File) bool { return !f.IsTest && isFileNamed(part.Place, f.Path) }) {
+	topic, place := e.Change.Tests.Topic(part.Topic), strings.Join(part.Names, " or ")
+	isNamed := func(f *change.File) bool {
+		return slices.ContainsFunc(part.Names, func(name string) bool { return isFileNamed(name, f.Path) })
+	}
+	for _, f := range changedFiles(e, func(f *change.File) bool { return !f.IsTest && isNamed(f) }) {
 		if topic.InProse(match.NewText(f.Added()...)).IsAbout() {
 			var passages []passage
 			for _, hunk := range f.Hunks {
@@ -70,7 +77,30 @@ func assessFileSays(e *evidence.Evidence, part kinds.Part) assessment {
 			return cite(passages, topic)
 		}
 	}
-	return partial("The branch adds nothing about it to %s.", part.Place).advising("Do what the criterion asks in %s.", part.Place)
+	return partial("The branch adds nothing about it to %s.", place).advising("Do what the criterion asks in %s.", place)
+}
+
+// assessUnexported covers "`strip` is no longer exported", by the exports of the changed source.
+func assessUnexported(e *evidence.Evidence, name string) assessment {
+	exports := func(path, text string) bool {
+		return slices.ContainsFunc(lang.Source{Path: path, Text: text}.Exported(), func(x lang.Export) bool { return identifierOf(x.Name) == identifierOf(name) })
+	}
+	advice, sources := "Stop exporting `"+name+"`.", changedFiles(e, func(f *change.File) bool { return f.IsSource })
+	if at := slices.IndexFunc(sources, func(f *change.File) bool { return exports(f.Path, f.After) }); at >= 0 {
+		return notMet("%s exports `%s`.", sources[at].Path, name).advising("%s", advice)
+	} else if at := slices.IndexFunc(sources, func(f *change.File) bool { return exports(f.OldPath, f.Before) }); at >= 0 {
+		return met("%s exported `%s`, and no changed file does now.", sources[at].OldPath, name)
+	}
+	return partial("No file that the branch changes exported `%s`.", name).advising("%s", advice)
+}
+
+// assessOldNameGone covers "Nothing uses the old name". That doesn't say which, so any that the branch removed counts.
+func assessOldNameGone(e *evidence.Evidence, part kinds.Part) assessment {
+	if len(e.Missed) == 0 {
+		return assessArrangement(e, part)
+	}
+	name, place := e.Missed[0].Text, e.Missed[0].Places[0]
+	return partial("%q still stands at %s.", name, placeOf(place)).advising("Update all that uses the old name.").at(place.Path, place.Line)
 }
 
 // assessArrangement covers "Both sides use one helper". wavegate can only see that the branch worked on what it names.

@@ -108,7 +108,7 @@ func (s subject) takenByRivals(witnesses []evidence.Witness) (taken, needed []re
 }
 
 // closest returns the test that is most about the subject, of those that fit it better than any other
-// criterion, or that hold a word which only it has. Numbers alone are found in any test.
+// criterion, or that hold a word, or the code, which only it has. Numbers alone are found in any test.
 func (s subject) closest(tests []evidence.Witness, needed []record.Witness) (best tie, found bool) {
 	ownWords := s.topic.Without(s.title.Without(s.code)).Without(slices.Concat(s.rivals...))
 	for _, test := range tests {
@@ -122,7 +122,8 @@ func (s subject) closest(tests []evidence.Witness, needed []record.Witness) (bes
 		hasRoom := serves == 0 || (test.Cases > serves && len(all.Found) > 1) || (!own.IsFaint() && (isScript || len(own.Found) > 1))
 		fitsBest := !all.IsFaint() && len(all.Found) > 1 &&
 			!slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(alone).Score >= all.Score })
-		if ((hasWord(own) && hasRoom) || fitsBest) && all.Score > best.Score {
+		spellsIt := len(s.ownCode) > 0 && test.Cases > serves && alone.Spells(s.ownCode, s.text)
+		if ((hasWord(own) && hasRoom) || fitsBest || spellsIt) && all.Score > best.Score {
 			best, found = tie{test, all}, true
 		}
 	}

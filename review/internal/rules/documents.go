@@ -155,7 +155,7 @@ func assessDocs(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) a
 	switch {
 	case len(lacking) > 0:
 		return partial("The lines that the branch adds to %s don't name %s.", document, strings.Join(lacking, ", ")).advising("%s", advice).at(passages[0].path, passages[0].line)
-	case !m.IsAbout() && len(topic.Words()) > 0 && isOnlyOneForDocuments(e) && isAboutIssue(e, c, all):
+	case !m.IsAbout() && len(topic.Words()) > 0 && isOnlyOneForDocuments(e) && (isAboutIssue(e, c, all) || pointsAtIssue(e, c, part, all)):
 		return cite(passages, restOfIssue(e, c)).weakened("But they are only seen to be about the rest of the issue.")
 	case !m.IsAbout() && len(topic.Words()) > 0:
 		return partial("The lines that the branch adds to %s are about something else.", document).advising("%s", advice).at(passages[0].path, passages[0].line)
@@ -185,14 +185,15 @@ var (
 	namedCode = lazy.Regexp("`([^`\\s]+)`|(?:^|\\s)(--\\w[\\w-]*)")
 )
 
+// piecesOfCode returns the flags and the pieces of code that a text gives.
+func piecesOfCode(text string) []string {
+	return lists.Map(namedCode.FindAllStringSubmatch(text, -1), func(m []string) string { return strings.TrimSuffix(m[1]+m[2], "()") })
+}
+
 // lackedNames returns the flags and the pieces of code that a topic gives, and that the lines don't have.
-func lackedNames(topic string, lines []string) (lacking []string) {
-	for _, m := range namedCode.FindAllStringSubmatch(topic, -1) {
-		if name := strings.TrimSuffix(m[1]+m[2], "()"); !words.Mentions(name, lines...) {
-			lacking = append(lacking, "`"+name+"`")
-		}
-	}
-	return lacking
+func lackedNames(topic string, lines []string) []string {
+	lacking := lists.Filter(piecesOfCode(topic), func(name string) bool { return !words.Mentions(name, lines...) })
+	return lists.Map(lacking, func(name string) string { return "`" + name + "`" })
 }
 
 // cite quotes the added line that is most about a topic.
@@ -237,6 +238,14 @@ func isAboutIssue(e *evidence.Evidence, c evidence.ChosenProbe, lines []string) 
 		m := e.Change.Tests.Topic(issue.Title).InProse(text)
 		return m.IsAbout() && len(m.Found) > 1
 	})
+}
+
+var definiteNoun = lazy.Regexp(`(?i)^(?:the|this) (?:new )?\pL+$`)
+
+// pointsAtIssue reports whether a topic is a word such as "the unit", which stands for what the rest of the issue adds, and
+// some lines have a word of that.
+func pointsAtIssue(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part, lines []string) bool {
+	return definiteNoun.MatchString(part.Topic) && hasWord(restOfIssue(e, c).InProse(match.NewText(lines...)))
 }
 
 // isOnlyOneForDocuments reports whether no second criterion could account for what the branch wrote in documents.

@@ -48,6 +48,8 @@ func TestADocumentThatShouldOmitSomething(t *testing.T) {
 		{"taken out", seenOn(documented, files{"README.md": "# Shop\n"}, requires(gone)), "approve", "takes it out"},
 		{"named by another criterion", seenOn(documented, files{"README.md": "# Shop\n"}, requires("Signed off by design (manual) for `--legacy`", "The README no longer mentions it")),
 			"approve criterion-deferred", "takes it out"},
+		{"so named, and left in once", seenOn(files{"README.md": "Use `--legacy`.\n\nOr `--legacy --all`.\n"}, files{"README.md": "Or `--legacy --all`.\n"},
+			requires("Signed off by design (manual) for `--legacy`", "The README no longer mentions it")), failed + " criterion-deferred", "still stands at README.md:1"},
 		{"left in", seenOn(documented, files{"README.md": documented["README.md"] + "More.\n"}, requires(gone)), failed, "still stands at README.md:3"},
 		{"never there", seenOn(documented, fix, requires("The README no longer mentions `--old`")), unproven, "takes no line about it out"},
 	})
@@ -62,5 +64,15 @@ func TestACommentMeetsACriterionThatNamesNoDocument(t *testing.T) {
 		{"documented", seen(commented, requires("`total` is documented")), "approve", ""},
 		{"not explained", seen(commented, requires("The docs explain `total`")), unproven, ""},
 		{"not the README", seen(commented, requires("The README documents `total`")), failed, ""},
+	})
+}
+
+func TestADocumentOfWhatTheRestOfTheIssueNames(t *testing.T) {
+	with := func(line string) *evidence.Evidence {
+		return seen(fixAnd("README.md", line), under("Stop charging for what customers send back", refunds, "The README lists the rule"), witnessed("test_new"))
+	}
+	decideAll(t, []row{
+		{"it has a word of the issue", with("A refund is free.\n"), weak, "rest of the issue"},
+		{"it has none", with("Welcome to the shop.\n"), unproven, "about something else"},
 	})
 }

@@ -38,13 +38,15 @@ type subject struct {
 	topic, title match.Topic
 	code         match.Topic // the part of the topic that is in backticks
 	rivals       []match.Topic
+	text         string
+	ownCode      []string // the flags and the pieces of code that it gives, and no rival does
 }
 
 func newSubject(e *evidence.Evidence, topic string) subject {
-	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic))}
+	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic)), text: topic, ownCode: piecesOfCode(topic)}
 	for _, other := range e.Probes.Behaviours {
 		if other.Text != topic {
-			s.rivals = append(s.rivals, other.Topic)
+			s.rivals, s.ownCode = append(s.rivals, other.Topic), lists.Without(s.ownCode, other.Code)
 		}
 	}
 	s.title = e.Change.Tests.Topic(strings.Join(lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title }), " "))
@@ -80,7 +82,7 @@ func (s subject) isAbout(test match.Test) (match.Match, bool) {
 func WeighBehaviours(e *evidence.Evidence) (topics []evidence.Behaviour) {
 	for _, c := range e.Probes.Chosen {
 		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
-			topics = append(topics, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic)})
+			topics = append(topics, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: piecesOfCode(part.Topic)})
 		}
 	}
 	return topics

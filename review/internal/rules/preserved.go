@@ -90,7 +90,7 @@ func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failu
 			// "Nothing else changes" leaves out what the other criteria change.
 			own := e.Change.Tests.Topic(part.Topic).InTest(old)
 			isOthers := slices.ContainsFunc(asked, func(t match.Topic) bool { m := t.InTest(old); return m.IsAbout() && m.Score > own.Score })
-			if (own.IsAbout() && !isOthers) || (part.Form == kinds.SameBehaviour && len(asked) == 0) {
+			if (own.IsAbout() && !isOthers) || (part.Form == kinds.SameBehaviour && len(asked) == 0) || (kinds.ForbidsAnyChange(part) && !isOthers) {
 				broken = append(broken, f)
 			}
 		}

@@ -25,6 +25,7 @@ func ChooseProbes(e *evidence.Evidence) (probes evidence.Probes) {
 	for i, criterion := range e.Task.Contract.Criteria {
 		probes.Chosen = append(probes.Chosen, chosenByIssue(e, criterion, e.Task.Issues[e.Task.IssueOf[i]]))
 	}
+	rereadInContext(e, probes.Chosen)
 	for _, commit := range e.Change.Commits {
 		for _, line := range slices.Backward(provesLines(e, commit.Message)) {
 			if line.number >= 1 && line.number <= len(probes.Chosen) {

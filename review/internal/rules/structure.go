@@ -23,7 +23,7 @@ func WhatToLookUp(e *evidence.Evidence) (names, files []string) {
 			switch {
 			case part.Kind == kinds.Structure:
 				names = append(names, lists.Map(lists.Filter(part.Names, func(name string) bool { return !kinds.IsPath(name) }), identifierOf)...)
-			case part.Kind == kinds.Docs && part.Topic != "" && len(files) < most:
+			case part.Kind == kinds.Docs && (part.Topic != "" || part.Form == kinds.DocumentOmits) && len(files) < most:
 				files = lists.Unique(append(files, documentsToRead(e, part)...))
 			}
 		}
@@ -47,6 +47,8 @@ func assessStructure(e *evidence.Evidence, part kinds.Part) assessment {
 		return unreadable(part)
 	case kinds.FileSays:
 		return assessFileSays(e, part)
+	case kinds.OldNameGone:
+		return assessOldNameGone(e, part)
 	case kinds.Arranged:
 		return assessArrangement(e, part)
 	default:
@@ -54,6 +56,8 @@ func assessStructure(e *evidence.Evidence, part kinds.Part) assessment {
 	return worstOf(lists.Map(part.Names, func(name string) assessment {
 		isFile := kinds.IsPath(name) || len(filesNamed(e, name)) > 0 && strings.Contains(name, "/") || len(deletedFiles(e, name)) > 0 && strings.Contains(name, "/")
 		switch {
+		case part.Form == kinds.Unexported:
+			return assessUnexported(e, name)
 		case part.Form == kinds.Removed && isFile:
 			return assessFileRemoved(e, name)
 		case part.Form == kinds.Removed:

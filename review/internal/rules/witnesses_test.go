@@ -102,6 +102,8 @@ func TestATestServesASecondCriterionOnlyWithACaseToSpare(t *testing.T) {
 		{"one assertion", with(one, clash, names+", in words that a receptionist would use"), unproven, ""},
 		{"two", with(one+"    assert 'May' in message()\n", clash, names+", in words that a receptionist would use"), weak, "clashes"},
 		{"its word is part of the other's name", with(one, clash, "The exception's `booking` attribute is the one in the way"), unproven, ""},
+		{"it spells its code", with(one+"    assert book(None) == []\n", clash, "Without a day, the receptionist gets `[]`"), weak, "[]"},
+		{"but not its number", with(one+"    assert book(None) == []\n", clash, "Without a day, the receptionist gets `[]` and code 3"), unproven, ""},
 		{"it holds the quoted text", with(one, clash, "The message is `<room> is taken by <owner>`"), "approve", `"is taken by"`},
 		{"it shares only numbers", seen(fixAnd("test_new.py", "def test_halves():\n    assert amount(0.5) == '1/2'\n"),
 			requires("Amounts are written as halves", "Amounts above 1 are mixed, like 1.5 and 2.5"), witnessed("test_halves")), unproven, ""},

@@ -1,0 +1,62 @@
+package kinds
+
+import "slices"
+
+// This file gives a behaviour a second reading by what stands around it, where its own words suggest none.
+
+// Context is what surrounds a criterion.
+type Context struct {
+	Title  string
+	Before []Part // of the criterion before it
+	// IsRefactoring means that one of the issue's criteria forbids any change of behaviour.
+	IsRefactoring bool
+	// OnlyDocuments means that the branch changes nothing else.
+	OnlyDocuments bool
+	// Settings lists the files of tools' settings that the branch changes, if the rest are documents.
+	Settings []string
+}
+
+var (
+	titleAsksForDocs = anywhere(`^(?:docs?[:(]|(?:document|explain|describe|clarify) )`, `^(?:(?:update|improve|extend|fix|rewrite|write) )?`+aDocument+`\b`,
+		`\b(?:in|to) `+aDocument+`$`)
+	titleAsksForSettings = anywhere(`\b(?:settings|config|configuration|metadata)\b`)
+	opensWithPronoun     = anywhere(`^(?:it|they|this section|the section) `)
+)
+
+// Reread returns a criterion's parts, with the second reading that the context gives to a behaviour.
+func (c Context) Reread(parts []Part) []Part {
+	if parts[0].Kind != Behaviour || parts[0].Marked {
+		return parts
+	}
+	parts = slices.Clone(parts)
+	if guess := c.guess(parts[0]); guess != nil {
+		parts[0].Otherwise = guess
+	}
+	return parts
+}
+
+func (c Context) guess(part Part) []Part {
+	s, title := newSentence(part.Text), newSentence(c.Title)
+	as := func(guess Part) []Part {
+		guess.Text = part.Text
+		return []Part{guess}
+	}
+	switch {
+	case len(c.Settings) > 0 && (titleAsksForSettings.MatchString(title.text) || slices.ContainsFunc(title.paths(), func(p string) bool { return slices.Contains(c.Settings, p) })):
+		return as(Part{Kind: Structure, Form: FileSays, Topic: part.Topic, Names: c.Settings})
+	case part.Otherwise != nil:
+	case opensWithPronoun.MatchString(s.text) && len(c.Before) == 1 && c.Before[0].Form == DocumentSays:
+		return as(Part{Kind: Docs, Form: DocumentSays, Topic: s.topicWithout(documentWords), Names: c.Before[0].Names})
+	case c.OnlyDocuments && titleAsksForDocs.MatchString(title.text):
+		return as(Part{Kind: Docs, Form: DocumentSays, Topic: s.topicWithout(documentWords), Names: title.documentsIn(title.text)})
+	case c.IsRefactoring:
+		return as(Part{Kind: Structure, Form: Arranged, Names: s.allNames()})
+	}
+	return nil
+}
+
+// qualifies matches what leaves room for new behaviour beside the old.
+var qualifies = anywhere(`\b(?:existing|current|other|else|break\w*|compatib\w+|features|still|continues?|keeps?)\b`)
+
+// ForbidsAnyChange reports whether a part says that no behaviour at all changes, as a refactoring's does.
+func ForbidsAnyChange(p Part) bool { return p.Form == SameBehaviour && !qualifies.MatchString(p.Text) }

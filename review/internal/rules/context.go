@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"path"
+	"strings"
+
+	"wavegate/internal/lang"
+	"wavegate/internal/lists"
+	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
+)
+
+// rereadInContext gives each criterion the second reading that its issue's title, its other criteria and the diff suggest.
+func rereadInContext(e *evidence.Evidence, chosen []evidence.ChosenProbe) {
+	beyondDocuments := changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) || f.IsTest })
+	contexts := make([]kinds.Context, len(e.Task.Issues))
+	for i, issue := range e.Task.Issues {
+		contexts[i] = kinds.Context{Title: issue.Title, OnlyDocuments: len(beyondDocuments) == 0}
+		if settings := lists.Filter(beyondDocuments, holdsToolSettings); len(settings) == len(beyondDocuments) {
+			contexts[i].Settings = lists.Map(settings, func(f *change.File) string { return f.Path })
+		}
+	}
+	for i, c := range chosen {
+		context := &contexts[e.Task.IssueOf[i]]
+		context.IsRefactoring = context.IsRefactoring || len(lists.Filter(c.Parts, kinds.ForbidsAnyChange)) > 0
+	}
+	for i, c := range chosen {
+		context := &contexts[e.Task.IssueOf[i]]
+		chosen[i].Parts, context.Before = context.Reread(c.Parts), c.Parts
+	}
+}
+
+// holdsToolSettings leaves out the product's own configuration, which does nothing without code that reads it.
+func holdsToolSettings(f *change.File) bool {
+	isDotfile := strings.HasPrefix(path.Base(f.Path), ".") && !strings.HasPrefix(path.Base(f.Path), ".env")
+	return !f.IsSource && !f.IsTest && (lang.IsManifest(f.Path) || lang.IsLockfile(f.Path) || lang.IsRunnerFile(f.Path) || isDotfile)
+}
