@@ -136,7 +136,8 @@ func (l *Ledger) HistoryUnder(ctx context.Context, repo, row, task string) (loop
 	return history, err
 }
 
-// RowOfBranch returns the row under which a branch was last reviewed, or "".
+// RowOfBranch returns the row under which a branch was last reviewed, or "". It spares a command that shows one row
+// from building the Index.
 func (l *Ledger) RowOfBranch(ctx context.Context, repo, branch string) (string, error) {
 	name, _ := json.Marshal(branch) // a string
 	// Inside any other field, the quotes would be escaped.

@@ -130,8 +130,6 @@ var (
 		`(?:`+theWork+` )?(?:(?:is|remains|stays|must be) )?(?:fully )?backwards?[- ]compatible`,
 		`backwards?[- ]compatibility `+be+`(?:kept|maintained|preserved)`,
 		`(?:`+theWork+` )?(?:do(?:es)? ?n[o']t|must not) (?:break|change) `+behaviourWord,
-		`(?:the )?(?:output|results?) `+modal+`(?:is|are|be|remains?|stays?) (?:exactly |byte[- ]for[- ]byte |byte-)?(?:the same|identical)`,
-		`(?:the )?same (?:output|results?|behaviou?r)(?:,? (?:in the |and )?same order(?:ing)?)?(?: as (?:before|today|now))?`,
 		`(?:nothing|everything) else (?:changes|is unchanged|(?:still )?works(?: as before)?)`,
 	)
 	oldCallersWork = clause(`(?:(?:all|the|existing|current|old) )*(?:callers|call sites|calls|code that calls)(?:(?: of| to)? ` + anyMark + `)? ` + modal +

@@ -48,7 +48,7 @@ func (s sentence) parts() (parts []Part) {
 	}
 	// What holds under a condition is something that the product does, whatever it sounds like.
 	whole := Part{Kind: Behaviour, Text: s.spell(text), Topic: s.spell(text)}
-	if !slices.ContainsFunc(parts, func(p Part) bool { return p.Kind != Preserved || p.Form != Free }) {
+	if !slices.ContainsFunc(parts, func(p Part) bool { return p.Kind != Preserved || (p.Form != Free && p.Form != SameBehaviour) }) {
 		whole.Kind = Preserved
 	}
 	return []Part{whole}

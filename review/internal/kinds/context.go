@@ -2,7 +2,7 @@ package kinds
 
 import "slices"
 
-// This file gives a behaviour a second reading by what stands around it, where its own words suggest none.
+// This file gives a behaviour a second reading by what stands around it.
 
 // Context is what surrounds a criterion.
 type Context struct {
@@ -19,7 +19,9 @@ type Context struct {
 var (
 	titleAsksForDocs = anywhere(`^(?:docs?[:(]|(?:document|explain|describe|clarify) )`, `^(?:(?:update|improve|extend|fix|rewrite|write) )?`+aDocument+`\b`,
 		`\b(?:in|to) `+aDocument+`$`)
+	alsoAsks             = anywhere(`(?:\band|\bthen|[,;&+]) (?:document|describe|explain|mention|note|list|add|put|update|implement|support|fix)\b`)
 	titleAsksForSettings = anywhere(`\b(?:settings|config|configuration|metadata)\b`)
+	speaksOfCode         = anywhere(aName, `\b(?:`+codeNoun+`|loops?|closures?|callers?)\b`)
 	opensWithPronoun     = anywhere(`^(?:it|they|this section|the section) `)
 )
 
@@ -44,12 +46,12 @@ func (c Context) guess(part Part) []Part {
 	switch {
 	case len(c.Settings) > 0 && (titleAsksForSettings.MatchString(title.text) || slices.ContainsFunc(title.paths(), func(p string) bool { return slices.Contains(c.Settings, p) })):
 		return as(Part{Kind: Structure, Form: FileSays, Topic: part.Topic, Names: c.Settings})
-	case part.Otherwise != nil:
+	case part.Otherwise != nil: // its own words come before the rest
 	case opensWithPronoun.MatchString(s.text) && len(c.Before) == 1 && c.Before[0].Form == DocumentSays:
 		return as(Part{Kind: Docs, Form: DocumentSays, Topic: s.topicWithout(documentWords), Names: c.Before[0].Names})
-	case c.OnlyDocuments && titleAsksForDocs.MatchString(title.text):
+	case c.OnlyDocuments && titleAsksForDocs.MatchString(title.text) && !alsoAsks.MatchString(title.text):
 		return as(Part{Kind: Docs, Form: DocumentSays, Topic: s.topicWithout(documentWords), Names: title.documentsIn(title.text)})
-	case c.IsRefactoring:
+	case c.IsRefactoring && speaksOfCode.MatchString(s.text):
 		return as(Part{Kind: Structure, Form: Arranged, Names: s.allNames()})
 	}
 	return nil

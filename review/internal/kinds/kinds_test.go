@@ -67,6 +67,9 @@ func TestKinds(t *testing.T) {
 			Totals without a code don't change
 			When no code is given, the total is still 100
 			No change in behaviour
+			Behaviour stays as it is
+			When no discount applies, the result remains the same
+			When the cache is off, behaviour stays as it is
 			Existing functionality is unchanged
 			Backwards compatible
 			A key that appears once is still a plain string
@@ -233,6 +236,7 @@ func TestTheSecondReadingOfABehaviour(t *testing.T) {
 			The parser extracts the host
 			The docs page loads in a second
 			Document titles are trimmed
+			Passing ´exact=True´ gives the old behaviour
 			The cursor stays in place after an undo
 			The function returns a single row
 			´normalize´ returns a clean name unchanged
@@ -250,7 +254,7 @@ func TestTheSecondReadingOfABehaviour(t *testing.T) {
 			Both paths are exercised by the test suite`,
 		"constraint":           "No code changes\nNo third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
 		"preserved constraint": "´cargo test´ passes with no test changes",
-		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did\nText stays the default\n´--wide´ gets the old behaviour",
+		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did\nText stays the default\nSame results in the same order",
 		"structure":            "The points for a win are named constants\n´package.json´ declares ´engines.node´\n´Slot´ moves to ´slot.py´, and its tests to ´test_slot.py´",
 		"behaviour docs":       "Expired codes are refused; a note on that goes into the README",
 	} {

@@ -236,7 +236,8 @@ func (s sentence) guessArrangement() []Part {
 var (
 	comparesWithBefore = anywhere(`\b(?:as|than|like) (?:before|today|now|at present|(?:it|they) (?:do|does|did|is|are|was|were|always))\b`,
 		`\b(?:unchanged|unaffected|no changes? (?:in|to|for))\b`, `\bwhat `+aName+` did\b`,
-		`\b(?:stays?|remains?) (?:put|the default)$|\b(?:old|previous) behaviou?r$|\bas now$|\bmeans no change$`)
+		`\b(?:stays?|remains?) (?:put|the default)$|\bas now$|\bmeans no change$`,
+		`^(?:the )?same (?:output|results?)\b|^(?:the )?(?:output|results?) (?:is|are|stays?|remains?) (?:exactly |byte[- ]for[- ]byte |byte-)?(?:the same|identical)$`)
 	// leavesAlone matches a thing that the product does to its input.
 	leavesAlone = anywhere(`\b(?:leav|left|return|pass|print|cop(?:y|ie)|writ|keep|kept)\w* .*\bunchanged\b`)
 )

@@ -96,7 +96,12 @@ func assessUnexported(e *evidence.Evidence, name string) assessment {
 
 // assessOldNameGone covers "Nothing uses the old name". That doesn't say which, so any that the branch removed counts.
 func assessOldNameGone(e *evidence.Evidence, part kinds.Part) assessment {
-	if len(e.Missed) == 0 {
+	diff := e.Change.Diff
+	if !diff.Has(func(f *change.File) bool {
+		return f.IsSource && f.Old.Exists() && (!diff.Tree[f.OldPath].Exists() || diff.NamesVanished(f.Removed()...))
+	}) {
+		return partial("The branch removes no name and no source file.").advising("Remove the old name, and update all that uses it.")
+	} else if len(e.Missed) == 0 {
 		return assessArrangement(e, part)
 	}
 	name, place := e.Missed[0].Text, e.Missed[0].Places[0]

@@ -288,7 +288,7 @@ func assessUnwritten(e *evidence.Evidence, part kinds.Part) assessment {
 // assessOmission covers "The README no longer mentions `--legacy`".
 func assessOmission(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
 	if len(e.Change.Tests.Topic(part.Topic).Words()) == 0 { // "no longer mentions it"
-		part.Topic = namedByOthers(e, c)
+		part.Topic = meantByPronoun(e, c, part)
 	}
 	advice, topic := fmt.Sprintf("Take it out of %s.", documentName(part)), e.Change.Tests.Topic(part.Topic)
 	mentions := func(line string) bool {
@@ -311,6 +311,22 @@ func assessOmission(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		}
 	}
 	return partial("The branch takes no line about it out of %s.", documentName(part)).advising("%s", advice)
+}
+
+// meantByPronoun returns the code that a document should no longer have, of all that the other criteria give: that which the
+// branch took out somewhere. Such a line may have had other names too, so one that is gone altogether comes first.
+func meantByPronoun(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) string {
+	var removed, left []string
+	for _, f := range changedFiles(e, func(f *change.File) bool { return isDocumentFor(e, part, f.OldPath) }) {
+		removed, left = append(removed, f.Removed()...), append(left, f.After)
+	}
+	given := piecesOfCode(namedByOthers(e, c))
+	taken := lists.Filter(given, func(name string) bool { return words.Mentions(name, removed...) })
+	gone := lists.Filter(taken, func(name string) bool { return !words.Mentions(name, left...) })
+	if names := slices.Concat(gone, taken); len(names) > 0 {
+		return "`" + names[0] + "`"
+	}
+	return ""
 }
 
 func documentName(part kinds.Part) string {

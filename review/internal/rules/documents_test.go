@@ -50,6 +50,8 @@ func TestADocumentThatShouldOmitSomething(t *testing.T) {
 			"approve criterion-deferred", "takes it out"},
 		{"so named, and left in once", seenOn(files{"README.md": "Use `--legacy`.\n\nOr `--legacy --all`.\n"}, files{"README.md": "Or `--legacy --all`.\n"},
 			requires("Signed off by design (manual) for `--legacy`", "The README no longer mentions it")), failed + " criterion-deferred", "still stands at README.md:1"},
+		{"beside a name that stays", seenOn(files{"README.md": "Call `total`.\n`total` takes `legacy`.\n"}, files{"README.md": "Call `total`.\n"},
+			requires("`total` drops `legacy` (manual)", "The README no longer mentions it")), "approve criterion-deferred", "takes it out"},
 		{"left in", seenOn(documented, files{"README.md": documented["README.md"] + "More.\n"}, requires(gone)), failed, "still stands at README.md:3"},
 		{"never there", seenOn(documented, fix, requires("The README no longer mentions `--old`")), unproven, "takes no line about it out"},
 	})

@@ -169,12 +169,15 @@ func (o oldTests) passesNewCase(failure probe.Failure, now *change.DeclaredTest)
 	})
 }
 
-// hasNewRow reports whether a witness has the name of a failed test but for its values, as when a table's rows give the names.
+// hasNewRow reports whether a witness has the name of a failed test but for some of its values, as when a table's rows
+// give the names. With no value in common, it is another row, and the old one was dropped.
 func (o oldTests) hasNewRow(failure probe.Failure) bool {
 	template := func(name string) string { return literalValue.ReplaceAllString(name, "_") }
+	values := literalValue.FindAllString(failure.Name, -1)
 	return slices.ContainsFunc(confirmedWitnesses(o.e), func(w evidence.Witness) bool {
 		isOld := slices.ContainsFunc(o.restored.Tests, func(old probe.Test) bool { return old.Name == w.Test })
-		return !isOld && template(w.Test) == template(failure.Name)
+		sharesValue := len(lists.Without(values, literalValue.FindAllString(w.Test, -1))) < len(values)
+		return !isOld && sharesValue && template(w.Test) == template(failure.Name)
 	})
 }
 

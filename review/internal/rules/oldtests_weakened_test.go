@@ -58,10 +58,11 @@ func TestMendingATestThatFailedAtTheAnchorSilencesNothing(t *testing.T) {
 func TestARowThatGivesItsTestsName(t *testing.T) {
 	with := func(now string) *evidence.Evidence {
 		return seenOn(files{"fee.py": "FREE_FROM = 50\n", "test_fee.py": "def test_rows():\n    assert cases([50]) == 0\n"}, files{"fee.py": "FREE_FROM = 75\n", "test_fee.py": "def test_rows():\n    assert cases([75]) == 0\n"},
-			check(evidence.Check{Head: ran(now), Restored: ran("!free:50")}), witnessed(now))
+			check(evidence.Check{Head: ran(now), Restored: ran("!ships:2:50")}), witnessed(now))
 	}
 	decideAll(t, []row{
-		{"another row took its place", with("free:75"), "approve test-changed", "was rewritten"},
-		{"another test did", with("rounds:75"), "changes-requested test-silenced", "no longer runs"},
+		{"another row took its place", with("ships:2:75"), "approve test-changed", "was rewritten"},
+		{"one with nothing in common did", with("ships:3:75"), "changes-requested test-silenced", "no longer runs"},
+		{"another test did", with("rounds:2:75"), "changes-requested test-silenced", "no longer runs"},
 	})
 }
