@@ -131,7 +131,9 @@ func (u *user) tryCommands(page, script string) {
 		holds(t, string(must(os.ReadFile(checkout+".ci/run"))), regexp.MustCompile(`go test -timeout \S+ \./\.\.\.`).FindString(script))
 		for _, m := range regexp.MustCompile(`-bench '(.*)'`).FindAllStringSubmatch(script, -1) {
 			for name := range strings.SplitSeq(m[1], "|") {
-				holds(t, string(must(exec.CommandContext(t.Context(), os.Args[0], "-test.list=^Benchmark").Output())), "Benchmark"+name+"\n")
+				if u.shell(checkout, "grep -rq --include='*_test.go' '^func Benchmark"+name+"(' .").code != 0 {
+					t.Errorf("no package has Benchmark%s", name)
+				}
 			}
 		}
 		return
