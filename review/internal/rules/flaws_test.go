@@ -64,6 +64,7 @@ func TestSuspectChanges(t *testing.T) {
 		{"a new test is switched off", skipping("@pytest.mark.skip"), suspected, `adds the test "test_later"`},
 		{"only on some machines", skipping("@pytest.mark.skipif(WINDOWS)"), "approve", ""},
 		{"as they do the rest of its file", with(refunds, "shop.py", fix["shop.py"]+callsHelper[1], callsHelper[2], callsHelper[3]), "approve", ""},
+		{"but it is private there", with(refunds, "shop.py", fix["shop.py"]+"def _csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert _csv(1) == 1\n"), suspected, "adds `_csv`"},
 		{"the README describes it", with(refunds, append(callsHelper, "README.md", "Call `to_csv`.\n")...), "approve", ""},
 		{"the product calls it", with(refunds, append(callsHelper, "cli.py", "print(to_csv(1))\n")...), "approve", ""},
 		{"a name that the code lacks", with("Refunds cost nothing in `invoice_sum()`"), suspected, "gives `invoice_sum`"},

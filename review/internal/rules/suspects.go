@@ -21,7 +21,7 @@ import (
 
 var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
-	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or its file is a library's, " +
+	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or a library exports it, " +
 		"a flag or name that a criterion gives and the code lacks, a stub or TODO in code about a criterion, code that asks whether it " +
 		"is under test, a new test that is switched off, an added lint suppression, or a lowered threshold.",
 	Impact:  "The checks may pass though the product doesn't do what the issue asks.",
@@ -100,7 +100,7 @@ func declaredForTestsAlone(e *evidence.Evidence, name string) (declared gitops.M
 }
 
 // unwired finds new functions that only tests call. One that an issue names, that a document
-// describes, or that stands among others like it, is for the project's users to call.
+// describes, or that is exported among others like it, is for the project's users to call.
 func unwired(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
 	told := lists.Map(withoutAuthorsCriteria(e).Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
@@ -113,12 +113,21 @@ func unwired(e *evidence.Evidence) (suspects []suspect) {
 			continue
 		}
 		isLibrary := slices.ContainsFunc(oldFunctions(d.File(declared.Path)), func(old string) bool { _, is := declaredForTestsAlone(e, old); return is })
-		if !isLibrary {
+		if !isLibrary || isPrivate(d.File(declared.Path), name) {
 			suspects = append(suspects, suspect{declared, "unwired " + name,
 				fmt.Sprintf("The branch adds `%s`, and only tests call it.", name), "See that the product uses it, or that users are meant to call it."})
 		}
 	}
 	return suspects
+}
+
+// isPrivate reports whether a file declares a name at its top level, and exports only others.
+func isPrivate(f *change.File, name string) bool {
+	exports := lang.Source{Path: f.Path, Text: f.After}.Exported()
+	isTopLevel := slices.ContainsFunc(f.Added(), func(line string) bool {
+		return line == strings.TrimLeft(line, " \t") && change.Declares(gitops.Match{Path: f.Path, Text: line}, name)
+	})
+	return isTopLevel && len(exports) > 0 && !slices.ContainsFunc(exports, func(x lang.Export) bool { return identifierOf(x.Name) == name })
 }
 
 // isSpeltOut reports whether prose has a name's words in a row, as "gift wrap" for giftWrap.
