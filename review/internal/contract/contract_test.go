@@ -94,6 +94,8 @@ func TestKinOfTheForms(t *testing.T) {
 		"## Критерии приемки\n- скидка":                                                        "скидка",
 		"## Akzeptanzkriterien\n- a\n## Aufgaben\n- [ ] x":                                     "a",
 		"## Vigezo\n- [ ] a\n* [ ] b":                                                          "a|b",
+		"### What we need\n- a\n- b":                                                           "a|b",
+		"**What's needed:**\n1. a":                                                             "a",
 		"## Requirements\n- a\n## Notes\n- x":                                                  "a",
 		"- [x] I have searched the issues\n\nIt crashes.":                                      "",
 		"> ## Acceptance criteria\n> - [ ] x\n\nThe acceptance criteria come later.":           "",

@@ -44,10 +44,11 @@ var criteriaPhrases = titles(`acceptance criteria|acceptance criterion|acceptanc
 var wholeTitles = map[topic][]string{
 	topicCriteria: titles(`acceptance|criteria|ac|acs|a/c|dod|done when|done means|this is done when|complete when|done if
 		this is complete when|this issue is done when|this task is done when|this issue can be closed when|what does done look like|what done looks like`),
-	topicWishes: titles(`requirements|expected outcome|expected outcomes|expected behavior|expected behaviour|requisitos|anforderungen|exigences|要件|需求`),
-	topicFiles:  titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
-	topicRisk:   titles(`risk|risk class|riesgo|risque|risiko|risco`),
-	topicBase:   titles(`base|base branch`),
+	topicWishes: titles(`requirements|expected outcome|expected outcomes|expected behavior|expected behaviour|requisitos|anforderungen|exigences|要件|需求
+		what we need|what i need|what is needed|what's needed|what we want|what i want|must have|must haves`),
+	topicFiles: titles(`files|allowed files|files allowed|files in scope|files to change|files to modify|files to touch|archivos|fichiers|dateien|arquivos`),
+	topicRisk:  titles(`risk|risk class|riesgo|risque|risiko|risco`),
+	topicBase:  titles(`base|base branch`),
 	topicAside: titles(`note|notes|technical notes|implementation notes|out of scope|not in scope|non goals|nice to have|nice to haves|stretch goals|future work|tasks|subtasks|implementation|implementation plan
 		references|links|related|related issues|dependencies|blocked by|context|additional context|background|questions|open questions|screenshots
 		steps to reproduce|prerequisites|preflight checklist|code of conduct|anything else|notas|tareas|tarefas|tâches|aufgaben|notizen|hinweise`),
