@@ -237,6 +237,8 @@ func TestTheSecondReadingOfABehaviour(t *testing.T) {
 			The docs page loads in a second
 			Document titles are trimmed
 			Passing ´exact=True´ gives the old behaviour
+			´password´ is not exported
+			´users.json´ is no longer exported
 			The cursor stays in place after an undo
 			The function returns a single row
 			´normalize´ returns a clean name unchanged

@@ -195,13 +195,13 @@ func (s sentence) guessRemovedFlag() []Part {
 	return []Part{{Kind: Structure, Form: Removed, Names: flags}}
 }
 
-var unexports = clause(before + names + after + ` ` + be + `(?:no longer|not) (?:exported|public|part of the public api)(?: any ?more| from .+)?`)
+var unexports = clause(before + names + after + ` ` + be + `no longer (?:exported|public|part of the public api)`)
 
 func (s sentence) guessUnexported() []Part {
-	if !unexports.MatchString(s.text) {
+	if !unexports.MatchString(s.text) || len(s.paths()) > 0 {
 		return nil
 	}
-	return []Part{{Kind: Structure, Form: Unexported, Names: lists.Filter(s.allNames(), func(name string) bool { return !IsPath(name) })}}
+	return []Part{{Kind: Structure, Form: Unexported, Names: s.allNames()}}
 }
 
 var oldNameIsGone = anywhere(`^(?:nothing|no (?:\w+ ){1,2}?)(?: ?(?:else|still))? ?(?:uses?|imports?|calls?|mentions?|references?|refers? to) the old (?:name|path|module)`,
