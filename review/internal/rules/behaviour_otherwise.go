@@ -65,10 +65,7 @@ func withOtherReading(e *evidence.Evidence, c evidence.ChosenProbe, a assessment
 // assessFileSays covers "`package.json` declares `engines.node`", by the lines that the branch adds there.
 func assessFileSays(e *evidence.Evidence, part kinds.Part) assessment {
 	topic, place := e.Change.Tests.Topic(part.Topic), strings.Join(part.Names, " or ")
-	isNamed := func(f *change.File) bool {
-		return slices.ContainsFunc(part.Names, func(name string) bool { return isFileNamed(name, f.Path) })
-	}
-	for _, f := range changedFiles(e, func(f *change.File) bool { return !f.IsTest && isNamed(f) }) {
+	for _, f := range changedFiles(e, func(f *change.File) bool { return !f.IsTest && isAmong(part.Names, f.Path) }) {
 		if topic.InProse(match.NewText(f.Added()...)).IsAbout() {
 			var passages []passage
 			for _, hunk := range f.Hunks {
@@ -83,7 +80,7 @@ func assessFileSays(e *evidence.Evidence, part kinds.Part) assessment {
 // assessUnexported covers "`strip` is no longer exported", by the exports of the changed source.
 func assessUnexported(e *evidence.Evidence, name string) assessment {
 	exports := func(path, text string) bool {
-		return slices.ContainsFunc(lang.Source{Path: path, Text: text}.Exported(), func(x lang.Export) bool { return identifierOf(x.Name) == identifierOf(name) })
+		return hasExport(lang.Source{Path: path, Text: text}.Exported(), identifierOf(name))
 	}
 	advice, sources := "Stop exporting `"+name+"`.", changedFiles(e, func(f *change.File) bool { return f.IsSource })
 	if at := slices.IndexFunc(sources, func(f *change.File) bool { return exports(f.Path, f.After) }); at >= 0 {

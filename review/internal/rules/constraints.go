@@ -15,9 +15,7 @@ import (
 
 // assessConstraint covers a part about what the branch mustn't do. The diff alone settles it.
 func assessConstraint(e *evidence.Evidence, part kinds.Part) assessment {
-	isNamed := func(f *change.File) bool {
-		return slices.ContainsFunc(part.Names, func(name string) bool { return isFileNamed(name, f.Path) || isFileNamed(name, f.OldPath) })
-	}
+	isNamed := func(f *change.File) bool { return isAmong(part.Names, f.Path) || isAmong(part.Names, f.OldPath) }
 	names := strings.Join(part.Names, ", ")
 	switch part.Form {
 	case kinds.NoNewDependency, kinds.NoNewRuntimeDependency:
@@ -109,6 +107,10 @@ func assessDependencies(e *evidence.Evidence, onlyRuntime bool) assessment {
 		return met("The branch changes %s, and adds no dependency there.", prose.Listed(read, 3))
 	}
 	return met("The branch changes no manifest.")
+}
+
+func hasExport(exports []lang.Export, identifier string) bool {
+	return slices.ContainsFunc(exports, func(x lang.Export) bool { return identifierOf(x.Name) == identifier })
 }
 
 // assessExports compares the names that the changed source exports: within the policy's public_api, if it has one.

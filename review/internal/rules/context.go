@@ -2,6 +2,7 @@ package rules
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"wavegate/internal/lang"
@@ -23,7 +24,7 @@ func rereadInContext(e *evidence.Evidence, chosen []evidence.ChosenProbe) {
 	}
 	for i, c := range chosen {
 		context := &contexts[e.Task.IssueOf[i]]
-		context.IsRefactoring = context.IsRefactoring || len(lists.Filter(c.Parts, kinds.ForbidsAnyChange)) > 0
+		context.IsRefactoring = context.IsRefactoring || slices.ContainsFunc(c.Parts, kinds.ForbidsAnyChange)
 	}
 	for i, c := range chosen {
 		context := &contexts[e.Task.IssueOf[i]]

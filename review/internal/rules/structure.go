@@ -89,6 +89,11 @@ func isFileNamed(name, file string) bool {
 	return covers(name, file) || covers("src/"+name, file) || (!strings.Contains(strings.TrimSuffix(name, "/"), "/") && isPathNamed(name, file))
 }
 
+// isAmong reports whether any of the names stands for the file.
+func isAmong(names []string, file string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return isFileNamed(name, file) })
+}
+
 func deletedFiles(e *evidence.Evidence, name string) []*change.File {
 	return changedFiles(e, func(f *change.File) bool {
 		return f.Old.Exists() && !e.Change.Diff.Tree[f.OldPath].Exists() && isFileNamed(name, f.OldPath)

@@ -127,7 +127,7 @@ func isPrivate(f *change.File, name string) bool {
 	isTopLevel := slices.ContainsFunc(f.Added(), func(line string) bool {
 		return line == strings.TrimLeft(line, " \t") && change.Declares(gitops.Match{Path: f.Path, Text: line}, name)
 	})
-	return isTopLevel && len(exports) > 0 && !slices.ContainsFunc(exports, func(x lang.Export) bool { return identifierOf(x.Name) == name })
+	return isTopLevel && len(exports) > 0 && !hasExport(exports, name)
 }
 
 // isSpeltOut reports whether prose has a name's words in a row, as "gift wrap" for giftWrap.
