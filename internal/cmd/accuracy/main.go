@@ -16,7 +16,7 @@
 // as a call of an old helper. Their shares are of the fixes that they applied to. An assertion that
 // expects an error or no value is stripped in both, and "something" needs at least one other.
 // Under a test's plan, a stripped assertion leaves a t.pass(), so that the count still holds.
-// New rows of a table aren't noticed, so an old assertion may still check them.
+// Nor do they apply to a fix that adds a row to an old table, which an old assertion would still check.
 //
 // Two optional files may lie beside a clone. CLONE.policy.yml replaces the policy that
 // "wavegate init" drafts at each fix's parent. CLONE.cases.json replaces the search for fixes:

@@ -20,9 +20,11 @@ var (
 	saysFix = regexp.MustCompile(`(?i)\b(fix(es|ed|ing)?|(bug|hot)fix|bugs?|regression|crash(es)?|panics?|prevents?|handles?|` +
 		`correct(s|ly)?|avoids?|ensures?|preserves?|rejects?|incorrect(ly)?|wrong|broken|do not|don't|no longer)\b`)
 	closesIssue = regexp.MustCompile(`(?i)\b(fix(es|ed)?|close[sd]?|resolve[sd]?):? +(#|https://github\.com/\S+/issues/)\d+`)
-	saysUpkeep  = regexp.MustCompile(`(?i)^(revert|merge|release)\b|\bbump|\bdeps\b|dependabot`)
-	testPath    = regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|_test\.(go|py)$|(^|/)test_[^/]*\.py$|\.(test|spec)\.[cm]?[jt]sx?$`)
-	codePath    = regexp.MustCompile(`\.(go|py|rs|[cm]?[jt]sx?)$`)
+	saysUpkeep  = regexp.MustCompile(`(?i)^(revert|merge|release|docs?)\b|\bbump|\bdeps\b|dependabot|\btypos?\b|\bspelling\b|lint\b`)
+	// onlyCites matches a subject that gives an issue's number, and doesn't say what it asks.
+	onlyCites = regexp.MustCompile(`(?i)^(\W|\d|fix(es|ed)?|close[sd]?|resolve[sd]?|for|bug|issue|gh)*$`)
+	testPath  = regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|_test\.(go|py)$|(^|/)test_[^/]*\.py$|\.(test|spec)\.[cm]?[jt]sx?$`)
+	codePath  = regexp.MustCompile(`\.(go|py|rs|[cm]?[jt]sx?)$`)
 )
 
 // findFixes returns the newest fixes with tests on the first-parent history of HEAD.
@@ -82,7 +84,7 @@ func subjectOf(message string) string {
 
 func describesFix(message string) bool {
 	subject := subjectOf(message)
-	return !saysUpkeep.MatchString(subject) && (saysFix.MatchString(subject) || closesIssue.MatchString(message))
+	return !saysUpkeep.MatchString(subject) && !onlyCites.MatchString(subject) && (saysFix.MatchString(subject) || closesIssue.MatchString(message))
 }
 
 // isSmallWithTests reports whether a change of modest size touches source and adds lines to tests.

@@ -18,6 +18,10 @@ func TestDescribesFix(t *testing.T) {
 		"Merge branch 'fix-port'":                               false,
 		"Add a prefix option\n\nThis avoids a bug.":             false,
 		`Revert "fix: keep the port"`:                           false,
+		"Fix typos found by codespell":                          false,
+		"Correct all complaints from golint":                    false,
+		"fix: #846 (#847)":                                      false,
+		"Fixes issue #12":                                       false,
 		"fix(deps): update the parser":                          false,
 		"Bump the parser to fix a crash":                        false,
 	} {

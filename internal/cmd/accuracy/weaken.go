@@ -52,11 +52,11 @@ func (s source) subjectAmong(a, b span) (subject span, hasValue bool) {
 }
 
 // weaken rewrites the assertions on a test file's added lines, and counts those that it left with
-// just the given strength. It isn't ok if a new assertion remains, or an old line would have to change.
+// just the given strength. It isn't ok if a new assertion remains, if an old one may check a new value, or an old line would have to change.
 func weaken(file, text string, hunks []gitops.Hunk, to strength) (weakened string, count int, ok bool) {
 	added := addedSpans(text, hunks)
 	s, found, ok := findAssertions(file, text)
-	if !ok || callsOldHelper(s, found, added) {
+	if !ok || callsOldHelper(s, found, added) || addsRows(s, found, added) {
 		return "", 0, false
 	}
 	var edits []edit
@@ -93,6 +93,18 @@ func findAssertions(file, text string) (s source, found []assertion, ok bool) {
 	}
 	s = scan(text, scriptText)
 	return s, slices.Concat(assertCalls(s), expectChains(s), shouldChains(s), supertestCalls(s)), true
+}
+
+var (
+	importLine = regexp.MustCompile(`(?m)^\s*(import\b.*|from .*|.*\brequire\(.*|(\w+ )?~+)$`)
+	literal    = regexp.MustCompile(`~|\b\d`)
+)
+
+// addsRows reports whether a hunk adds values and no assertion, as the new row of an old table does.
+func addsRows(s source, found []assertion, added []span) bool {
+	return slices.ContainsFunc(added, func(part span) bool {
+		return literal.MatchString(importLine.ReplaceAllString(s.at(part), "")) && !slices.ContainsFunc(found, func(a assertion) bool { return a.overlaps(part) })
+	})
 }
 
 // callsOldHelper reports whether an added line calls a function that seems to assert, by its name
