@@ -93,7 +93,7 @@ func (r *pipeline) gather(ctx context.Context, runner Runner, e *evidence.Eviden
 	if e.Change.Tests, e.Change.Lookup, err = r.readHead(ctx, e); err != nil {
 		return err
 	}
-	e.Probes.Behaviours = rules.WeighBehaviours(e)
+	e.Probes = rules.WithTopics(e)
 
 	// These three each read a copy of the evidence so far, and write only their own parts.
 	known, work := *e, pool.New().WithErrors().WithFirstError()

@@ -137,6 +137,9 @@ func newChangedTests(f *File) *changedTests {
 		for i := range test.Lines {
 			inTest[test.First+i] = true
 		}
+		for i := range file.commentAbove(test) {
+			inTest[test.First-1-i] = true
+		}
 	}
 	for _, hunk := range f.Hunks {
 		for i, line := range hunk.Added {
@@ -147,7 +150,7 @@ func newChangedTests(f *File) *changedTests {
 		}
 	}
 	file.loose = withoutImports(file.loose)
-	file.says = match.NewText(file.loose...)
+	file.says = match.NewCode(file.loose...)
 	return file
 }
 
@@ -169,7 +172,7 @@ func (c *Catalog) entry(p Passage, isTouched bool) Entry {
 	if p.Name == "" { // a script is named by its file
 		says.Title = match.NewText(stemOf(p.Path))
 	}
-	says.Body = append(says.Body, match.NewText(own...))
+	says.Body = append(says.Body, match.NewCode(own...))
 	for name, data := range c.data {
 		if name != p.Path && (words.Mentions(stemOf(name), p.Lines...) || (!isTouched && c.files[name] == nil)) {
 			says.Body = append(says.Body, data)
@@ -197,7 +200,7 @@ func (c *Catalog) Data() (entries []Entry) {
 	for _, f := range c.diff.Files {
 		_, isData := c.data[f.Path]
 		if (isData && c.files[f.Path] == nil) || (len(f.TouchedTests) == 0 && c.AddsOutsideTests(f.Path)) {
-			says := match.Test{Title: match.NewText(stemOf(f.Path)), Body: []match.Text{match.NewText(withoutImports(f.Added())...)}}
+			says := match.Test{Title: match.NewText(stemOf(f.Path)), Body: []match.Text{match.NewCode(withoutImports(f.Added())...)}}
 			entries = append(entries, Entry{Passage: Passage{Path: f.Path}, Says: says, IsTouched: true})
 		}
 	}

@@ -49,13 +49,20 @@ func newOutline(name, text string) outline {
 
 var commentLine = lazy.Regexp(`^\s*(//|#|/?\*)`)
 
-func (o outline) passage(test lang.Test) Passage {
-	const mostLines = 12 // of the comment, and of the blocks
-	p := Passage{Test: test, Path: o.path}
-	for i := test.First - 2; i >= 0 && len(p.Context) < mostLines && commentLine.MatchString(o.lines[i]); i-- {
-		p.Context = append(p.Context, o.lines[i])
+// mostContext limits the lines of the comment above a test, and those of the blocks around it.
+const mostContext = 12
+
+// commentAbove returns the lines of a test's own comment, the nearest first.
+func (o outline) commentAbove(test lang.Test) (lines []string) {
+	for i := test.First - 2; i >= 0 && len(lines) < mostContext && commentLine.MatchString(o.lines[i]); i-- {
+		lines = append(lines, o.lines[i])
 	}
-	for i := o.outer[test.Line-1]; i >= 0 && len(p.Context) < 2*mostLines; i = o.outer[i] {
+	return lines
+}
+
+func (o outline) passage(test lang.Test) Passage {
+	p := Passage{Test: test, Path: o.path, Context: o.commentAbove(test)}
+	for i := o.outer[test.Line-1]; i >= 0 && len(p.Context) < 2*mostContext; i = o.outer[i] {
 		p.Context = append(p.Context, o.lines[i])
 	}
 	return p

@@ -10,12 +10,16 @@ import (
 )
 
 var (
-	demand       = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
+	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
+	// instruction matches a sentence that gives an order about some code.
+	instruction = lazy.Regexp("(?i)^(?:(?:if|when|with|for|on) [^,]+, )?(?:please |also )?(?:add|give|let|make|raise|throw|return|emit|allow|support|expose|accept|reject)\\b.*`")
+	// illustration matches a sentence that gives an example. In a report it may be one of the fault.
+	illustration = lazy.Regexp(`(?i)^\W*(?:examples?\W*:|for (?:example|instance)\b|e\.g\.)`)
 	tellsOfSteps = lazy.Regexp(`(?i)\b(?:steps?|repro\w*|tried|environment|versions?|options|alternatives|examples?)\b`)
 )
 
 // Wishes returns what an issue without a list of criteria seems to ask for, and that wasn't read as a
-// criterion: its sentences with a word such as "should", and the items of a list that follows its title.
+// criterion: its sentences with a word such as "should", its orders and examples, and the items of a list that follows its title.
 func Wishes(file input.File, read []Criterion) (wishes []string) {
 	const most, fewestWords = 20, 4
 	text, err := file.Text()
@@ -38,7 +42,8 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 			} else if b.kind == proseBlock {
 				listsWishes = listsWishes && !slices.ContainsFunc(b.lines, tellsOfSteps.MatchString)
 				wishes = append(wishes, lists.Filter(sentences(squeeze(b.lines...)), func(sentence string) bool {
-					return demand.MatchString(sentence) && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
+					asks := demand.MatchString(sentence) || instruction.MatchString(sentence) || (!isReport && illustration.MatchString(sentence))
+					return asks && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
 				})...)
 			} else if b.kind == listBlock && listsWishes {
 				wishes = append(wishes, lists.Map(b.items, func(it item) string { return squeeze(it.lines...) })...)

@@ -105,6 +105,8 @@ type Probes struct {
 	Chosen []ChosenProbe // one for each criterion
 	// Behaviours holds what each part of that kind is about.
 	Behaviours []Behaviour
+	// Quoted is what the issues quote outside their criteria, such as the input that shows a bug.
+	Quoted match.Topic
 	// Proofs holds, for each Proves: line, the criterion that its number stood for when first seen.
 	Proofs map[string]string
 	Notes  []string
@@ -114,7 +116,7 @@ type Probes struct {
 type Behaviour struct {
 	Text  string
 	Topic match.Topic
-	Code  []string // the flags and the pieces of code that it gives
+	Code  []string // the flags, the pieces of code and the numbers that it insists on
 }
 
 // Chooser is who named a probe.

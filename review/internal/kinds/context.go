@@ -10,6 +10,8 @@ type Context struct {
 	Before []Part // of the criterion before it
 	// IsRefactoring means that one of the criteria forbids any change of behaviour.
 	IsRefactoring bool
+	// Retired is the name in the code that the title asks to remove or rename, or "".
+	Retired string
 	// OnlyDocuments means that the branch changes nothing else.
 	OnlyDocuments bool
 	// Settings lists the files of tools' settings that the branch changes, if the rest are documents.
@@ -31,6 +33,10 @@ func (c Context) Reread(parts []Part) []Part {
 		return parts
 	}
 	parts = slices.Clone(parts)
+	if guess := newSentence(parts[0].Text).guessRetired(c.Retired); guess != nil {
+		parts[0].Otherwise = guess
+		return parts
+	}
 	if guess := c.guess(parts[0]); guess != nil {
 		parts[0].Otherwise = guess
 	}

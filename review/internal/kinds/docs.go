@@ -10,7 +10,7 @@ const (
 	documentWord = `readme|change ?log|release notes|docs?|documentation|guide|manual|adr|licen[cs]e file|¶\d+`
 	// No other word may stand before a document: "the generated docs" are something that the product makes.
 	aDocument = `(?:(?:an?|the|our|all|new|main|root|project|project's|top-level|relevant|user|user's|user-facing|developer|api|cli|usage|migration|upgrade|` +
-		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?:(?:'s(?: \w+){1,2})? (?:file|page|entry|section|note|table)s?)?`
+		`contributing|reference|installation|configuration) )*(?:` + documentWord + `)(?:(?:'s(?: \w+){1,2})? (?:file|page|entry|section|note|table|example)s?)?`
 	documents  = aDocument + `(?:` + listJoin + aDocument + `)*`
 	inSection  = `(?:(?:the |an? )?(?:\S+ ){1,3}(?:section|table) (?:of|in) )?`
 	itsSection = `(?:'s?(?: \S+){1,3})?(?:,? (?:under|in its) .+)?`

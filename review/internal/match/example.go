@@ -44,6 +44,13 @@ var digitGroups = lazy.Regexp(`(\d)_(\d)`)
 // Holds reports whether the test, its rows or its data have the words and numbers of a value, in a row.
 func (t Test) Holds(value string) bool { return t.Expects(Example{Value: value}) }
 
+// HoldsResult is Holds, but also finds an amount such as 130.90 as 130.9, or in cents.
+func (t Test) HoldsResult(value string) bool {
+	whole, cents, isAmount := strings.Cut(value, ".")
+	isAmount = isAmount && len(cents) == 2 && number.FindString(cents) == cents
+	return t.Holds(value) || (isAmount && (t.Holds(whole+cents) || t.Holds(whole+"."+strings.TrimRight(cents, "0"))))
+}
+
 var number = lazy.Regexp(`\b\d+\b`)
 
 // Spells reports whether the lines that the branch wrote for the test have each piece of code letter for letter, and
@@ -71,7 +78,7 @@ func withoutCallee(value string) string {
 }
 
 var (
-	statedNumber = lazy.Regexp(`(?i)\b\d[^.;]*? (?:is|be|returns?|gives?|yields?|prints?|reports?|becomes?|equals?|costs?|comes to|defaults to) ` +
+	statedNumber = lazy.Regexp(`(?i)\b\d[^.;]*? (?:is|be|returns?|gives?|yields?|prints?|reports?|becomes?|equals?|costs?|comes to|defaults to) (?:an? \w+ of )?` +
 		"`?" + `(-?\d+(?:\.\d+)?)[a-zµ]{0,3}` + "`?" + `(?:[.,;)](?: |$)|$| (?:and|not|instead|rather|when|for|if)\b)`)
 	quotedResult = lazy.Regexp("(?i)\\d (?:is|gives|becomes|prints as) (`[^`<]*\\d[^`<]*`)")
 )
@@ -85,6 +92,13 @@ func Results(criterion string) (values []string) {
 		}
 	}
 	return values
+}
+
+var givenNumber = lazy.Regexp("(?i)\\b(?:is|be|exactly|returns?|gives?|exits?(?: with)?|status|code|stays?) `?(\\d+)`?(?:[ ,;)]|\\.?$)")
+
+// Numbers returns those that a criterion insists on, as in "The exit status is 2". It leaves out 0 and 1, which any test has.
+func Numbers(criterion string) []string {
+	return lists.Without(lists.Unique(lists.Map(givenNumber.FindAllStringSubmatch(criterion, -1), func(m []string) string { return m[1] })), []string{"0", "1"})
 }
 
 func runOf(tokens []string) string { return " " + strings.Join(tokens, " ") + " " }

@@ -36,9 +36,11 @@ const (
 	enough = 0.32
 	// doubt is added to a topic's weight, so that one or two common words are too few.
 	doubt = 1
-	// unseenShare is what is left of the weight of a word that neither this test nor any other has. It is
-	// as likely to be the issue's prose as something that the test lacks.
+	// unseenShare is what is left of the weight of a word that no test has, nor the change. It is as
+	// likely to be the issue's prose as something that the test lacks.
 	unseenShare = 0.5
+	// mostSupport is how many times a test's own words its support may count for.
+	mostSupport = 2
 )
 
 // Match is how much of a topic a text holds.
@@ -55,9 +57,19 @@ func (m Match) IsAbout() bool { return m.Score >= enough }
 
 // StandsOut reports whether a test is about the topic even if it is the best of several, one of which
 // may hold some of its words by chance.
-func (m Match) StandsOut(among int) bool {
+func (m Match) StandsOut(among int) bool { return m.cited || m.Score >= enough+byChance(among) }
+
+// StandsAlone is StandsOut where nothing else shows that the branch answers its issue. The test may
+// then be of other work on the same code, so it must hold more.
+func (m Match) StandsAlone(among int) bool {
+	const margin = 0.05
+	return m.cited || m.Score >= enough+margin+byChance(among)
+}
+
+// byChance is about how much more the best of several unrelated tests scores than one does.
+func byChance(among int) float64 {
 	const step, most = 0.04, 20
-	return m.cited || m.Score >= enough+step*math.Log(float64(min(max(among, 1), most)))
+	return step * math.Log(float64(min(max(among, 1), most)))
 }
 
 // IsFaint reports whether the text holds less than half of what it would need.
@@ -75,18 +87,20 @@ func (m *Match) note(t term, held float64) {
 func (topic Topic) InTest(test Test) (m Match) {
 	own, support, all := 0.0, 0.0, float64(doubt)
 	for _, t := range topic {
-		held := max(t.heldBy(test.Title), inBody*t.beyondChance(test.Body...), inInherited*t.beyondChance(test.Inherited))
+		held := max(t.heldByCode(test.Title), inBody*t.beyondChance(test.Body...), inInherited*t.beyondChance(test.Inherited))
 		m.note(t, held)
 		m.cited = m.cited || (t.form == issueNumber && held > inInherited)
 		weight := t.weight
 		if t.isExtra() && held <= inInherited {
 			continue
-		} else if t.unseen && held == 0 {
+		}
+		supported := inSupport * t.beyondChance(test.Support...) * (1 - held/2) // it adds less to what the test has too
+		if t.unseen && held+supported == 0 {
 			weight *= unseenShare
 		}
-		own, support, all = own+weight*held, support+weight*inSupport*t.beyondChance(test.Support...), all+weight
+		own, support, all = own+weight*held, support+weight*supported, all+weight
 	}
-	m.Score = (own + min(own, support)) / all
+	m.Score = (own + min(mostSupport*own, support)) / all
 	if topic.isContradictedBy(test) {
 		m.Score = min(m.Score, enough/2) / 2
 	}
@@ -122,7 +136,7 @@ func stanceOf(has func(stem string) bool) (stance int) {
 func (t term) beyondChance(texts ...Text) (best float64) {
 	const wordsInATest = 15
 	for _, text := range texts {
-		if held := t.heldBy(text); held > 0 {
+		if held := t.heldByCode(text); held > 0 {
 			best = max(best, held*math.Pow(1-t.frequency, float64(len(text.stems))/wordsInATest))
 		}
 	}

@@ -45,6 +45,45 @@ func TestWhatATestIsAbout(t *testing.T) {
 	}
 }
 
+func TestAWordCountsOnceAndANameOnlyWhole(t *testing.T) {
+	x := shopIndex()
+	for _, c := range []struct {
+		criterion, title string
+		want             bool
+	}{
+		{"`withProtocol` takes a protocol in upper case, with spaces", "keeps the protocol", false},
+		{"`giftWrap` is free", "a gift wrap", true},
+		{"`giftWrap` is free", "test_gift_wrap", true},
+		{"`giftWrap` is free on holidays", "wraps the line of a gift", false},
+	} {
+		if m := x.Topic(c.criterion).InTest(Test{Title: NewText(c.title)}); m.IsAbout() != c.want {
+			t.Errorf("%q in %q: want %v, got %+v", c.criterion, c.title, c.want, m)
+		}
+	}
+}
+
+func TestAValueStandsForItsWord(t *testing.T) {
+	for _, c := range []struct {
+		word, line string
+		want       bool
+	}{
+		{"slashes", `{"a/b/", "b"},`, true},
+		{"slashes", `get("https://example.com")`, false},
+		{"empty", `assert total([]) == 0`, true},
+		{"empty", `{"", 0},`, true},
+		{"empty", `if got != "" {`, false},
+		{"negative", `total(-1)`, true},
+		{"negative", `total(n - 1, "a-1")`, false},
+		{"commas", `parse("a,b")`, true},
+		{"commas", `t.Errorf("got %v, want %v", got, want)`, false},
+		{"commas", `it("parses, then prints", () => {`, false},
+	} {
+		if m := new(Index).Topic(c.word).InTest(Test{Body: []Text{NewCode(c.line)}}); (len(m.Found) > 0) != c.want {
+			t.Errorf("%s in %s: want %v, got %+v", c.word, c.line, c.want, m)
+		}
+	}
+}
+
 func TestOnlyTheTestsOwnWordsCanCarryAMatch(t *testing.T) {
 	topic, words := shopIndex().Topic("An expired code is refused"), NewText("refuse the expired code")
 	for name, test := range map[string]Test{

@@ -16,7 +16,9 @@ type Text struct {
 	// openings holds the start of each longer stem, so that "param" can be found in "parameters".
 	openings map[string]bool
 	cites    map[string]bool // the numbers of issues
+	values   map[string]bool // the stems of the words for its values; see NewCode
 	raw      string
+	squeezed string // its letters and digits, in lower case
 }
 
 // An abbreviation has at least shortestOpening letters, and at most longestOpening.
@@ -24,7 +26,8 @@ const shortestOpening, longestOpening = 4, 7
 
 // NewText splits lines into words, and names into the words that they are made of.
 func NewText(lines ...string) Text {
-	t := Text{map[string]bool{}, map[string]bool{}, map[string]bool{}, strings.Join(lines, "\n")}
+	t := Text{stems: map[string]bool{}, openings: map[string]bool{}, cites: map[string]bool{}, raw: strings.Join(lines, "\n")}
+	t.squeezed = squeeze(t.raw)
 	for _, m := range citation.FindAllStringSubmatch(t.raw, -1) {
 		t.cites[m[1]] = true
 	}
@@ -62,6 +65,16 @@ func (t Text) has(stem string) bool {
 		}
 	}
 	return t.openings[stem]
+}
+
+// squeeze keeps only letters and digits, so that "giftWrap" is found in "gift wrap" and in "test_gift_wrap".
+func squeeze(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			return unicode.ToLower(c)
+		}
+		return -1
+	}, text)
 }
 
 func isLetters(word string) bool {

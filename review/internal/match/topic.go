@@ -17,6 +17,7 @@ type term struct {
 	pieces []string // the stems of a name's words, if it has several
 	form   termForm
 	isFlag bool
+	isName bool // it is spelt as only code is, such as "parseURL"
 	// weight and frequency are those of the stem in the index. Unseen means that no test there has it.
 	weight, frequency float64
 	unseen            bool
@@ -36,6 +37,8 @@ var (
 	reference = lazy.Regexp(`(?i)(?:(?:close|resolve)[sd]?:? )?(?:https?://github\.com/\S+/(\d+)\S*|[\w/-]*#(\d+)|\b(?:issue|bug|gh|pr)[-_ ]?(\d+))`)
 	numbering = lazy.Regexp(`(?i)^\W*(?:AC|SC|FR)[- ]?\d+`)
 	wordless  = lazy.Regexp("`([^`\\pL\\d\\s]+)`")
+
+	spelledAsCode = lazy.Regexp(`\p{Ll}\p{Lu}|_`)
 )
 
 // mostTerms is how many of a criterion's words are compared.
@@ -60,12 +63,13 @@ func (x *Index) Topic(criterion string) (topic Topic) {
 		}
 		stem := stems.stem(strings.Join(pieces, ""))
 		t := term{spelt: found, stem: stem, weight: x.weight(stem), frequency: x.frequency(stem), unseen: len(x.holders[stem]) == 0}
-		t.isFlag = strings.Contains(criterion, "--"+found)
+		t.isFlag, t.isName = strings.Contains(criterion, "--"+found), spelledAsCode.MatchString(found)
 		if len(pieces) > 1 {
 			t.pieces = lists.Map(meaningful, stems.stem)
 		}
 		add(t)
 	}
+	topic.reweigh()
 	for _, t := range Quotations(criterion) {
 		add(t)
 	}
@@ -94,6 +98,36 @@ func (topic Topic) Without(other Topic) Topic {
 
 // isExtra reports whether the term counts for a text that has it, and never against one that lacks it.
 func (t term) isExtra() bool { return t.form == issueNumber || t.form == quotation }
+
+// reweigh makes a name count more than a word, and a word count little if it only repeats a part of
+// another term, as "parse" does beside "parseURL".
+func (topic Topic) reweigh() {
+	const ofName, ofRepeat = 1.5, 0.25
+	for i, t := range topic {
+		repeats := func(other term) bool {
+			return slices.Contains(other.pieces, t.stem) || (len(t.stem) >= shortestOpening && other.stem != t.stem && strings.HasPrefix(other.stem, t.stem))
+		}
+		if t.form == word && slices.ContainsFunc(topic, repeats) {
+			topic[i].weight *= ofRepeat
+		} else if t.isName {
+			topic[i].weight *= ofName
+		}
+	}
+}
+
+// heldByCode is heldBy for a test or for source. There a name's words count half unless they stand in
+// a row, and a value counts for some of the word for it.
+func (t term) heldByCode(text Text) float64 {
+	const apart, asValue = 0.5, 2.0 / 3
+	held := t.heldBy(text)
+	switch {
+	case held > 0 && t.isName && !text.stems[t.stem] && !strings.Contains(text.squeezed, squeeze(t.spelt)):
+		return held * apart
+	case held == 0 && text.values[t.stem]:
+		return asValue
+	}
+	return held
+}
 
 // heldBy is 1 if the text has the term. A name earns less for only some of its words.
 func (t term) heldBy(text Text) float64 {

@@ -38,6 +38,22 @@ func TestTheAnchorsRunIsTheBaseline(t *testing.T) {
 	})
 }
 
+func TestARowKeepsItsPlaceWhenItsTestIsRenamed(t *testing.T) {
+	table := func(name, fee string) string {
+		return "@parametrize('n', AMOUNTS)\ndef " + name + "(n):\n    assert legacy_fee(n) - n == " + fee + "\n"
+	}
+	with := func(row string) *evidence.Evidence {
+		now := "test_legacy_fee_is_6[" + row + "]"
+		return seenOn(files{"shop.py": code, "test_shop.py": table("test_fee", "5")},
+			files{"shop.py": strings.Replace(code, "n + 5", "n + 6", 1), "test_shop.py": table("test_legacy_fee_is_6", "6")},
+			check(evidence.Check{Head: ran(now), Restored: ran("!test_fee[one]")}), requires("The legacy fee is 6"), witnessed(now))
+	}
+	decideAll(t, []row{
+		{"the same row", with("one"), "approve", ""},
+		{"another", with("two"), changed, "test_fee[one]"},
+	})
+}
+
 func TestWhatBecomesOfAnOldTest(t *testing.T) {
 	const fee = "The legacy fee is 6"
 	edited := func(tests, head, restored, control string, criteria ...string) *evidence.Evidence {

@@ -29,11 +29,8 @@ var heldByDoingNothing = lazy.Regexp(`(?i)n't\b|\b(not|never|no|nothing|none|nil
 func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	about, witnesses := newSubject(e, topic), confirmedWitnesses(e)
 	taken, needed := about.takenByRivals(witnesses)
-	quoted := quotedByIssues(e)
-	reproduces := func(w evidence.Witness) bool { return len(quoted.InTest(w.Says).Found) > 0 }
-	answersIssue := func(w evidence.Witness) bool {
-		return reproduces(w) || (len(about.title.Without(about.topic)) > 0 && about.title.InTest(w.Says).StandsOut(len(witnesses)))
-	}
+	among := countTests(witnesses)
+	answersIssue := func(w evidence.Witness) bool { return about.answersIssue(w, among) }
 	if len(taken) == 0 && !slices.ContainsFunc(witnesses, answersIssue) {
 		return a, false
 	}
@@ -43,8 +40,8 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 	spare := lists.Filter(witnesses, func(w evidence.Witness) bool { return answersIssue(w) && !slices.Contains(taken, w.Witness) })
 	if !found && len(spare) > 0 && e.Probes.Behaviours[0].Text == topic {
 		t, found, why = tie{spare[0], about.title.InTest(spare[0].Says)}, true, "it is only seen to be about the issue's title"
-		if at := slices.IndexFunc(spare, reproduces); at >= 0 {
-			t = tie{spare[at], quoted.InTest(spare[at].Says)}
+		if at := slices.IndexFunc(spare, about.reproduces); at >= 0 {
+			t = tie{spare[at], about.quoted.InTest(spare[at].Says)}
 			why = "it is only seen to try the issue's " + t.Found[0]
 		}
 	}
@@ -59,17 +56,6 @@ func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {
 		return a.at(t.Path, t.Line), true
 	}
 	return a, false
-}
-
-// quotedByIssues returns what the issues quote outside their criteria, such as the input that shows a bug.
-func quotedByIssues(e *evidence.Evidence) (quoted match.Topic) {
-	for _, issue := range e.Task.Issues {
-		quoted = append(quoted, match.Inputs(issue.Text())...)
-	}
-	for _, c := range e.Task.Contract.Criteria {
-		quoted = quoted.Without(match.Inputs(c.Text))
-	}
-	return quoted
 }
 
 // checkingNewTests returns the branch's tests that passed and that assert a value, in the shape of witnesses.

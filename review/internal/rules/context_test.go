@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -60,5 +61,34 @@ func TestTheEndOfARenameOrARemoval(t *testing.T) {
 		{"one has", seen(renamed, requires(refunds, oldName), witnessed("test_new"), left), unproven + " missed-location", "Update all that uses the old name"},
 		{"it is private now", seenOn(exported, files{"text.js": "function strip(s) {}\nexport function pad(s) {}\n"}, requires(unexported)), weak, "no changed file does now"},
 		{"it isn't", seenOn(exported, files{"text.js": "export function strip(s) {}\n"}, requires(unexported)), unproven, "text.js exports `strip`"},
+	})
+}
+
+func TestATitleNamesWhatIsRemoved(t *testing.T) {
+	const title, gone, unlisted = "Get rid of legacy_fee", "The function and its tests are deleted", "The README stops advertising it"
+	anchor := files{"shop.py": code, "test_shop.py": oldTotal, "README.md": "Call `total`.\nOr `legacy_fee`.\n"}
+	removed := files{"shop.py": "def total(n):\n    return n * 100\n"}
+	with := func(base files, name, content string) files {
+		all := maps.Clone(base)
+		all[name] = content
+		return all
+	}
+	decideAll(t, []row{
+		{"it is gone", seenOn(anchor, removed, under(title, gone)), weak, "has it nowhere"},
+		{"it is only emptied", seenOn(anchor, files{"shop.py": strings.Replace(code, "n + 5", "0", 1)}, under(title, gone)), unproven, ""},
+		{"the README has lost it", seenOn(anchor, with(removed, "README.md", "Call `total`.\n"), under(title, unlisted)), weak, "README.md"},
+		{"the README still has it", seenOn(anchor, removed, under(title, unlisted)), unproven, "README.md:2"},
+		{"the criterion is about the product", seenOn(anchor, removed, under(title, "Calling the old name raises an error")), unproven, ""},
+		{"or about another name", seenOn(anchor, removed, under(title, "The helper behind `total` goes too, and is deleted")), unproven, ""},
+	})
+}
+
+func TestANameOfOneWordThatARenameLeavesBehind(t *testing.T) {
+	anchor := files{"feed.py": "def item(text):\n    return Item(summary=text)\n", "rss.py": "def render(item):\n    return item.summary\n"}
+	renamed, rename := "def item(text):\n    return Item(excerpt=text)\n", asksTitled("Rename summary to excerpt", "It is what the CMS calls it.", "")
+	decideAll(t, []row{
+		{"in a file that the branch didn't touch", seenOn(anchor, files{"feed.py": renamed}, rename), "approve suspect-change no-criteria", "rss.py:2"},
+		{"nowhere", seenOn(anchor, files{"feed.py": renamed, "rss.py": "def render(item):\n    return item.excerpt\n"}, rename), "approve no-criteria", ""},
+		{"beside an alias", seenOn(anchor, files{"feed.py": renamed + "Item.summary = Item.excerpt\n"}, rename), "approve no-criteria", ""},
 	})
 }

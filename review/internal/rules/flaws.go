@@ -87,7 +87,9 @@ func strengthOf(test change.Entry, failure probe.Failure) lang.Strength {
 }
 
 var (
-	asksForExistence = lazy.Regexp(`(?i)\b(?:exists?|exported|exposed|defined|available|present|types?|instance|subclass|non-?(?:null|nil|empty)|not (?:be )?(?:null|nil|none|undefined|empty))\b|` +
+	// asksForExistence matches a criterion that says so of something, and not one that only has the word.
+	asksForExistence = lazy.Regexp(`(?i)\bexists?(?:[,.;]|$| (?:in|on|at|and|after)\b)|\b(?:is|are|be) (?:now |always |also )?(?:exported|exposed|defined|available|present)\b|` +
+		`\b(?:instance|subclass)e?s? of\b|\b(?:of|has|have|right|correct|same|return) types?\b|\b(?:non-?|(?:not|never) (?:be )?)(?:null|nil|none|undefined|empty)\b|` +
 		`\breturns? an? \W?\w+\W?(?: instead| rather|,|\.?$)`)
 	asksForSuccess = lazy.Regexp(`(?i)\b(?:crash|panic|segfault|hang|deadlock|exception|throw|raise|traceback|accept|succeed|valid|true)\w*|\b(?:without|no|not) (?:an? )?(?:error|fail)|Error\b`)
 )
@@ -120,15 +122,19 @@ func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesse
 		a = a.weakened("But no witness holds the criterion's example, %s.", example.Value)
 	}
 	for _, value := range match.Results(criterion) {
-		if !a.weak && !slices.ContainsFunc(all, func(w evidence.Witness) bool { return w.Says.Holds(value) }) {
+		if !a.weak && !slices.ContainsFunc(all, func(w evidence.Witness) bool { return w.Says.HoldsResult(value) }) {
 			a = a.weakened("But no witness holds the criterion's value, %s.", value)
 		}
 	}
-	checksValue := func(w evidence.Witness) bool { return w.Strength >= lang.ChecksExistence }
-	if !slices.ContainsFunc(sound, checksValue) && !asksForSuccess.MatchString(criterion) {
+	if !assertsEnough(sound, criterion) {
 		return a.weakened("But it asserts no value, so it would pass on a wrong one.")
 	}
 	return a
+}
+
+// assertsEnough reports whether a witness asserts something of its result, or the criterion asks only that there is no failure.
+func assertsEnough(witnesses []evidence.Witness, criterion string) bool {
+	return asksForSuccess.MatchString(criterion) || slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Strength >= lang.ChecksExistence })
 }
 
 // addedSourceLines returns the lines that the branch added to source, outside its inline tests, and that pass a test.

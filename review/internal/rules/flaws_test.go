@@ -28,6 +28,7 @@ func TestAWitnessMustNoticeAWrongAnswer(t *testing.T) {
 		{"a value in prose", with("assert total(20) == 19", "Refunds cost nothing: for 20 items it is 19"), "approve", ""},
 		{"another than that", with("assert total(20) == 18", "Refunds cost nothing: for 20 items it is 19"), weak, "the criterion's value, 19"},
 		{"it asserts existence", with("assert total(-1) is not None", refunds), unproven, "asserts only that a result is there"},
+		{"whose criterion only has the word", with("assert total(-1) is not None", "Refunds of all types cost nothing"), unproven, "asserts only"},
 		{"which the criterion asks for", with("assert total(-1) is not None", "The cost of refunds is never None, so it exists"), "approve", ""},
 		{"it asserts nothing", with("total(-1)", refunds), weak, "asserts no value"},
 		{"of a crash", with("total(-1)", "The cost of refunds doesn't crash"), "approve", ""},

@@ -133,7 +133,7 @@ func asksTitled(title, issue, message string) func(*evidence.Evidence) {
 		e.Change.Commits = []gitops.Commit{{ID: head, Message: message}}
 		e.Probes = ChooseProbes(e)
 		e.Change.Lookup = lookUp(e, e.Change.Lookup.Contents)
-		e.Probes.Behaviours = WeighBehaviours(e)
+		e.Probes = WithTopics(e)
 		e.Results.Probes = PlanProbes(e)
 	}
 }

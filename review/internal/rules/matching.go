@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"wavegate/internal/lists"
 	"wavegate/review/internal/evidence"
@@ -20,9 +21,10 @@ type tie struct {
 // tiesTo returns those of the witnesses that are about a topic, the best first.
 func tiesTo(e *evidence.Evidence, topic string, witnesses []evidence.Witness) (ties []tie) {
 	about := newSubject(e, topic)
-	forEach := len(witnesses) / (1 + len(about.rivals))
+	forEach := countTests(witnesses) / (1 + len(about.rivals))
+	isBacked := sync.OnceValue(func() bool { return about.isBackedBy(witnesses) })
 	for _, w := range witnesses {
-		if m, is := about.isAbout(w.Says); is && m.StandsOut(forEach) {
+		if m, is := about.isAbout(w.Says); is && m.StandsOut(forEach) && (m.StandsAlone(forEach) || isBacked()) {
 			ties = append(ties, tie{w, m})
 		}
 	}
@@ -33,25 +35,56 @@ func tiesTo(e *evidence.Evidence, topic string, witnesses []evidence.Witness) (t
 	return ties
 }
 
+// countTests counts the rows and subtests of one declaration as one, since they have nearly all their words in common.
+func countTests(witnesses []evidence.Witness) int {
+	return len(lists.Unique(lists.Map(witnesses, func(w evidence.Witness) string {
+		if w.Line == 0 {
+			return w.Test
+		}
+		return w.Place()
+	})))
+}
+
 // subject is a criterion's topic, among those of the other behaviours that the issues ask for.
 type subject struct {
 	topic, title match.Topic
 	code         match.Topic // the part of the topic that is in backticks
 	rivals       []match.Topic
+	quoted       match.Topic
 	text         string
-	ownCode      []string // the flags and the pieces of code that it gives, and no rival does
+	ownCode      []string // those of its exactParts that no rival has
 }
 
 func newSubject(e *evidence.Evidence, topic string) subject {
-	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic)), text: topic, ownCode: piecesOfCode(topic)}
+	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic)), text: topic, ownCode: exactParts(topic)}
 	for _, other := range e.Probes.Behaviours {
 		if other.Text != topic {
 			s.rivals, s.ownCode = append(s.rivals, other.Topic), lists.Without(s.ownCode, other.Code)
 		}
 	}
 	s.title = e.Change.Tests.Topic(strings.Join(lists.Map(e.Task.Issues, func(issue evidence.Issue) string { return issue.Title }), " "))
+	s.quoted = e.Probes.Quoted
 	return s
 }
+
+// exactParts returns the flags, the pieces of code and the numbers that a criterion insists on.
+func exactParts(topic string) []string { return append(piecesOfCode(topic), match.Numbers(topic)...) }
+
+// isBackedBy reports whether the witnesses are seen to answer the issue, whatever they say of this subject.
+func (s subject) isBackedBy(witnesses []evidence.Witness) bool {
+	among := countTests(witnesses)
+	return slices.ContainsFunc(witnesses, func(w evidence.Witness) bool {
+		return s.answersIssue(w, among) || slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(w.Says).IsAbout() })
+	})
+}
+
+// answersIssue reports whether one of several witnesses tries an input that the issue quotes, or is about
+// a title that says more than the subject.
+func (s subject) answersIssue(w evidence.Witness, among int) bool {
+	return s.reproduces(w) || (len(s.title.Without(s.topic)) > 0 && s.title.InTest(w.Says).StandsOut(among))
+}
+
+func (s subject) reproduces(w evidence.Witness) bool { return len(s.quoted.InTest(w.Says).Found) > 0 }
 
 // isAbout holds the topic against a test. If the test could be another criterion's, it must itself
 // hold the words that tell the two apart: all criteria of an issue share some, and so do its tests.
@@ -78,12 +111,20 @@ func (s subject) isAbout(test match.Test) (match.Match, bool) {
 	})
 }
 
-// WeighBehaviours returns the topic of each behaviour that the criteria ask for.
-func WeighBehaviours(e *evidence.Evidence) (topics []evidence.Behaviour) {
-	for _, c := range e.Probes.Chosen {
+// WithTopics returns the probes with the topic of each behaviour that the criteria ask for, and with what the issues quote.
+func WithTopics(e *evidence.Evidence) evidence.Probes {
+	probes := e.Probes
+	probes.Behaviours, probes.Quoted = nil, nil
+	for _, c := range probes.Chosen {
 		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
-			topics = append(topics, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: piecesOfCode(part.Topic)})
+			probes.Behaviours = append(probes.Behaviours, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: exactParts(part.Topic)})
 		}
 	}
-	return topics
+	for _, issue := range e.Task.Issues {
+		probes.Quoted = append(probes.Quoted, match.Inputs(issue.Text())...)
+	}
+	for _, c := range e.Task.Contract.Criteria {
+		probes.Quoted = probes.Quoted.Without(match.Inputs(c.Text))
+	}
+	return probes
 }

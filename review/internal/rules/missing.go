@@ -11,6 +11,7 @@ import (
 	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/match"
 	"wavegate/review/internal/record"
 )
 
@@ -21,13 +22,16 @@ import (
 func withoutWitness(e *evidence.Evidence, topic string) assessment {
 	about, witnesses := newSubject(e, topic), confirmedWitnesses(e)
 	var closest *change.Entry
-	best := 0.0
+	var best match.Match
 	for i, test := range e.Change.Tests.Touched {
-		if m, is := about.isAbout(test.Says); is && m.Score > best {
-			closest, best = &e.Change.Tests.Touched[i], m.Score
+		if m, is := about.isAbout(test.Says); is && m.Score > best.Score {
+			closest, best = &e.Change.Tests.Touched[i], m
 		}
 	}
 	switch names := lists.Map(witnesses, func(w evidence.Witness) string { return "`" + w.Test + "`" }); {
+	case closest != nil && slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Path == closest.Path && w.Line == closest.Line }):
+		return partial("The test %s depends on the change, but it shares too little with the criterion: %s.", entryName(closest), prose.Listed(best.Found, 8)).
+			advising(writeATest).at(closest.Path, closest.Line)
 	case closest != nil:
 		return whyNoWitness(e, closest)
 	case len(witnesses) > 0:
@@ -38,11 +42,14 @@ func withoutWitness(e *evidence.Evidence, topic string) assessment {
 	return partial("No test shows it: none of the branch's is about it, or fails without the change.").advising(writeATest)
 }
 
+func entryName(test *change.Entry) string {
+	return testName(record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line})
+}
+
 // whyNoWitness explains a test of the branch's that is about a criterion, and doesn't show it.
 func whyNoWitness(e *evidence.Evidence, test *change.Entry) assessment {
 	but := func(why, advice string) assessment {
-		name := testName(record.Witness{Test: cmp.Or(test.Name, test.Path), Path: test.Path, Line: test.Line})
-		return partial("The test %s is about it, but %s.", name, why).advising("%s", advice).at(test.Path, test.Line)
+		return partial("The test %s is about it, but %s.", entryName(test), why).advising("%s", advice).at(test.Path, test.Line)
 	}
 	const depend = "Do what the criterion asks, and have the test check that outcome, so that it fails without the change."
 	runs := lists.Filter(e.Results.TestRuns, func(p evidence.ProbeRuns) bool { return slices.Contains(p.Files, test.Path) && p.Control.Ran() })

@@ -30,8 +30,11 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		if m := topic.InTest(all); m.IsAbout() {
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
 			a := met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
+			if !slices.ContainsFunc(about, assertsSomething) && !asksForSuccess.MatchString(part.Topic) {
+				return a.weakened("But they assert nothing, so they would pass on a wrong result.")
+			}
 			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
-		} else if hasWord(m) && hasOneEach(e, passing, m.IsFaint()) {
+		} else if (hasWord(m) || holdsNumbers(all, part.Topic)) && hasOneEach(e, passing, m.IsFaint()) {
 			return met("The branch's tests ran and passed: %s.", names(passing)).
 				weakened("But all that they share with the criterion is: %s.", prose.Listed(m.Found, 8))
 		}
@@ -51,6 +54,16 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		return partial("The branch adds and changes no test.").advising(advice)
 	}
 	return partial("No test that the branch added or changed was seen to run and pass.").advising(advice)
+}
+
+// assertsSomething gives a test whose lines aren't known the benefit of the doubt.
+func assertsSomething(test change.Entry) bool {
+	return len(test.Lines) == 0 || test.Strength(test.Path) > lang.ChecksNothing
+}
+
+// holdsNumbers reports whether a topic insists on some numbers, and the test has them.
+func holdsNumbers(test match.Test, topic string) bool {
+	return len(match.Numbers(topic)) > 0 && test.Spells(nil, topic)
 }
 
 // hasOneEach reports whether the tests are enough for each criterion that asks for some to have its own.

@@ -55,8 +55,19 @@ func (o oldTests) isAskedFor(failure probe.Failure) bool {
 			return rule == testChanged && (t.ID == failure.ID() || isCase)
 		}
 		at := slices.IndexFunc(was.File.TouchedTests, func(test lang.Test) bool { return t.Path == was.File.Path && test.Line == t.Line })
-		return at >= 0 && (triesInputsOf(was.File.TouchedTests[at], was.Test) || (standsInPlaceOf(t, *was) && triesFirstInputOf(was.File.TouchedTests[at], *was)))
+		if at < 0 {
+			return false
+		}
+		test := was.File.TouchedTests[at]
+		isSameCase := caseOf(failure.Name, was.Name) != "" && caseOf(failure.Name, was.Name) == caseOf(t.Test, test.Name)
+		return triesInputsOf(test, was.Test) || (standsInPlaceOf(t, *was) && (isSameCase || triesFirstInputOf(test, *was)))
 	})
+}
+
+// caseOf returns what a runner's name for a row has after the name of its test, such as "[empty]".
+func caseOf(reported, test string) string {
+	_, row, _ := strings.Cut(reported, test)
+	return row
 }
 
 // isSameRow reports whether two cases of a test could be one row of its table, whose name changed with

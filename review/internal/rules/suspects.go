@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,8 @@ import (
 var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
 	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or a library exports it, " +
-		"a flag or name that a criterion gives and the code lacks, a stub or TODO in code about a criterion, code that asks whether it " +
+		"a flag or name that a criterion gives and the code lacks, a name that the title asks to remove or rename and that " +
+		"untouched source still has, a stub or TODO in code about a criterion, code that asks whether it " +
 		"is under test, a new test that is switched off, an added lint suppression, or a lowered threshold.",
 	Impact:  "The checks may pass though the product doesn't do what the issue asks.",
 	Fix:     "Look at the place that the finding gives. Finish the work, or see that it is meant.",
@@ -31,7 +33,7 @@ var _ = define(Rule{
 		if e.Results == nil || e.Subject.MergeGroup {
 			return nil
 		}
-		for _, s := range slices.Concat(unwired(e), lackedByCode(e), stubs(e), askingIfUnderTest(e), skippedNewTests(e), suppressions(e), loweredThresholds(e)) {
+		for _, s := range slices.Concat(unwired(e), lackedByCode(e), leftovers(e), stubs(e), askingIfUnderTest(e), skippedNewTests(e), suppressions(e), loweredThresholds(e)) {
 			findings = append(findings, rule.finding(s.subject, s.message, s.advice).at(s.Path, s.Line).concerning(s.subject, s.Text))
 		}
 		return findings
@@ -72,6 +74,9 @@ func behavioursAsked(e *evidence.Evidence) (topics []string) {
 func suspectNames(e *evidence.Evidence) (names []string) {
 	for _, topic := range behavioursAsked(e) {
 		names = append(names, lists.Map(givenNames(topic), bareName)...)
+	}
+	for _, issue := range e.Task.Issues {
+		names = append(names, identifierOf(retiredBy(e, issue)))
 	}
 	if len(behavioursAsked(e)) > 0 {
 		names = append(names, e.Change.Diff.NewFunctions()...)
@@ -169,6 +174,26 @@ func lackedByCode(e *evidence.Evidence) (suspects []suspect) {
 						advice:  "See that the product offers it, under that name."})
 				}
 			}
+		}
+	}
+	return suspects
+}
+
+// leftovers finds a name that an issue's title retires, in source of the same language that the branch didn't
+// touch. One that a changed file keeps is likely an alias, and a longer one is missed-location's.
+func leftovers(e *evidence.Evidence) (suspects []suspect) {
+	d := e.Change.Diff
+	for _, issue := range e.Task.Issues {
+		name := identifierOf(retiredBy(e, issue))
+		isKept := func(m gitops.Match) bool { return d.File(m.Path) != nil && !d.IsInTest(m.Path, m.Line) }
+		left := lists.Filter(e.Change.Lookup.Mentions[name], func(m gitops.Match) bool {
+			return d.File(m.Path) == nil && !d.IsTestFile(m.Path) &&
+				slices.ContainsFunc(losersOf(e, name), func(f *change.File) bool { return f.IsSource && path.Ext(f.OldPath) == path.Ext(m.Path) })
+		})
+		isMissed := slices.ContainsFunc(e.Missed, func(missed change.MissedName) bool { return missed.Text == name })
+		if len(left) > 0 && !isMissed && !slices.ContainsFunc(e.Change.Lookup.Mentions[name], isKept) {
+			suspects = append(suspects, suspect{left[0], "leftover " + name,
+				fmt.Sprintf("The issue's title asks to remove or rename `%s`, and %s still has it.", name, placeOf(left[0])), "Update that place, or see that it means something else."})
 		}
 	}
 	return suspects

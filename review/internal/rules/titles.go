@@ -2,17 +2,12 @@ package rules
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
-	"wavegate/internal/lists"
 	"wavegate/internal/prose"
 	"wavegate/review/internal/change"
-	"wavegate/review/internal/contract"
 	"wavegate/review/internal/evidence"
-	"wavegate/review/internal/match"
 	"wavegate/review/internal/record"
 )
 
@@ -20,7 +15,8 @@ var _ = define(Rule{
 	Name: "no-criteria", Family: Criteria, Effect: record.Disclosure, Severity: 5,
 	Meaning: "The issue lists no acceptance criteria, and no witness is about its title. Or its title asks for a feature or a fix, " +
 		"no witness is about that, and its criteria only ask that nothing breaks. Or it has no list of criteria, and asks in its text " +
-		"for several things, of one of which the branch's tests and documents have no word.",
+		"for something of which the branch's tests and documents have no word, or lack a name or a value that it gives. " +
+		"A test that asserts no value counts only for a title about a crash or an error.",
 	Impact: "Nothing shows that the branch does what the issue asks.",
 	Fix: "Read the change against the issue. To have wavegate check it, list criteria under a heading `## Acceptance criteria`, " +
 		"and have a maintainer run `relock`.",
@@ -30,22 +26,18 @@ var _ = define(Rule{
 			return nil
 		}
 		for _, issue := range issuesWithoutCriteria(e) {
-			why := "and no title"
-			if issue.Title != "" {
-				why = fmt.Sprintf("and no test that fails without the change is about its title, %q", issue.Title)
-			}
 			lacks := "no criteria, "
 			if len(e.Probes.Chosen) > 0 && asksForWork.MatchString(issue.Title) {
 				lacks = "no criterion that asks for a change, "
 			}
-			if len(tiesTo(e, issue.Title, confirmedWitnesses(e))) == 0 {
+			if why := whyTitleIsUnshown(e, issue.Title); why != "" {
 				findings = append(findings, rule.finding(issue.Number, "The issue has "+lacks+why+".", "Read the change against the issue.").
 					concerning(issue.Title).concerning(changesToCode(e)...))
 			}
 		}
 		for _, issue := range e.Task.Issues {
-			if wish := unansweredWish(e, issue); wish != "" && len(findings) == 0 && !e.Subject.MergeGroup {
-				message := fmt.Sprintf("The issue also says %.200q. That isn't read as a criterion, and no test or document of the branch is about it.", wish)
+			if wish, lack := unansweredWish(e, issue); wish != "" && len(findings) == 0 && !e.Subject.MergeGroup {
+				message := fmt.Sprintf("The issue also says %.200q. That isn't read as a criterion, and %s.", wish, lack)
 				findings = append(findings, rule.finding(issue.Number, message, "Read the change against the issue.").concerning(wish).concerning(changesToCode(e)...))
 			}
 		}
@@ -53,35 +45,22 @@ var _ = define(Rule{
 	},
 })
 
-func changesToCode(e *evidence.Evidence) []string {
-	return changesTo(changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) })...)
-}
-
-// unansweredWish returns one of several things that an issue asks for, if the words that tell it from the
-// others are in nothing that the branch wrote in tests and documents. The first only says the title again.
-func unansweredWish(e *evidence.Evidence, issue evidence.Issue) string {
-	const fewestWords = 2
-	var written []string
-	for _, f := range changedFiles(e, func(f *change.File) bool { return f.IsTest || lang.IsDocs(f.Path) }) {
-		written = append(written, f.Added()...)
-	}
-	for _, test := range e.Change.Tests.Touched {
-		written = append(append(written, test.Name), test.Added...)
-	}
-	said := append([]string{issue.Title}, lists.Map(e.Task.Contract.Criteria, func(c contract.Criterion) string { return c.Text })...)
-	text := match.NewText(written...)
-	for i, wish := range issue.Wishes {
-		own := e.Change.Tests.Topic(wish).Without(e.Change.Tests.Topic(strings.Join(said, " ")))
-		flags := lists.Map(givenFlag.FindAllStringSubmatch(wish, -1), func(m []string) string { return bareName(m[1]) })
-		if slices.ContainsFunc(flags, func(flag string) bool { return isLacking(e.Change.Tests.Topic(flag), text) }) {
-			return wish
-		}
-		if isFirst := i == 0 && len(e.Task.Contract.Criteria) == 0; !isFirst && len(own.Words()) >= fewestWords && !hasWord(own.InProse(text)) {
-			return wish
-		}
-		said = append(said, wish)
+// whyTitleIsUnshown says why no witness stands in for an issue's criteria. It is "" if one does.
+func whyTitleIsUnshown(e *evidence.Evidence, title string) string {
+	ties := tiesTo(e, title, confirmedWitnesses(e))
+	switch {
+	case title == "":
+		return "and no title"
+	case len(ties) == 0:
+		return fmt.Sprintf("and no test that fails without the change is about its title, %q", title)
+	case !assertsEnough(witnessesIn(ties), title):
+		return fmt.Sprintf("and the test about its title, %s, asserts no value", ties[0].name())
 	}
 	return ""
+}
+
+func changesToCode(e *evidence.Evidence) []string {
+	return changesTo(changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) })...)
 }
 
 var (
@@ -114,8 +93,4 @@ func titlesShown(e *evidence.Evidence) (remarks []string) {
 		}
 	}
 	return remarks
-}
-
-func isLacking(topic match.Topic, text match.Text) bool {
-	return len(topic.Words()) > 0 && len(topic.InProse(text).Found) == 0
 }

@@ -104,6 +104,8 @@ func TestATestServesASecondCriterionOnlyWithACaseToSpare(t *testing.T) {
 		{"its word is part of the other's name", with(one, clash, "The exception's `booking` attribute is the one in the way"), unproven, ""},
 		{"it spells its code", with(one+"    assert book(None) == []\n", clash, "Without a day, the receptionist gets `[]`"), weak, "[]"},
 		{"but not its number", with(one+"    assert book(None) == []\n", clash, "Without a day, the receptionist gets `[]` and code 3"), unproven, ""},
+		{"it asserts its number", with(one+"    assert main() == 2\n", clash, "Exit status is 2"), weak, "2"},
+		{"or another", with(one+"    assert main() == 3\n", clash, "Exit status is 2"), unproven, ""},
 		{"it holds the quoted text", with(one, clash, "The message is `<room> is taken by <owner>`"), "approve", `"is taken by"`},
 		{"it shares only numbers", seen(fixAnd("test_new.py", "def test_halves():\n    assert amount(0.5) == '1/2'\n"),
 			requires("Amounts are written as halves", "Amounts above 1 are mixed, like 1.5 and 2.5"), witnessed("test_halves")), unproven, ""},
@@ -136,6 +138,44 @@ func TestAWitnessThatNoOtherCriterionNeeds(t *testing.T) {
 	})
 }
 
+func TestTheRowsOfATestAreOneChanceToMatch(t *testing.T) {
+	const criterion = "Refunds through the portal go back to the bank, at no cost"
+	decideAll(t, []row{
+		{"one", seen(fix, requires(criterion), witnessed("test_new")), "approve", ""},
+		{"many", seen(fix, requires(criterion), witnessed("test_new[a] test_new[b] test_new[c] test_new[d] test_new[e] test_new[f] test_new[g] test_new[h] test_new[i]")), "approve", ""},
+	})
+}
+
+func TestACommentSpeaksOnlyForTheTestBelowIt(t *testing.T) {
+	tests := fixAnd("test_new.py", fix["test_new.py"]+"def test_other():\n    assert total(-2) == 0\n")
+	decideAll(t, []row{
+		{"that test", seen(tests, requires(refunds), witnessed("test_new")), "approve", ""},
+		{"its neighbour", seen(tests, requires(refunds), tested(evidence.ProbeRuns{Head: ran("test_new test_other"), Control: ran("test_new !test_other")})), unproven, ""},
+	})
+}
+
+func TestAMatchThatNothingBacksMustBeCloser(t *testing.T) {
+	const loose = "Refunds through the web portal go back to the bank account, at no cost"
+	tests := fixAnd("test_new.py", fix["test_new.py"]+"def test_gift_cards_expire():\n    assert total(-2) == 0\n")
+	decideAll(t, []row{
+		{"alone", seen(fix, requires(loose), witnessed("test_new")), unproven, "shares too little with the criterion: Refunds, cost"},
+		{"beside a criterion that is shown", seen(tests, requires(loose, "Gift cards expire"), witnessed("test_new test_gift_cards_expire")), "approve", ""},
+	})
+}
+
+func TestTestsThatAreAskedForMustAssert(t *testing.T) {
+	with := func(test, criterion string) *evidence.Evidence {
+		return seen(files{"test_new.py": "def test_refund():\n" + test}, requires(criterion), check(evidence.Check{Head: ran("test_total test_fee test_refund")}))
+	}
+	const limit = "A test shows that exactly 42 characters are fine"
+	decideAll(t, []row{
+		{"it asserts", with("    assert total(-1) == 0\n", "Tests cover refunds"), "approve", ""},
+		{"it only prints", with("    print(total(-1))\n", "Tests cover refunds"), weak, "assert nothing"},
+		{"it has the criterion's number", with("    assert lint('x' * 42) == 0\n", limit), weak, "42"},
+		{"it has another", with("    assert lint('x' * 41) == 0\n", limit), unproven, ""},
+	})
+}
+
 func TestAWishThatIsNoCriterion(t *testing.T) {
 	with := func(body string) *evidence.Evidence {
 		return seen(fix, asks("# Refunds cost nothing\n\n"+body, ""), witnessed("test_new"), func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Refunds cost nothing" })
@@ -146,6 +186,13 @@ func TestAWishThatIsNoCriterion(t *testing.T) {
 		{"a second, with one", with("Refunds should be free. The total must be zero then."), "approve", ""},
 		{"the first, with a flag that no test has", with("`shop --receipt` should show that refunds are free."), "approve no-criteria", "--receipt"},
 		{"a list under the title", with("1. Refunds are free of charge.\n2. The customer gets an email.\n"), "approve no-criteria", "gets an email"},
+		{"a second, whose value a test has", with("Refunds should be free. Things like `-1` should remain fine."), "approve", ""},
+		{"an error by name", with("A refund should raise `RefundError`."), "approve no-criteria", "has `RefundError`"},
+		{"one that mustn't come", with("A refund should not raise `RefundError`."), "approve", ""},
+		{"an order for a function that isn't there", with("Add `refund(order)` for the till."), "approve no-criteria", "has `refund`"},
+		{"one for the function that changes", with("Make `total(n)` stop at nothing."), "approve", ""},
+		{"an example's value", with("For example, a refund of 2 gives a total of 12.50."), "approve no-criteria", "its value, 12.50"},
+		{"one that the test holds", with("For example, `total(-1)` gives `0`."), "approve", ""},
 		{"steps", with("To reproduce:\n\n1. Put shoes in the cart.\n2. Send the parcel back again.\n"), "approve", ""},
 	})
 }
@@ -160,6 +207,9 @@ func TestAnIssueWithoutCriteria(t *testing.T) {
 	decideAll(t, []row{
 		{"a witness is about its title", seen(fix, titled("Refunds should cost nothing"), witnessed("test_new")), "approve", "is about the issue's title"},
 		{"none is", seen(fix, titled("Number the invoices"), witnessed("test_new")), "approve no-criteria", "Number the invoices"},
+		{"its witness asserts nothing", seen(fixAnd("test_new.py", "def test_refunds_cost_nothing():\n    total(-1)\n"), titled("Refunds should cost nothing"),
+			witnessed("test_refunds_cost_nothing")), "approve no-criteria", "asserts no value"},
+		{"which does for a crash", seen(fixAnd("test_new.py", "def test_refunds_crash():\n    total(-1)\n"), titled("Refunds crash"), witnessed("test_refunds_crash")), "approve", ""},
 		{"a test that is no witness", seen(fix, titled("Refunds should cost nothing")), "approve no-criteria", ""},
 		{"only boilerplate", seen(fix, requires("Existing tests pass"), func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Add gift cards" }),
 			"approve no-criteria", "no criterion that asks for a change"},
