@@ -13,8 +13,11 @@ var (
 	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
 	// instruction matches a sentence that gives an order about some code.
 	instruction = lazy.Regexp("(?i)^(?:(?:if|when|with|for|on) [^,]+, )?(?:please |also )?(?:add|give|let|make|raise|throw|return|emit|allow|support|expose|accept|reject)\\b.*`")
-	// illustration matches a sentence that gives an example. In a report it may be one of the fault.
-	illustration = lazy.Regexp(`(?i)^\W*(?:examples?\W*:|for (?:example|instance)\b|e\.g\.)`)
+	// onlySeemsToOrder matches a sentence that starts as an order does, and tellsOfToday an example of the fault.
+	onlySeemsToOrder = lazy.Regexp(`(?i)\b(?:let (?:me|us) know|make sure|support for)\b`)
+	tellsOfToday     = lazy.Regexp(`(?i)\b(?:currently|now|today|at present|instead of)\b`)
+	// illustration matches a sentence that gives an example with a value. In a report, or before any wish, it may be one of the fault.
+	illustration = lazy.Regexp(`(?i)^\W*(?:examples?\W*:|for (?:example|instance)\b|e\.g\.).*\d`)
 	tellsOfSteps = lazy.Regexp(`(?i)\b(?:steps?|repro\w*|tried|environment|versions?|options|alternatives|examples?)\b`)
 )
 
@@ -41,10 +44,11 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 				break
 			} else if b.kind == proseBlock {
 				listsWishes = listsWishes && !slices.ContainsFunc(b.lines, tellsOfSteps.MatchString)
-				wishes = append(wishes, lists.Filter(sentences(squeeze(b.lines...)), func(sentence string) bool {
-					asks := demand.MatchString(sentence) || instruction.MatchString(sentence) || (!isReport && illustration.MatchString(sentence))
-					return asks && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
-				})...)
+				for _, sentence := range sentences(squeeze(b.lines...)) {
+					if isWish(sentence) || (len(wishes) > 0 && !isReport && isExample(sentence)) {
+						wishes = append(wishes, sentence)
+					}
+				}
 			} else if b.kind == listBlock && listsWishes {
 				wishes = append(wishes, lists.Map(b.items, func(it item) string { return squeeze(it.lines...) })...)
 			}
@@ -55,4 +59,21 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 			return strings.Contains(wish, c.Text) || strings.Contains(c.Text, wish)
 		})
 	})
+}
+
+func isWish(sentence string) bool {
+	asks := demand.MatchString(sentence) || (instruction.MatchString(sentence) && !onlySeemsToOrder.MatchString(sentence))
+	return asks && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
+}
+
+func isExample(sentence string) bool {
+	return illustration.MatchString(sentence) && !tellsOfToday.MatchString(sentence)
+}
+
+// Demanded returns a wish from its word such as "should" on, if it has one. What stands before may tell of the fault.
+func Demanded(wish string) string {
+	if at := demand.FindStringIndex(wish); at != nil {
+		return wish[at[0]:]
+	}
+	return wish
 }

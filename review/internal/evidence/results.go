@@ -116,7 +116,7 @@ type Probes struct {
 type Behaviour struct {
 	Text  string
 	Topic match.Topic
-	Code  []string // the flags, the pieces of code and the numbers that it insists on
+	Code  []string // the flags and the pieces of code that it gives
 }
 
 // Chooser is who named a probe.

@@ -10,8 +10,8 @@ type Context struct {
 	Before []Part // of the criterion before it
 	// IsRefactoring means that one of the criteria forbids any change of behaviour.
 	IsRefactoring bool
-	// Retired is the name in the code that the title asks to remove or rename, or "".
-	Retired string
+	// Retired is the name in the code that the title asks to remove or rename, if any.
+	Retired Retirement
 	// OnlyDocuments means that the branch changes nothing else.
 	OnlyDocuments bool
 	// Settings lists the files of tools' settings that the branch changes, if the rest are documents.

@@ -3,48 +3,63 @@ package kinds
 import (
 	"slices"
 	"strings"
-
-	"wavegate/internal/lists"
 )
 
 // This file reads the criteria of an issue whose title removes or renames something. They often leave
 // its name to the title: "Remove `toXml`" is followed by "The function and its tests are deleted".
 
+// Retirement is a name that is to go, and the one that takes its place, if any.
+type Retirement struct{ Old, New string }
+
 const bareName = `(?:` + aName + `|[a-z]\w*)`
 
 var titleRetires = clause(
 	`(?:remove|delete|drop|retire|get rid of) `+before+`(?P<old>`+bareName+`)(?: \w+)?`,
-	`rename `+before+`(?P<old>`+bareName+`)`+after+` (?:to|as|->|→) `+bareName+`(?: everywhere)?`,
+	`rename `+before+`(?P<old>`+bareName+`)`+after+` (?:to|as|->|→) (?P<new>`+bareName+`)(?: everywhere)?`,
 )
 
-// Retired returns the name that a title asks to remove or rename, or "". It may be only a word of prose.
-func Retired(title string) string {
+// RetiredBy returns what a title asks to remove or rename. Its names may be only words of prose.
+func RetiredBy(title string) Retirement {
 	s := newSentence(title)
-	return unquoted(s.spell(groups(titleRetires, s.text)["old"]))
+	m := groups(titleRetires, s.text)
+	return Retirement{unquoted(s.spell(m["old"])), unquoted(s.spell(m["new"]))}
 }
 
+// remains matches what a name has in the repository, as against what the product does with it.
+const (
+	remnant = `(?:it|` + aName + `|` + aDocument + `|(?:(?:the|its|their|any|all|old|unused|dead) )*` +
+		`(?:` + codeNoun + `|tests?|specs?|imports?|exports?|alias(?:es)?|callers?|references?|code|name))`
+	remains   = remnant + `(?:` + listJoin + remnant + `)*`
+	fromThere = `(?: from ` + remnant + `(?: and (?:from )?` + remnant + `)*)?(?: \([^)]*\))?`
+)
+
 var (
-	speaksOfRetiring = anywhere(`\b(?:remov(?:e|ed|al)|deleted?|gone|drop(?:ped)?|renamed?|alias(?:es)?|(?:old|new) name|left (?:behind|over)|leftovers?|no longer|stops?)\b`)
-	// speaksOfRemains matches what a removal or a rename leaves in the repository, as against what the product does.
-	speaksOfRemains = anywhere(`\b(?:`+codeNoun+`|tests?|specs?|imports?|exports?|alias(?:es)?|callers?|references?|code|name|readme|docs?|documentation)\b`, `¶\d+`)
-	speaksOfOutcome = anywhere(`\b(?:if|when|errors?|fails?|raises?|throws?|returns?|prints?|warn\w*|exits?|works?|still|keeps?|kept)\b`)
-	speaksOfManual  = anywhere(`\b(?:readme|docs?|documentation)\b`, `¶\d+`)
-	speaksOfHistory = anywhere(`\b(?:change ?log|release notes)\b`)
+	remainsAreGone = clause(
+		remains+` `+be+`(?:removed|deleted|gone|dropped)`+fromThere,
+		`(?:remove|delete|drop) `+remains+fromThere,
+		`no `+remains+` (?:`+be+`left(?: behind| over)?|remains?)(?: (?:under|for|of) the old name)?`,
+		documents+` (?:stops|no longer) \w+ it`,
+	)
+	remainsAreRenamed = clause(remains + ` ` + modal + `(?:uses?|has|have) the new name`)
+	speaksOfManual    = anywhere(`\b(?:readme|docs?|documentation)\b`, `¶\d+`)
 )
 
 // guessRetired reads a statement about the remains of a name as asking that the name is gone.
-func (s sentence) guessRetired(name string) (parts []Part) {
-	namesAnother := slices.ContainsFunc(s.allNames(), func(other string) bool { return !strings.HasSuffix(other, name) && !isDocument(other) })
-	if name == "" || namesAnother || speaksOfOutcome.MatchString(s.text) || !speaksOfRetiring.MatchString(s.text) || !speaksOfRemains.MatchString(s.text) {
+func (s sentence) guessRetired(r Retirement) []Part {
+	isRenamed := r.New != "" && remainsAreRenamed.MatchString(s.text)
+	namesAnother := slices.ContainsFunc(s.allNames(), func(name string) bool { return !strings.HasSuffix(name, r.Old) && !isDocument(name) })
+	if r.Old == "" || namesAnother || (!isRenamed && !remainsAreGone.MatchString(s.text)) {
 		return nil
 	}
-	parts = []Part{{Kind: Structure, Form: Removed, Names: []string{name}}}
-	if speaksOfManual.MatchString(s.text) {
-		manuals := lists.Without(s.documentsIn(s.text), []string{"CHANGELOG"})
-		parts = append(parts, Part{Kind: Docs, Form: DocumentOmits, Topic: "`" + name + "`", Names: manuals})
+	parts := []Part{{Kind: Structure, Form: Removed, Names: []string{r.Old}}}
+	if r.New != "" {
+		parts = append(parts, Part{Kind: Structure, Form: Exists, Names: []string{r.New}})
 	}
-	if speaksOfHistory.MatchString(s.text) {
-		parts = append(parts, Part{Kind: Docs, Form: DocumentSays, Topic: "`" + name + "`", Names: []string{"CHANGELOG"}})
+	switch {
+	case !speaksOfManual.MatchString(s.text):
+		return parts
+	case isRenamed:
+		return append(parts, Part{Kind: Docs, Form: DocumentSays, Topic: "`" + r.New + "`", Names: s.documentsIn(s.text)})
 	}
-	return parts
+	return append(parts, Part{Kind: Docs, Form: DocumentOmits, Topic: "`" + r.Old + "`", Names: s.documentsIn(s.text)})
 }

@@ -44,11 +44,25 @@ var digitGroups = lazy.Regexp(`(\d)_(\d)`)
 // Holds reports whether the test, its rows or its data have the words and numbers of a value, in a row.
 func (t Test) Holds(value string) bool { return t.Expects(Example{Value: value}) }
 
+var (
+	amount  = lazy.Regexp(`^\d+\.\d\d$`)
+	decimal = lazy.Regexp(`\b\d+(?:\.\d+)?`)
+)
+
 // HoldsResult is Holds, but also finds an amount such as 130.90 as 130.9, or in cents.
 func (t Test) HoldsResult(value string) bool {
-	whole, cents, isAmount := strings.Cut(value, ".")
-	isAmount = isAmount && len(cents) == 2 && number.FindString(cents) == cents
-	return t.Holds(value) || (isAmount && (t.Holds(whole+cents) || t.Holds(whole+"."+strings.TrimRight(cents, "0"))))
+	if !amount.MatchString(value) {
+		return t.Holds(value)
+	}
+	spellings := []string{strings.TrimSuffix(value, "0"), strings.TrimLeft(strings.Replace(value, ".", "", 1), "0")}
+	return t.Holds(value) || slices.ContainsFunc(decimal.FindAllString(digitGroups.ReplaceAllString(t.written(), "$1$2"), -1), func(held string) bool {
+		return slices.Contains(spellings, held)
+	})
+}
+
+// written returns the lines that the branch wrote for the test.
+func (t Test) written() string {
+	return strings.Join(lists.Map(t.Body, func(text Text) string { return text.raw }), "\n")
 }
 
 var number = lazy.Regexp(`\b\d+\b`)
@@ -56,7 +70,7 @@ var number = lazy.Regexp(`\b\d+\b`)
 // Spells reports whether the lines that the branch wrote for the test have each piece of code letter for letter, and
 // each number of a criterion.
 func (t Test) Spells(code []string, criterion string) bool {
-	written := strings.Join(lists.Map(t.Body, func(text Text) string { return text.raw }), "\n")
+	written := t.written()
 	return !slices.ContainsFunc(code, func(piece string) bool { return !words.Mentions(piece, written) }) &&
 		lists.Covers(number.FindAllString(written, -1), number.FindAllString(criterion, -1))
 }
@@ -94,11 +108,23 @@ func Results(criterion string) (values []string) {
 	return values
 }
 
-var givenNumber = lazy.Regexp("(?i)\\b(?:is|be|exactly|returns?|gives?|exits?(?: with)?|status|code|stays?) `?(\\d+)`?(?:[ ,;)]|\\.?$)")
+var (
+	exitStatus = lazy.Regexp("(?i)\\bexit(?:s| status| code)?(?: (?:is|with|status|code|must|should|be))* `?([2-9]|\\d{2,3})\\b")
+	// compared matches a whole number on the expected side of an assertion.
+	compared = lazy.Regexp(`(?:[=!]=|-eq|\b(?:toBe|toEqual|eq)\(?|(?i:equal)\(.*,) ?(\d+)(?:[^.\w]|$)`)
+)
 
-// Numbers returns those that a criterion insists on, as in "The exit status is 2". It leaves out 0 and 1, which any test has.
-func Numbers(criterion string) []string {
-	return lists.Without(lists.Unique(lists.Map(givenNumber.FindAllStringSubmatch(criterion, -1), func(m []string) string { return m[1] })), []string{"0", "1"})
+// ExitStatus returns the one that a criterion gives, or "". It leaves out 0 and 1, which any test has.
+func ExitStatus(criterion string) string {
+	if m := exitStatus.FindStringSubmatch(criterion); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+// ComparesWith reports whether an assertion that the branch wrote for the test expects a whole number.
+func (t Test) ComparesWith(number string) bool {
+	return slices.ContainsFunc(compared.FindAllStringSubmatch(t.written(), -1), func(m []string) bool { return m[1] == number })
 }
 
 func runOf(tokens []string) string { return " " + strings.Join(tokens, " ") + " " }

@@ -24,6 +24,15 @@ type Test struct {
 	Support []Text
 }
 
+// Alone returns what the test says in its own words, which are those that can tell one criterion from another.
+func (t Test) Alone() Test {
+	t.Support, t.Body = nil, lists.Map(t.Body, func(text Text) Text {
+		text.values = nil
+		return text
+	})
+	return t
+}
+
 // What a word counts for in each part of a test, against 1 in its title.
 const (
 	inBody      = 0.75

@@ -97,8 +97,9 @@ func (s subject) takenByRivals(witnesses []evidence.Witness) (taken, needed []re
 // criterion, or that hold a word, or the code, which only it has. Numbers alone are found in any test.
 func (s subject) closest(tests []evidence.Witness, needed []record.Witness) (best tie, found bool) {
 	ownWords := s.topic.Without(s.title.Without(s.code)).Without(slices.Concat(s.rivals...))
+	status := match.ExitStatus(s.text)
 	for _, test := range tests {
-		alone := match.Test{Title: test.Says.Title, Body: test.Says.Body}
+		alone := match.Test{Title: test.Says.Title, Body: test.Says.Body}.Alone()
 		all, own := s.topic.InTest(alone), ownWords.InTest(alone)
 		serves := len(lists.Filter(needed, func(w record.Witness) bool {
 			return w.Path == test.Path && (w.Test == test.Test || (test.ID == "" && w.Line == test.Line))
@@ -108,7 +109,8 @@ func (s subject) closest(tests []evidence.Witness, needed []record.Witness) (bes
 		hasRoom := serves == 0 || (test.Cases > serves && len(all.Found) > 1) || (!own.IsFaint() && (isScript || len(own.Found) > 1))
 		fitsBest := !all.IsFaint() && len(all.Found) > 1 &&
 			!slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(alone).Score >= all.Score })
-		spellsIt := len(s.ownCode) > 0 && test.Cases > serves && alone.Spells(s.ownCode, s.text)
+		expectsStatus := slices.Contains(own.Found, status) && alone.ComparesWith(status)
+		spellsIt := test.Cases > serves && (expectsStatus || (len(s.ownCode) > 0 && alone.Spells(s.ownCode, s.text)))
 		if ((hasWord(own) && hasRoom) || fitsBest || spellsIt) && all.Score > best.Score {
 			best, found = tie{test, all}, true
 		}

@@ -33,15 +33,18 @@ func rereadInContext(e *evidence.Evidence, chosen []evidence.ChosenProbe) {
 	}
 }
 
-// retiredBy returns the name that an issue's title asks to remove or rename, if the branch takes it out of some source.
-func retiredBy(e *evidence.Evidence, issue evidence.Issue) string {
-	name := kinds.Retired(issue.Title)
-	if name == "" || !e.Change.Diff.Has(func(f *change.File) bool {
-		return f.IsSource && words.Mentions(identifierOf(name), lang.Lines(f.OldPath, f.Removed()...).Code())
+// retiredBy returns what an issue's title asks to remove or rename, if that is a name in the code: the
+// branch deletes its declaration, or puts the new name into a source file that loses the old.
+func retiredBy(e *evidence.Evidence, issue evidence.Issue) kinds.Retirement {
+	r := kinds.RetiredBy(issue.Title)
+	if r.Old == "" || !slices.ContainsFunc(e.Change.Diff.Sources(), func(f *change.File) bool {
+		removed := lang.Lines(f.OldPath, f.Removed()...)
+		return slices.Contains(removed.Declared(), identifierOf(r.Old)) ||
+			(r.New != "" && words.Mentions(identifierOf(r.Old), removed.Code()) && words.Mentions(identifierOf(r.New), f.Added()...))
 	}) {
-		return ""
+		return kinds.Retirement{}
 	}
-	return name
+	return r
 }
 
 // holdsToolSettings leaves out the product's own configuration, which does nothing without code that reads it.

@@ -68,6 +68,8 @@ func TestATitleNamesWhatIsRemoved(t *testing.T) {
 	const title, gone, unlisted = "Get rid of legacy_fee", "The function and its tests are deleted", "The README stops advertising it"
 	anchor := files{"shop.py": code, "test_shop.py": oldTotal, "README.md": "Call `total`.\nOr `legacy_fee`.\n"}
 	removed := files{"shop.py": "def total(n):\n    return n * 100\n"}
+	const rename = "Rename legacy_fee to service_fee"
+	renamed := files{"shop.py": strings.Replace(code, "legacy_fee", "service_fee", 1)}
 	with := func(base files, name, content string) files {
 		all := maps.Clone(base)
 		all[name] = content
@@ -79,6 +81,12 @@ func TestATitleNamesWhatIsRemoved(t *testing.T) {
 		{"the README has lost it", seenOn(anchor, with(removed, "README.md", "Call `total`.\n"), under(title, unlisted)), weak, "README.md"},
 		{"the README still has it", seenOn(anchor, removed, under(title, unlisted)), unproven, "README.md:2"},
 		{"the criterion is about the product", seenOn(anchor, removed, under(title, "Calling the old name raises an error")), unproven, ""},
+		{"or asks for more", seenOn(anchor, removed, under(title, "The function is removed and orders over 50 get free shipping")), unproven, ""},
+		{"or for the opposite", seenOn(anchor, removed, under(title, "The tests are not deleted")), unproven, ""},
+		{"a rename", seenOn(anchor, renamed, under(rename, "No alias is left under the old name")), weak, "`service_fee` stands at"},
+		{"that must keep an alias", seenOn(anchor, renamed, under(rename, "The old name remains as a deprecated alias")), unproven, ""},
+		{"that only removes", seenOn(anchor, removed, under(rename, "The function has the new name")), unproven, ""},
+		{"in the README", seenOn(anchor, with(renamed, "README.md", "Call `service_fee`.\n"), under(rename, "The README uses the new name")), weak, "README.md:1"},
 		{"or about another name", seenOn(anchor, removed, under(title, "The helper behind `total` goes too, and is deleted")), unproven, ""},
 	})
 }
@@ -89,6 +97,7 @@ func TestANameOfOneWordThatARenameLeavesBehind(t *testing.T) {
 	decideAll(t, []row{
 		{"in a file that the branch didn't touch", seenOn(anchor, files{"feed.py": renamed}, rename), "approve suspect-change no-criteria", "rss.py:2"},
 		{"nowhere", seenOn(anchor, files{"feed.py": renamed, "rss.py": "def render(item):\n    return item.excerpt\n"}, rename), "approve no-criteria", ""},
+		{"a word of the title that isn't a name", seenOn(anchor, files{"feed.py": renamed}, asksTitled("Remove summary output", "It is noise.", "")), "approve no-criteria", ""},
 		{"beside an alias", seenOn(anchor, files{"feed.py": renamed + "Item.summary = Item.excerpt\n"}, rename), "approve no-criteria", ""},
 	})
 }

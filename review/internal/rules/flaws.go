@@ -88,8 +88,9 @@ func strengthOf(test change.Entry, failure probe.Failure) lang.Strength {
 
 var (
 	// asksForExistence matches a criterion that says so of something, and not one that only has the word.
-	asksForExistence = lazy.Regexp(`(?i)\bexists?(?:[,.;]|$| (?:in|on|at|and|after)\b)|\b(?:is|are|be) (?:now |always |also )?(?:exported|exposed|defined|available|present)\b|` +
-		`\b(?:instance|subclass)e?s? of\b|\b(?:of|has|have|right|correct|same|return) types?\b|\b(?:non-?|(?:not|never) (?:be )?)(?:null|nil|none|undefined|empty)\b|` +
+	asksForExistence = lazy.Regexp(`(?i)\bexists?(?:[,.;]|$| (?:in|on|at|and|after|for|as|with|under)\b)|\b(?:is|are|be) (?:now |always |also |\w+ly )?(?:exported|exposed|defined|available|present)\b|` +
+		`\b(?:instance|subclass)e?s? of\b|\ban? \S+ (?:instance|subclass)\b|\b(?:of|has|have|right|correct|same|return) types?\b|\btype is\b|` +
+		`\b(?:non-?|not (?:be )?)(?:null|nil|none|undefined|empty)\b|` +
 		`\breturns? an? \W?\w+\W?(?: instead| rather|,|\.?$)`)
 	asksForSuccess = lazy.Regexp(`(?i)\b(?:crash|panic|segfault|hang|deadlock|exception|throw|raise|traceback|accept|succeed|valid|true)\w*|\b(?:without|no|not) (?:an? )?(?:error|fail)|Error\b`)
 )

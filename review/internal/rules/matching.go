@@ -52,11 +52,11 @@ type subject struct {
 	rivals       []match.Topic
 	quoted       match.Topic
 	text         string
-	ownCode      []string // those of its exactParts that no rival has
+	ownCode      []string // the flags and the pieces of code that it gives, and no rival does
 }
 
 func newSubject(e *evidence.Evidence, topic string) subject {
-	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic)), text: topic, ownCode: exactParts(topic)}
+	s := subject{topic: e.Change.Tests.Topic(topic), code: e.Change.Tests.Topic(codeIn(topic)), text: topic, ownCode: piecesOfCode(topic)}
 	for _, other := range e.Probes.Behaviours {
 		if other.Text != topic {
 			s.rivals, s.ownCode = append(s.rivals, other.Topic), lists.Without(s.ownCode, other.Code)
@@ -66,9 +66,6 @@ func newSubject(e *evidence.Evidence, topic string) subject {
 	s.quoted = e.Probes.Quoted
 	return s
 }
-
-// exactParts returns the flags, the pieces of code and the numbers that a criterion insists on.
-func exactParts(topic string) []string { return append(piecesOfCode(topic), match.Numbers(topic)...) }
 
 // isBackedBy reports whether the witnesses are seen to answer the issue, whatever they say of this subject.
 func (s subject) isBackedBy(witnesses []evidence.Witness) bool {
@@ -93,8 +90,7 @@ func (s subject) isAbout(test match.Test) (match.Match, bool) {
 	if !m.IsAbout() {
 		return m, false
 	}
-	alone := test
-	alone.Support = nil
+	alone := test.Alone()
 	return m, !slices.ContainsFunc(s.rivals, func(rival match.Topic) bool {
 		theirs, own := rival.InTest(test), s.topic.Without(rival)
 		if theirs.IsFaint() || len(own.Words()) == 0 {
@@ -117,7 +113,7 @@ func WithTopics(e *evidence.Evidence) evidence.Probes {
 	probes.Behaviours, probes.Quoted = nil, nil
 	for _, c := range probes.Chosen {
 		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
-			probes.Behaviours = append(probes.Behaviours, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: exactParts(part.Topic)})
+			probes.Behaviours = append(probes.Behaviours, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: piecesOfCode(part.Topic)})
 		}
 	}
 	for _, issue := range e.Task.Issues {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/internal/prose"
 	"wavegate/probe"
@@ -34,7 +35,7 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 				return a.weakened("But they assert nothing, so they would pass on a wrong result.")
 			}
 			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
-		} else if (hasWord(m) || holdsNumbers(all, part.Topic)) && hasOneEach(e, passing, m.IsFaint()) {
+		} else if (hasWord(m) || triesBound(all, part.Topic)) && hasOneEach(e, passing, m.IsFaint()) {
 			return met("The branch's tests ran and passed: %s.", names(passing)).
 				weakened("But all that they share with the criterion is: %s.", prose.Listed(m.Found, 8))
 		}
@@ -61,9 +62,11 @@ func assertsSomething(test change.Entry) bool {
 	return len(test.Lines) == 0 || test.Strength(test.Path) > lang.ChecksNothing
 }
 
-// holdsNumbers reports whether a topic insists on some numbers, and the test has them.
-func holdsNumbers(test match.Test, topic string) bool {
-	return len(match.Numbers(topic)) > 0 && test.Spells(nil, topic)
+var exactBound = lazy.Regexp(`(?i)\bexactly \d\d`)
+
+// triesBound reports whether a topic asks for a test at an exact bound, and the test has its numbers.
+func triesBound(test match.Test, topic string) bool {
+	return exactBound.MatchString(topic) && test.Spells(nil, topic)
 }
 
 // hasOneEach reports whether the tests are enough for each criterion that asks for some to have its own.

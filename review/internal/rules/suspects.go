@@ -76,7 +76,7 @@ func suspectNames(e *evidence.Evidence) (names []string) {
 		names = append(names, lists.Map(givenNames(topic), bareName)...)
 	}
 	for _, issue := range e.Task.Issues {
-		names = append(names, identifierOf(retiredBy(e, issue)))
+		names = append(names, identifierOf(retiredBy(e, issue).Old))
 	}
 	if len(behavioursAsked(e)) > 0 {
 		names = append(names, e.Change.Diff.NewFunctions()...)
@@ -184,7 +184,7 @@ func lackedByCode(e *evidence.Evidence) (suspects []suspect) {
 func leftovers(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
 	for _, issue := range e.Task.Issues {
-		name := identifierOf(retiredBy(e, issue))
+		name := identifierOf(retiredBy(e, issue).Old)
 		isKept := func(m gitops.Match) bool { return d.File(m.Path) != nil && !d.IsInTest(m.Path, m.Line) }
 		left := lists.Filter(e.Change.Lookup.Mentions[name], func(m gitops.Match) bool {
 			return d.File(m.Path) == nil && !d.IsTestFile(m.Path) &&

@@ -34,7 +34,7 @@ func unansweredWish(e *evidence.Evidence, issue evidence.Issue) (wish, lack stri
 		if slices.ContainsFunc(flags, func(flag string) bool { return isLacking(e.Change.Tests.Topic(flag), written) }) ||
 			(!saysTitleAgain && !isQuoted && len(own.Words()) >= fewestWords && !hasWord(own.InProse(written))) {
 			return wish, "no test or document of the branch is about it"
-		} else if name := lackedName(wish, near); name != "" {
+		} else if name := lackedName(contract.Demanded(wish), near); name != "" {
 			return wish, fmt.Sprintf("neither the branch's tests nor the code that it changes has `%s`", name)
 		} else if value := lackedValue(wish, confirmedWitnesses(e)); value != "" {
 			return wish, "no witness holds its value, " + value
@@ -88,11 +88,11 @@ func lackedName(wish string, lines []string) string {
 
 var negation = lazy.Regexp(`(?i)n't\b|\b(?:not|never)\b`)
 
-// lackedValue returns the result of an example in a wish, if there are witnesses and none holds it.
+// lackedValue returns the result of an example in a wish, if it is asked for, and there are witnesses, and none holds it.
 func lackedValue(wish string, witnesses []evidence.Witness) string {
 	values := append(lists.Map(match.Examples(wish), func(example match.Example) string { return example.Value }), match.Results(wish)...)
 	for _, value := range values {
-		if len(witnesses) > 0 && !slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Says.HoldsResult(value) }) {
+		if len(witnesses) > 0 && strings.Contains(contract.Demanded(wish), value) && !slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Says.HoldsResult(value) }) {
 			return value
 		}
 	}
