@@ -67,11 +67,13 @@ func newSubject(e *evidence.Evidence, topic string) subject {
 	return s
 }
 
-// isBackedBy reports whether the witnesses are seen to answer the issue, whatever they say of this subject.
+// isBackedBy reports whether the witnesses have more of the issue than this subject: an input that it
+// quotes, another word of its title, or another criterion.
 func (s subject) isBackedBy(witnesses []evidence.Witness) bool {
-	among := countTests(witnesses)
+	restOfTitle := s.title.Without(s.topic)
 	return slices.ContainsFunc(witnesses, func(w evidence.Witness) bool {
-		return s.answersIssue(w, among) || slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(w.Says).IsAbout() })
+		return s.reproduces(w) || !restOfTitle.InTest(w.Says.Alone()).IsFaint() ||
+			slices.ContainsFunc(s.rivals, func(rival match.Topic) bool { return rival.InTest(w.Says).IsAbout() })
 	})
 }
 

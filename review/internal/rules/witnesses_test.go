@@ -161,6 +161,7 @@ func TestAMatchThatNothingBacksMustBeCloser(t *testing.T) {
 	tests := fixAnd("test_new.py", fix["test_new.py"]+"def test_gift_cards_expire():\n    assert total(-2) == 0\n")
 	decideAll(t, []row{
 		{"alone", seen(fix, requires(loose), witnessed("test_new")), unproven, "shares too little with the criterion: Refunds, cost"},
+		{"under a title of which the test has more", seen(fix, under("Charge nothing", loose), witnessed("test_new")), "approve", ""},
 		{"beside a criterion that is shown", seen(tests, requires(loose, "Gift cards expire"), witnessed("test_new test_gift_cards_expire")), "approve", ""},
 	})
 }
