@@ -16,6 +16,7 @@ var (
 	// onlySeemsToOrder matches a sentence that starts as an order does, and tellsOfToday an example of the fault.
 	onlySeemsToOrder = lazy.Regexp(`(?i)\b(?:let (?:me|us) know|make sure|support for)\b`)
 	tellsOfToday     = lazy.Regexp(`(?i)\b(?:currently|now|today|at present|instead of)\b`)
+	keepsAsItIs      = lazy.Regexp(`(?i)\b(?:should|must|shall)(?:n.t| not) change\W*$`)
 	// illustration matches a sentence that gives an example with a value. In a report, or before any wish, it may be one of the fault.
 	illustration = lazy.Regexp(`(?i)^\W*(?:examples?\W*:|for (?:example|instance)\b|e\.g\.).*\d`)
 	tellsOfSteps = lazy.Regexp(`(?i)\b(?:steps?|repro\w*|tried|environment|versions?|options|alternatives|examples?)\b`)
@@ -63,7 +64,7 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 
 func isWish(sentence string) bool {
 	asks := demand.MatchString(sentence) || (instruction.MatchString(sentence) && !onlySeemsToOrder.MatchString(sentence))
-	return asks && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
+	return asks && !keepsAsItIs.MatchString(sentence) && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
 }
 
 func isExample(sentence string) bool {

@@ -70,7 +70,8 @@ func (s sentence) readClauses(text string) []Part {
 		if (documentIsSubject.MatchString(left) && goesOn.MatchString(next)) || (joined == ": " && opensWithExample.MatchString(next) && s.readClause(left)[0].Kind == Behaviour) {
 			continue
 		}
-		if endsClause && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
+		isOpening := joined == ", " && detail.MatchString(left) && !hasVerb.MatchString(left) // as "Without the flag" is
+		if endsClause && !isOpening && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}
@@ -170,7 +171,7 @@ func (s sentence) readClause(text string) []Part {
 }
 
 // aside matches a remark at the end of a clause.
-var aside = lazy.Regexp(`(?i)(?: \([^()]*\)|,? (?:with|including) [^,]*)$`)
+var aside = lazy.Regexp(`(?i)(?: \([^()]*\)|,? (?:(?:together |along )?with|including) [^,]*)$`)
 
 // readWithoutAside reads "No new dependencies (so no parser library)". The remark mustn't hide a demand of the product.
 func (s sentence) readWithoutAside(text string) []Part {

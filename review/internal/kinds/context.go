@@ -8,7 +8,7 @@ import "slices"
 type Context struct {
 	Title  string
 	Before []Part // of the criterion before it
-	// IsRefactoring means that one of the issue's criteria forbids any change of behaviour.
+	// IsRefactoring means that one of the issue's criteria, or its text, forbids any change of behaviour.
 	IsRefactoring bool
 	// Retired is the name in the code that the title asks to remove or rename, if any.
 	Retired Retirement
@@ -68,3 +68,9 @@ var qualifies = anywhere(`\b(?:existing|current|other|else|break\w*|compatib\w+|
 
 // ForbidsAnyChange reports whether a part says that no behaviour at all changes, as a refactoring's does.
 func ForbidsAnyChange(p Part) bool { return p.Form == SameBehaviour && !qualifies.MatchString(p.Text) }
+
+// onlyRefactors matches a whole sentence, so that "No behaviour change without the flag" isn't taken for one.
+var onlyRefactors = anywhere(`(?m)(?:^|[.!] )(?:(?:this is |it is )?(?:an? )?pure(?:ly a)? refactor\w*|no (?:behaviou?r(?:al)? changes?|changes? (?:in|of|to) behaviou?r)(?: (?:is|are) (?:wanted|intended|expected))?)(?:[.;!]|\s*$)`)
+
+// AsksOnlyForRefactoring reports whether an issue's text says that no behaviour is to change.
+func AsksOnlyForRefactoring(text string) bool { return onlyRefactors.MatchString(text) }

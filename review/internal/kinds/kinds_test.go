@@ -57,7 +57,8 @@ func TestKinds(t *testing.T) {
 			The linter skips vendored files, tests and docs
 			Test names are escaped in the report
 			Ein abgelaufener Code wird abgelehnt`,
-		"preserved": `Existing tests still pass
+		"preserved": `Without the option, output is 32 columns as today
+			Existing tests still pass
 			All tests pass.
 			No regressions
 			No existing tests break
@@ -130,7 +131,8 @@ func TestKinds(t *testing.T) {
 			Add a short usage example showing a call and its output
 			Mention that underlined headings are not supported
 			docs: explain retries`,
-		"structure": `´render_legacy´ is removed
+		"structure": `´Cache::size´ is gone, together with its helpers
+			´render_legacy´ is removed
 			´render_legacy´ and its test are removed
 			Delete the unused ´old/´ folder
 			´x.yml´ exists
@@ -254,7 +256,7 @@ func TestTheSecondReadingOfABehaviour(t *testing.T) {
 		"tests": `A CLI test checks the message and exit status for bad input
 			A test in ´toc.test.js´ fails if the default depth changes
 			Both paths are exercised by the test suite`,
-		"constraint":           "No code changes\nNo third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
+		"constraint":           "No code changes\nNo code changes please\nNo third-party modules\nNo new crates (we don't need clap for one flag)\nPlease stick to the stdlib\n´db/schema.go´ stays exactly as it is",
 		"preserved constraint": "´cargo test´ passes with no test changes",
 		"preserved":            "´relver´ behaves as before, both from a checkout and once installed\n´match´ does what ´lookup´ did\nText stays the default\nSame results in the same order",
 		"structure":            "The points for a win are named constants\n´package.json´ declares ´engines.node´\n´Slot´ moves to ´slot.py´, and its tests to ´test_slot.py´",

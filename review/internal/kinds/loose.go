@@ -37,7 +37,7 @@ func readLoosely(clauses []string) (parts []Part) {
 func (s sentence) guess() []Part {
 	for _, read := range []func() []Part{
 		s.guessOldTests, s.guessTests, s.guessDependencies, s.guessOldName, s.guessOmission, s.guessDocs, s.guessUntouched,
-		s.guessFile, s.guessRemovedFlag, s.guessUnexported, s.guessArrangement, s.guessPreserved,
+		s.guessInSource, s.guessFile, s.guessRemovedFlag, s.guessUnexported, s.guessArrangement, s.guessPreserved,
 	} {
 		if parts := read(); parts != nil {
 			return parts
@@ -110,7 +110,7 @@ var (
 	documentActs = anywhere(`^(?:the )?(?:readme|change ?log|¶\d+) ` + modal + `\w+s\b`)
 	// asksToWrite matches an order that a product is seldom given.
 	asksToWrite   = anywhere(`^(?:mention|explain|state that|note that) `)
-	documentWords = anywhere(`\bunder \S+`, `\b\w+ (?:section|table)\b`, `\b(?:`+tellingWord+`|readme|change ?log|release notes|docs?|documentation|`+comments+`|comments?|runnable)\b`, `¶\d+`)
+	documentWords = anywhere(`\bunder \S+`, `\b\w+ (?:section|table|list)\b`, `\b(?:`+tellingWord+`|readme|change ?log|release notes|docs?|documentation|`+comments+`|comments?|runnable)\b`, `¶\d+`)
 )
 
 func (s sentence) guessDocs() []Part {
@@ -180,6 +180,26 @@ func (s sentence) guessFile() []Part {
 		return []Part{{Kind: Structure, Form: FileSays, Names: paths, Topic: s.topicWithout(anyPath)}}
 	}
 	return nil
+}
+
+var (
+	sourceLoses = clause(`(?P<place>¬\d+) ` + modal + `(?:no longer|do(?:es)? ?n[o']t) (?:mention|import|use|call|reference)s? (?P<what>.+)`)
+	sourceGains = clause(`(?:an? new )?(?P<place>¬\d+) ` + modal + `exports? (?P<what>` + anyMark + `(?:` + listJoin + anyMark + `)*)`)
+	onlyNames   = clause(names)
+)
+
+// guessInSource reads what a named file of source is to have or to lose.
+func (s sentence) guessInSource() []Part {
+	gains, loses := groups(sourceGains, s.text), groups(sourceLoses, s.text)
+	switch {
+	case gains != nil:
+		return []Part{{Kind: Structure, Form: LivesIn, Names: s.namesIn(gains["what"]), Place: s.namesIn(gains["place"])[0]}}
+	case loses == nil:
+		return nil
+	case onlyNames.MatchString(loses["what"]) && !anyPath.MatchString(loses["what"]):
+		return []Part{{Kind: Structure, Form: Removed, Names: s.namesIn(loses["what"]), Place: s.namesIn(loses["place"])[0]}}
+	}
+	return []Part{{Kind: Structure, Form: Arranged, Names: s.namesIn(loses["place"])}}
 }
 
 var removesFlag = anywhere(`^(?:the )?`+names+`(?: (?:option|flag|switch)s?)? `+be+`(?:removed|gone|dropped)$`, `^(?:remove|drop) (?:the )?`+names+`(?: (?:option|flag|switch)s?)?$`)

@@ -3,6 +3,8 @@ package kinds
 import (
 	"slices"
 	"strings"
+
+	"wavegate/internal/words"
 )
 
 // This file reads the criteria of an issue whose title removes or renames something. They often leave
@@ -38,6 +40,7 @@ var (
 		remains+` `+be+`(?:removed|deleted|gone|dropped)`+fromThere,
 		`(?:remove|delete|drop) `+remains+fromThere,
 		`no `+remains+` (?:`+be+`left(?: behind| over)?|remains?)(?: (?:under|for|of) the old name)?`,
+		remnant+` no longer exists?(?: (?:on|in) (?:`+aName+`|the \w+))?(?:,? and nothing(?: in `+aName+`)? (?:calls|uses|imports) it)?`,
 		documents+` (?:stops|no longer) \w+ it`,
 	)
 	remainsAreRenamed = clause(remains + ` ` + modal + `(?:uses?|has|have) the new name`)
@@ -47,7 +50,9 @@ var (
 // guessRetired reads a statement about the remains of a name as asking that the name is gone.
 func (s sentence) guessRetired(r Retirement) []Part {
 	isRenamed := r.New != "" && remainsAreRenamed.MatchString(s.text)
-	namesAnother := slices.ContainsFunc(s.allNames(), func(name string) bool { return !strings.HasSuffix(name, r.Old) && !isDocument(name) })
+	namesAnother := slices.ContainsFunc(s.allNames(), func(name string) bool {
+		return !strings.HasSuffix(name, r.Old) && !slices.Contains(words.In(r.Old), name) && !isDocument(name) && !strings.HasSuffix(name, "/")
+	})
 	if r.Old == "" || namesAnother || (!isRenamed && !remainsAreGone.MatchString(s.text)) {
 		return nil
 	}

@@ -40,6 +40,7 @@ var (
 	// label matches what numbers a criterion, or types a commit, such as "AC 1:" and "fix(cli):".
 	label    = lazy.Regexp(`(?i)^(?:(?:AC|SC|FR|NFR|REQ|R)[- ]?#?\d+|#\d+|(?:fix|feat|chore|refactor|perf)(?:\([^)]*\))?!?:)[:.)]? *(?:[-–—] )?`)
 	emphasis = lazy.Regexp(`\*\*|^[*_]|[*_]$|\(#\d+\)$`)
+	courtesy = lazy.Regexp(`(?i),? (?:please|thanks)$`)
 	mark     = lazy.Regexp(anyMark)
 	// wellKnownFile matches the files that have no extension, and dotfiles.
 	wellKnownFile = lazy.Regexp(`^(Dockerfile|Makefile|Gemfile|Procfile|CODEOWNERS|\.[a-z][\w.-]+)$`)
@@ -55,7 +56,7 @@ func newSentence(criterion string) (s sentence) {
 		return fmt.Sprint(sign, len(s.spelt)-1)
 	})
 	s.text = words.SingleSpaced(strings.ReplaceAll(emphasis.ReplaceAllString(s.text, ""), "’", "'"))
-	s.text = strings.TrimRight(label.ReplaceAllString(s.text, ""), ".!; ")
+	s.text = courtesy.ReplaceAllString(strings.TrimRight(label.ReplaceAllString(s.text, ""), ".!; "), "")
 	return s
 }
 

@@ -31,7 +31,7 @@ func NewText(lines ...string) Text {
 	for _, m := range citation.FindAllStringSubmatch(t.raw, -1) {
 		t.cites[m[1]] = true
 	}
-	stemmer{}.each(lines, func(stem string) {
+	stemmer{}.each(append(wordsForPhrases(t.squeezed), lines...), func(stem string) {
 		t.stems[stem] = true
 		for n := shortestOpening; n <= longestOpening && n < len(stem)-1; n++ {
 			t.openings[stem[:n]] = true

@@ -82,6 +82,22 @@ var synonyms = sync.OnceValue(func() map[string][]string {
 	return others
 })
 
+// samePhrase lists a word of issues, and the phrases that tests have for it, without their spaces.
+var samePhrase = map[string][]string{
+	"case-insensitive": {"anycase", "ignorecase", "ignorescase", "ignoringcase", "mixedcase", "regardlessofcase"},
+	"repeated":         {"morethanonce", "severaltimes", "multipletimes"},
+}
+
+// wordsForPhrases returns those of samePhrase that a squeezed text has in other words.
+func wordsForPhrases(squeezed string) (found []string) {
+	for word, phrases := range samePhrase {
+		if slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(squeezed, phrase) }) {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
 // praise says how good something is, and not what it is or does.
 var praise = lazy.Regexp(`(?i)^(good|great|nice|clean|fine|ok|okay|fast|quick|robust|reliable|readable|maintainable|simple|elegant|intuitive|easy|` +
 	`user-friendly|efficient|performant|scalable|secure|stable|solid|quality|high|acceptable|reasonable|performance|code|everything|app|system|` +

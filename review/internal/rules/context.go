@@ -18,7 +18,9 @@ func rereadInContext(e *evidence.Evidence, chosen []evidence.ChosenProbe) {
 	beyondDocuments := changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) || f.IsTest })
 	contexts := make([]kinds.Context, len(e.Task.Issues))
 	for i, issue := range e.Task.Issues {
-		contexts[i] = kinds.Context{Title: issue.Title, Retired: retiredBy(e, issue), OnlyDocuments: len(beyondDocuments) == 0}
+		contexts[i] = kinds.Context{
+			Title: issue.Title, Retired: retiredBy(e, issue), IsRefactoring: kinds.AsksOnlyForRefactoring(issue.Text()), OnlyDocuments: len(beyondDocuments) == 0,
+		}
 		if settings := lists.Filter(beyondDocuments, holdsToolSettings); len(settings) == len(beyondDocuments) {
 			contexts[i].Settings = lists.Map(settings, func(f *change.File) string { return f.Path })
 		}

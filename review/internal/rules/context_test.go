@@ -41,6 +41,8 @@ func TestAnIssueThatForbidsAnyChangeAsksForNoBehaviour(t *testing.T) {
 		{"no change in behaviour", seen(refactored, requires(shape, "No change in behaviour")), "approve criterion-deferred", "only a person"},
 		{"beside one that isn't about code", seen(refactored, requires("Cached entries expire after a minute", "No change in behaviour")), unproven, ""},
 		{"the same output may ask for a fix", seen(fix, requires(refunds, "Output is byte for byte identical"), witnessed("test_new")), weak, ""},
+		{"the issue's text says so", seen(refactored, asks("This is a pure refactoring.\n\n"+criteriaList(shape, "Existing tests pass"), "")), "approve criterion-deferred", ""},
+		{"of only a part", seen(refactored, asks("No behaviour change without the flag.\n\n"+criteriaList(shape), "")), unproven, ""},
 		{"only what exists stays", seen(refactored, requires(shape, "Existing behaviour is unchanged")), unproven, ""},
 		{"only no breaking change", seen(refactored, requires(shape, "No breaking changes")), unproven, ""},
 		{"an old test had to follow", seen(rewritten, requires(shape, "No change in behaviour"),
@@ -77,6 +79,7 @@ func TestATitleNamesWhatIsRemoved(t *testing.T) {
 	}
 	decideAll(t, []row{
 		{"it is gone", seenOn(anchor, removed, under(title, gone)), weak, "has it nowhere"},
+		{"and nothing calls it", seenOn(anchor, removed, under(title, "`legacy_fee` no longer exists in the module and nothing calls it")), weak, "has it nowhere"},
 		{"it is only emptied", seenOn(anchor, files{"shop.py": strings.Replace(code, "n + 5", "0", 1)}, under(title, gone)), unproven, ""},
 		{"the README has lost it", seenOn(anchor, with(removed, "README.md", "Call `total`.\n"), under(title, unlisted)), weak, "README.md"},
 		{"the README still has it", seenOn(anchor, removed, under(title, unlisted)), unproven, "README.md:2"},
@@ -99,5 +102,17 @@ func TestANameOfOneWordThatARenameLeavesBehind(t *testing.T) {
 		{"nowhere", seenOn(anchor, files{"feed.py": renamed, "rss.py": "def render(item):\n    return item.excerpt\n"}, rename), "approve no-criteria", ""},
 		{"a word of the title that isn't a name", seenOn(anchor, files{"feed.py": renamed}, asksTitled("Remove summary output", "It is noise.", "")), "approve no-criteria", ""},
 		{"beside an alias", seenOn(anchor, files{"feed.py": renamed + "Item.summary = Item.excerpt\n"}, rename), "approve no-criteria", ""},
+	})
+}
+
+func TestWhatANamedFileOfSourceGainsOrLoses(t *testing.T) {
+	anchor := files{"src/cli.js": "const rows = new Queue()\n"}
+	moved := files{"src/cli.js": "const rows = load()\n", "src/input.js": "export function load() { return new Queue() }\n"}
+	const loses, gains = "`src/cli.js` no longer mentions `Queue`", "A new `src/input.js` exports `load`"
+	decideAll(t, []row{
+		{"it has lost it", seenOn(anchor, moved, requires(loses)), weak, "removes `Queue` from src/cli.js"},
+		{"it hasn't", seenOn(anchor, files{"src/input.js": moved["src/input.js"]}, requires(loses)), unproven, ""},
+		{"it has gained it", seenOn(anchor, moved, requires(gains)), weak, "declared at src/input.js:1"},
+		{"another file has", seenOn(anchor, files{"src/cli.js": moved["src/input.js"]}, requires(gains)), unproven, ""},
 	})
 }

@@ -50,7 +50,8 @@ func meantByPronoun(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		removed, left = append(removed, f.Removed()...), append(left, f.After)
 	}
 	given := piecesOfCode(namedByOthers(e, c))
-	taken := lists.Filter(given, func(name string) bool { return words.Mentions(name, removed...) })
+	given = append(given, lists.Map(given, identifierOf)...) // a document may leave out a method's type
+	taken := lists.Filter(lists.Without(given, []string{""}), func(name string) bool { return words.Mentions(name, removed...) })
 	gone := lists.Filter(taken, func(name string) bool { return !words.Mentions(name, left...) })
 	if names := slices.Concat(gone, taken); len(names) > 0 {
 		return "`" + names[0] + "`"

@@ -72,6 +72,7 @@ func TestSuspectChanges(t *testing.T) {
 		{"but it is private there", with(refunds, "shop.py", fix["shop.py"]+"def _csv(n):\n    return n\n", "test_more.py", "def test_csv():\n    assert _csv(1) == 1\n"), suspected, "adds `_csv`"},
 		{"the README describes it", with(refunds, append(callsHelper, "README.md", "Call `to_csv`.\n")...), "approve", ""},
 		{"the product calls it", with(refunds, append(callsHelper, "cli.py", "print(to_csv(1))\n")...), "approve", ""},
+		{"a letter that stands for any function", with("Refunds cost nothing, whatever `f()` gives"), "approve", ""},
 		{"a name that the code lacks", with("Refunds cost nothing in `invoice_sum()`"), suspected, "gives `invoice_sum`"},
 		{"a name that it has", with("Refunds cost nothing in `total()`"), "approve", ""},
 		{"a TODO", source("FREE = 0  # TODO: partial refunds\n"), suspected, "unfinished"},

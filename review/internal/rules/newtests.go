@@ -31,8 +31,8 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		if m := topic.InTest(all); m.IsAbout() {
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
 			a := met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
-			if !slices.ContainsFunc(about, assertsSomething) && !asksForSuccess.MatchString(part.Topic) {
-				return a.weakened("But they assert nothing, so they would pass on a wrong result.")
+			if !slices.ContainsFunc(about, func(test change.Entry) bool { return checksAsAsked(test, part.Topic) }) {
+				return a.weakened("But they assert no value, so they would pass on a wrong one.")
 			}
 			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
 		} else if (hasWord(m) || triesBound(all, part.Topic)) && hasOneEach(e, passing, m.IsFaint()) {
@@ -57,9 +57,12 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 	return partial("No test that the branch added or changed was seen to run and pass.").advising(advice)
 }
 
-// assertsSomething gives a test whose lines aren't known the benefit of the doubt.
-func assertsSomething(test change.Entry) bool {
-	return len(test.Lines) == 0 || test.Strength(test.Path) > lang.ChecksNothing
+// checksAsAsked reports whether a test asserts a value, or the less that a topic asks for. One whose
+// lines aren't known is taken to.
+func checksAsAsked(test change.Entry, topic string) bool {
+	strength := test.Strength(test.Path)
+	return len(test.Lines) == 0 || strength == lang.ChecksValue || asksForSuccess.MatchString(topic) ||
+		(strength == lang.ChecksExistence && asksForExistence.MatchString(topic))
 }
 
 var exactBound = lazy.Regexp(`(?i)\bexactly \d\d`)

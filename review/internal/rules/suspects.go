@@ -150,8 +150,8 @@ var (
 // givenNames returns the flags, the called functions and the variables of the environment that a criterion gives.
 func givenNames(topic string) (names []string) {
 	for _, m := range slices.Concat(givenFlag.FindAllStringSubmatch(topic, -1), givenName.FindAllStringSubmatch(topic, -1)) {
-		if !aboutAbsence.MatchString(topic) {
-			names = append(names, strings.Join(m[1:], ""))
+		if name := strings.Join(m[1:], ""); len(name) > 2 && !aboutAbsence.MatchString(topic) { // a shorter one stands for any
+			names = append(names, name)
 		}
 	}
 	return lists.Unique(names)

@@ -173,7 +173,8 @@ func TestTestsThatAreAskedForMustAssert(t *testing.T) {
 	const limit = "A test shows that exactly 42 characters are fine"
 	decideAll(t, []row{
 		{"it asserts", with("    assert total(-1) == 0\n", "Tests cover refunds"), "approve", ""},
-		{"it only prints", with("    print(total(-1))\n", "Tests cover refunds"), weak, "assert nothing"},
+		{"it only prints", with("    print(total(-1))\n", "Tests cover refunds"), weak, "assert no value"},
+		{"it asserts that there is a result", with("    assert total(-1) is not None\n", "Tests cover refunds"), weak, "assert no value"},
 		{"it has the criterion's number", with("    assert lint('x' * 42) == 0\n", limit), weak, "42"},
 		{"it has another", with("    assert lint('x' * 41) == 0\n", limit), unproven, ""},
 	})
@@ -200,6 +201,7 @@ func TestAWishThatIsNoCriterion(t *testing.T) {
 		{"an example of the fault", with("Refunds should be free. For example, `total(-1)` currently gives `-100`."), "approve", ""},
 		{"the fault's error", with("A refund raises `ValueError` but should cost nothing."), "approve", ""},
 		{"one before the wish", with("For example, `total(-1)` returns `-100`. It should be free."), "approve", ""},
+		{"what is to stay", with("Refunds should be free. Invoices for gift cards shouldn't change."), "approve", ""},
 		{"an offer", with("Refunds should be free. Let me know if you want a PR against `main`."), "approve", ""},
 		{"steps", with("To reproduce:\n\n1. Put shoes in the cart.\n2. Send the parcel back again.\n"), "approve", ""},
 	})
