@@ -53,7 +53,7 @@ var (
 	goGuard   = lazy.Regexp(`^\s*(?:\} else )?if (?:.*; )?(.+) \{\s*$`)
 
 	// Each of these matches a whole assertion, in masked text with its white space folded.
-	existence = lazy.Regexp(`^(?:await )?(?:assert (?:[^=<>]+ is not None|[^=<>]+ != None|(?:isinstance|callable|hasattr)\(.*\)|type\(.*\) (?:is|==) \w+|len\(.*\) (?:> 0|>= [01]))(?:, ".*")?` +
+	existence = lazy.Regexp(`^(?:await )?(?:assert (?:(?:[^=<>]|\w=[^=])+ (?:is not|!=) None|(?:isinstance|callable|hasattr)\(.*\)|type\(.*\) (?:is|==) \w+|len\(.*\) (?:> 0|>= [01]))(?:, ".*")?` +
 		`|[\w.]+\.(?:assertIsNotNone|assertIsInstance|NotNil|NotEmpty|NotZero|IsType|assertNotNull|exists|isDefined|type)\(.*\)|assertNotNull\(.*\)` +
 		`|[\w.]+\((?:typeof .*|.* instanceof \w+|.* !==? (?:undefined|null)|Array\.isArray\(.*\)|.*\.length > 0)(?:, ["'].*["'])?\)` +
 		`|[\w.]+\.not(?:Strict|Deep)?Equal\(.*, (?:undefined|null)(?:, ["'].*["'])?\)` +

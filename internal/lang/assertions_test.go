@@ -28,6 +28,7 @@ func TestHowMuchATestChecks(t *testing.T) {
 			rs assert!(parse("a").is_ok());`,
 		ChecksExistence: `py assert total(1) is not None¶    assert out
 			py assert isinstance(total(1), int)
+			py assert total(1, tax=2) is not None
 			py self.assertIsNotNone(¶        total(1),¶    )
 			js expect(total(1)).toBeDefined()
 			js assert.equal(typeof total(1), 'number')
@@ -37,6 +38,7 @@ func TestHowMuchATestChecks(t *testing.T) {
 			rs assert!(total(1).is_some());`,
 		ChecksValue: `py assert total(1) is not None¶    assert total(1) == 100
 			py assert total(1) is None
+			py assert total(1)==100 and fee is not None
 			js for (const n of CASES) {¶    await t.test(n, () => assert.equal(total(n), 100));¶  }
 			py assert is_valid("a")
 			py assert "a" in render(1)

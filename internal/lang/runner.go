@@ -111,13 +111,15 @@ func ReportsOf(args []string) string {
 	return ""
 }
 
-// ofNothing matches the complaint that None or nil lacks something. That is a wrong value, and nothing that the code lacks.
-var ofNothing = lazy.Regexp(`'NoneType' object|undefined method .* for nil\b`)
+// ofWrongValue matches the complaint that nil or a built-in type lacks something, or that a value lacks a
+// method of strings. That is a wrong value, and nothing that the code lacks.
+var ofWrongValue = lazy.Regexp(`'(?:NoneType|bool|int|float|str|bytes|list|tuple|set|dict)' object|undefined method .* for nil\b|` +
+	`\.(?:startsWith|endsWith|to(?:Lower|Upper)Case|charAt|charCodeAt|substring) is not a function`)
 
 // LacksCode reports whether a line of output says that the program names something which doesn't
 // exist. That is how a language without a compiler fails to build.
 func LacksCode(line string) bool {
-	return !ofNothing.MatchString(line) && slices.ContainsFunc(languages, func(l *language) bool {
+	return !ofWrongValue.MatchString(line) && slices.ContainsFunc(languages, func(l *language) bool {
 		return l.missingCode != nil && l.missingCode.MatchString(line)
 	})
 }

@@ -22,7 +22,7 @@ var (
 	closesIssue = regexp.MustCompile(`(?i)\b(fix(es|ed)?|close[sd]?|resolve[sd]?):? +(#|https://github\.com/\S+/issues/)\d+`)
 	saysUpkeep  = regexp.MustCompile(`(?i)^(revert|merge|release|docs?)\b|\bbump|\bdeps\b|dependabot|\btypos?\b|\bspelling\b|lint\b`)
 	// onlyCites matches a subject that gives an issue's number, and doesn't say what it asks.
-	onlyCites = regexp.MustCompile(`(?i)^(\W|\d|fix(es|ed)?|close[sd]?|resolve[sd]?|for|bug|issue|gh)*$`)
+	onlyCites = regexp.MustCompile(`(?i)^(https?://\S+|\W|\d|fix(es|ed)?|close[sd]?|resolve[sd]?|for|bug|issue|gh)*$`)
 	testPath  = regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|_test\.(go|py)$|(^|/)test_[^/]*\.py$|\.(test|spec)\.[cm]?[jt]sx?$`)
 	codePath  = regexp.MustCompile(`\.(go|py|rs|[cm]?[jt]sx?)$`)
 )

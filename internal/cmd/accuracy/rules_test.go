@@ -21,6 +21,7 @@ func TestDescribesFix(t *testing.T) {
 		"Fix typos found by codespell":                          false,
 		"Correct all complaints from golint":                    false,
 		"fix: #846 (#847)":                                      false,
+		"closes https://github.com/a/b/issues/15":               false,
 		"Fixes issue #12":                                       false,
 		"fix(deps): update the parser":                          false,
 		"Bump the parser to fix a crash":                        false,

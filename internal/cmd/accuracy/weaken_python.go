@@ -10,7 +10,7 @@ const suppress = "__import__('contextlib').suppress(BaseException)"
 
 var (
 	pythonCheck = regexp.MustCompile(`\bassert\b|\braise AssertionError\b|` +
-		`\b(?:self\.(?:assert|fail)\w*|pytest\.(?:raises|warns|deprecated_call|fail))\(|\.assert_\w+\(`)
+		`\b(?:self\.(?:assert|fail)\w*|pytest\.(?:raises|warns|deprecated_call|fail)|raises)\(|\.assert_\w+\(`)
 	pythonRaises   = regexp.MustCompile(`(?i)raises|warns|deprecated_call|Logs`)
 	pythonCompares = regexp.MustCompile(`^self\.assert(\w*Equals?|Is|IsNot|In|NotIn|Less|Greater|(Not)?Regex)\($`)
 	pythonOfOne    = regexp.MustCompile(`^self\.assert(True|IsNotNone|(Not)?IsInstance|(False|IsNone))\($`)

@@ -76,6 +76,7 @@ func TestWeakensPython(t *testing.T) {
 		{"self.assertIsNone(f())", "f()", ""},
 		{"with pytest.raises(E, match='a'):\n  f()\n  self.fail()", "with " + suppress + ":\n  f()\n  None", ""},
 		{"self.assertRaisesRegex(E, 'a', f, 1)", "with " + suppress + ": __import__('functools').partial(f, 1)()", ""},
+		{"with raises(E):\n  f()", "with " + suppress + ":\n  f()", ""},
 		{"raise AssertionError('a')", "pass", ""},
 		{"'''\nassert a\n'''", "'''\nassert a\n'''", ""},
 		{"def check_a(a):\n  assert a\ncheck_a(1)", "def check_a(a):\n  a\ncheck_a(1)", "def check_a(a):\n  assert a is not None\ncheck_a(1)"},

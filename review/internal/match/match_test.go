@@ -31,6 +31,7 @@ func TestWhatATestIsAbout(t *testing.T) {
 		{"An expired code is accepted", "TestRefusesExpiredCodes", "", false},
 		{"`--json` prints the greeting", "prints the greeting", `greet("--loud")`, false},
 		{"The value is case-insensitive", "keeps that method, in any case", "", true},
+		{"[patch] Aliases", "an alias", "", true},
 		{"Normalises URLs", "test_normalize_url", "", true},
 		{"Shorthand parameters are parsed", "TestShortHandParams", "", true},
 		{"`parseHTTPDate` accepts two-digit years", "test_parse_http_date_year", "", true},

@@ -102,10 +102,12 @@ func (s stemmer) stem(word string) string {
 // stemOf also drops a final "e", and folds British endings, which the stemmer leaves apart.
 func stemOf(word string) string {
 	stem := english.Stem(british.ReplaceAllString(word, "${1}iz$2"), true)
-	if len(stem) > shortestOpening {
-		return strings.TrimSuffix(stem, "e")
+	if len(stem) <= shortestOpening {
+		return stem
+	} else if strings.HasSuffix(stem, "as") { // the stemmer takes "alias" for a plural, and not "aliases"
+		return strings.TrimSuffix(stem, "s")
 	}
-	return stem
+	return strings.TrimSuffix(stem, "e")
 }
 
 var (

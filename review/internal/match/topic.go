@@ -35,7 +35,7 @@ const (
 var (
 	// reference matches the number of an issue or a pull request.
 	reference = lazy.Regexp(`(?i)(?:(?:close|resolve)[sd]?:? )?(?:https?://github\.com/\S+/(\d+)\S*|[\w/-]*#(\d+)|\b(?:issue|bug|gh|pr)[-_ ]?(\d+))`)
-	numbering = lazy.Regexp(`(?i)^\W*(?:AC|SC|FR)[- ]?\d+`)
+	numbering = lazy.Regexp(`(?i)^\W*(?:AC|SC|FR)[- ]?\d+|^\[\w+\]:? `)
 	wordless  = lazy.Regexp("`([^`\\pL\\d\\s]+)`")
 
 	spelledAsCode = lazy.Regexp(`\p{Ll}\p{Lu}|_`)
