@@ -64,7 +64,7 @@ var (
 	// predicate matches a call or an operator that answers a question, so that its truth is a value.
 	predicate = lazy.Regexp(`(?i)\b(?:not|in|is|any|all)\b|\b(?:is|has|can)_?[a-z]|(?:with|match\w*|test|includes|contains?|equals?|exists|valid|every|some|eq)\(`)
 
-	goExistence = lazy.Regexp(`^(?:[\w.()]+ == (?:nil|"")|len\(.*\) (?:== 0|< 1))$`)
+	goExistence = lazy.Regexp(`^(?:[^=!<>&|]+ == (?:nil|"")|len\(.*\) (?:== 0|< 1))$`)
 	goSuccess   = lazy.Regexp(`(?i)^\w*(?:err|e)\w* != nil$|^.*\(.*\) != nil$`)
 	goWantsErr  = lazy.Regexp(`(?i)^\w*err\w* == nil$`)
 )

@@ -35,6 +35,7 @@ func TestHowMuchATestChecks(t *testing.T) {
 			js t.notEqual(total(1), undefined, 'is there')
 			js assert.ok(total(1) !== undefined);
 			go if got, err := Total(1); err != nil || got == nil {¶		t.Fatal(err)¶	}
+			go if Totals(1)[0] == nil {¶		t.Fail()¶	}
 			rs assert!(total(1).is_some());`,
 		ChecksValue: `py assert total(1) is not None¶    assert total(1) == 100
 			py assert total(1) is None

@@ -133,9 +133,14 @@ func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesse
 	return a
 }
 
-// assertsEnough reports whether a witness asserts something of its result, or the criterion asks only that there is no failure.
+// assertsEnough reports whether a witness asserts something of its result or, for a criterion about a
+// crash or an error, that none comes. One that asserts nothing would pass if the error were only swallowed.
 func assertsEnough(witnesses []evidence.Witness, criterion string) bool {
-	return asksForSuccess.MatchString(criterion) || slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Strength >= lang.ChecksExistence })
+	least := lang.ChecksExistence
+	if asksForSuccess.MatchString(criterion) {
+		least = lang.ChecksSuccess
+	}
+	return slices.ContainsFunc(witnesses, func(w evidence.Witness) bool { return w.Strength >= least })
 }
 
 // addedSourceLines returns the lines that the branch added to source, outside its inline tests, and that pass a test.

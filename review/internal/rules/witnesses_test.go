@@ -219,7 +219,7 @@ func TestAnIssueWithoutCriteria(t *testing.T) {
 		{"none is", seen(fix, titled("Number the invoices"), witnessed("test_new")), "approve no-criteria", "Number the invoices"},
 		{"its witness asserts nothing", seen(fixAnd("test_new.py", "def test_refunds_cost_nothing():\n    total(-1)\n"), titled("Refunds should cost nothing"),
 			witnessed("test_refunds_cost_nothing")), "approve no-criteria", "asserts no value"},
-		{"which does for a crash", seen(fixAnd("test_new.py", "def test_refunds_crash():\n    total(-1)\n"), titled("Refunds crash"), witnessed("test_refunds_crash")), "approve", ""},
+		{"that it succeeds does for a crash", seen(fixAnd("test_new.py", "def test_refunds_crash():\n    assert total(-1)\n"), titled("Refunds crash"), witnessed("test_refunds_crash")), "approve", ""},
 		{"a test that is no witness", seen(fix, titled("Refunds should cost nothing")), "approve no-criteria", ""},
 		{"only boilerplate", seen(fix, requires("Existing tests pass"), func(e *evidence.Evidence) { e.Task.Issues[0].Title = "Add gift cards" }),
 			"approve no-criteria", "no criterion that asks for a change"},
