@@ -87,13 +87,20 @@ func strengthOf(test change.Entry, failure probe.Failure) lang.Strength {
 }
 
 var (
-	// asksForExistence matches a criterion that says so of something, and not one that only has the word.
-	asksForExistence = lazy.Regexp(`(?i)\bexists?(?:[,.;]|$| (?:in|on|at|and|after|for|as|with|under)\b)|\b(?:is|are|be) (?:now |always |also |\w+ly )?(?:exported|exposed|defined|available|present)\b|` +
+	// existence matches a criterion that says so of something, and not one that only has the word.
+	existence = lazy.Regexp(`(?i)\bexists?(?:[,.;]|$| (?:in|on|at|and|after|for|as|with|under)\b)|\b(?:is|are|be) (?:now |always |also |\w+ly )?(?:exported|exposed|defined|available|present)\b|` +
 		`\b(?:instance|subclass)e?s? of\b|\ban? \S+ (?:instance|subclass)\b|\b(?:of|has|have|right|correct|same|return) types?\b|\btype is\b|` +
 		`\b(?:non-?|not (?:be )?)(?:null|nil|none|undefined|empty)\b|` +
 		`\breturns? an? \W?\w+\W?(?: instead| rather|,|\.?$)`)
 	asksForSuccess = lazy.Regexp(`(?i)\b(?:crash|panic|segfault|hang|deadlock|exception|throw|raise|traceback|accept|succeed|valid|true)\w*|\b(?:without|no|not) (?:an? )?(?:error|fail)|Error\b`)
 )
+
+var laterCondition = lazy.Regexp(`(?i) (?:when|if|unless|while) .*`)
+
+// asksForExistence looks only at what a criterion asks, and not at its condition, such as "when a tag is present".
+func asksForExistence(criterion string) bool {
+	return existence.MatchString(laterCondition.ReplaceAllString(criterion, ""))
+}
 
 // heldToAnswer lowers what is met on some witnesses, if none of them would notice a wrong answer to the criterion.
 func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesses []evidence.Witness) assessment {
@@ -106,7 +113,7 @@ func heldToAnswer(e *evidence.Evidence, a assessment, criterion string, witnesse
 		return lowered
 	}
 	sound := lists.Filter(witnesses, func(w evidence.Witness) bool {
-		return w.Flaw == "" || (w.Flaw == onlyExistence && asksForExistence.MatchString(criterion))
+		return w.Flaw == "" || (w.Flaw == onlyExistence && asksForExistence(criterion))
 	})
 	if len(sound) == 0 {
 		return but(witnesses[0], witnesses[0].Flaw, "Make the code do what the criterion asks, and have a test run that code and assert the outcome itself.")

@@ -29,6 +29,7 @@ func TestAWitnessMustNoticeAWrongAnswer(t *testing.T) {
 		{"another than that", with("assert total(20) == 18", "Refunds cost nothing: for 20 items it is 19"), weak, "the criterion's value, 19"},
 		{"it asserts existence", with("assert total(-1) is not None", refunds), unproven, "asserts only that a result is there"},
 		{"whose criterion only has the word", with("assert total(-1) is not None", "Refunds of all types cost nothing"), unproven, "asserts only"},
+		{"in a condition", with("assert total(-1) is not None", "Refunds cost nothing when a receipt is present"), unproven, "asserts only"},
 		{"or gives a value too", with("assert total(-1) is not None", "Refunds cost 0, never None"), unproven, "asserts only"},
 		{"whose criterion asks for a field", with("assert total(-1) is not None", "A refund cost exists for each order"), "approve", ""},
 		{"an amount in cents", with("assert total(20) == 1990", "Refunds cost nothing: for 20 items it is 19.90"), "approve", ""},

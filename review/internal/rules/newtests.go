@@ -62,7 +62,7 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 func checksAsAsked(test change.Entry, topic string) bool {
 	strength := test.Strength(test.Path)
 	return len(test.Lines) == 0 || strength == lang.ChecksValue || asksForSuccess.MatchString(topic) ||
-		(strength == lang.ChecksExistence && asksForExistence.MatchString(topic))
+		(strength == lang.ChecksExistence && asksForExistence(topic))
 }
 
 var exactBound = lazy.Regexp(`(?i)\bexactly \d\d`)
