@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"wavegate/internal/lists"
 	"wavegate/review/internal/evidence"
@@ -22,11 +21,13 @@ type tie struct {
 func tiesTo(e *evidence.Evidence, topic string, witnesses []evidence.Witness) (ties []tie) {
 	about := newSubject(e, topic)
 	forEach := countTests(witnesses) / (1 + len(about.rivals))
-	isBacked := sync.OnceValue(func() bool { return about.isBackedBy(witnesses) })
 	for _, w := range witnesses {
-		if m, is := about.isAbout(w.Says); is && m.StandsOut(forEach) && (m.StandsAlone(forEach) || isBacked()) {
+		if m, is := about.isAbout(w.Says); is && m.StandsOut(forEach) {
 			ties = append(ties, tie{w, m})
 		}
+	}
+	if alone := lists.Filter(ties, func(t tie) bool { return t.StandsAlone(forEach) }); len(alone) < len(ties) && !about.isBackedBy(witnesses) {
+		ties = alone
 	}
 	slices.SortStableFunc(ties, func(a, b tie) int { return cmp.Compare(b.Score, a.Score) })
 	if confirmed := lists.Filter(ties, func(t tie) bool { return !t.Unconfirmed }); len(confirmed) > 0 {
