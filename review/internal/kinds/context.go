@@ -33,10 +33,6 @@ func (c Context) Reread(parts []Part) []Part {
 		return parts
 	}
 	parts = slices.Clone(parts)
-	if guess := newSentence(parts[0].Text).guessRetired(c.Retired); guess != nil {
-		parts[0].Otherwise = guess
-		return parts
-	}
 	if guess := c.guess(parts[0]); guess != nil {
 		parts[0].Otherwise = guess
 	}
@@ -45,6 +41,9 @@ func (c Context) Reread(parts []Part) []Part {
 
 func (c Context) guess(part Part) []Part {
 	s, title := newSentence(part.Text), newSentence(c.Title)
+	if retired := s.guessRetired(c.Retired); retired != nil {
+		return retired
+	}
 	as := func(guess Part) []Part {
 		guess.Text = part.Text
 		return []Part{guess}

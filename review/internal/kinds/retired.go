@@ -49,11 +49,14 @@ var (
 
 // guessRetired reads a statement about the remains of a name as asking that the name is gone.
 func (s sentence) guessRetired(r Retirement) []Part {
+	if r.Old == "" {
+		return nil
+	}
 	isRenamed := r.New != "" && remainsAreRenamed.MatchString(s.text)
 	namesAnother := slices.ContainsFunc(s.allNames(), func(name string) bool {
 		return !strings.HasSuffix(name, r.Old) && !slices.Contains(words.In(r.Old), name) && !isDocument(name) && !strings.HasSuffix(name, "/")
 	})
-	if r.Old == "" || namesAnother || (!isRenamed && !remainsAreGone.MatchString(s.text)) {
+	if namesAnother || (!isRenamed && !remainsAreGone.MatchString(s.text)) {
 		return nil
 	}
 	parts := []Part{{Kind: Structure, Form: Removed, Names: []string{r.Old}}}

@@ -113,7 +113,6 @@ func (s subject) isAbout(test match.Test) (match.Match, bool) {
 // WithTopics returns the probes with the topic of each behaviour that the criteria ask for, and with what the issues quote.
 func WithTopics(e *evidence.Evidence) evidence.Probes {
 	probes := e.Probes
-	probes.Behaviours, probes.Quoted = nil, nil
 	for _, c := range probes.Chosen {
 		for _, part := range lists.Filter(c.Parts, func(p kinds.Part) bool { return p.Kind == kinds.Behaviour }) {
 			probes.Behaviours = append(probes.Behaviours, evidence.Behaviour{Text: part.Topic, Topic: e.Change.Tests.Topic(part.Topic), Code: piecesOfCode(part.Topic)})

@@ -185,13 +185,17 @@ func leftovers(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
 	for _, issue := range e.Task.Issues {
 		name := identifierOf(retiredBy(e, issue).Old)
+		if name == "" {
+			continue
+		}
+		mentions, losers := e.Change.Lookup.Mentions[name], losersOf(e, name)
 		isKept := func(m gitops.Match) bool { return d.File(m.Path) != nil && !d.IsInTest(m.Path, m.Line) }
-		left := lists.Filter(e.Change.Lookup.Mentions[name], func(m gitops.Match) bool {
+		left := lists.Filter(mentions, func(m gitops.Match) bool {
 			return d.File(m.Path) == nil && !d.IsTestFile(m.Path) &&
-				slices.ContainsFunc(losersOf(e, name), func(f *change.File) bool { return f.IsSource && path.Ext(f.OldPath) == path.Ext(m.Path) })
+				slices.ContainsFunc(losers, func(f *change.File) bool { return f.IsSource && path.Ext(f.OldPath) == path.Ext(m.Path) })
 		})
 		isMissed := slices.ContainsFunc(e.Missed, func(missed change.MissedName) bool { return missed.Text == name })
-		if len(left) > 0 && !isMissed && !slices.ContainsFunc(e.Change.Lookup.Mentions[name], isKept) {
+		if len(left) > 0 && !isMissed && !slices.ContainsFunc(mentions, isKept) {
 			suspects = append(suspects, suspect{left[0], "leftover " + name,
 				fmt.Sprintf("The issue's title asks to remove or rename `%s`, and %s still has it.", name, placeOf(left[0])), "Update that place, or see that it means something else."})
 		}

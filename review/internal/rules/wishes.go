@@ -23,7 +23,8 @@ func unansweredWish(e *evidence.Evidence, issue evidence.Issue) (wish, lack stri
 	if len(issue.Wishes) == 0 {
 		return "", ""
 	}
-	lines, near := writtenInTestsAndDocuments(e), nearTheChange(e)
+	witnesses := confirmedWitnesses(e)
+	lines, near := writtenInTestsAndDocuments(e), nearTheChange(e, witnesses)
 	written := match.NewText(lines...)
 	said := append([]string{issue.Title}, lists.Map(e.Task.Contract.Criteria, func(c contract.Criterion) string { return c.Text })...)
 	for i, wish := range issue.Wishes {
@@ -36,7 +37,7 @@ func unansweredWish(e *evidence.Evidence, issue evidence.Issue) (wish, lack stri
 			return wish, "no test or document of the branch is about it"
 		} else if name := lackedName(contract.Demanded(wish), near); name != "" {
 			return wish, fmt.Sprintf("neither the branch's tests nor the code that it changes has `%s`", name)
-		} else if value := lackedValue(wish, confirmedWitnesses(e)); value != "" {
+		} else if value := lackedValue(wish, witnesses); value != "" {
 			return wish, "no witness holds its value, " + value
 		}
 		said = append(said, wish)
@@ -55,9 +56,9 @@ func writtenInTestsAndDocuments(e *evidence.Evidence) (written []string) {
 }
 
 // nearTheChange returns the lines that the branch changes outside documents, the names that they stand in, and its tests in whole.
-func nearTheChange(e *evidence.Evidence) (lines []string) {
+func nearTheChange(e *evidence.Evidence, witnesses []evidence.Witness) (lines []string) {
 	for _, f := range changedFiles(e, func(f *change.File) bool { return !lang.IsDocs(f.Path) }) {
-		lines = slices.Concat(lines, f.Added(), f.Removed())
+		lines = append(append(lines, f.Added()...), f.Removed()...)
 	}
 	for _, target := range e.Change.Diff.Targets() {
 		lines = append(lines, target.Names...)
@@ -65,7 +66,7 @@ func nearTheChange(e *evidence.Evidence) (lines []string) {
 	for _, test := range e.Change.Tests.Touched {
 		lines = append(lines, test.Text()...)
 	}
-	for _, w := range confirmedWitnesses(e) {
+	for _, w := range witnesses {
 		lines = append(lines, w.Test)
 	}
 	return lines
