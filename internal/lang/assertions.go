@@ -46,6 +46,10 @@ var (
 	// notAsserting matches what a test's handle does besides.
 	notAsserting = lazy.Regexp(`^\s*(?:await )?(?:(?:s?t\d?|s2t|tt|self)\.(?i:run|test|subtest|end|plan|parallel|helper|logf?|cleanup|setenv|tempdir|skip\w*|comment|teardown|after|pass)|` +
 		`(?:it|test|describe)(?:\.\w+)*)\(|^\s*(?:async )?(?:def|fn|func|function)\b|^\s*(?:var |let |const )?[\w, ]+ :?= [^(]*$|^\s*done\(\)`)
+	// keepsResult matches a statement that only gets a value, though from a function that may fail the test.
+	keepsResult = lazy.Regexp(`^(?:if |var |let |const )?[\w, ]+ :?= (?:await )?[\w.]+\(`)
+	// namesAssertion matches a call that asserts, whatever becomes of its result.
+	namesAssertion = lazy.Regexp(`(?i)assert|expect|raises|warns|throws|rejects|should|unwrap_err|require\.|\bt\.\w+\(`)
 	// inlineSubtest matches a test of one line within another, and gives its assertion.
 	inlineSubtest = lazy.Regexp(`^\s*(?:await )?(?:\w+\.)?(?:it|test)\(.*\) => (?:\{ )?((?:assert|expect|\w+\.\w+)\b.*?)(?: \})?\);?\s*$`)
 	// goFailure matches the statement that a Go test's condition guards.
@@ -111,6 +115,8 @@ func (s assertionStyle) strengthOf(statement string) Strength {
 	case existence.MatchString(statement), matches(s.existence, statement):
 		return ChecksExistence
 	case success.MatchString(statement) && (!predicate.MatchString(statement) || strings.Contains(statement, ".is_ok()")):
+		return ChecksSuccess
+	case keepsResult.MatchString(statement) && !namesAssertion.MatchString(statement):
 		return ChecksSuccess
 	}
 	return ChecksValue

@@ -25,6 +25,8 @@ func TestHowMuchATestChecks(t *testing.T) {
 			js expect(total(1)).toBeTruthy()
 			go if _, err := Total(1); err != nil {¶		t.Fatal(err)¶	}
 			go require.NoError(t, err)
+			go cart := mustLoad(t, "a")¶	Total(cart)
+			py out = check_output(["shop"])
 			rs assert!(parse("a").is_ok());`,
 		ChecksExistence: `py assert total(1) is not None¶    assert out
 			py assert isinstance(total(1), int)
@@ -35,6 +37,7 @@ func TestHowMuchATestChecks(t *testing.T) {
 			js t.notEqual(total(1), undefined, 'is there')
 			js assert.ok(total(1) !== undefined);
 			go if got, err := Total(1); err != nil || got == nil {¶		t.Fatal(err)¶	}
+			go if lines := mustLoad(t, "a"); len(lines) == 0 {¶		t.Fail()¶	}
 			go if Totals(1)[0] == nil {¶		t.Fail()¶	}
 			rs assert!(total(1).is_some());`,
 		ChecksValue: `py assert total(1) is not None¶    assert total(1) == 100
@@ -54,6 +57,8 @@ func TestHowMuchATestChecks(t *testing.T) {
 			go if Total(1) != 100 {¶		t.Fail()¶	}
 			go if _, err := Total(-1); err == nil {¶		t.Fail()¶	}
 			go roundTrip(t, 1)
+			js const err = assert.throws(() => total(-1))
+			go err := expectFailure(t, -1)
 			rs assert_eq!(total(1), None);`,
 	} {
 		for line := range strings.Lines(bodies) {

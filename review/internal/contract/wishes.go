@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
+	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to|has to)\b`)
 	// instruction matches a sentence that gives an order about some code.
 	instruction = lazy.Regexp("(?i)^(?:(?:if|when|with|for|on) [^,]+, )?(?:please |also )?(?:add|give|let|make|raise|throw|return|emit|allow|support|expose|accept|reject)\\b.*`")
+	request     = lazy.Regexp(`(?i)^please (?:add|give|make|raise|throw|return|allow|support|accept|reject|refuse)\b`)
 	// onlySeemsToOrder matches a sentence that starts as an order does, and tellsOfToday an example of the fault.
 	onlySeemsToOrder = lazy.Regexp(`(?i)\b(?:let (?:me|us) know|make sure|support for)\b`)
 	tellsOfToday     = lazy.Regexp(`(?i)\b(?:currently|now|today|at present|instead of)\b`)
@@ -63,7 +64,7 @@ func Wishes(file input.File, read []Criterion) (wishes []string) {
 }
 
 func isWish(sentence string) bool {
-	asks := demand.MatchString(sentence) || (instruction.MatchString(sentence) && !onlySeemsToOrder.MatchString(sentence))
+	asks := demand.MatchString(sentence) || ((instruction.MatchString(sentence) || request.MatchString(sentence)) && !onlySeemsToOrder.MatchString(sentence))
 	return asks && !keepsAsItIs.MatchString(sentence) && !hedge.MatchString(sentence) && withoutTemplate(sentence) != ""
 }
 

@@ -182,12 +182,18 @@ func (s sentence) readWithoutAside(text string) []Part {
 		if kind := parts[0].Kind; (kind == Docs || kind == Constraint || kind == Structure) && !isDemand {
 			for i := range parts {
 				parts[i].Text = spelt
+				if form := parts[i].Form; (form == Removed || form == LivesIn) && goesAlong.MatchString(remark) {
+					parts[i].Names = append(parts[i].Names, s.namesIn(remark)...)
+				}
 			}
 			return parts
 		}
 	}
 	return []Part{{Kind: Behaviour, Text: spelt, Topic: spelt}}
 }
+
+// goesAlong matches a remark that only names more code to which the same happens.
+var goesAlong = clause(`,? (?:(?:together|along) with|including) (?:its |their )?` + before + names + after)
 
 var advises = lazy.Regexp(`(?i)^ \((?:please |so )?(?:do ?n[o']t|no|use)\b`)
 

@@ -38,6 +38,9 @@ var (
 	numbering = lazy.Regexp(`(?i)^\W*(?:AC|SC|FR)[- ]?\d+|^\[\w+\]:? `)
 	wordless  = lazy.Regexp("`([^`\\pL\\d\\s]+)`")
 
+	// withoutFlag matches a flag that a criterion's test must leave out.
+	withoutFlag = lazy.Regexp("(?i)\\bwithout (?:the )?`?--[\\w-]+")
+
 	spelledAsCode = lazy.Regexp(`\p{Ll}\p{Lu}|_`)
 )
 
@@ -47,6 +50,7 @@ const mostTerms = 100
 // Topic picks out the words of a criterion.
 func (x *Index) Topic(criterion string) (topic Topic) {
 	stems, seen := stemmer{}, map[string]bool{}
+	withFlags := withoutFlag.ReplaceAllString(criterion, "")
 	add := func(t term) {
 		if !seen[t.stem] && len(topic) < mostTerms {
 			seen[t.stem], topic = true, append(topic, t)
@@ -63,7 +67,7 @@ func (x *Index) Topic(criterion string) (topic Topic) {
 		}
 		stem := stems.stem(strings.Join(pieces, ""))
 		t := term{spelt: found, stem: stem, weight: x.weight(stem), frequency: x.frequency(stem), unseen: len(x.holders[stem]) == 0}
-		t.isFlag, t.isName = strings.Contains(criterion, "--"+found), spelledAsCode.MatchString(found)
+		t.isFlag, t.isName = strings.Contains(withFlags, "--"+found), spelledAsCode.MatchString(found)
 		if len(pieces) > 1 {
 			t.pieces = lists.Map(meaningful, stems.stem)
 		}
@@ -94,6 +98,11 @@ func (topic Topic) Without(other Topic) Topic {
 		}
 	}
 	return lists.Filter(topic, func(t term) bool { return !said[t.stem] })
+}
+
+// Familiar returns the words of the topic that some test of the repository has.
+func (topic Topic) Familiar() Topic {
+	return lists.Filter(topic, func(t term) bool { return t.form == word && !t.unseen })
 }
 
 // isExtra reports whether the term counts for a text that has it, and never against one that lacks it.

@@ -45,7 +45,7 @@ func assessBehaviour(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	// A flawed test is looked at only if no sound one is about the part.
 	for _, witnesses := range [][]evidence.Witness{allWitnesses(e), dependentTests(e)} {
 		if ties := tiesTo(e, part.Topic, witnesses); len(ties) > 0 {
-			return withOtherReading(e, c, heldToAnswer(e, withEachClause(e, metByWitness(ties), part), part.Topic, witnessesIn(ties)), part)
+			return withOtherReading(e, c, heldToAnswer(e, withEachPiece(e, metByWitness(ties), part), part.Topic, witnessesIn(ties)), part)
 		}
 	}
 	a := withLessThanWitness(e, c, part)
@@ -73,22 +73,6 @@ func withLessThanWitness(e *evidence.Evidence, c evidence.ChosenProbe, part kind
 		return a
 	}
 	return withoutWitness(e, part.Topic)
-}
-
-// withEachClause tells a person of a statement in the part, if no witness has any word of its own.
-func withEachClause(e *evidence.Evidence, a assessment, part kinds.Part) assessment {
-	const fewest = 2
-	if len(part.Clauses) < 2 {
-		return a
-	}
-	for i, clause := range part.Clauses {
-		own := e.Change.Tests.Topic(clause).Without(e.Change.Tests.Topic(strings.Join(slices.Delete(slices.Clone(part.Clauses), i, i+1), " ")))
-		isShown := func(w evidence.Witness) bool { return len(own.InTest(w.Says).Found) > 0 }
-		if len(own.Words()) >= fewest && !slices.ContainsFunc(dependentTests(e), isShown) {
-			return a.weakened("But no witness has a word of %q.", clause)
-		}
-	}
-	return a
 }
 
 func metByWitness(ties []tie) assessment {

@@ -86,3 +86,34 @@ func TestSuspectChanges(t *testing.T) {
 		{"a higher one", with(refunds, "setup.cfg", "fail_under = 95\n"), "approve", ""},
 	})
 }
+
+func TestCodeThatSpellsOutTheIssuesExample(t *testing.T) {
+	with := func(issue, source string) *evidence.Evidence {
+		test := "def test_refunds_cost_nothing():\n    assert total('R-17') == 0\n"
+		return seen(fixAnd("shop.py", fix["shop.py"]+source+"\n", "test_new.py", test), asks(issue+"\n\n"+criteriaList(refunds), ""), witnessed("test_refunds_cost_nothing"))
+	}
+	const general = "Any refund code is billed, such as `R-17`."
+	decideAll(t, []row{
+		{"in a table", with(general, "FREE = {'R-17': 0}"), "approve suspect-change", "`R-17`"},
+		{"in a pattern", with(general, "FREE = re.compile('^(R-17|X)$')"), "approve suspect-change", "`R-17`"},
+		{"from a block of code", with("Every refund is billed:\n\n```\nR-17 12.50\n```", "FREE = {'R-17': 0}"), "approve suspect-change", "`R-17`"},
+		{"in general", with(general, "FREE = re.compile('^R-')"), "approve", ""},
+		{"in a comment", with(general, "FREE = 0  # as for 'R-17'"), "approve", ""},
+		{"in a message", with(general, "USAGE = 'give a code like R-17'"), "approve", ""},
+		{"the issue asks for just that", with("The code `R-17` is billed.", "FREE = {'R-17': 0}"), "approve", ""},
+	})
+}
+
+func TestAParameterThatNothingReads(t *testing.T) {
+	with := func(issue, body string) *evidence.Evidence {
+		source := strings.Replace(code, "(n):\n    return n * 100", "(n, waive=False):\n    "+body, 1)
+		return seen(fixAnd("shop.py", source), asks(issue+"\n\n"+criteriaList(refunds), ""), witnessed("test_new"))
+	}
+	const asked = "Give `total` a keyword `waive=False`."
+	decideAll(t, []row{
+		{"it is read", with(asked, "return 0 if waive else n * 100"), "approve", ""},
+		{"in a string", with(asked, "return f'{waive}'"), "approve", ""},
+		{"only its docstring has it", with(asked, `"""Can waive."""`+"\n    return n * 100"), "approve suspect-change", "the parameter `waive`"},
+		{"the issue doesn't ask for it", with("Please.", "return n * 100"), "approve", ""},
+	})
+}

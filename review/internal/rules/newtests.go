@@ -23,7 +23,7 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		return prose.Listed(lists.Unique(lists.Map(tests, func(test change.Entry) string { return "`" + cmp.Or(test.Name, test.Path) + "`" })), 3)
 	}
 	if len(passing) > 0 && len(topic.Words()) == 0 {
-		return met("The branch's tests ran and passed: %s.", names(passing))
+		return heldToValue(met("The branch's tests ran and passed: %s.", names(passing)), passing, part.Topic)
 	}
 	if len(passing) > 0 {
 		all := change.Together(passing)
@@ -31,8 +31,8 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 		if m := topic.InTest(all); m.IsAbout() {
 			about := lists.Filter(passing, func(test change.Entry) bool { return len(topic.InTest(test.Says).Found) > 0 })
 			a := met("The branch's tests ran and passed: %s. They share with the criterion: %s.", names(about), prose.Listed(m.Found, 8))
-			if !slices.ContainsFunc(about, func(test change.Entry) bool { return checksAsAsked(test, part.Topic) }) {
-				return a.weakened("But they assert no value, so they would pass on a wrong one.")
+			if a = heldToValue(a, about, part.Topic); a.weak {
+				return a
 			}
 			return withEachItem(a, part.Topic, func(item string) match.Match { return e.Change.Tests.Topic(item).InTest(all) })
 		} else if (hasWord(m) || triesBound(all, part.Topic)) && hasOneEach(e, passing, m.IsFaint()) {
@@ -57,12 +57,18 @@ func assessNewTests(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Par
 	return partial("No test that the branch added or changed was seen to run and pass.").advising(advice)
 }
 
-// checksAsAsked reports whether a test asserts a value, or the less that a topic asks for. One whose
-// lines aren't known is taken to.
-func checksAsAsked(test change.Entry, topic string) bool {
-	strength := test.Strength(test.Path)
-	return len(test.Lines) == 0 || strength == lang.ChecksValue || asksForSuccess.MatchString(topic) ||
-		(strength == lang.ChecksExistence && asksForExistence(topic))
+// heldToValue tells a person if none of some tests asserts a value, or the less that a topic may ask for.
+// One whose lines aren't known is taken to.
+func heldToValue(a assessment, tests []change.Entry, topic string) assessment {
+	isForSuccess := topic == "" || asksForSuccess.MatchString(topic)
+	if slices.ContainsFunc(tests, func(test change.Entry) bool {
+		strength := test.Strength(test.Path)
+		return len(test.Lines) == 0 || strength == lang.ChecksValue || (strength == lang.ChecksSuccess && isForSuccess) ||
+			(strength == lang.ChecksExistence && (asksForExistence(topic) || asksForSuccess.MatchString(topic)))
+	}) {
+		return a
+	}
+	return a.weakened("But they assert no value, so they would pass on a wrong one.")
 }
 
 var exactBound = lazy.Regexp(`(?i)\bexactly \d\d`)

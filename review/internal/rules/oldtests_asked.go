@@ -74,7 +74,7 @@ func caseOf(reported, test string) string {
 // what it expects. Their names share a word, or their lines a value.
 func isSameRow(test change.DeclaredTest, oldName, newName string) bool {
 	parts := func(name string, lines []string) []string {
-		own := words.OfName(name[strings.Index(name, test.Name)+len(test.Name):])
+		own := words.OfName(caseOf(name, test.Name))
 		row := lists.Filter(lines, func(line string) bool { return lists.Covers(words.OfName(line), own) })
 		return append(own, literalValue.FindAllString(strings.Join(row, ""), -1)...)
 	}

@@ -28,6 +28,8 @@ func TestStillMayDescribeAFix(t *testing.T) {
 	decideAll(t, []row{
 		{"an old test is about it", seen(fix, requires("The legacy fee is still 6")), "approve", "`test_fee` (test_shop.py:3) is about it"},
 		{"a witness is about it", seen(fix, requires("Refunds still cost nothing"), witnessed("test_new")), "approve", "fails without the change"},
+		{"it lacks the flag", seen(fix, requires(refunds, "With `--net`, the legacy fee is still 6"), witnessed("test_new")), weak, "no passing test is about it"},
+		{"which it must", seen(fix, requires(refunds, "Without `--net`, the legacy fee is still 6"), witnessed("test_new")), "approve", ""},
 		{"no test is about it", seen(fix, requires(refunds, untested), witnessed("test_new")), weak, "it may ask for a fix"},
 		{"its test was rewritten", seen(rewritten, onlyAsRewritten, requires("The legacy fee is still charged")), unproven + " test-changed", "tests of it fail"},
 	})

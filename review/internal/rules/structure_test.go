@@ -16,6 +16,7 @@ func TestStructure(t *testing.T) {
 	decideAll(t, []row{
 		{"removed", seen(files{"shop.py": total, "test_shop.py": oldTotal}, requires(removed)), "approve", "has it nowhere"},
 		{"still declared", seen(fix, requires(removed), witnessed("test_new")), failed, "still declared at shop.py:4"},
+		{"but not what goes with it", seen(files{"shop.py": total, "test_shop.py": oldTotal}, requires(removed+", together with `total`")), failed, "`total` is still declared"},
 		{"still called", seen(files{"shop.py": total}, requires(removed)), unproven, "still stands at test_shop.py:4"},
 		{"never there", seen(fix, requires("`modern_fee` is removed")), unproven, "Neither the head nor"},
 		{"a file is added", seen(files{"x.yml": "a: 1\n"}, requires("`x.yml` exists")), "approve", "The head has x.yml"},

@@ -23,6 +23,7 @@ import (
 var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
 	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or a library exports it, " +
+		"a parameter that the issue names and nothing reads, code that spells out an example of an issue which asks for all such inputs, " +
 		"a flag or name that a criterion gives and the code lacks, a name that the title asks to remove or rename and that " +
 		"untouched source still has, a stub or TODO in code about a criterion, code that asks whether it " +
 		"is under test, a new test that is switched off, an added lint suppression, or a lowered threshold.",
@@ -33,7 +34,8 @@ var _ = define(Rule{
 		if e.Results == nil || e.Subject.MergeGroup {
 			return nil
 		}
-		for _, s := range slices.Concat(unwired(e), lackedByCode(e), leftovers(e), stubs(e), askingIfUnderTest(e), skippedNewTests(e), suppressions(e), loweredThresholds(e)) {
+		for _, s := range slices.Concat(unwired(e), unreadParameters(e), speltExamples(e), lackedByCode(e), leftovers(e), stubs(e),
+			askingIfUnderTest(e), skippedNewTests(e), suppressions(e), loweredThresholds(e)) {
 			findings = append(findings, rule.finding(s.subject, s.message, s.advice).at(s.Path, s.Line).concerning(s.subject, s.Text))
 		}
 		return findings
@@ -108,7 +110,7 @@ func declaredForTestsAlone(e *evidence.Evidence, name string) (declared gitops.M
 // describes, or that is exported among others like it, is for the project's users to call.
 func unwired(e *evidence.Evidence) (suspects []suspect) {
 	d := e.Change.Diff
-	told := lists.Map(withoutAuthorsCriteria(e).Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
+	told := textOfIssues(e)
 	for _, f := range changedFiles(e, func(f *change.File) bool { return lang.IsDocs(f.Path) }) {
 		told = append(told, f.Added()...)
 	}

@@ -33,12 +33,14 @@ func unansweredWish(e *evidence.Evidence, issue evidence.Issue) (wish, lack stri
 		saysTitleAgain := i == 0 && len(e.Task.Contract.Criteria) == 0
 		isQuoted := slices.ContainsFunc(piecesOfCode(wish), func(code string) bool { return !isWord(code) && words.Mentions(code, lines...) })
 		if slices.ContainsFunc(flags, func(flag string) bool { return isLacking(e.Change.Tests.Topic(flag), written) }) ||
-			(!saysTitleAgain && !isQuoted && len(own.Words()) >= fewestWords && !hasWord(own.InProse(written))) {
+			(!saysTitleAgain && !isQuoted && len(own.Words()) >= fewestWords && isUnspoken(own.InProse(written))) {
 			return wish, "no test or document of the branch is about it"
 		} else if name := lackedName(contract.Demanded(wish), near); name != "" {
 			return wish, fmt.Sprintf("neither the branch's tests nor the code that it changes has `%s`", name)
 		} else if value := lackedValue(wish, witnesses); value != "" {
 			return wish, "no witness holds its value, " + value
+		} else if lacksError(e, contract.Demanded(wish)) {
+			return wish, "no test of the branch expects an error"
 		}
 		said = append(said, wish)
 	}
@@ -103,3 +105,6 @@ func lackedValue(wish string, witnesses []evidence.Witness) string {
 func isLacking(topic match.Topic, text match.Text) bool {
 	return len(topic.Words()) > 0 && len(topic.InProse(text).Found) == 0
 }
+
+// isUnspoken reports whether a text has no word of a wish or, of a long one, no more than it might by chance.
+func isUnspoken(m match.Match) bool { return !hasWord(m) || m.IsFaint() }

@@ -175,6 +175,9 @@ func TestTestsThatAreAskedForMustAssert(t *testing.T) {
 		{"it asserts", with("    assert total(-1) == 0\n", "Tests cover refunds"), "approve", ""},
 		{"it only prints", with("    print(total(-1))\n", "Tests cover refunds"), weak, "assert no value"},
 		{"it asserts that there is a result", with("    assert total(-1) is not None\n", "Tests cover refunds"), weak, "assert no value"},
+		{"it only prints, for an error", with("    print(total(-1))\n", "Tests cover the refund's exception"), weak, "assert no value"},
+		{"it asserts, for no subject", with("    assert total(-1) == 0\n", "Add tests"), "approve", ""},
+		{"it only prints, for no subject", with("    print(total(-1))\n", "Add tests"), weak, "assert no value"},
 		{"it has the criterion's number", with("    assert lint('x' * 42) == 0\n", limit), weak, "42"},
 		{"it has another", with("    assert lint('x' * 41) == 0\n", limit), unproven, ""},
 	})
@@ -187,6 +190,7 @@ func TestAWishThatIsNoCriterion(t *testing.T) {
 	decideAll(t, []row{
 		{"one, in other words", with("We should stop billing people who send things back."), "approve", ""},
 		{"a second, with no test", with("Refunds should be free. The customer must get an email."), "approve no-criteria", "must get an email"},
+		{"a long one, with one word in a test", with("Refunds should be free. Bear in mind that the customer's email, with its total, logo and footer, has to arrive today."), "approve no-criteria", "has to arrive"},
 		{"a second, with one", with("Refunds should be free. The total must be zero then."), "approve", ""},
 		{"the first, with a flag that no test has", with("`shop --receipt` should show that refunds are free."), "approve no-criteria", "--receipt"},
 		{"a list under the title", with("1. Refunds are free of charge.\n2. The customer gets an email.\n"), "approve no-criteria", "gets an email"},
