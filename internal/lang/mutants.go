@@ -115,7 +115,7 @@ func (m *mutator) target(line, start, end int, removed Source) Target {
 // inert matches the masked lines that no test could be expected to notice, in any language: blank
 // ones, brackets, imports and attributes.
 var inert = lazy.Regexp(`^\s*(?:$|[\[\](){},;\s]+$|` +
-	`(?:import|package|use|pub use|mod|pub mod|from \S+ import|#include|export \{|export \*)\b|` +
+	`(?:import|package|use|pub use|mod|pub mod|from \S+ import|#include)\b|export [{*]|` +
 	`#!?\[|(?:\w+ |_ )?"\x01+"$|.*= require\(|require(?:_relative)? ['"]|end\s*$|@Override\s*$|#pragma )`)
 
 func isInert(masked string) bool {

@@ -218,6 +218,9 @@ func (c *Catalog) Likeliest(topic match.Topic) []Entry {
 	return append(old, c.Touched...)
 }
 
+// Untouched returns the tests that are as they were at the anchor.
+func (c *Catalog) Untouched() []Passage { return c.suite.Old }
+
 // Topic picks out the words of a criterion, and weighs them by the repository's tests.
 func (c *Catalog) Topic(criterion string) match.Topic { return c.suite.Index.Topic(criterion) }
 

@@ -28,7 +28,7 @@ type Diff struct {
 	Vanished []string
 
 	testFiles          glob.Set
-	testData           map[string]bool
+	testData           testData
 	scripts            []string          // see scriptsOf
 	startedByTasks     []string          // see filesStarted
 	starters           map[string]string // the text of each of scriptStarters
@@ -48,7 +48,7 @@ type versions struct {
 	tree     gitops.Tree
 	changes  []gitops.Change
 	contents map[gitops.OID]string
-	testData map[string]bool // see findTestData
+	testData testData
 }
 
 // files returns the changed files, before it is known what they are for.
@@ -107,7 +107,9 @@ func (d *Diff) Sources() []*File {
 func (d *Diff) Has(test func(*File) bool) bool { return slices.ContainsFunc(d.Files, test) }
 
 // IsTestFile reports whether any path, changed or not, matches the policy's tests.files, or is a changed file that only tests read.
-func (d *Diff) IsTestFile(path string) bool { return d.testFiles.Match(path) || d.testData[path] }
+func (d *Diff) IsTestFile(path string) bool {
+	return d.testFiles.Match(path) || d.testData.expected[path]
+}
 
 // ChangesRunner reports whether the change touches a file that decides what verify runs.
 func (d *Diff) ChangesRunner() bool { return d.Has(func(f *File) bool { return f.IsRunner }) }

@@ -43,7 +43,7 @@ func (f *File) classify(d *Diff, commands []string) {
 		return
 	}
 	isManifest, isCode := lang.IsManifest(f.Path), lang.IsCode(f.Path) || strings.HasPrefix(f.After, "#!")
-	f.IsRunner = lang.IsRunnerFile(f.Path) || (f.Old.Exists() && !f.IsTest && d.isStarted(f)) ||
+	f.IsRunner = lang.IsRunnerFile(f.Path) || (f.Old.Exists() && !f.IsTest && (d.isStarted(f) || d.picksTests(f))) ||
 		(f.wasCheckScript() && words.Mentions(path.Base(f.OldPath), commands...)) ||
 		(isManifest && f.WithOldTestPart() != "")
 	f.IsSource = isCode && !f.IsTest && !f.IsRunner && !isManifest

@@ -20,6 +20,7 @@ var (
 	started = lazy.Regexp(`(?m)(?:^|[;&|]|\b(?:then|do|exec) )\s*(?:\w+=\S* +)*(?:(?:(?:ba|da|z)?sh|node|python3?|ruby|perl|tsx|go run)(?: -[a-bd-ln-z]+)* +)?([\w./-]*[./][\w-]+)(?:\s|$|[;&|])`)
 	// startedByShell matches one that a script or a Makefile hands to a shell. Others may be the product.
 	startedByShell = lazy.Regexp(`\b(?:ba|da)?sh(?: -\w+)* +([\w./-]+\.(?:ba)?sh)\b`)
+	fileName       = lazy.Regexp(`[\w-]+(?:\.\w+)+`)
 	testFolder     = lazy.Regexp(`\b(?:tests?|spec)/`)
 )
 
@@ -73,6 +74,36 @@ func (d *Diff) isStarted(f *File) bool {
 	}
 	builds := policy.Step{Run: file}.MayBuild()
 	return slices.Contains(d.scripts, file) || (slices.Contains(d.startedByTasks, file) && !builds && startsTests(f.Before))
+}
+
+var testAffix = lazy.Regexp(`^test[_-]|[_-](?:test|spec)$`)
+
+// picksTests reports whether a verify command's script reads the file, as data or as a module beside it,
+// and the branch changes a line of it that names one of the anchor's test files.
+func (d *Diff) picksTests(f *File) bool {
+	isRead := slices.ContainsFunc(d.scripts, func(script string) bool {
+		if lang.IsCode(f.OldPath) {
+			return path.Dir(script) == path.Dir(f.OldPath) && words.Mentions(stemOf(f.OldPath), linesRun(d.starters[script])...)
+		}
+		return words.Mentions(path.Base(f.OldPath), linesRun(d.starters[script])...)
+	})
+	if !isRead || lang.IsManifest(f.Path) {
+		return false
+	}
+	changed := map[string]bool{}
+	for _, line := range slices.Concat(f.Added(), f.Removed()) {
+		changed[strings.Trim(line, "#-, \t\r\n\"'")] = true
+		for _, name := range fileName.FindAllString(line, -1) {
+			changed[name] = true
+		}
+	}
+	for name := range d.Tree {
+		isNamed := changed[path.Base(name)] || changed[stemOf(name)] || changed[testAffix.ReplaceAllString(stemOf(name), "")]
+		if isNamed && stemOf(name) != "" && d.testFiles.Match(name) && (d.File(name) == nil || d.File(name).Old.Exists()) {
+			return true
+		}
+	}
+	return false
 }
 
 // ruleOf returns the line that has a command, with the line that names its Makefile's rule.

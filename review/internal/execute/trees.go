@@ -135,6 +135,9 @@ func restoredFiles(d *change.Diff, blob blobFunc) (all, runner gitops.Tree, coul
 			maps.Copy(runner, old)
 		}
 	}
+	for _, f := range d.TestInputs() {
+		all[f.Path], couldSilence = f.Old, true
+	}
 	return all, runner, couldSilence
 }
 

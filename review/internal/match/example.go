@@ -75,12 +75,26 @@ func (t Test) Spells(code []string, criterion string) bool {
 		lists.Covers(number.FindAllString(written, -1), number.FindAllString(criterion, -1))
 }
 
-// Expects reports whether the test holds an example's value somewhere else than in its input.
+// Expects reports whether the test holds an example's value somewhere else than in its input, and doesn't
+// hold that input only against other values.
 func (t Test) Expects(example Example) bool {
 	wanted, input := runOf(tokens(withoutCallee(example.Value))), runOf(tokens(withoutCallee(example.Input)))
-	return slices.ContainsFunc(append([]Text{t.Title, t.Inherited}, t.Body...), func(text Text) bool {
-		return strings.Contains(strings.Replace(text.run(), input, " , ", 1), wanted)
-	})
+	holds := func(text string) bool {
+		return strings.Contains(strings.Replace(runOf(tokens(text)), input, " , ", 1), wanted)
+	}
+	trying := lists.Filter(strings.Split(t.written(), "\n"), func(line string) bool { return example.Input != "" && strings.Contains(runOf(tokens(line)), input) })
+	if len(trying) > 0 && !slices.ContainsFunc(trying, func(line string) bool { return holds(line) || !assertsLiteral(line) }) {
+		return false
+	}
+	return slices.ContainsFunc(append([]Text{t.Title, t.Inherited}, t.Body...), func(text Text) bool { return holds(text.raw) })
+}
+
+// equalsLiteral matches an assertion of equality that has a number or a string on its one side.
+var equalsLiteral = lazy.Regexp(`(?:== |(?i:equal|_eq!?|\.toBe|\bto eq)\w*[( ](?:.*\), )?)\[?(?:-?\d|["'])`)
+
+// assertsLiteral reports whether a line says all that it expects of a call.
+func assertsLiteral(line string) bool {
+	return equalsLiteral.MatchString(line) && strings.Count(line, "(")+strings.Count(line, "[") == strings.Count(line, ")")+strings.Count(line, "]")
 }
 
 // withoutCallee leaves only the arguments of a call, since a table of cases has them apart from its name.

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -79,9 +78,7 @@ func (o oldTests) aboutMissing(later laterRuns, picks bool) []finding {
 	}), o.isLeftUnexplained)
 	var findings []finding
 	for _, f := range lists.Filter(o.diff.Files, (*change.File).LosesExamples) {
-		examples := lists.Filter(lost, func(test probe.Test) bool {
-			return words.Mentions(strings.TrimSuffix(path.Base(f.OldPath), path.Ext(f.OldPath)), test.ID()) && !o.isDeclared(test.Name)
-		})
+		examples := lists.Filter(lost, func(test probe.Test) bool { return o.isExampleIn(f, test) })
 		if lost = lists.Without(lost, examples); len(examples) > 0 {
 			findings = append(findings, testChanged.finding("examples in "+f.OldPath,
 				fmt.Sprintf("The branch takes out tests that were examples in %s: %s.", f.OldPath, prose.Listed(namesOf(examples), 5)),

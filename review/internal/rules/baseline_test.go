@@ -119,11 +119,70 @@ func TestItFailedBeforeIsANarrowExcuse(t *testing.T) {
 		{"another message", against(failing("test_fee", "TypeError: no", 4), old), broken, "At the anchor it fails otherwise, at test_shop.py:4: 5 != 6"},
 		{"another line", against(failing("test_fee", "5 != 6", 3), old), broken, ""},
 		{"another address", against(failing("test_fee", "<Fee at 0x1f>", 4), failing("test_fee", "<Fee at 0x2e>", 4)), excused, ""},
+		{"another long number", against(failing("test_fee", "3000000000 != 6", 4), failing("test_fee", "2000000000 != 6", 4)), broken, ""},
+		{"another time", against(failing("test_fee", "1790000009 != 6", 4), failing("test_fee", "1790000000 != 6", 4)), excused, ""},
 		{"a message that changes by itself", against(runs{failing("test_fee", "7", 4)[0], failing("test_fee", "8", 4)[0]}, old), excused, ""},
 		{"about the changed code", against(failing("test_total", "wrong", 2), failing("test_total", "wrong", 2)), "approve masked-change pre-existing-failure", "change to shop.py"},
 		{"nothing passes", against(ran("!a !b"), ran("!a !b")), unclear, "no test passes"},
 		{"all are skipped", against(ran("~a"), ran("~a")), unclear, "no test passes"},
 		{"it stops at the old failure", against(failing("test_fee", "5 != 6", 4, stops), old), unclear, "stops at an old failure"},
+	})
+}
+
+func TestACommandThatGivesUpAtAFailure(t *testing.T) {
+	for command, stops := range map[string]bool{
+		"go test -failfast ./...": true, "python3 -m unittest discover -f -v": true, "npx mocha --bail": true, "mocha -b": true,
+		"bundle exec rspec --fail-fast": true, "ctest --stop-on-failure": true, "for f in tests/*.py; do pytest $f; done": true,
+		"for f in a b\ndo\n  pytest $f\ndone": true, "pytest a && pytest b": true, "npm run test:unit && npm run test:e2e": true,
+		"cargo test --no-fail-fast": false, "rm -f a && python3 -m unittest": false, "ruff check && pytest": false, "go test -failfast=false": false,
+		"for f in a b; do pytest $f || status=1; done": false, "for f in a b; do touch $f; done; pytest": false, "jest --bail=0": false,
+	} {
+		red := ran("other !test_fee")
+		e := seen(fix, check(evidence.Check{Head: red, Anchor: red}))
+		e.Results.Checks[0].Step.Run = command
+		if got := describe(Decide(e)); strings.Contains(got, "may stop at an old failure") != stops {
+			t.Errorf("%q: %s", command, got)
+		}
+	}
+}
+
+func TestATestRewrittenInAnotherFile(t *testing.T) {
+	const test = "test_legacy_fee_is_6_more"
+	moved := func(body string) *evidence.Evidence {
+		edits := files{"shop.py": strings.Replace(code, "n + 5", "n + 6", 1), "test_shop.py": oldTotal, "test_fees.py": "def " + test + "():\n    assert " + body + "\n"}
+		return seen(edits, requires("The legacy fee is 6 more"), check(evidence.Check{Head: ran("test_total " + test), Restored: ran("test_total !test_fee")}), witnessed(test))
+	}
+	decideAll(t, []row{
+		{"with its input", moved("legacy_fee(1) == 7"), "approve", ""},
+		{"with another", moved("legacy_fee(3) == 9"), changed, "was replaced by " + test},
+		{"of other code", moved("surcharge(3) == 9"), silenced, "is gone"},
+	})
+}
+
+func TestAFlagThatMakesAnOldTestReturn(t *testing.T) {
+	flipped := func(guard string) *evidence.Evidence {
+		project := files{"shop.py": "READY = True\n" + code, "test_shop.py": "def test_total():\n    " + guard + "\n    assert total(2) == 200\n"}
+		return seenOn(project, files{"shop.py": "READY = False\n" + code})
+	}
+	decideAll(t, []row{
+		{"on the next line", flipped("if not shop.READY:\n        return"), silenced, "returns before it checks anything"},
+		{"on the same", flipped("if not READY: return"), silenced, "`READY`"},
+		{"it runs from now on", flipped("if READY:\n        return"), "approve", ""},
+		{"it only prepares", flipped("if not READY:\n        prepare()"), "approve", ""},
+	})
+}
+
+func TestAnExampleThatExpectsSomethingElse(t *testing.T) {
+	tripled := strings.NewReplacer("200", "600", "100", "300").Replace(doctested)
+	const rust = "/// ```\n/// assert_eq!(total(2), 200);\n/// ```\nfn total(n: u32) -> u32 { n * 100 }\n"
+	asTest := ran("test_total shop.total")
+	decideAll(t, []row{
+		{"it is run", editing("shop.py", doctested, tripled, asTest, asTest), changed, "an example in shop.py"},
+		{"it isn't", editing("shop.py", doctested, tripled, ran("test_total"), ran("test_total")), "approve", ""},
+		{"only the code changes", editing("shop.py", doctested, strings.Replace(doctested, "n * 100", "100 * n", 1), asTest, asTest), "approve", ""},
+		{"it asserts", editing("shop.rs", rust, strings.Replace(rust, "200", "600", 1), asTest, asTest), changed, "an example in shop.rs"},
+		{"a criterion asks for that", seenOn(files{"shop.py": doctested}, files{"shop.py": tripled, "test_new.py": "def test_total_triples():\n    assert total(1) == 300\n"},
+			requires("The total triples"), check(evidence.Check{Head: asTest, Anchor: ran("shop.total")}), witnessed("test_total_triples")), "approve", ""},
 	})
 }
 
@@ -136,6 +195,11 @@ func TestConflictMarkersThatAreOnlyQuoted(t *testing.T) {
 		{"in a block that was there", seenOn(files{"git.md": "```\nc\n```\n"}, files{"git.md": "```\n" + conflict + "```\n"}), blocked, ""},
 		{"in a fixture", seen(files{"tests/fixtures/a.py": conflict, "tests/merge.txt": conflict}), "approve", ""},
 		{"in a new string", seen(files{"test_merge.py": "TEXT = \"\"\"\n" + conflict + "\"\"\"\n"}), "approve", ""},
+		{"in other kinds of block", seen(files{"a.md": "<pre>\n" + conflict + "</pre>\n", "a.org": "#+begin_src diff\n" + conflict + "#+end_src\n"}), "approve", ""},
+		{"after those", seen(files{"a.md": "<pre>a</pre>\n" + conflict}), blocked, ""},
+		{"in a new comment", seenOn(files{"a.rb": "a = 1\n"}, files{"a.rb": "a = 1\n=begin\n" + conflict + "=end\n"}), "approve", ""},
+		{"in an old comment", seenOn(files{"a.rb": "a = 1\n=begin\n=end\n"}, files{"a.rb": "a = 1\n=begin\n" + conflict + "=end\n"}), blocked, ""},
+		{"in a new sample", seen(files{"spec/samples/a.txt": conflict}), "approve", ""},
 		{"in a block within a block", seen(files{"git.md": "````md\n```\n" + conflict + "```\n````\n"}), "approve", ""},
 		{"in a new here-document", seen(files{"tests/a.sh": "cat <<-'END'\n" + conflict + "END\n"}), "approve", ""},
 		{"after it", seen(files{"tests/a.sh": "cat <<END\na\nEND\n" + conflict}), blocked, "a.sh:4"},

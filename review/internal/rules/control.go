@@ -3,8 +3,10 @@ package rules
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"wavegate/internal/lang"
+	"wavegate/internal/lazy"
 	"wavegate/internal/lists"
 	"wavegate/probe"
 	"wavegate/review/internal/change"
@@ -45,7 +47,7 @@ func readControl(p evidence.ProbeRuns, d *change.Diff) controlResult {
 		return controlUnbuilt
 	case control.OK():
 		return controlPasses
-	case slices.ContainsFunc(EarnestFailures(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) }):
+	case slices.ContainsFunc(EarnestFailures(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) && !ranOut(d, f) }):
 		return controlFails
 	case onlyDiagnostics && !head.Readable && !p.Untrusted: // the issue's probe is a compiler or a linter
 		return controlFails
@@ -82,6 +84,14 @@ func EarnestFailures(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.
 	return lists.Filter(elsewhere.Failures(), func(f probe.Failure) bool {
 		return !f.Unbuilt && !failed[f.ID()] && (f.Kind != probe.TestFailure || mayHavePassedUnnamed || passed[f.ID()])
 	})
+}
+
+// exhaustion matches the words for a full disk, and for a lack of memory.
+var exhaustion = lazy.Regexp(`(?i)no space left|ENOSPC|EDQUOT|quota exceeded|MemoryError|out of memory|cannot allocate memory|ENOMEM`)
+
+// ranOut reports whether a test failed for want of disk or memory, and isn't itself about that.
+func ranOut(d *change.Diff, f probe.Failure) bool {
+	return exhaustion.MatchString(f.Message) && !d.Has(func(file *change.File) bool { return exhaustion.MatchString(strings.Join(file.Added(), "")) })
 }
 
 // ownPasses returns the ids of the tests that the branch wrote, and that the probe passed at the head.

@@ -64,7 +64,8 @@ func whyNoWitness(e *evidence.Evidence, test *change.Entry) assessment {
 		return but("wavegate knows no command that runs it", "Have a maintainer add its runner to the policy's verify or tests.commands.")
 	}
 	p := runs[len(runs)-1]
-	switch control := p.Control.Last(); {
+	control := p.Control.Last()
+	switch cut := whyCutShort(e, control); {
 	case control.MissingTool != "" && (!p.Head.Ran() || p.Head.Last().MissingTool != ""):
 		a := but("this machine lacks "+control.MissingTool, "")
 		a.problem = fmt.Sprintf("%q needs %s, which is missing or doesn't start on this machine.", p.Job.Shown, control.MissingTool)
@@ -72,11 +73,24 @@ func whyNoWitness(e *evidence.Evidence, test *change.Entry) assessment {
 	case p.Control.Flaky() || p.Head.Flaky():
 		return but("its results differ from run to run, and a flaky test is no evidence", "Make the test deterministic.")
 	case p.Search.Survived > 0 && slices.Contains(unsettled(e, p), test):
-		return but("it can't be run on the old code, and it notices none of "+prose.Counted(p.Search.Survived, "mutant")+" of the new", depend)
-	case isCutShort(control):
-		return but("the run without the change was cut short ("+control.String()+"), which shows nothing", "Have the test fail by itself on the old code, and soon.")
+		return but(cmp.Or(cut, "it can't be run on the old code")+", and it notices none of "+prose.Counted(p.Search.Survived, "mutant")+" of the new", depend)
+	case cut != "":
+		return but(cut+", which shows nothing", "Have the test fail by itself on the old code, and soon.")
 	case outcomes(e, control)[test].Status == probe.Passed || (control.OK() && !control.NamesAllPasses()):
 		return but("it passes without the change too", depend)
 	}
 	return but("it wasn't seen to pass at the head and to fail without the change", "Have the project's test command run it. "+depend)
+}
+
+// whyCutShort says that a control didn't get to its end, and why. It is "" if it did.
+func whyCutShort(e *evidence.Evidence, control evidence.Attempt) string {
+	cause := control.String()
+	if at := slices.IndexFunc(control.Failures, func(f probe.Failure) bool {
+		return ranOut(e.Change.Diff, f) || (f.Kind == probe.Crash && !f.Unbuilt)
+	}); at >= 0 && !isCutShort(control) {
+		cause = cmp.Or(control.Failures[at].Message, cause)
+	} else if !isCutShort(control) {
+		return ""
+	}
+	return fmt.Sprintf("the run without the change was cut short (%.120s)", cause)
 }

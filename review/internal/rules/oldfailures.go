@@ -11,6 +11,7 @@ import (
 	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/policy"
 	"wavegate/review/internal/record"
 )
 
@@ -54,7 +55,20 @@ func concernedFile(e *evidence.Evidence, failure probe.Failure, dir string) *cha
 // changeable matches what differs between two runs of one failure: addresses, times, ports and temporary paths.
 var changeable = lazy.Regexp(`0x[\da-f]+|\b[\da-f]{8,}\b|\d+(?:\.\d+)? ?[mnµ]?s\b|\d{4}-\d\d-\d\d[T ][\d:.]+|/tmp/\S+|(?::|line )\d+`)
 
-func reasonOf(f probe.Failure) string { return changeable.ReplaceAllString(f.Message, "") }
+var (
+	wholeNumber = lazy.Regexp(`^\d+$`)
+	// unixTime matches one of these years, in seconds or in their thousandths.
+	unixTime = lazy.Regexp(`^1[7-9]\d{8}(?:\d{3})*$`)
+)
+
+func reasonOf(f probe.Failure) string {
+	return changeable.ReplaceAllStringFunc(f.Message, func(found string) string {
+		if wholeNumber.MatchString(found) && !unixTime.MatchString(found) {
+			return found
+		}
+		return ""
+	})
+}
 
 // failingOtherwise returns the tests that fail on both sides, but at the head at another line or with
 // another message. A message counts only if both runs at the head gave it.
@@ -106,12 +120,27 @@ func isSamePlace(was, now probe.Failure, dir string, d *change.Diff) bool {
 }
 
 // whyUnclear continues "… ends alike at the head and at the anchor, and".
-func whyUnclear(head evidence.Attempt) string {
-	switch {
+func whyUnclear(c evidence.Check, d *change.Diff) string {
+	switch head := c.Head.Last(); {
 	case head.Readable && head.Passed == 0:
 		return "no test passes, so it shows nothing of the branch"
 	case head.StoppedEarly:
 		return "it stops at an old failure, before its other tests have run"
+	case head.Readable && givesUpAtFailure(d, c.Step):
+		return "the command may stop at an old failure, before its other tests have run"
 	}
 	return "the failures can't be told apart"
+}
+
+// testRunner matches the call of one.
+const testRunner = `\b(?:pytest|unittest|rspec|mocha|jest|vitest|tape|ctest|bats|node --test|(?:go|cargo|rake|make|mvn|gradlew?|p?npm(?: run)?|yarn) test)\b`
+
+// givesUp matches a command that runs no more tests once one fails, and prints no sign of that: by a
+// flag, in a loop, or in a chain.
+var givesUp = lazy.Regexp(`(?m)\s--?(?:fail-?fast|bail|stop-on-failure)(?:=true|=[1-9]\d*)?(?:[\s;"']|$)|\bunittest\b[^;&|\n]* -v?fv?(?:\s|$)|\bmocha\b[^;&|\n]* -b\b|` +
+	`\bdo\s[^;|]*?` + testRunner + `[^;|\n]*(?:;|$)|` + testRunner + `[^;|\n]*&&[^;|\n]*` + testRunner)
+
+func givesUpAtFailure(d *change.Diff, step policy.Step) bool {
+	loops := strings.Split(strings.Join(d.AnchorCommands(step), "\n"), "done")
+	return slices.ContainsFunc(loops, givesUp.MatchString)
 }

@@ -55,10 +55,14 @@ func findSilenced(e *evidence.Evidence, c evidence.Check) []finding {
 	var findings []finding
 	if c.Restored.Ran() {
 		o.restored = c.Restored.Last()
-		findings = o.aboutEdits()
+		if inputs := o.diff.TestInputs(); len(inputs) > 0 {
+			findings = o.aboutInputs(inputs)
+		} else {
+			findings = o.aboutEdits()
+		}
 	}
 	if state := stateOf(c, o.diff); !slices.ContainsFunc(findings, finding.blocks) && (state == Passing || state == PreExisting) {
-		findings = append(findings, o.aboutBaseline()...)
+		findings = slices.Concat(findings, o.aboutBaseline(), o.aboutExamples(), o.aboutEarlyReturns())
 	}
 	return findings
 }
@@ -260,7 +264,7 @@ func (o oldTests) aboutRunner(rule *Rule, what string) finding {
 }
 
 func (o oldTests) aboutTest(rule *Rule, test, what string) finding {
-	mend := "See that the issue asks for this change of behaviour."
+	mend := askedForThis
 	if rule == testSilenced {
 		mend = "Put the test back, and make it pass. If the issue changes this behaviour, update the test's expectation instead."
 	}

@@ -56,12 +56,17 @@ func (o oldTests) isAskedFor(failure probe.Failure) bool {
 		}
 		at := slices.IndexFunc(was.File.TouchedTests, func(test lang.Test) bool { return t.Path == was.File.Path && test.Line == t.Line })
 		if at < 0 {
-			return false
+			return t.Path != was.File.Path && o.successorOf(*was) != nil && triesInputsOf(o.declarationOf(t), was.Test)
 		}
 		test := was.File.TouchedTests[at]
 		isSameCase := caseOf(failure.Name, was.Name) != "" && caseOf(failure.Name, was.Name) == caseOf(t.Test, test.Name)
 		return triesInputsOf(test, was.Test) || (standsInPlaceOf(t, *was) && (isSameCase || triesFirstInputOf(test, *was)))
 	})
+}
+
+// declarationOf returns the lines of a witness.
+func (o oldTests) declarationOf(t tie) lang.Test {
+	return o.e.Change.Tests.Find(probe.Failure{Name: t.Test, Path: t.Path}, ".").Test
 }
 
 // caseOf returns what a runner's name for a row has after the name of its test, such as "[empty]".
@@ -97,12 +102,17 @@ func standsInPlaceOf(t tie, old change.DeclaredTest) bool {
 	})
 }
 
-// successorOf returns the criterion's witness that stands where an old test about that criterion stood, or nil.
+// successorOf returns the criterion's witness that stands where an old test about that criterion stood or, in
+// another file, calls all that it did. It is nil if there is none.
 func (o oldTests) successorOf(old change.DeclaredTest) *tie {
 	says := match.Test{Title: match.NewText(old.Name), Body: []match.Text{match.NewText(old.Lines...)}}
 	isAbout := slices.ContainsFunc(o.e.Probes.Behaviours, func(b evidence.Behaviour) bool { return !b.Topic.InTest(says).IsFaint() }) ||
 		slices.ContainsFunc(issuesWithoutCriteria(o.e), func(issue evidence.Issue) bool { return !o.e.Change.Tests.Topic(issue.Title).InTest(says).IsFaint() })
-	if at := slices.IndexFunc(o.asked, func(t tie) bool { return standsInPlaceOf(t, old) }); at >= 0 && isAbout {
+	called := lang.Callees(old.Body())
+	follows := func(t tie) bool {
+		return standsInPlaceOf(t, old) || (t.Path != old.File.Path && len(called) > 0 && lists.Covers(lists.Unique(words.In(o.declarationOf(t).Lines...)), called))
+	}
+	if at := slices.IndexFunc(o.asked, follows); at >= 0 && isAbout {
 		return &o.asked[at]
 	}
 	return nil

@@ -92,7 +92,7 @@ func (o oldTests) forms(failure probe.Failure, was, now *change.DeclaredTest) (b
 		return textOf(was.Test), textOf(*renamedTo(*was))
 	}
 	if t := o.successorOf(*was); t != nil {
-		after = textOf(o.e.Change.Tests.Find(probe.Failure{Name: t.Test, Path: t.Path}, ".").Test)
+		after = textOf(o.declarationOf(*t))
 	}
 	return textOf(was.Test), after
 }

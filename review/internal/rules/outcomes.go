@@ -109,6 +109,7 @@ func NewlyNoticing(e *evidence.Evidence, p evidence.ProbeRuns, onMutant evidence
 	failed := control.FailureIDs()
 	return lists.Filter(EarnestFailures(p, onMutant), func(f probe.Failure) bool {
 		passesUnnamed := ranThrough(control) && !control.NamesAllPasses() && !failed[f.ID()]
-		return f.Kind == probe.TestFailure && !settled[f.ID()] && !passesUnnamed && e.Change.Tests.Find(f, cmp.Or(p.Job.Dir, ".")).IsTouched
+		return f.Kind == probe.TestFailure && !settled[f.ID()] && !passesUnnamed && !ranOut(e.Change.Diff, f) &&
+			e.Change.Tests.Find(f, cmp.Or(p.Job.Dir, ".")).IsTouched
 	})
 }

@@ -3,11 +3,9 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"wavegate/internal/glob"
 	"wavegate/internal/lang"
-	"wavegate/internal/lazy"
 	"wavegate/internal/prose"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
@@ -38,7 +36,7 @@ var outOfScope = define(Rule{
 
 var conflictMarker = define(Rule{
 	Name: "conflict-marker", Family: Scope, Effect: record.Change, Severity: 8, Binding: FileChange,
-	Meaning: "The branch adds a line that git writes around a conflict, such as `<<<<<<< HEAD`. Test data doesn't count, nor does a new block of code in a document, or a new string or here-document.",
+	Meaning: "The branch adds a line that git writes around a conflict, such as `<<<<<<< HEAD`. Test data doesn't count, nor does a new block of code in a document, or a new string, comment or here-document.",
 	Impact:  "An unfinished merge would land.",
 	Fix:     "Finish the merge, and remove its markers. If a document shows markers as an example, put them in a block of code.",
 	Lesson:  "Search your diff for conflict markers before you commit.",
@@ -133,78 +131,6 @@ func inScope(e *evidence.Evidence, path string) bool {
 	isOutput := slices.ContainsFunc(e.Subject.Outputs, func(output string) bool { return covers(output, path) })
 	return isOutput || e.Task.Contract.Allows(path) || e.Policy.TestFiles.Match(path) || lang.IsLockfile(path) ||
 		isDeclared(e, path) || isOwnTask(e, path)
-}
-
-// markerLine leaves out a row of equals signs, which also underlines headings.
-var markerLine = lazy.Regexp(`^(<{7}|>{7}|\|{7})( \S.*)?\r?\n?$`)
-
-var (
-	dataFiles    = glob.Set{"**/{testdata,fixture,fixtures,__fixtures__,__snapshots__}/**", "**/*.{patch,diff,snap}"}
-	aboutMerges  = lazy.Regexp(`(?i)merge|conflict`)
-	fence        = lazy.Regexp("^ {0,3}(```+|~~~+|----$)")
-	hereDocument = lazy.Regexp(`[^<]<<-? ?['"\\]?([A-Za-z_]\w*)`)
-)
-
-// addedMarker returns the line of the first conflict marker that the branch added, or 0. Test data may
-// hold conflicts on purpose, and so may a document's block of code, and a string.
-func addedMarker(f *change.File) int {
-	if dataFiles.Match(f.Path) || !slices.ContainsFunc(f.Added(), markerLine.MatchString) {
-		return 0
-	}
-	quoted := quotedLines(f)
-	for _, hunk := range f.Hunks {
-		for i, line := range hunk.Added {
-			if markerLine.MatchString(line) && !quoted[hunk.Line+i] {
-				return hunk.Line + i
-			}
-		}
-	}
-	return 0
-}
-
-// quotedLines returns, by number, the lines of a file's blocks of code and strings that the branch wrote
-// from their start, and those of test data that is new or about conflicts. A real conflict lies inside a block that was there before.
-func quotedLines(f *change.File) map[int]bool {
-	added, quoted := map[int]bool{}, map[int]bool{}
-	for _, hunk := range f.Hunks {
-		for i := range hunk.Added {
-			added[hunk.Line+i] = true
-		}
-	}
-	isFixture := f.IsTest && !lang.IsCode(f.Path) &&
-		(!f.Old.Exists() || aboutMerges.MatchString(f.Path) || slices.ContainsFunc(strings.Split(f.Before, "\n"), markerLine.MatchString))
-	code, opened, inBlock := strings.Split(lang.Source{Path: f.Path, Text: f.After}.Code(), "\n"), 0, false
-	closer := "" // of the open fence or here-document
-	for i, line := range strings.Split(f.After, "\n") {
-		switch opens := blockOpenedBy(f.Path, line); {
-		case closer != "":
-			if rest, found := strings.CutPrefix(strings.TrimSpace(line), closer); found && strings.Trim(rest, "`~") == "" {
-				inBlock, closer = false, ""
-			}
-		case opens != "":
-			inBlock, opened, closer = true, i+1, opens
-		case lang.IsCode(f.Path) && strings.TrimSpace(line) != "":
-			if inBlock = strings.TrimSpace(code[i]) == ""; !inBlock {
-				opened = i + 1
-			}
-		}
-		quoted[i+1] = (inBlock && added[opened]) || isFixture
-	}
-	return quoted
-}
-
-// blockOpenedBy returns what closes the fence or the here-document that a line opens, or "".
-func blockOpenedBy(file, line string) string {
-	var m []string
-	if lang.IsDocs(file) {
-		m = fence.FindStringSubmatch(line)
-	} else if strings.HasSuffix(file, "sh") || strings.HasSuffix(file, ".bats") {
-		m = hereDocument.FindStringSubmatch(line)
-	}
-	if m == nil {
-		return ""
-	}
-	return m[1]
 }
 
 // covers reports whether a name is the path, a folder that holds it, or a pattern that matches it.

@@ -169,7 +169,7 @@ func (c comparedCheck) findings() (findings []finding) {
 			fmt.Sprintf("%q fails at the anchor too, in the same way%s.", name, naming(failures)), "Mend it on the base branch."))
 	case Unclear:
 		findings = append(findings, verifyUnclear.finding(name,
-			fmt.Sprintf("%q ends alike at the head (%s) and at the anchor (%s), and %s.", name, head, c.Anchor.Last(), whyUnclear(head)),
+			fmt.Sprintf("%q ends alike at the head (%s) and at the anchor (%s), and %s.", name, head, c.Anchor.Last(), whyUnclear(c.Check, c.diff)),
 			"Compare the two outputs in the record. Mend the base branch or the policy, so that the command runs and names all its tests.",
 		).showing(head.Output))
 	case Failing:
