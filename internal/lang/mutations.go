@@ -33,8 +33,8 @@ func passedThrough(function string) func(string) string {
 	return func(result string) string { return "(" + function + ")((" + result + "))" }
 }
 
-// valueMutations change an operator, a truth value, a number or a string. They suit any language.
-var valueMutations = []mutation{comparisonTurned, arithmeticTurned, truthTurned, numberRaised, stringReplaced}
+// valueMutations change an operator, a truth value, a number, a string or a call that keeps its operand's type. They suit any language.
+var valueMutations = []mutation{comparisonTurned, arithmeticTurned, truthTurned, numberRaised, stringReplaced, negationDropped, callDropped, extremeTurned}
 
 var (
 	comparisonTurned = mutation{lazy.Regexp(` ([=!]==?|[<>]=?|&&|\|\||and|or|-(?:eq|ne|lt|gt|le|ge)) `), opposite, ""}
@@ -42,6 +42,9 @@ var (
 	truthTurned      = mutation{lazy.Regexp(`\b(true|false|True|False)\b`), opposite, ""}
 	numberRaised     = mutation{lazy.Regexp(`(?:^|[^\w.$&])(\d{1,9})\b`), plusOne, ""}
 	stringReplaced   = mutation{lazy.Regexp("[\"'`](\x01+)[\"'`]"), becomes("mutant"), "another string"}
+	negationDropped  = mutation{lazy.Regexp(`(?:[(|] ?|[=>] |\breturn )(!)[\w(]`), becomes(""), "the negation dropped"}
+	callDropped      = mutation{lazy.Regexp(`[\w)\]}](\.(?:sort|toSorted|reverse|rev|uniq|compact|abs|[lr]?strip|trim(?:Start|End)?|lower|upper|downcase|upcase|to(?:Lower|Upper)Case)(?:\(\))?)(?:[.,;)\] ]|$)`), becomes(""), "the call dropped"}
+	extremeTurned    = mutation{lazy.Regexp(`\b(min|max)\(`), opposite, ""}
 )
 
 // The mutations that languages with braces share.
@@ -64,7 +67,7 @@ var opposites = map[string]string{
 	"&&": "||", "||": "&&", "and": "or", "or": "and",
 	"-eq": "-ne", "-ne": "-eq", "-lt": "-ge", "-gt": "-le", "-le": "-gt", "-ge": "-lt",
 	"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=",
-	"true": "false", "false": "true", "True": "False", "False": "True",
+	"true": "false", "false": "true", "True": "False", "False": "True", "min": "max", "max": "min",
 }
 
 func opposite(old string) string { return opposites[old] }

@@ -15,7 +15,7 @@ type Example struct{ Input, Value string }
 const literal = "`[^`]+`|\"[^\"]+\"|“[^”]+”|-?\\d[\\d.,]*\\d|-?\\d"
 
 var example = lazy.Regexp("(`[^`]+`)(?: (?:now|should|must|shall|will))*" +
-	`(?: (?:returns?|gives?|yields?|prints?|outputs?|produces?|equals?|becomes?|is|be|evaluates? to|results? in|→|-+>|=>|===?) )(` + literal + `)(?:[.,;)]|$| (?:and|or|not|instead|rather|when|for|if)\b)`)
+	`(?: (?:returns?|gives?|yields?|prints?|outputs?|produces?|equals?|becomes?|is|be|evaluates? to|results? in|→|-+>|=>|===?) )(` + literal + `)(?:[.,;:)]|$| (?:and|or|not|instead|rather|when|for|if)\b)`)
 
 // Examples finds those such as "`split(1000, 3)` returns `[334, 333, 333]`". An input must have a value of its own.
 func Examples(criterion string) (examples []Example) {

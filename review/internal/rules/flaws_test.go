@@ -24,6 +24,7 @@ func TestAWitnessMustNoticeAWrongAnswer(t *testing.T) {
 		{"it asserts the value", with("assert total(-1) == 0", example), "approve", ""},
 		{"it asserts another", with("assert total(-1) == 100", example), unproven, "tries `total(-1)`, and doesn't expect the criterion's `0`"},
 		{"and has the value for another input", with("assert total(0) == 0\n    assert total(-1) == 100", example), unproven, "doesn't expect"},
+		{"the example comes first", with("assert total(-1) == 100", "`total(-1)` returns `0`: refunds cost nothing"), unproven, "doesn't expect"},
 		{"it asserts the value on a later line", with("got = total(-1)\n    assert got == 0", example), "approve", ""},
 		{"and something else of it", with("assert total(-1) < 1\n    assert total(-1) == 0", example), "approve", ""},
 		{"it tries another input", with("assert total(-7) < 5", example), weak, "no witness holds the criterion's example"},

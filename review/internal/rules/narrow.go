@@ -57,7 +57,7 @@ func PlanChangedTests(e *evidence.Evidence) (runs ChangedTestRuns, ok bool) {
 	files := changedFiles(e, func(f *change.File) bool {
 		return f.IsTest || f.IsRunner || diff.IsTestFile(f.OldPath) || f.WithOldTestPart() != ""
 	})
-	if slices.ContainsFunc(files, func(f *change.File) bool {
+	if len(diff.TestInputs()) > 0 || slices.ContainsFunc(files, func(f *change.File) bool {
 		isPlain := len(f.NewTests) > 0 && (!f.Old.Exists() || (f.OldPath == f.Path && len(f.OldTests) > 0))
 		return !isPlain || !f.IsTest || f.IsRunner || f.ReachesOtherTests() || e.Change.Tests.IsImported(f.Path) || mayRunOnLoading(e, f)
 	}) {

@@ -84,7 +84,9 @@ func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failu
 				continue
 			}
 			old := match.Test{Title: match.NewText(f.Name)}
-			if was := declaration(before, f.Name); was != nil {
+			if was := declaration(before, f.Name); was != nil && triesOtherFlag(e, part, was.Lines) {
+				continue
+			} else if was != nil {
 				old.Body = []match.Text{match.NewText(was.Lines...)}
 			}
 			// "Nothing else changes" leaves out what the other criteria change.
@@ -96,6 +98,14 @@ func brokenOldTests(e *evidence.Evidence, part kinds.Part) (broken []probe.Failu
 		}
 	}
 	return broken
+}
+
+// triesOtherFlag reports whether a test has a flag that another criterion changes, and none of those that the part keeps.
+func triesOtherFlag(e *evidence.Evidence, part kinds.Part, lines []string) bool {
+	isTried := func(flag string) bool { return strings.HasPrefix(flag, "--") && words.Mentions(flag, lines...) }
+	kept := lists.Map(givenFlag.FindAllStringSubmatch(part.Topic, -1), func(m []string) string { return m[1] })
+	return len(kept) > 0 && !slices.ContainsFunc(kept, isTried) &&
+		slices.ContainsFunc(e.Probes.Behaviours, func(b evidence.Behaviour) bool { return slices.ContainsFunc(lists.Without(b.Code, kept), isTried) })
 }
 
 // passingTestAbout returns the test, old or new, that is most about a topic and passed at the head, or nil.

@@ -25,12 +25,18 @@ func TestStillMayDescribeAFix(t *testing.T) {
 	const untested = "Invoices are still numbered"
 	rewritten := fixAnd("test_shop.py", oldTotal+strings.Replace(oldFee, "6", "7", 1))
 	onlyAsRewritten := check(evidence.Check{Head: ran("test_total test_fee"), Restored: ran("test_total !test_fee")})
+	const flagTest = "def test_json_selects_the_json_format():\n    assert run('--json') == 'json'\n"
+	dropsFlag := seenOn(files{"shop.py": "FLAGS = ['--json', '--format']\n", "test_shop.py": oldTotal + flagTest},
+		files{"shop.py": "FLAGS = ['--format']\n", "test_shop.py": oldTotal, "test_new.py": "def test_json_is_rejected():\n    assert run('--json') == 2\n"},
+		requires("`--json` is rejected", "`--format json` is unaffected"), witnessed("test_json_is_rejected"),
+		check(evidence.Check{Head: ran("test_total test_json_is_rejected"), Restored: ran("test_total !test_json_selects_the_json_format")}))
 	decideAll(t, []row{
 		{"an old test is about it", seen(fix, requires("The legacy fee is still 6")), "approve", "`test_fee` (test_shop.py:3) is about it"},
 		{"a witness is about it", seen(fix, requires("Refunds still cost nothing"), witnessed("test_new")), "approve", "fails without the change"},
 		{"it lacks the flag", seen(fix, requires(refunds, "With `--net`, the legacy fee is still 6"), witnessed("test_new")), weak, "no passing test is about it"},
 		{"which it must", seen(fix, requires(refunds, "Without `--net`, the legacy fee is still 6"), witnessed("test_new")), "approve", ""},
 		{"no test is about it", seen(fix, requires(refunds, untested), witnessed("test_new")), weak, "it may ask for a fix"},
+		{"the test of a flag that is to go", dropsFlag, changed + " weak-evidence", ""},
 		{"its test was rewritten", seen(rewritten, onlyAsRewritten, requires("The legacy fee is still charged")), unproven + " test-changed", "tests of it fail"},
 	})
 }
