@@ -93,7 +93,10 @@ func (o oldTests) aboutMissing(later laterRuns, picks bool) []finding {
 func (o oldTests) aboutDroppedFailures(picks bool) []finding {
 	ran := map[string]bool{}
 	for _, test := range o.head.Tests {
-		ran[change.Innermost(test.Name)] = ran[change.Innermost(test.Name)] || test.Status != probe.Skipped
+		// Under tape, a test that crashes has its own name, and one that gets through only those of its assertions.
+		for _, name := range lists.Map(lang.EnclosingNames(test.Name), change.Innermost) {
+			ran[name] = ran[name] || test.Status != probe.Skipped
+		}
 	}
 	dropped := lists.Filter(o.check.Anchor.Last().Tests, func(test probe.Test) bool {
 		own := change.Innermost(test.Name)

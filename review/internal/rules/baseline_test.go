@@ -26,6 +26,9 @@ func TestTheAnchorsRunIsTheBaseline(t *testing.T) {
 		{"the same", against(ran("test_total test_fee"), ran("test_total test_fee")), "approve", ""},
 		{"one is skipped", against(ran("test_total ~test_fee"), ran("test_total test_fee")), silenced, "skips 1 test that passed at the anchor: test_fee"},
 		{"one is missing", against(ran("test_total"), ran("test_total test_fee")), silenced, "no longer runs 1 test"},
+		{"one that crashed now lists its assertions", against(ended(probe.Result{Results: probe.Results{
+			Readable: true, Passed: 2, Tests: []probe.Test{{Name: "test_total", Status: probe.Passed}, {Name: "test_fee > is equal", Status: probe.Passed}},
+		}}), ran("test_total !test_fee")), "approve", ""},
 		{"one that failed is missing", against(ran("test_total"), ran("test_total !test_fee")), silenced, "1 test that failed at the anchor: test_fee"},
 		{"one that failed is mended", against(ran("test_total test_fee"), ran("test_total !test_fee")), "approve", ""},
 		{"a file that didn't load does", against(ran("test_total test_fee"), ran("test_total !fee.test.js")), "approve", ""},
