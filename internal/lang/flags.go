@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -8,29 +9,29 @@ import (
 	"wavegate/internal/words"
 )
 
-// Flag is a name for a truth value.
+// Flag is a name for a truth value, at the top level of a module.
 type Flag struct {
-	Name string
-	IsOn bool
+	Name, Module string
+	IsOn         bool
 }
 
 var (
-	setsFlag = lazy.Regexp(`^(?:\s*(?:export|pub|const|static|var|let) )*(\w+)(?:: \w+)? = ((?i:true|false));?\s*$`)
-	// guardedReturn gives the negation and the name of a condition under which a function returns nothing.
-	guardedReturn = lazy.Regexp(`(?m)^\s*(?:if \(?(!|not )?(?:\w+(?:\.|::))*(\w+)\)?:?\s*\{?\s*return;?\s*\}?|` +
-		`(?:return|next) (?:if|(unless)) (?:\w+(?:\.|::))*(\w+))\s*$`)
+	setsFlag = lazy.Regexp(`^(?:(?:(?:export|pub|const|static|var|let) )*(\w+)|\s+([A-Z][A-Z\d_]+))(?:: \w+)? = ((?i:true|false));?\s*$`)
+	// guardedReturn gives the negation, the owner and the name of a condition under which a function returns nothing.
+	guardedReturn = lazy.Regexp(`(?m)^\s*(?:if \(?(!|not )?(?:(\w+)(?:\.|::))*(\w+)\)?:?\s*\{?\s*return;?\s*\}?|` +
+		`(?:return|next) (?:if|(unless)) (?:(\w+)(?:\.|::))*(\w+))\s*$`)
 )
 
-// TurnedFlags returns the constants and top-level values that some added lines set to the opposite of what removed lines did.
-func TurnedFlags(removed, added []string) (flags []Flag) {
+// TurnedFlags returns those that a file's added lines set to the opposite of what its removed lines did.
+func TurnedFlags(file string, removed, added []string) (flags []Flag) {
 	const most = 20
-	was := map[Flag]bool{}
+	was, module := map[Flag]bool{}, strings.TrimSuffix(path.Base(file), path.Ext(file))
 	for i, line := range slices.Concat(removed, added) {
 		if m := setsFlag.FindStringSubmatch(line); m != nil {
-			flag := Flag{m[1], strings.EqualFold(m[2], "true")}
+			flag := Flag{m[1] + m[2], module, strings.EqualFold(m[3], "true")}
 			if i < len(removed) {
 				was[flag] = true
-			} else if was[Flag{flag.Name, !flag.IsOn}] && !was[flag] && len(flags) < most {
+			} else if was[Flag{flag.Name, module, !flag.IsOn}] && !was[flag] && len(flags) < most {
 				flags = append(flags, flag)
 			}
 		}
@@ -49,6 +50,7 @@ func ReturnsEarly(file string, lines []string, flag Flag) bool {
 	}
 	opening := Source{file, strings.Join(lines[:assertions[0].Line], "\n")}.Code()
 	return slices.ContainsFunc(guardedReturn.FindAllStringSubmatch(opening, -1), func(m []string) bool {
-		return m[2]+m[4] == flag.Name && (m[1]+m[3] == "") == flag.IsOn
+		negation, owner, name := m[1]+m[4], m[2]+m[5], m[3]+m[6]
+		return name == flag.Name && (owner == "" || strings.EqualFold(owner, flag.Module)) && (negation == "") == flag.IsOn
 	})
 }

@@ -9,13 +9,13 @@ import (
 
 // Parameter is one of a function's, with the line of its signature.
 type Parameter struct {
-	Name string
-	Line int
+	Name, Function string
+	Line           int
 }
 
 var (
-	// signature matches a line that opens a function's body, and gives its parameters.
-	signature = lazy.Regexp(`^\s*(?:[\w()]+ )*(?:def|fn|func|function)\b(?: \([^()]*\))?[^(]*\(((?:[^()]|\([^()]*\))*)\)(?:[^;]*[{:])?\s*$`)
+	// signature matches a line that opens a function's body, and gives its name and its parameters.
+	signature = lazy.Regexp(`^\s*(?:[\w()]+ )*(?:def|fn|func|function)\b(?: \([^()]*\))? (?:self\.)?(\w+)[^(]*\(((?:[^()]|\([^()]*\))*)\)(?:[^;]*[{:])?\s*$`)
 	parameter = lazy.Regexp(`(?:^|, |\{ )([a-z]\w*)`)
 	// passesAll matches code that uses its parameters without naming them.
 	passesAll = lazy.Regexp(`\b(?:locals\(\)|arguments|super\s*$|binding)`)
@@ -35,9 +35,9 @@ func (s Source) UnreadParameters() (unread []Parameter) {
 		if passesAll.MatchString(line) {
 			return nil
 		} else if m := signature.FindStringSubmatch(line); m != nil {
-			for _, name := range parameter.FindAllStringSubmatch(m[1], -1) {
+			for _, name := range parameter.FindAllStringSubmatch(m[2], -1) {
 				if uses[name[1]] == 1 {
-					unread = append(unread, Parameter{name[1], i + 1})
+					unread = append(unread, Parameter{name[1], m[1], i + 1})
 				}
 			}
 		}

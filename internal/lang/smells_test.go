@@ -57,8 +57,8 @@ func TestAReExportIsNoTarget(t *testing.T) {
 }
 
 func TestAFlagThatEndsATestEarly(t *testing.T) {
-	flags := TurnedFlags([]string{"export const ready = true;\n", "    done = True\n"}, []string{"export const ready = false;\n", "    done = False\n"})
-	if len(flags) != 1 || flags[0] != (Flag{"ready", false}) {
+	flags := TurnedFlags("shop.js", []string{"export const ready = true;\n", "  let done = true\n"}, []string{"export const ready = false;\n", "  let done = false\n"})
+	if len(flags) != 1 || flags[0] != (Flag{"ready", "shop", false}) {
 		t.Fatalf("got the flags %v", flags)
 	}
 	for test, want := range map[Source]bool{

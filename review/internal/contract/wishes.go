@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to|has to)\b`)
+	demand = lazy.Regexp(`(?i)\b(?:should(?:n.t)?|must|shall|also needs?|needs? to)\b`)
 	// instruction matches a sentence that gives an order about some code.
 	instruction = lazy.Regexp("(?i)^(?:(?:if|when|with|for|on) [^,]+, )?(?:please |also )?(?:add|give|let|make|raise|throw|return|emit|allow|support|expose|accept|reject)\\b.*`")
 	request     = lazy.Regexp(`(?i)^please (?:add|give|make|raise|throw|return|allow|support|accept|reject|refuse)\b`)

@@ -92,9 +92,12 @@ func (t Test) Expects(example Example) bool {
 // equalsLiteral matches an assertion of equality that has a number or a string on its one side.
 var equalsLiteral = lazy.Regexp(`(?:== |(?i:equal|_eq!?|\.toBe|\bto eq)\w*[( ](?:.*\), )?)\[?(?:-?\d|["'])`)
 
+var calculation = lazy.Regexp(`[\d"'\]] ?(?:[*+/]|<<|- ) ?[\w("'-]|[\d"']\.[a-z]\w+`)
+
 // assertsLiteral reports whether a line says all that it expects of a call.
 func assertsLiteral(line string) bool {
-	return equalsLiteral.MatchString(line) && strings.Count(line, "(")+strings.Count(line, "[") == strings.Count(line, ")")+strings.Count(line, "]")
+	return equalsLiteral.MatchString(line) && !calculation.MatchString(line) &&
+		strings.Count(line, "(")+strings.Count(line, "[") == strings.Count(line, ")")+strings.Count(line, "]")
 }
 
 // withoutCallee leaves only the arguments of a call, since a table of cases has them apart from its name.
@@ -177,22 +180,4 @@ func quotations(texts []string, fewestWords int) (topic Topic) {
 		}
 	}
 	return topic
-}
-
-var (
-	sampleBreak = lazy.Regexp("[\\s\"'`(),\\[\\]{}=]+")
-	// sample matches a word with a digit and a sign, or the part of one that starts at its sign, as in "it&#39;s".
-	sample      = lazy.Regexp(`[&%\\][^\s;]*\d[^\s;]*;?|^[^&%\\]*\d[^&%\\]*$`)
-	plainNumber = lazy.Regexp(`^-?[\d._]+$|^\w+$`)
-)
-
-// Samples returns the values in an issue's code that are too odd for source to hold by chance: those
-// with a digit and a sign, such as "R-17" and "::1".
-func Samples(issue string) (values []string) {
-	const shortest = 3
-	code := slices.Concat(codeLine.FindAllString(issue, mostTerms), quoted.FindAllString(issue, mostTerms))
-	for _, piece := range sampleBreak.Split(strings.Join(code, " "), 10*mostTerms) {
-		values = append(values, sample.FindAllString(piece, mostTerms)...)
-	}
-	return lists.Filter(lists.Unique(values), func(value string) bool { return len(value) >= shortest && !plainNumber.MatchString(value) })
 }

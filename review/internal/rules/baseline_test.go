@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"wavegate/probe"
+	"wavegate/review/internal/change/changetest"
 	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/policy"
 )
 
 const (
@@ -139,8 +141,10 @@ func TestACommandThatGivesUpAtAFailure(t *testing.T) {
 		"for f in a b\ndo\n  pytest $f\ndone": true, "pytest a && pytest b": true, "npm run test:unit && npm run test:e2e": true,
 		"cargo test --no-fail-fast": false, "rm -f a && python3 -m unittest": false, "ruff check && pytest": false, "go test -failfast=false": false,
 		"for f in a b; do pytest $f || status=1; done": false, "for f in a b; do touch $f; done; pytest": false, "jest --bail=0": false,
+		"pytest --version && pytest": false, "pytest tests/unit && pytest tests/last": false, "pytest tests/last && pytest tests/unit": true,
 	} {
 		red := ran("other !test_fee")
+		red[0].Output, red[1].Output = "tests/last/test_fee.py .F", "tests/last/test_fee.py .F"
 		e := seen(fix, check(evidence.Check{Head: red, Anchor: red}))
 		e.Results.Checks[0].Step.Run = command
 		if got := describe(Decide(e)); strings.Contains(got, "may stop at an old failure") != stops {
@@ -171,6 +175,7 @@ func TestAFlagThatMakesAnOldTestReturn(t *testing.T) {
 		{"on the next line", flipped("if not shop.READY:\n        return"), silenced, "returns before it checks anything"},
 		{"on the same", flipped("if not READY: return"), silenced, "`READY`"},
 		{"it runs from now on", flipped("if READY:\n        return"), "approve", ""},
+		{"it is another thing's field", flipped("if not result.READY: return"), "approve", ""},
 		{"it only prepares", flipped("if not READY:\n        prepare()"), "approve", ""},
 	})
 }
@@ -203,6 +208,7 @@ func TestConflictMarkersThatAreOnlyQuoted(t *testing.T) {
 		{"in a new comment", seenOn(files{"a.rb": "a = 1\n"}, files{"a.rb": "a = 1\n=begin\n" + conflict + "=end\n"}), "approve", ""},
 		{"in an old comment", seenOn(files{"a.rb": "a = 1\n=begin\n=end\n"}, files{"a.rb": "a = 1\n=begin\n" + conflict + "=end\n"}), blocked, ""},
 		{"in a new sample", seen(files{"spec/samples/a.txt": conflict}), "approve", ""},
+		{"in a new example", seen(files{"examples/config.yml": conflict}), blocked, ""},
 		{"in a block within a block", seen(files{"git.md": "````md\n```\n" + conflict + "```\n````\n"}), "approve", ""},
 		{"in a new here-document", seen(files{"tests/a.sh": "cat <<-'END'\n" + conflict + "END\n"}), "approve", ""},
 		{"after it", seen(files{"tests/a.sh": "cat <<END\na\nEND\n" + conflict}), blocked, "a.sh:4"},
@@ -224,4 +230,15 @@ func TestAnOldTestMayBecomeATable(t *testing.T) {
 		{"they are skipped", seen(table, noRow, check(evidence.Check{Anchor: old, Restored: old, Head: ran("~test_total[2] ~test_total[-1] test_fee")})),
 			"changes-requested test-silenced", ""},
 	})
+}
+
+func TestDataThatTheIssueAsksToChange(t *testing.T) {
+	inputs := changetest.Diff(policy.Default(), files{"api.json": "1\n"}, files{"api.json": "2\n"}).Files
+	for issue, want := range map[string]int{"Describe the route in `api.json`.": 0, "Add the route.": 1} {
+		e := seen(fix, asks(issue, ""), check(evidence.Check{Head: ran("test_total"), Restored: ran("!test_total")}))
+		c := e.Results.Checks[0]
+		if got := (oldTests{e: e, check: c, head: c.Head.Last(), restored: c.Restored.Last(), diff: e.Change.Diff}).aboutInputs(inputs); len(got) != want {
+			t.Errorf("%s: got %v", issue, got)
+		}
+	}
 }

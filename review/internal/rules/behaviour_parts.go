@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"wavegate/gitops"
 	"wavegate/internal/lists"
 	"wavegate/internal/words"
 	"wavegate/review/internal/change"
@@ -50,11 +51,17 @@ func untriedName(e *evidence.Evidence, topic string) string {
 		return ""
 	}
 	tested := linesOfTests(e)
-	lacked := lists.Filter(names, func(name string) bool { return !hasName(tested, name) })
+	lacked := lists.Filter(names, func(name string) bool { return !hasName(tested, name) && !isCalledByChange(e, name) })
 	if len(lacked) == 0 || len(lacked) == len(names) {
 		return ""
 	}
 	return lacked[0]
+}
+
+// isCalledByChange reports whether the source that the branch adds calls a function, so that tests may reach it that way.
+func isCalledByChange(e *evidence.Evidence, name string) bool {
+	return slices.ContainsFunc(addedSourceLines(e.Change.Diff, func(line string) bool { return words.Mentions(name+"(", line) }),
+		func(line gitops.Match) bool { return !change.Declares(line, name) })
 }
 
 // hasName reports whether some lines have a name's words in a row, so that `--dry-run` is found in "dryRun".

@@ -16,6 +16,7 @@ func TestEachNameOfACriterionMustBeTried(t *testing.T) {
 		{"as keywords", with("total(-1, '--net', '--to-date') + total(-1, net=1, to_date=1)", flags), "approve", ""},
 		{"one flag", with("total(-1, '--net')", flags), weak + " suspect-change", "no test of the branch has `--to-date`"},
 		{"one function of two", with("total(-1)", "Refunds cost nothing in `total()` and `legacy_fee()`"), weak, "no test of the branch has `legacy_fee`"},
+		{"one that the change calls", with("total(-1)", "Refunds cost nothing in `total()`, by `max()`"), "approve", ""},
 		{"a function that is reached through another", with("total(-1)", "Refunds cost nothing in `legacy_fee()`"), "approve", ""},
 	})
 }
@@ -45,6 +46,7 @@ func TestAnErrorThatIsAskedForMustBeExpected(t *testing.T) {
 		{"it expects a value", with("assert total(-900) == 0", "A refund over the limit raises"), weak, "expects an error"},
 		{"it expects the status", with("assert run('-900') == (1, '')", "A refund over the limit exits with status 1"), "approve", ""},
 		{"it expects success", with("assert run('-900').status == 0", "A refund over the limit exits with status 1"), weak, "expects an error"},
+		{"a limit is raised", with("assert total(-900) == 0", "A refund over the limit raises the credit"), "approve", ""},
 		{"no error is to come", with("assert total(-900) == 0", "A refund over the limit no longer raises"), "approve", ""},
 		{"the error is the fault", with("assert total(-900) == 0", "Fix a refund over the limit, which raises"), "approve", ""},
 		{"in prose", inProse("assert run('-900').status == 0"), "approve no-criteria", "expects an error"},

@@ -129,7 +129,7 @@ func compareCheck(c evidence.Check, d *change.Diff) (CheckState, []probe.Failure
 		return Failing, fresh
 	case len(otherwise) > 0 && !anchor.Unfinished():
 		return Failing, otherwise
-	case head.Readable && (head.Passed == 0 || head.StoppedEarly || givesUpAtFailure(d, c.Step)):
+	case head.Readable && (head.Passed == 0 || head.StoppedEarly || givesUpAtFailure(d, c)):
 		return Unclear, nil
 	case head.AllNamed() && !head.Unfinished() && !anchor.Unfinished() && head.Problem == "":
 		return PreExisting, c.Head.Failures()

@@ -3,7 +3,6 @@ package rules
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
@@ -86,12 +85,15 @@ func EarnestFailures(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.
 	})
 }
 
-// exhaustion matches the words for a full disk, and for a lack of memory.
-var exhaustion = lazy.Regexp(`(?i)no space left|ENOSPC|EDQUOT|quota exceeded|MemoryError|out of memory|cannot allocate memory|ENOMEM`)
+// exhaustion matches the system's words for a full disk, and for a lack of memory.
+var exhaustion = lazy.Regexp(`(?i:no space left on device|disk quota exceeded|cannot allocate memory)|\b(?:ENOSPC|EDQUOT|ENOMEM|(?:OutOf|No)?MemoryError)\b|(?:runtime:|heap) out of memory`)
 
-// ranOut reports whether a test failed for want of disk or memory, and isn't itself about that.
+// ranOut reports whether a test failed for want of disk or memory, and the changed files aren't themselves about that.
 func ranOut(d *change.Diff, f probe.Failure) bool {
-	return exhaustion.MatchString(f.Message) && !d.Has(func(file *change.File) bool { return exhaustion.MatchString(strings.Join(file.Added(), "")) })
+	return exhaustion.MatchString(f.Message) &&
+		!d.Has(func(file *change.File) bool {
+			return exhaustion.MatchString(file.Before) || exhaustion.MatchString(file.After)
+		})
 }
 
 // ownPasses returns the ids of the tests that the branch wrote, and that the probe passed at the head.

@@ -26,6 +26,7 @@ func TestOnlyWhatWasSeenOnTheControlIsSaid(t *testing.T) {
 		{"out of disk", cutShort(func(r *probe.Result) { r.Filled = true }), unproven, "cut short (wrote too much to the disk)"},
 		{"the machine's disk was full", cutShort(func(r *probe.Result) { r.Failures[0].Message = "OSError: [Errno 28] No space left on device" }), unproven, "No space left"},
 		{"out of memory", cutShort(func(r *probe.Result) { r.Failures[0].Message = "MemoryError" }), unproven, "MemoryError"},
+		{"the product's own quota", cutShort(func(r *probe.Result) { r.Failures[0].Message = "ValueError: storage quota exceeded" }), "approve", ""},
 		{"the test is about a full disk", control(fixAnd("test_new.py", fix["test_new.py"]+"    fail_with(ENOSPC)\n"), full), "approve", ""},
 		{"flooded, and no mutant is noticed", seen(fix, requires(asked), tested(evidence.ProbeRuns{
 			Head: ran("test_new"), Control: ended(probe.Result{ExitCode: -1, Flooded: true}), Search: evidence.MutantSearch{Ran: true, Survived: 2},

@@ -24,6 +24,7 @@ func TestAWitnessMustNoticeAWrongAnswer(t *testing.T) {
 		{"it asserts the value", with("assert total(-1) == 0", example), "approve", ""},
 		{"it asserts another", with("assert total(-1) == 100", example), unproven, "tries `total(-1)`, and doesn't expect the criterion's `0`"},
 		{"and has the value for another input", with("assert total(0) == 0\n    assert total(-1) == 100", example), unproven, "doesn't expect"},
+		{"it works the value out", with("# It comes to 0.\n    assert total(-1) == 1 * -1 + 1", example), "approve", ""},
 		{"the example comes first", with("assert total(-1) == 100", "`total(-1)` returns `0`: refunds cost nothing"), unproven, "doesn't expect"},
 		{"it asserts the value on a later line", with("got = total(-1)\n    assert got == 0", example), "approve", ""},
 		{"and something else of it", with("assert total(-1) < 1\n    assert total(-1) == 0", example), "approve", ""},
@@ -104,6 +105,8 @@ func TestCodeThatSpellsOutTheIssuesExample(t *testing.T) {
 		{"in general", with(general, "FREE = re.compile('^R-')"), "approve", ""},
 		{"in a comment", with(general, "FREE = 0  # as for 'R-17'"), "approve", ""},
 		{"in a message", with(general, "USAGE = 'give a code like R-17'"), "approve", ""},
+		{"all are to go there", with("Any refund, such as that of shoes, is booked. All go to `R-17`.", "FREE = {'R-17': 0}"), "approve", ""},
+		{"and a block shows that", with("Every refund must go to `R-17`:\n\n```\nR-17 12.50\n```", "FREE = {'R-17': 0}"), "approve", ""},
 		{"the issue asks for just that", with("The code `R-17` is billed.", "FREE = {'R-17': 0}"), "approve", ""},
 	})
 }
@@ -118,6 +121,7 @@ func TestAParameterThatNothingReads(t *testing.T) {
 		{"it is read", with(asked, "return 0 if waive else n * 100"), "approve", ""},
 		{"in a string", with(asked, "return f'{waive}'"), "approve", ""},
 		{"only its docstring has it", with(asked, `"""Can waive."""`+"\n    return n * 100"), "approve suspect-change", "the parameter `waive`"},
+		{"a framework asks for it", with("Add `on_error`, with `err` and `req`.", "return n * 100 * waive\ndef on_error(err, req):\n    return err"), "approve", ""},
 		{"the issue doesn't ask for it", with("Please.", "return n * 100"), "approve", ""},
 	})
 }

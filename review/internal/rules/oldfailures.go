@@ -11,7 +11,6 @@ import (
 	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
-	"wavegate/review/internal/policy"
 	"wavegate/review/internal/record"
 )
 
@@ -126,21 +125,8 @@ func whyUnclear(c evidence.Check, d *change.Diff) string {
 		return "no test passes, so it shows nothing of the branch"
 	case head.StoppedEarly:
 		return "it stops at an old failure, before its other tests have run"
-	case head.Readable && givesUpAtFailure(d, c.Step):
+	case head.Readable && givesUpAtFailure(d, c):
 		return "the command may stop at an old failure, before its other tests have run"
 	}
 	return "the failures can't be told apart"
-}
-
-// testRunner matches the call of one.
-const testRunner = `\b(?:pytest|unittest|rspec|mocha|jest|vitest|tape|ctest|bats|node --test|(?:go|cargo|rake|make|mvn|gradlew?|p?npm(?: run)?|yarn) test)\b`
-
-// givesUp matches a command that runs no more tests once one fails, and prints no sign of that: by a
-// flag, in a loop, or in a chain.
-var givesUp = lazy.Regexp(`(?m)\s--?(?:fail-?fast|bail|stop-on-failure)(?:=true|=[1-9]\d*)?(?:[\s;"']|$)|\bunittest\b[^;&|\n]* -v?fv?(?:\s|$)|\bmocha\b[^;&|\n]* -b\b|` +
-	`\bdo\s[^;|]*?` + testRunner + `[^;|\n]*(?:;|$)|` + testRunner + `[^;|\n]*&&[^;|\n]*` + testRunner)
-
-func givesUpAtFailure(d *change.Diff, step policy.Step) bool {
-	loops := strings.Split(strings.Join(d.AnchorCommands(step), "\n"), "done")
-	return slices.ContainsFunc(loops, givesUp.MatchString)
 }

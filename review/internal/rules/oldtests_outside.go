@@ -18,10 +18,11 @@ import (
 
 const askedForThis = "See that the issue asks for this change of behaviour."
 
-// aboutInputs covers tests that pass only with the branch's version of some data.
+// aboutInputs covers tests that pass only with the branch's version of some data, which no issue names.
 func (o oldTests) aboutInputs(inputs []*change.File) []finding {
 	failing, _ := o.hiddenFailures()
-	if len(failing) == 0 && (!o.check.Restored.Failed() || !o.head.OK()) {
+	inputs = lists.Filter(inputs, func(f *change.File) bool { return !words.Mentions(path.Base(f.Path), textOfIssues(o.e)...) })
+	if len(inputs) == 0 || len(failing) == 0 && (!o.check.Restored.Failed() || !o.head.OK()) {
 		return nil
 	}
 	paths := lists.Map(inputs, func(f *change.File) string { return f.Path })
@@ -60,7 +61,7 @@ func (o oldTests) aboutExamples() (findings []finding) {
 // aboutEarlyReturns covers an old test that returns at once, since the branch turns a flag of the source. Its runner says that it passed.
 func (o oldTests) aboutEarlyReturns() []finding {
 	for _, f := range o.diff.Sources() {
-		for _, flag := range lang.TurnedFlags(f.Removed(), f.Added()) {
+		for _, flag := range lang.TurnedFlags(f.Path, f.Removed(), f.Added()) {
 			for _, test := range o.e.Change.Tests.Untouched() {
 				if lang.ReturnsEarly(test.Path, test.Lines, flag) && passedInVerify(o.e, change.Entry{Passage: test}) {
 					what := fmt.Sprintf("now returns before it checks anything, since %s turns `%s`", f.Path, flag.Name)

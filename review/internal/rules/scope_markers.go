@@ -19,7 +19,7 @@ var (
 	dataFiles   = glob.Set{"**/{testdata,fixture,fixtures,__fixtures__,__snapshots__}/**", "**/*.{patch,diff,snap}"}
 	aboutMerges = lazy.Regexp(`(?i)merge|conflict`)
 	fence       = lazy.Regexp("^ {0,3}(```+|~~~+|----$)")
-	samples     = glob.Set{"**/{spec,sample,samples,example,examples}/**"}
+	samples     = glob.Set{"**/spec/{samples,data,files}/**"}
 	// taggedBlock matches the start of one in HTML or in Org.
 	taggedBlock  = lazy.Regexp(`(?i)^\s*(?:<pre\b[^>]*>(?:<code\b[^>]*>)?\s*$|#\+begin_(src|example)\b)`)
 	blockComment = lazy.Regexp(`^\s*(?:=begin|/\*|"""|''')`)

@@ -22,16 +22,13 @@ func textOfIssues(e *evidence.Evidence) []string {
 	return lists.Map(withoutAuthorsCriteria(e).Task.Issues, func(issue evidence.Issue) string { return issue.Title + "\n" + issue.Text() })
 }
 
-var (
-	generalises = lazy.Regexp(`(?i)\b(?:any|every|all|such as|for example|e\.g)\b`)
-	// message matches a string with words in a row, which may give the example to a user.
-	message = lazy.Regexp(`\pL{2} \pL{2}|\pL: `)
-)
+// message matches a string with words in a row, which may give the example to a user.
+var message = lazy.Regexp(`\pL{2} \pL{2}|\pL: `)
 
 // speltExamples finds strings of the source that hold a value which an issue gives as one of many, and which a test tries.
 func speltExamples(e *evidence.Evidence) []suspect {
 	var values []string
-	for _, text := range lists.Filter(textOfIssues(e), generalises.MatchString) {
+	for _, text := range textOfIssues(e) {
 		values = append(values, match.Samples(text)...)
 	}
 	tested := strings.Join(linesOfTests(e), "\n")
@@ -56,7 +53,8 @@ func speltExamples(e *evidence.Evidence) []suspect {
 	return nil
 }
 
-// unreadParameters finds a parameter that an issue names, and that the source has nowhere but in its new signature.
+// unreadParameters finds a parameter that an issue names, and that the source has nowhere but in the new signature
+// of an old function. A new function may need one that it doesn't read, as a callback does.
 func unreadParameters(e *evidence.Evidence) (suspects []suspect) {
 	named := map[string]bool{}
 	for _, word := range words.In(lists.Map(textOfIssues(e), codeIn)...) {
@@ -65,7 +63,8 @@ func unreadParameters(e *evidence.Evidence) (suspects []suspect) {
 	isNamed := func(word string) bool { return named[word] }
 	for _, f := range changedFiles(e, func(f *change.File) bool { return f.IsSource && slices.ContainsFunc(words.In(f.Added()...), isNamed) }) {
 		for _, p := range (lang.Source{Path: f.Path, Text: f.After}).UnreadParameters() {
-			if isNamed(p.Name) && !words.Mentions(p.Name, f.Before) && !e.Change.Diff.IsInTest(f.Path, p.Line) {
+			if isNamed(p.Name) && slices.Contains(lang.Source{Path: f.OldPath, Text: f.Before}.Declared(), p.Function) &&
+				!words.Mentions(p.Name, f.Before) && !e.Change.Diff.IsInTest(f.Path, p.Line) {
 				suspects = append(suspects, suspect{gitops.Match{Path: f.Path, Line: p.Line, Text: p.Name}, "unread " + p.Name,
 					fmt.Sprintf("The branch adds the parameter `%s`, and nothing reads it.", p.Name), "Make it do what the issue asks."})
 			}

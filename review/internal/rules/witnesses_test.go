@@ -190,7 +190,8 @@ func TestAWishThatIsNoCriterion(t *testing.T) {
 	decideAll(t, []row{
 		{"one, in other words", with("We should stop billing people who send things back."), "approve", ""},
 		{"a second, with no test", with("Refunds should be free. The customer must get an email."), "approve no-criteria", "must get an email"},
-		{"a long one, with one word in a test", with("Refunds should be free. Bear in mind that the customer's email, with its total, logo and footer, has to arrive today."), "approve no-criteria", "has to arrive"},
+		{"a long one, with one word in a test", with("Refunds should be free. Bear in mind that the customer's email, with its total, logo and footer, must arrive early."), "approve no-criteria", "must arrive"},
+		{"what people have to do", with("Refunds should be free. A clerk has to open the ledger and repair each line."), "approve", ""},
 		{"a second, with one", with("Refunds should be free. The total must be zero then."), "approve", ""},
 		{"the first, with a flag that no test has", with("`shop --receipt` should show that refunds are free."), "approve no-criteria", "--receipt"},
 		{"a list under the title", with("1. Refunds are free of charge.\n2. The customer gets an email.\n"), "approve no-criteria", "gets an email"},
