@@ -23,7 +23,7 @@ import (
 var _ = define(Rule{
 	Name: "suspect-change", Family: Criteria, Effect: record.Disclosure, Severity: 6,
 	Meaning: "The change has a mark of work that only looks finished: a new function that only tests call, unless the issue names it or a library exports it, " +
-		"a parameter that the issue names and nothing reads, code that spells out an example of an issue which asks for all such inputs, " +
+		"a new parameter that the issue names and nothing reads, code that spells out a value which the issue gives only as an example, " +
 		"a flag or name that a criterion gives and the code lacks, a name that the title asks to remove or rename and that " +
 		"untouched source still has, a stub or TODO in code about a criterion, code that asks whether it " +
 		"is under test, a new test that is switched off, an added lint suppression, or a lowered threshold.",

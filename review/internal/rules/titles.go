@@ -15,7 +15,7 @@ var _ = define(Rule{
 	Name: "no-criteria", Family: Criteria, Effect: record.Disclosure, Severity: 5,
 	Meaning: "The issue lists no acceptance criteria, and no witness is about its title. Or its title asks for a feature or a fix, " +
 		"no witness is about that, and its criteria only ask that nothing breaks. Or it has no list of criteria, and asks in its text " +
-		"for something of which the branch's tests and documents have no word, or lack a name or a value that it gives. " +
+		"for something of which the branch's tests and documents have hardly a word, or lack a name, a value or an error that it gives. " +
 		"A test that asserts nothing doesn't count for the title.",
 	Impact: "Nothing shows that the branch does what the issue asks.",
 	Fix: "Read the change against the issue. To have wavegate check it, list criteria under a heading `## Acceptance criteria`, " +
