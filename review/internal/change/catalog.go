@@ -150,8 +150,16 @@ func newChangedTests(f *File) *changedTests {
 		}
 	}
 	file.loose = withoutImports(file.loose)
-	file.says = match.NewCode(file.loose...)
+	file.says = match.NewCode(file.withoutIdle(inTest)...)
 	return file
+}
+
+// withoutIdle returns the loose lines that may speak for the file's tests. A check that never runs doesn't.
+func (f *changedTests) withoutIdle(inTest []bool) []string {
+	if len(f.loose) == 0 {
+		return nil
+	}
+	return lists.Without(lists.Map(f.loose, func(line string) string { return strings.TrimSuffix(line, "\n") }), f.idleChecks(inTest))
 }
 
 // entry sorts what a test says by how much it tells. Of a test that the branch changed, that is the

@@ -7,6 +7,7 @@ import (
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lazy"
+	"wavegate/internal/words"
 )
 
 // Passage is a test, with the lines around it that say what it is about.
@@ -49,6 +50,9 @@ func newOutline(name, text string) outline {
 
 var commentLine = lazy.Regexp(`^\s*(//|#|/?\*)`)
 
+// IsComment reports whether a line starts as a comment does, in most languages.
+func IsComment(line string) bool { return commentLine.MatchString(line) }
+
 // mostContext limits the lines of the comment above a test, and those of the blocks around it.
 const mostContext = 12
 
@@ -66,6 +70,27 @@ func (o outline) passage(test lang.Test) Passage {
 		p.Context = append(p.Context, o.lines[i])
 	}
 	return p
+}
+
+// idleChecks returns the lines of the functions that assert, and that are no tests, and that the file never names again.
+func (o outline) idleChecks(inTest []bool) (idle []string) {
+	uses := map[string]int{}
+	for _, word := range words.In(o.lines...) {
+		uses[word]++
+	}
+	for i := 0; i < len(o.lines); i++ {
+		if inTest[i+1] || len(o.lines[i]) > longestLine || !declaresFunction.MatchString(o.lines[i]) {
+			continue
+		}
+		end := i + 1
+		for end < len(o.lines) && o.outer[end] >= i && !inTest[end+1] {
+			end++
+		}
+		if names := lang.Lines(o.path, o.lines[i]).Declared(); len(names) == 1 && uses[names[0]] == 1 && len(lang.Assertions(o.path, o.lines[i+1:end])) > 0 {
+			idle, i = append(idle, o.lines[i:end]...), end-1
+		}
+	}
+	return idle
 }
 
 // whole returns the file as one test.

@@ -71,7 +71,9 @@ func (s sentence) readClauses(text string) []Part {
 			continue
 		}
 		isOpening := joined == ", " && detail.MatchString(left) && !hasVerb.MatchString(left) // as "Without the flag" is
-		if endsClause && !isOpening && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
+		head, _, _ := strings.Cut(left, ",")
+		isSubject := joined == ", " && startsWithVerb.MatchString(next) && !hasVerb.MatchString(head) // as "Bad spans, such as -2d" is
+		if endsClause && !isOpening && !isSubject && !detail.MatchString(next) && strings.Contains(left, " ") && (strings.Contains(next, " ") || strings.HasSuffix(next, "ed")) && s.isClause(next) && !embedded.MatchString(next) {
 			return append(s.readClause(left), s.readClauses(right)...)
 		}
 	}

@@ -8,7 +8,7 @@ const (
 		`(?:do(?:es)? ?n[o']t|(?:must|should) not) (?:add|introduce|need|require)))(?: (?:any|an?|new|additional|extra|more))*`
 	areAdded     = `(?: ` + be + `(?:added|introduced|required|needed))?`
 	ofPackages   = `(?: (?:external|third-party|npm|go|python|pip|cargo|package))*`
-	dependencies = ` (?:dependenc(?:y|ies)|deps|libraries|crates)`
+	dependencies = ` (?:dependenc(?:y|ies)|deps|librar(?:y|ies)|crates?|gems?)`
 	forThis      = `(?: for (?:this|that|it))?`
 	publicAPI    = `(?:the )?(?:\w+'s )?(?:(?:public|exported) (?:api|interface)(?: surface)?|(?:public )?exports)`
 	isUntouched  = ` ` + modal + `(?:(?:is|are|be|remains?|stays?) (?:left )?(?:untouched|unchanged|unmodified|alone)|untouched|unchanged|` +

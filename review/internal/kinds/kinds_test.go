@@ -64,6 +64,7 @@ func TestKinds(t *testing.T) {
 			No existing tests break
 			Existing tests pass (´npm test´)
 			Bad input is still rejected
+			Malformed spans, such as ´-2d´ or ´1.5d´, are still refused
 			Other currencies are formatted as before
 			Totals without a code don't change
 			When no code is given, the total is still 100
@@ -148,6 +149,8 @@ func TestKinds(t *testing.T) {
 			Don't add an argument-parsing dependency
 			The crate stays dependency-free (so no ´humantime´)
 			Standard library only
+			No gem is added
+			No new crate is needed
 			No new dependencies (please don't pull in a parser)
 			The package's public exports are unchanged
 			No new exported names

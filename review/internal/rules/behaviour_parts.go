@@ -21,6 +21,8 @@ func withEachPiece(e *evidence.Evidence, a assessment, part kinds.Part) assessme
 		return a.weakened("But no witness has a word of %q.", clause)
 	} else if name := untriedName(e, part.Topic); name != "" {
 		return a.weakened("But no test of the branch has `%s`.", name)
+	} else if flag := unpassedFlag(e, part.Topic); flag != "" {
+		return a.weakened("But no test of the branch passes `%s`, so nothing shows that the flag reaches that code.", flag)
 	} else if lacked := lackedSubject(e, part.Topic, a.tied); lacked != "" {
 		return a.weakened("But it is another criterion's test too, and neither the branch's tests nor its change has a word of %q.", lacked)
 	}
@@ -56,6 +58,26 @@ func untriedName(e *evidence.Evidence, topic string) string {
 		return ""
 	}
 	return lacked[0]
+}
+
+// unpassedFlag returns a flag that a topic gives and the source newly spells, if the branch's tests have it
+// at most in their names and comments.
+func unpassedFlag(e *evidence.Evidence, topic string) string {
+	for _, flag := range lists.Filter(givenNames(topic), func(name string) bool { return name != bareName(name) }) {
+		isNew := e.Change.Diff.Has(func(f *change.File) bool {
+			return f.IsSource && words.Mentions(flag, f.Added()...) && !words.Mentions(flag, f.Before)
+		})
+		passes := func(line string) bool {
+			return words.Mentions(flag, line) && !change.IsComment(line) &&
+				!slices.ContainsFunc(e.Change.Tests.Touched, func(test change.Entry) bool {
+					return words.Mentions(flag, test.Name) && strings.Contains(line, test.Name) && test.Name != flag
+				})
+		}
+		if isNew && !slices.ContainsFunc(linesOfTests(e), passes) {
+			return flag
+		}
+	}
+	return ""
 }
 
 // isCalledByChange reports whether the source that the branch adds calls a function, so that tests may reach it that way.

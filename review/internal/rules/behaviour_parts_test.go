@@ -53,3 +53,25 @@ func TestAnErrorThatIsAskedForMustBeExpected(t *testing.T) {
 		{"in prose, and expected", inProse("assert run('-900').status == 1"), "approve", ""},
 	})
 }
+
+func TestANewFlagMustBePassed(t *testing.T) {
+	with := func(call string) *evidence.Evidence {
+		test := "def test_net_refunds_cost_nothing():\n    # For --net.\n    assert " + call + " == 0\n"
+		return seen(fixAnd("shop.py", fix["shop.py"]+"FLAGS = ['--net']\n", "test_new.py", test), requires("With `--net`, refunds cost nothing"), witnessed("test_net_refunds_cost_nothing"))
+	}
+	decideAll(t, []row{
+		{"it is", with("run('--net', -1)"), "approve", ""},
+		{"only the code behind it is tested", with("total(-1, net=True)"), weak, "no test of the branch passes `--net`"},
+	})
+}
+
+func TestAFunctionThatNeverRunsSpeaksForNoTest(t *testing.T) {
+	with := func(call string) *evidence.Evidence {
+		tests := "def test_refunds_cost_nothing():\n    assert total(-1) == 0\n" + call + "\ndef check_gift_cards_expire():\n    assert gift_card(400).expired\n"
+		return seen(fixAnd("test_new.py", tests), requires(refunds, "Gift cards expire"), witnessed("test_refunds_cost_nothing"))
+	}
+	decideAll(t, []row{
+		{"a test calls it", with("    check_gift_cards_expire()\n"), "approve", ""},
+		{"nothing does", with(""), unproven, "1 of 2"},
+	})
+}

@@ -23,7 +23,7 @@ import (
 // heldByDoingNothing matches a criterion that code which lacks the feature may meet as well, so that
 // its test passes on the control and on most mutants.
 var heldByDoingNothing = lazy.Regexp(`(?i)n't\b|\b(not|never|no|nothing|none|nil|null|empty|kept|keeps?|left|stays?|remains?|only|` +
-	`(ignor|skip|reject|refus|fail)\w*|error|invalid|wins?|precedence|default|same|without|untouched|unchanged|unaffected|old behaviou?r)\b`)
+	`(ignor|skip|reject|refus|fail|accept|allow)\w*|error|invalid|wins?|precedence|default|same|without|untouched|unchanged|unaffected|old behaviou?r)\b`)
 
 // thinlyMet looks for a test that may be the criterion's.
 func thinlyMet(e *evidence.Evidence, topic string) (a assessment, found bool) {

@@ -9,6 +9,8 @@ import (
 	"wavegate/internal/words"
 	"wavegate/probe"
 	"wavegate/review/internal/change"
+	"wavegate/review/internal/evidence"
+	"wavegate/review/internal/kinds"
 )
 
 const noLongerBuilds = ", and the anchor's version no longer builds"
@@ -51,12 +53,17 @@ func (o oldTests) compareTest(old change.DeclaredTest) []finding {
 	case now == nil && o.isAskedToGo(old):
 	case now == nil:
 		return []finding{o.aboutTest(testChanged, old.Name, "was removed"+noLongerBuilds).at(old.File.OldPath, 0).contrasting(textOf(old.Test), "")}
-	case slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == old.File.Path && t.Line == now.Line }):
+	case !o.mustKeepAll() && slices.ContainsFunc(o.asked, func(t tie) bool { return t.Path == old.File.Path && t.Line == now.Line }):
 	case o.expectsLess(old.File.Path, textOf(old.Test), textOf(*now)):
 		return []finding{o.aboutTest(testChanged, old.Name, "expects something else now"+noLongerBuilds).
 			at(old.File.Path, now.Line).contrasting(textOf(old.Test), textOf(*now))}
 	}
 	return nil
+}
+
+// mustKeepAll reports whether a criterion says that no behaviour changes, so that even a witness may lose no value.
+func (o oldTests) mustKeepAll() bool {
+	return slices.ContainsFunc(o.e.Probes.Chosen, func(c evidence.ChosenProbe) bool { return slices.ContainsFunc(c.Parts, kinds.ForbidsAnyChange) })
 }
 
 // fileExpectsLess reports whether a test file as a whole lost an expectation or gained its first skip.

@@ -25,7 +25,11 @@ func namesBehaviour(p kinds.Part) bool { return p.Kind == kinds.Preserved && p.F
 // assessPreserved covers what held before the change, and should hold still.
 func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
 	isGuess := isGuessedPreserved(part)
-	if ties := tiesTo(e, part.Topic, confirmedWitnesses(e)); isGuess && c.Job == nil && len(ties) > 0 && len(brokenOldTests(e, part)) == 0 {
+	// An old test that now expects something else shows that a thing changed, and never that it stayed.
+	witnesses := lists.Filter(confirmedWitnesses(e), func(w evidence.Witness) bool {
+		return !slices.ContainsFunc(e.Results.Checks, func(c evidence.Check) bool { return c.Restored.Failed() && c.Restored.Last().FailureIDs()[w.ID] })
+	})
+	if ties := tiesTo(e, part.Topic, witnesses); isGuess && c.Job == nil && len(ties) > 0 && len(brokenOldTests(e, part)) == 0 {
 		return metByWitness(ties) // "still" described a fix
 	}
 	a := assessByVerify(e, part)

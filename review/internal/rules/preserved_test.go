@@ -74,3 +74,29 @@ func TestOldCallersAreHeldToTheAnchorsTests(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsToStayIsNotShownByAChangedTest(t *testing.T) {
+	const report, fast = "test_check_prints_the_report", "test_check_reports_a_fast_cue"
+	anchor := files{"shop.py": code, "tests/report.txt": "slow\nlong\n", "test_shop.py": "def " + report + "():\n    assert check(1) == read('report.txt')\n"}
+	edits := files{"shop.py": fix["shop.py"], "tests/report.txt": "slow\n", "test_new.py": "def " + fast + "():\n    assert check(2) == 'fast cue'\n"}
+	r := Decide(seenOn(anchor, edits, requires("`check` prints a report of a fast cue", "The other checks are unchanged"),
+		check(evidence.Check{Head: ran(report + " " + fast), Restored: ran("!" + report)}), witnessed(report+" "+fast)))
+	if got := describe(r); !strings.Contains(got, "test-changed") || r.Criteria[1].Witness == report {
+		t.Error(got)
+	}
+}
+
+func TestARefactoringsTestsKeepTheirValues(t *testing.T) {
+	moved := func(criteria ...string) *evidence.Evidence {
+		edits := files{"shop.py": strings.Replace(code, "total", "order_sum", 1), "test_shop.py": "def test_total():\n    assert order_sum(2) == 200\n" + oldFee}
+		anchor := files{"shop.py": code, "test_shop.py": oldTotal + "    assert total(-3) == -300\n" + oldFee}
+		return seenOn(anchor, edits, requires(criteria...), check(evidence.Check{Head: ran("test_total test_fee"), Restored: doesntBuild}),
+			tested(evidence.ProbeRuns{Head: ran("test_total"), Control: doesntBuild, Search: evidence.MutantSearch{
+				Catches: []evidence.Catch{{Mutant: "shop.py:2", By: ran("!test_total").Failures()}},
+			}}))
+	}
+	decideAll(t, []row{
+		{"behaviour may change", moved("`order_sum` gives the total"), "approve", ""},
+		{"it may not", moved("`order_sum` gives the total", "No change in behaviour"), changed, "expects something else now"},
+	})
+}

@@ -92,6 +92,12 @@ func TestLessEvidenceDoesBesideAnotherCriterionsWitness(t *testing.T) {
 	})
 }
 
+func TestWhatTheOldCodeAcceptsToo(t *testing.T) {
+	tests := fixAnd("test_more.py", "def test_accepts_gift_cards():\n    assert total(5) == 500\n")
+	decideAll(t, []row{{"beside a witness", seen(tests, requires(refunds, "A gift card is accepted"), check(evidence.Check{Head: ran("test_total test_fee test_new test_accepts_gift_cards")}),
+		tested(evidence.ProbeRuns{Head: ran("test_new test_accepts_gift_cards"), Control: ran("!test_new test_accepts_gift_cards")})), weak, "the old code may have met"}})
+}
+
 func TestATestServesASecondCriterionOnlyWithACaseToSpare(t *testing.T) {
 	const clash, names = "A clash of bookings raises `BookingError`", "The error names the date that clashes"
 	with := func(assertions string, criteria ...string) *evidence.Evidence {
