@@ -200,7 +200,15 @@ func stemOf(file string) string {
 
 // AddsOutsideTests reports whether the branch adds to a test file anything but tests and imports.
 func (c *Catalog) AddsOutsideTests(file string) bool {
-	return c.files[file] != nil && len(c.files[file].loose) > 0
+	return len(c.AddedOutsideTests(file)) > 0
+}
+
+// AddedOutsideTests returns those lines.
+func (c *Catalog) AddedOutsideTests(file string) []string {
+	if c.files[file] == nil {
+		return nil
+	}
+	return c.files[file].loose
 }
 
 // Data returns what the branch adds to tests without touching any: rows of a shared table, and data.

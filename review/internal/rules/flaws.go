@@ -63,14 +63,21 @@ func changeOnlyUnderTest(d *change.Diff) string {
 
 var (
 	// tableRow matches a line of a table of cases, or of its brackets.
-	tableRow = lazy.Regexp(`^\s*(?:[\[({"'@#\d-]|[\w"']+: |//|[\])}]|$)|,\s*(?:(?:#|//).*)?$`)
+	tableRow     = lazy.Regexp(`^\s*(?:[\[({"'@#\d-]|[\w"']+: |//|[\])}]|$)|,\s*(?:(?:#|//).*)?$`)
+	indentedCall = lazy.Regexp(`^\s.*\w\(`)
 	// byException matches the message of a test that didn't get as far as an assertion.
 	byException = lazy.Regexp(`^(?:[\w.]*(?:Type|Value|Key|Index|Attribute|Range|Runtime|Recursion|ZeroDivision|URI)Error\b|panic: )`)
 )
 
 // strengthOf says how much a test checks of what the branch wrote in it. An old test's assertions
-// count if the branch gave them new rows, or if one of them is what fails without the change.
-func strengthOf(test change.Entry, failure probe.Failure) lang.Strength {
+// count if the branch gave them new rows, or if one of them is what fails without the change. If only
+// a helper's new statements make it throw there, it checks what those do.
+func strengthOf(e *evidence.Evidence, test change.Entry, failure probe.Failure) lang.Strength {
+	isStatement := func(line string) bool { return !tableRow.MatchString(line) && indentedCall.MatchString(line) }
+	if around := e.Change.Tests.AddedOutsideTests(test.Path); len(test.Added) == 0 && byException.MatchString(failure.Message) &&
+		slices.ContainsFunc(around, isStatement) {
+		return lang.Test{Lines: lists.Map(around, func(line string) string { return strings.TrimSuffix(line, "\n") })}.Strength(test.Path)
+	}
 	if len(test.Lines) == 0 || test.Name == "" && !test.IsTouched {
 		return lang.ChecksValue
 	}

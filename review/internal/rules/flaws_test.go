@@ -125,3 +125,21 @@ func TestAParameterThatNothingReads(t *testing.T) {
 		{"the issue doesn't ask for it", with("Please.", "return n * 100"), "approve", ""},
 	})
 }
+
+func TestAnOldTestThatFailsInANewHelper(t *testing.T) {
+	const test = "def test_refunds_cost_nothing():\n    assert charged() == 0\n"
+	with := func(was, now, message string) *evidence.Evidence {
+		control := ran("!test_refunds_cost_nothing")
+		control[0].Failures[0].Message, control[1].Failures[0].Message = message, message
+		return seenOn(files{"shop.py": code, "test_shop.py": was + test}, files{"shop.py": fix["shop.py"], "test_shop.py": now + test},
+			requires(refunds), tested(evidence.ProbeRuns{Head: ran("test_refunds_cost_nothing"), Control: control}))
+	}
+	const helper = "def charged():\n    return 0\n"
+	doing := func(line string) string { return strings.Replace(helper, "    return", "    "+line+"\n    return", 1) }
+	decideAll(t, []row{
+		{"which asserts nothing", with(helper, doing("warnings(-1)[0]"), "IndexError: list index"), weak, "asserts no value"},
+		{"which asserts", with(helper, doing("assert warnings(-1)[0] == 1"), "IndexError: list index"), "approve", ""},
+		{"an old assertion fails", with(helper, doing("refund(-1)"), "assert -100 == 0"), "approve", ""},
+		{"on a new row", with("ROWS = [\n    1,\n]\n", "ROWS = [\n    1,\n    -1,\n]\n", "IndexError: list index"), "approve", ""},
+	})
+}

@@ -104,7 +104,7 @@ func WitnessesOf(e *evidence.Evidence, p evidence.ProbeRuns) (witnesses []eviden
 }
 
 func witnessFrom(e *evidence.Evidence, p evidence.ProbeRuns, test change.Entry, failure probe.Failure) evidence.Witness {
-	strength := strengthOf(test, failure)
+	strength := strengthOf(e, test, failure)
 	return evidence.Witness{
 		Witness: record.Witness{Test: test.Name, Path: test.Path, Line: test.Line}, Says: test.Says, Command: p.Job.Shown,
 		Strength: strength, Cases: test.Cases(), Flaw: flawOf(e, test, strength),
