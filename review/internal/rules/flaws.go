@@ -73,10 +73,8 @@ var (
 // count if the branch gave them new rows, or if one of them is what fails without the change. If only
 // a helper's new statements make it throw there, it checks what those do.
 func strengthOf(e *evidence.Evidence, test change.Entry, failure probe.Failure) lang.Strength {
-	isStatement := func(line string) bool { return !tableRow.MatchString(line) && indentedCall.MatchString(line) }
-	if around := e.Change.Tests.AddedOutsideTests(test.Path); len(test.Added) == 0 && byException.MatchString(failure.Message) &&
-		slices.ContainsFunc(around, isStatement) {
-		return lang.Test{Lines: lists.Map(around, func(line string) string { return strings.TrimSuffix(line, "\n") })}.Strength(test.Path)
+	if helpers := e.Change.Tests.AddedOutsideTests(test.Path); len(test.Added) == 0 && byException.MatchString(failure.Message) && areStatements(helpers) {
+		return lang.Test{Lines: lists.Map(helpers, func(line string) string { return strings.TrimSuffix(line, "\n") })}.Strength(test.Path)
 	}
 	if len(test.Lines) == 0 || test.Name == "" && !test.IsTouched {
 		return lang.ChecksValue
@@ -91,6 +89,12 @@ func strengthOf(e *evidence.Evidence, test change.Entry, failure probe.Failure) 
 		return lang.ChecksNothing
 	}
 	return whole
+}
+
+// areStatements tells the lines of a helper from those of a table, each of whose many rows may be a witness.
+func areStatements(lines []string) bool {
+	const longestHelper = 200
+	return len(lines) <= longestHelper && slices.ContainsFunc(lines, func(line string) bool { return !tableRow.MatchString(line) && indentedCall.MatchString(line) })
 }
 
 var (

@@ -29,7 +29,8 @@ var testChanged = define(Rule{
 	Name: "test-changed", Family: OldTests, Effect: record.Disclosure, Severity: 5, Checked: everyCheckBuilt,
 	Meaning: "The branch rewrote an existing test that would otherwise fail, and that is no criterion's witness. Or it removed a test " +
 		"along with the code that it used, or took out cases or tests beside others that it wrote, or an example that ran as a test. " +
-		"Or it changed what such an example expects, or data that only tests read. Or fewer tests are counted, and they may have been made from something that the branch removed. The finding shows the old lines beside the new.",
+		"Or it changed what such an example expects, or data that only tests read. " +
+		"Or fewer tests are counted, and they may have been made from something that the branch removed. The finding shows the old lines beside the new.",
 	Impact:  "Behaviour that was promised may have changed.",
 	Fix:     "Check that the issue asks for this change of behaviour. If it doesn't, put the test back, and mend the code.",
 	Concern: "that test or its data changes",
