@@ -42,12 +42,10 @@ func TestOddOutput(t *testing.T) {
 		"a plan that code is missing for": {
 			"1..2\nok 1 - a\nNameError: name 'b' is not defined\n", 1, "1/0/0; passed a; crash; unbuilt; stopped",
 		},
-		"plans before and after":  {"1..1\nok 1 - a\nok 1 - b\nok 2 - c\n1..2\n", 0, "3/0/0; passed a; passed b; passed c"},
-		"no plan":                 {"TAP version 13\nok - a\n", 0, "1/0/0; passed a"},
-		"no plan after a failure": {"TAP version 13\nok - a\nnot ok - b\n", 1, "1/1/0; passed a; failed b; stopped"},
-		"no plan, but it goes on": {"TAP version 13\nnot ok - a\nok - b\n", 1, "1/1/0; failed a; passed b"},
-		"bailing out":             {"1..3\nnot ok 1 - a\nBail out! no db\n", 1, "0/1/0; failed a; crash; stopped"},
-		"hashes":                  {"1..3\nnot ok 1 - a \\# TODO\nnot ok 2 - b #todos\nnot ok 3 - c\\\\ # todo\n", 1, "0/2/1; failed a # TODO; failed b #todos; skipped c\\"},
+		"plans before and after": {"1..1\nok 1 - a\nok 1 - b\nok 2 - c\n1..2\n", 0, "3/0/0; passed a; passed b; passed c"},
+		"no plan":                {"TAP version 13\nok - a\n", 0, "1/0/0; passed a"},
+		"bailing out":            {"1..3\nnot ok 1 - a\nBail out! no db\n", 1, "0/1/0; failed a; crash; stopped"},
+		"hashes":                 {"1..3\nnot ok 1 - a \\# TODO\nnot ok 2 - b #todos\nnot ok 3 - c\\\\ # todo\n", 1, "0/2/1; failed a # TODO; failed b #todos; skipped c\\"},
 		"a file around its tests": {
 			"# Subtest: /work/test/a.js\n    # Subtest: b\n    ok 1 - b\n    1..1\nok 1 - /work/test/a.js\n1..1\n", 0, "1/0/0; passed test/a.js b",
 		},

@@ -60,11 +60,11 @@ func (r *Results) readTAP(lines []string, exitCode int, declared bool) {
 	}
 	r.Readable = true
 	s := &tapStream{Results: r}
-	bailed, failed, previousEnd := false, false, 0
+	bailed, previousEnd := false, 0
 	for i := 0; i < len(lines); i++ {
 		if m := tapPoint.FindStringSubmatch(lines[i]); m != nil {
 			details := tapDetails(lines[i+1:], len(m[1]))
-			failed = s.point(m, lines[previousEnd:i], details)
+			failed := s.point(m, lines[previousEnd:i], details)
 			// Comments say why a test failed, as in Bats. After a pass, they may head tape's next test.
 			if failed || (len(details) > 0 && strings.TrimSpace(details[0]) == "---") {
 				i += len(details)
@@ -85,7 +85,6 @@ func (r *Results) readTAP(lines []string, exitCode int, declared bool) {
 		r.Failures = append(r.Failures, Failure{Kind: Crash, Message: s.short, Unbuilt: exitCode != 0 && unloaded})
 		r.StoppedEarly = true
 	case exitCode != 0 && len(s.groups) == 0 && !slices.ContainsFunc(lines, tapPlan.MatchString):
-		r.StoppedEarly = r.StoppedEarly || failed
 		r.blameOpenTest(lines) // many scripts print no plan, so its lack is no failure by itself
 	}
 }

@@ -29,6 +29,12 @@ func scriptsOf(p *policy.Policy) []string {
 	return startedIn(p, func(step policy.Step) []string { return []string{step.Run} })
 }
 
+// ScriptsOf returns the text of those that one command starts.
+func (d *Diff) ScriptsOf(step policy.Step) []string {
+	own := lists.Filter(d.scripts, func(script string) bool { return words.Mentions(path.Base(script), step.Run) })
+	return lists.Map(own, func(script string) string { return d.starters[script] })
+}
+
 // filesStarted returns those that they start through the anchor's scripts and tasks too.
 func (d *Diff) filesStarted(p *policy.Policy) []string { return startedIn(p, d.AnchorCommands) }
 

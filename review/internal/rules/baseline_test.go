@@ -242,3 +242,18 @@ func TestDataThatTheIssueAsksToChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptThatEndsBeforeItsPlan(t *testing.T) {
+	const excused = "approve pre-existing-failure"
+	with := func(script, output string) *evidence.Evidence {
+		p, red := policy.Default(), ran("other !test_fee")
+		p.Verify = []policy.Step{{Name: "tests", Run: "sh all.sh"}}
+		red[0].Output, red[1].Output = output, output
+		return seenUnder(p, files{"shop.py": code, "all.sh": script}, fix, check(evidence.Check{Head: red, Anchor: red}))
+	}
+	decideAll(t, []row{
+		{"it does", with("run_all\necho 1..$n\n", "ok 1\nnot ok 2\n"), "questions-blocking verify-unclear", "may stop at an old failure"},
+		{"it gets there", with("run_all\necho 1..$n\n", "ok 1\nnot ok 2\n1..2\n"), excused, ""},
+		{"it has none", with("for n in {1..3}; do run $n; done\n", "ok 1\nnot ok 2\n"), excused, ""},
+	})
+}

@@ -19,14 +19,18 @@ var (
 	failFastFlag = lazy.Regexp(`\s--?(?:fail-?fast|bail|stop-on-failure)(?:=true|=[1-9]\d*)?(?:[\s;"']|$)|\bunittest\b[^;&|]* -v?fv?(?:\s|$)|\bmocha\b[^;&|]* -b\b`)
 	// runnerInLoop matches a loop's body up to a runner whose failure nothing catches.
 	runnerInLoop = lazy.Regexp(`(?m)\bdo\s[^;|]*?` + testRunner + `[^;|\n]*(?:;|$)`)
+	printsPlan   = lazy.Regexp(`\b(?:echo|printf) ["']?1\.\.`)
+	tapPlan      = lazy.Regexp(`(?m)^1\.\.\d`)
 	callsRunner  = lazy.Regexp(testRunner)
 	runsNoTests  = lazy.Regexp(` --(?:version|help|collect-only|no-run|list)\b`)
 )
 
-// givesUpAtFailure reports whether a failed check may have left tests out: by a flag, in a loop, or in a chain of runners.
+// givesUpAtFailure reports whether a failed check may have left tests out: by a flag, in a loop, in a chain
+// of runners, or by ending before its TAP plan.
 func givesUpAtFailure(d *change.Diff, c evidence.Check) bool {
 	lines := d.AnchorCommands(c.Step)
 	return slices.ContainsFunc(lines, failFastFlag.MatchString) ||
+		(slices.ContainsFunc(d.ScriptsOf(c.Step), printsPlan.MatchString) && !tapPlan.MatchString(c.Head.Last().Output)) ||
 		slices.ContainsFunc(strings.Split(strings.Join(lines, "\n"), "done"), runnerInLoop.MatchString) ||
 		slices.ContainsFunc(lines, func(line string) bool { return endsBeforeLastRunner(line, c.Head.Last()) })
 }
