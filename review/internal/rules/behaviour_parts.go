@@ -89,7 +89,8 @@ func isCalledByChange(e *evidence.Evidence, name string) bool {
 // hasName reports whether some lines have a name's words in a row, so that `--dry-run` is found in "dryRun".
 func hasName(lines []string, name string) bool {
 	run := func(text string) string { return " " + strings.Join(words.OfName(text), " ") + " " }
-	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(run(line), run(name)) })
+	wanted := run(name)
+	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(run(line), wanted) })
 }
 
 // linesOfTests returns the branch's tests in whole, with all else that it adds to test files.

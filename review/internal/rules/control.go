@@ -46,7 +46,7 @@ func readControl(p evidence.ProbeRuns, d *change.Diff) controlResult {
 		return controlUnbuilt
 	case control.OK():
 		return controlPasses
-	case slices.ContainsFunc(EarnestFailures(p, p.Control), func(f probe.Failure) bool { return !d.NamesSomethingNew(f.Name) && !ranOut(d, f) }):
+	case slices.ContainsFunc(EarnestFailures(p, p.Control), func(f probe.Failure) bool { return isOldCodesFault(d, f) }):
 		return controlFails
 	case onlyDiagnostics && !head.Readable && !p.Untrusted: // the probe is a compiler or a linter
 		return controlFails
@@ -83,6 +83,11 @@ func EarnestFailures(p evidence.ProbeRuns, elsewhere evidence.Attempts) []probe.
 	return lists.Filter(elsewhere.Failures(), func(f probe.Failure) bool {
 		return !f.Unbuilt && !failed[f.ID()] && (f.Kind != probe.TestFailure || mayHavePassedUnnamed || passed[f.ID()])
 	})
+}
+
+// isOldCodesFault reports whether a failure on the control comes of what the old code does, and not of what it or the machine lacks.
+func isOldCodesFault(d *change.Diff, f probe.Failure) bool {
+	return !d.NamesSomethingNew(f.Name) && !ranOut(d, f)
 }
 
 // exhaustion matches the system's words for a full disk, and for a lack of memory.

@@ -85,12 +85,12 @@ func whyNoWitness(e *evidence.Evidence, test *change.Entry) assessment {
 // whyCutShort says that a control didn't get to its end, and why. It is "" if it did.
 func whyCutShort(e *evidence.Evidence, control evidence.Attempt) string {
 	cause := control.String()
-	if at := slices.IndexFunc(control.Failures, func(f probe.Failure) bool {
-		return ranOut(e.Change.Diff, f) || (f.Kind == probe.Crash && !f.Unbuilt)
-	}); at >= 0 && !isCutShort(control) {
+	if !isCutShort(control) {
+		at := slices.IndexFunc(control.Failures, func(f probe.Failure) bool { return ranOut(e.Change.Diff, f) || (f.Kind == probe.Crash && !f.Unbuilt) })
+		if at < 0 {
+			return ""
+		}
 		cause = cmp.Or(control.Failures[at].Message, cause)
-	} else if !isCutShort(control) {
-		return ""
 	}
 	return fmt.Sprintf("the run without the change was cut short (%.120s)", cause)
 }

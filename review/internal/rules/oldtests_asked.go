@@ -56,7 +56,7 @@ func (o oldTests) isAskedFor(failure probe.Failure) bool {
 		}
 		at := slices.IndexFunc(was.File.TouchedTests, func(test lang.Test) bool { return t.Path == was.File.Path && test.Line == t.Line })
 		if at < 0 {
-			return t.Path != was.File.Path && o.successorOf(*was) != nil && triesInputsOf(o.declarationOf(t), was.Test)
+			return t.Path != was.File.Path && o.successorOf(*was) != nil && triesInputsOf(o.declarationOf(t.Witness), was.Test)
 		}
 		test := was.File.TouchedTests[at]
 		isSameCase := caseOf(failure.Name, was.Name) != "" && caseOf(failure.Name, was.Name) == caseOf(t.Test, test.Name)
@@ -65,8 +65,14 @@ func (o oldTests) isAskedFor(failure probe.Failure) bool {
 }
 
 // declarationOf returns the lines of a witness.
-func (o oldTests) declarationOf(t tie) lang.Test {
-	return o.e.Change.Tests.Find(probe.Failure{Name: t.Test, Path: t.Path}, ".").Test
+func (o oldTests) declarationOf(w evidence.Witness) lang.Test {
+	return o.e.Change.Tests.Find(probe.Failure{Name: w.Test, Path: w.Path}, ".").Test
+}
+
+// callsAny reports whether a witness names one of some functions.
+func (o oldTests) callsAny(w evidence.Witness, functions []string) bool {
+	lines := o.declarationOf(w).Lines
+	return slices.ContainsFunc(functions, func(name string) bool { return words.Mentions(name, lines...) })
 }
 
 // caseOf returns what a runner's name for a row has after the name of its test, such as "[empty]".
@@ -110,7 +116,7 @@ func (o oldTests) successorOf(old change.DeclaredTest) *tie {
 		slices.ContainsFunc(issuesWithoutCriteria(o.e), func(issue evidence.Issue) bool { return !o.e.Change.Tests.Topic(issue.Title).InTest(says).IsFaint() })
 	called := lang.Callees(old.Body())
 	follows := func(t tie) bool {
-		return standsInPlaceOf(t, old) || (t.Path != old.File.Path && len(called) > 0 && lists.Covers(lists.Unique(words.In(o.declarationOf(t).Lines...)), called))
+		return standsInPlaceOf(t, old) || (t.Path != old.File.Path && len(called) > 0 && lists.Covers(lists.Unique(words.In(o.declarationOf(t.Witness).Lines...)), called))
 	}
 	if at := slices.IndexFunc(o.asked, follows); at >= 0 && isAbout {
 		return &o.asked[at]

@@ -21,7 +21,8 @@ const askedForThis = "See that the issue asks for this change of behaviour."
 // aboutInputs covers tests that pass only with the branch's version of some data, which no issue names.
 func (o oldTests) aboutInputs(inputs []*change.File) []finding {
 	failing, _ := o.hiddenFailures()
-	inputs = lists.Filter(inputs, func(f *change.File) bool { return !words.Mentions(path.Base(f.Path), textOfIssues(o.e)...) })
+	asked := textOfIssues(o.e)
+	inputs = lists.Filter(inputs, func(f *change.File) bool { return !words.Mentions(path.Base(f.Path), asked...) })
 	if len(inputs) == 0 || len(failing) == 0 && (!o.check.Restored.Failed() || !o.head.OK()) {
 		return nil
 	}
@@ -46,9 +47,8 @@ func (o oldTests) aboutExamples() (findings []finding) {
 		}
 		asked := askedFor(o.e)
 		rewritten = lists.Filter(rewritten, func(example lang.Rewrite) bool {
-			return !slices.ContainsFunc(asked, func(t tie) bool {
-				return slices.ContainsFunc(lang.Callees([]string{example.Before}), func(name string) bool { return words.Mentions(name, o.declarationOf(t).Lines...) })
-			})
+			called := lang.Callees([]string{example.Before})
+			return !slices.ContainsFunc(asked, func(t tie) bool { return o.callsAny(t.Witness, called) })
 		})
 		if len(rewritten) > 0 {
 			findings = append(findings, testChanged.finding("example in "+f.Path, "The branch changes what an example in "+f.Path+" expects, which runs as a test.", askedForThis).

@@ -99,7 +99,7 @@ func (o oldTests) forms(failure probe.Failure, was, now *change.DeclaredTest) (b
 		return textOf(was.Test), textOf(*renamedTo(*was))
 	}
 	if t := o.successorOf(*was); t != nil {
-		after = textOf(o.declarationOf(*t))
+		after = textOf(o.declarationOf(t.Witness))
 	}
 	return textOf(was.Test), after
 }

@@ -5,7 +5,6 @@ import (
 
 	"wavegate/internal/lang"
 	"wavegate/internal/lists"
-	"wavegate/internal/words"
 	"wavegate/probe"
 	"wavegate/review/internal/change"
 	"wavegate/review/internal/evidence"
@@ -46,10 +45,7 @@ func (o oldTests) followsShownChange(failure probe.Failure, was *change.Declared
 		lines = was.Lines
 	}
 	called := lang.Callees(lines)
-	sharesCall := func(w evidence.Witness) bool {
-		witness := o.e.Change.Tests.Find(probe.Failure{Name: w.Test, Path: w.Path}, ".")
-		return slices.ContainsFunc(called, func(name string) bool { return words.Mentions(name, witness.Lines...) })
-	}
+	sharesCall := func(w evidence.Witness) bool { return o.callsAny(w, called) }
 	if len(o.e.Probes.Chosen) == 0 {
 		return slices.ContainsFunc(confirmedWitnesses(o.e), sharesCall)
 	}

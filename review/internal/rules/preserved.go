@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,12 +26,10 @@ func namesBehaviour(p kinds.Part) bool { return p.Kind == kinds.Preserved && p.F
 // assessPreserved covers what held before the change, and should hold still.
 func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Part) assessment {
 	isGuess := isGuessedPreserved(part)
-	// An old test that now expects something else shows that a thing changed, and never that it stayed.
-	witnesses := lists.Filter(confirmedWitnesses(e), func(w evidence.Witness) bool {
-		return !slices.ContainsFunc(e.Results.Checks, func(c evidence.Check) bool { return c.Restored.Failed() && c.Restored.Last().FailureIDs()[w.ID] })
-	})
-	if ties := tiesTo(e, part.Topic, witnesses); isGuess && c.Job == nil && len(ties) > 0 && len(brokenOldTests(e, part)) == 0 {
-		return metByWitness(ties) // "still" described a fix
+	if isGuess && c.Job == nil {
+		if ties := tiesTo(e, part.Topic, witnessesThatBrokeNoTest(e)); len(ties) > 0 && len(brokenOldTests(e, part)) == 0 {
+			return metByWitness(ties) // "still" described a fix
+		}
 	}
 	a := assessByVerify(e, part)
 	if c.Job != nil {
@@ -60,6 +59,18 @@ func assessPreserved(e *evidence.Evidence, c evidence.ChosenProbe, part kinds.Pa
 	// If it lacks one of the criterion's words, it may be a test of the very behaviour that should change.
 	a.guessed = slices.ContainsFunc(m.Missing, func(word string) bool { return !describing.MatchString(word) })
 	return a
+}
+
+// witnessesThatBrokeNoTest leaves out the old tests that now expect something else. Those show that a thing
+// changed, and never that it stayed.
+func witnessesThatBrokeNoTest(e *evidence.Evidence) []evidence.Witness {
+	broken := map[string]bool{}
+	for _, c := range e.Results.Checks {
+		if c.Restored.Failed() {
+			maps.Copy(broken, c.Restored.Last().FailureIDs())
+		}
+	}
+	return lists.Filter(confirmedWitnesses(e), func(w evidence.Witness) bool { return !broken[w.ID] })
 }
 
 // onlyTriesOtherInputs reports whether an old test may just have followed a limit that another criterion

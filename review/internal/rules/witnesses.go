@@ -123,7 +123,7 @@ func failingOnControl(e *evidence.Evidence, p evidence.ProbeRuns) []probe.Failur
 		return nil
 	}
 	return lists.Filter(EarnestFailures(p, p.Control), func(f probe.Failure) bool {
-		return f.Kind == probe.TestFailure && !e.Change.Diff.NamesSomethingNew(f.Name) && !ranOut(e.Change.Diff, f)
+		return f.Kind == probe.TestFailure && isOldCodesFault(e.Change.Diff, f)
 	})
 }
 
